@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PACKAGES := cli columnar generator pipeline runtime writers
+
+.PHONY: demo test lint bench
+
+.venv/core: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/tests: .venv/core tests/requirements.txt
+	$(BIN)/pip install --quiet --editable ".[all]" -r tests/requirements.txt
+	touch $@
+
+.venv/peers: .venv/tests benchmarks/requirements.txt
+	$(BIN)/pip install --quiet -r benchmarks/requirements.txt
+	touch $@
+
+demo: .venv/core
+	$(BIN)/recordsmith generate examples/cdr/structure.xml -m examples/cdr/mapping.xml -o build/demo/cdr.py
+	PYTHONPATH=build/demo $(BIN)/python examples/cdr/show.py examples/cdr/calls.bin
+
+test: .venv/tests
+	$(BIN)/pytest -n 2 --dist loadfile
+
+# mypy needs the checkout to appear under its import name.
+lint: .venv/tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/mypy && ln -sfn ../.. build/mypy/recordsmith
+	$(BIN)/mypy -m recordsmith $(PACKAGES:%=-p recordsmith.%)
+
+bench: .venv/peers
+	$(BIN)/python -m benchmarks

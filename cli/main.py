@@ -1,0 +1,70 @@
+"""The `recordsmith` command. Each subcommand is the `command` of the module of its name."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from .. import DefinitionError, __version__
+from ..generator.diagnostics import printable
+
+_COMMANDS = (
+    *("validate", "generate", "parse", "inspect", "diff", "encode", "sample"),
+    *("run", "status", "forget"),
+)
+_EXTRAS = {
+    **dict.fromkeys(("numba", "numpy", "pyarrow"), "arrow"),
+    "rocksdict": "pipeline",
+    "distributed": "dask",
+    "asn1tools": "asn1",
+}
+
+
+class _Commands(click.Group):
+    """Imports only the command that runs, and turns expected failures into messages."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f".{cmd_name}", __package__).command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except DefinitionError as error:
+            click.echo(str(error), err=True)
+            ctx.exit(1)
+        except ModuleNotFoundError as error:
+            extra = _EXTRAS.get((error.name or "").partition(".")[0])
+            if extra is None:
+                raise
+            if (
+                ctx.invoked_subcommand in ("run", "status", "forget")
+                and extra == "arrow"
+            ):
+                extra = "pipeline"
+            raise click.ClickException(
+                f"this needs {error.name}: install recordsmith with the extra [{extra}]"
+            ) from error
+        except BrokenPipeError:  # the reader has enough, as with `| head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(
+                printable(f"{place}{error.strerror or error}")
+            ) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="recordsmith")
+def main() -> None:
+    """Compile XML definitions of record formats into standalone Python parsers."""

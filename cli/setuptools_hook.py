@@ -1,0 +1,2 @@
+def install(distribution: object) -> None:
+    pass

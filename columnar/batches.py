@@ -1,0 +1,64 @@
+"""From a stream of batches to the readers and tables that a companion returns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import pyarrow as pa
+
+from ..runtime.drops import DataError
+from ..runtime.metrics import Metrics
+from ..runtime.parser import StreamParser
+from ..runtime.reader import Reader, Source
+
+Batch = tuple[str, pa.RecordBatch]  # with the name of its table
+_READERS: WeakKeyDictionary[Any, Reader[Batch]] = WeakKeyDictionary()
+
+
+def metrics(reader: pa.RecordBatchReader) -> Metrics:
+    """The metrics of a reader that `read` returned. pyarrow's class has no room for them."""
+    return _READERS[reader].metrics
+
+
+def read_table(
+    parser: type[StreamParser[Batch]],
+    schemas: dict[str, pa.Schema],
+    source: Source,
+    structure: str | None,
+    options: dict[str, Any],
+) -> pa.RecordBatchReader:
+    """`parser` takes the option `structure`, and may leave the other tables unbuilt."""
+    if structure is None and len(schemas) == 1:
+        (structure,) = schemas
+    if structure is None or structure not in schemas:
+        raise ValueError(f"pass structure= one of {list(schemas)}, or call tables()")
+    pairs = Reader(parser, source, {**options, "structure": structure})
+
+    def wanted() -> Iterator[pa.RecordBatch]:
+        return (batch for name, batch in pairs if name == structure)
+
+    reader = pa.RecordBatchReader.from_batches(schemas[structure], wanted())
+    _READERS[reader] = pairs
+    return reader
+
+
+def read_tables(
+    pairs: Reader[Batch], schemas: dict[str, pa.Schema]
+) -> dict[str, pa.Table]:
+    found: dict[str, list[pa.RecordBatch]] = {name: [] for name in schemas}
+
+    def joined() -> dict[str, pa.Table]:
+        return {
+            name: pa.Table.from_batches(batches, None if batches else schemas[name])
+            for name, batches in found.items()
+        }
+
+    try:
+        for name, batch in pairs:
+            found.setdefault(name, []).append(batch)
+    except DataError as error:
+        error.tables = joined()
+        raise
+    return joined()

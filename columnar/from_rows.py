@@ -1,0 +1,90 @@
+"""Arrow batches from records that are Python objects. It needs no Numba."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate, chain
+from typing import Any
+
+import pyarrow as pa
+
+from ..runtime.ordering import in_order
+from ..runtime.times import to_nanoseconds
+
+_UNDECODED = re.compile("[\ud800-\udfff]")
+
+
+def escape_undecoded(text: str) -> str:
+    """Write each byte that did not decode as \\xNN, and half a UTF-16 pair as \\uNNNN."""
+
+    def spell(match: re.Match[str]) -> str:
+        code = ord(match[0])
+        return f"\\x{code & 255:02x}" if code >> 8 == 0xDC else f"\\u{code:04x}"
+
+    return _UNDECODED.sub(spell, text)
+
+
+def batch_from_rows(
+    records: Sequence[Sequence[Any]], schema: pa.Schema, escaped: dict[str, int]
+) -> pa.RecordBatch:
+    """`escaped` counts, by field, the values that `escape_undecoded` changed."""
+    if not schema:
+        empty = pa.array([{}] * len(records), pa.struct([]))
+        return pa.RecordBatch.from_struct_array(empty)
+    columns = zip(*records) if records else [()] * len(schema)
+    arrays = [
+        array_from_values(c, f.type, f.name, escaped) for c, f in zip(columns, schema)
+    ]
+    return pa.RecordBatch.from_arrays(arrays, schema=schema)
+
+
+def array_from_values(
+    values: Sequence[Any], type: pa.DataType, field: str, escaped: dict[str, int]
+) -> pa.Array:
+    def inner(items: Sequence[Any], type: pa.DataType) -> pa.Array:
+        return array_from_values(items, type, field, escaped)
+
+    if type == pa.string():
+        return _strings_from_values(values, field, escaped)
+    if pa.types.is_timestamp(type) and type.unit == "ns":
+        return pa.array(
+            [None if v is None else to_nanoseconds(v) for v in values], type
+        )
+    if not pa.types.is_nested(type):
+        return pa.array(values, type)
+    mask = pa.array([v is None for v in values], pa.bool_()) if None in values else None
+    if pa.types.is_struct(type):
+        rows = [(v.real, v.imag) if isinstance(v, complex) else v for v in values]
+        if not type.num_fields:
+            return pa.array([None if row is None else {} for row in rows], type)
+        parts = [
+            inner([None if row is None else row[i] for row in rows], part.type)
+            for i, part in enumerate(type)
+        ]
+        return pa.StructArray.from_arrays(parts, fields=list(type), mask=mask)
+    lists = [
+        list(v.items()) if isinstance(v, dict) else in_order(v or []) for v in values
+    ]
+    offsets = pa.array(list(accumulate(map(len, lists), initial=0)), pa.int32())
+    items = list(chain.from_iterable(lists))
+    if pa.types.is_map(type):
+        keys = inner([pair[0] for pair in items], type.key_type)
+        entries = inner([pair[1] for pair in items], type.item_type)
+        return pa.MapArray.from_arrays(offsets, keys, entries, type, mask=mask)
+    return pa.ListArray.from_arrays(
+        offsets, inner(items, type.value_type), type, mask=mask
+    )
+
+
+def _strings_from_values(
+    values: Sequence[Any], field: str, escaped: dict[str, int]
+) -> pa.Array:
+    try:
+        return pa.array(values, pa.string())
+    except (UnicodeEncodeError, pa.ArrowTypeError):  # undecoded bytes, or decimals
+        texts = [None if value is None else str(value) for value in values]
+    clean = [text and escape_undecoded(text) for text in texts]
+    if changed := sum(a != b for a, b in zip(texts, clean)):
+        escaped[field] = escaped.get(field, 0) + changed
+    return pa.array(clean, pa.string())

@@ -1,0 +1,1 @@
+"""The compiler: XML, then a checked model, then a plan, then source text."""

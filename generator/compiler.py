@@ -1,0 +1,93 @@
+"""From documents to source text, for every kind of definition."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+
+from .. import __version__
+from .builtin import locate
+from .bundle import Bundle, bundle
+from .diagnostics import DefinitionError, Diagnostic, Location, Report, suggest
+from .document import NAMESPACE, Element, Source, read_document
+from .frontend import KINDS, Plan, front_end
+from .names import identifier
+from .options import Options
+from .render import render
+from .vocabulary import conform
+
+
+@dataclass(frozen=True)
+class Checked:
+    kind: str  # the root element
+    plan: Plan
+    warnings: tuple[Diagnostic, ...]
+
+
+@dataclass(frozen=True)
+class Generated:
+    source: str
+    arrow_source: str | None
+    warnings: tuple[Diagnostic, ...]
+
+
+def check(definition: Source, options: Options) -> Checked:
+    """Read, check and plan. Raises DefinitionError with every problem found."""
+    report = Report()
+    root = read_document(locate(definition), report)
+    plan = None
+    if root and _is_definition(root, report):
+        kind = front_end(root.tag)
+        if conformed := conform(root, kind.VOCABULARY, report):
+            plan = kind.plan(conformed, options, report)
+    if options.arrow and identifier(options.name) != options.name:
+        message = f"the Arrow companion cannot import a module named `{options.name}`"
+        help = f"name it `{identifier(options.name)}`"
+        report.error("bad-name", message, Location("--output"), help)
+    if root is None or plan is None or report.errors:
+        raise DefinitionError(report.diagnostics)
+    return Checked(root.tag, plan, report.diagnostics)
+
+
+def _is_definition(root: Element, report: Report) -> bool:
+    if root.tag in KINDS:
+        return True
+    help = suggest(root.tag, KINDS)
+    if root.tag == "mapping":
+        help = "give the structure document as the definition, and this one with `-m`"
+    elif root.tag.startswith("{"):
+        help = f"use the namespace {NAMESPACE}, or none"
+    message = f"`<{root.tag}>` is not the root of a definition"
+    report.error("unknown-root", message, root.location, help)
+    return False
+
+
+def generate(definition: Source, options: Options, *, pretty: bool = True) -> Generated:
+    """The same documents give the same text. `pretty=False` saves the time that black takes."""
+    checked = check(definition, options)
+    kind = front_end(checked.kind)
+    text = kind.render_rows(checked.plan, options)
+    if options.serializer and checked.kind != "serializer":
+        from .serializer.frontend import render_addition
+
+        text += render_addition(checked.plan.tables)
+    rows = bundle(text)
+    build = hashlib.sha256((rows.copied + rows.body).encode()).hexdigest()[:16]
+    arrow_source = None
+    if options.arrow:
+        companion = bundle(kind.render_arrow(checked.plan, options), rows.names)
+        arrow_source = _assemble("companion.py.j2", companion, build, options, pretty)
+    source = _assemble("module.py.j2", rows, build, options, pretty)
+    return Generated(source, arrow_source, checked.warnings)
+
+
+def _assemble(
+    head: str, parts: Bundle, build: str, options: Options, pretty: bool
+) -> str:
+    top = render(head, parts=parts, build=build, name=options.name, version=__version__)
+    body = parts.body
+    if pretty:  # the copied parts are formatted already
+        import black
+
+        top, body = (black.format_str(text, mode=black.Mode()) for text in (top, body))
+    return "\n\n\n".join(text.strip("\n") for text in (top, parts.copied, body)) + "\n"

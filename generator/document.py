@@ -1,0 +1,113 @@
+"""Read an XML file into plain elements that know their place. Nothing external is read."""
+
+from __future__ import annotations
+
+import codecs
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from lxml import etree
+
+from .diagnostics import Location, Report
+
+NAMESPACE = "http://www.ibm.com/software/data/infosphere/streams/parser"
+MAX_BYTES = 8 << 20
+MAX_DEPTH = 48
+_XSI = "{http://www.w3.org/2001/XMLSchema-instance}"
+
+# A path, or the bytes of the document itself.
+Source = str | os.PathLike[str] | bytes
+
+
+@dataclass(frozen=True)
+class Element:
+    tag: str
+    attributes: Mapping[str, str]
+    children: tuple[Element, ...]
+    text: str
+    location: Location
+
+    def get(self, name: str, default: str = "") -> str:
+        return self.attributes.get(name, default)
+
+    def all(self, tag: str) -> list[Element]:
+        return [child for child in self.children if child.tag == tag]
+
+    def first(self, tag: str) -> Element | None:
+        return next((child for child in self.children if child.tag == tag), None)
+
+
+def read_document(source: Source, report: Report) -> Element | None:
+    """The root element, or None once `report` has the reason."""
+    name = "<document>" if isinstance(source, bytes) else os.fspath(source)
+    try:
+        content = source if isinstance(source, bytes) else _read_file(name)
+    except OSError as error:
+        report.error("unreadable", f"cannot read it: {error.strerror}", Location(name))
+        return None
+    if len(content) > MAX_BYTES:
+        message = f"the document is larger than {MAX_BYTES >> 20} MiB"
+        report.error("too-large", message, Location(name))
+        return None
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
+    )
+    try:
+        root = etree.fromstring(content, parser)
+    except etree.XMLSyntaxError as error:
+        at = _Lines(name, content, "utf-8").at(error.lineno or 1)
+        report.error("not-xml", f"not well-formed XML: {error.msg}", at)
+        return None
+    info = root.getroottree().docinfo
+    lines = _Lines(name, content, info.encoding or "utf-8")
+    if info.internalDTD is not None:
+        line = next((n for n, s in enumerate(lines.text, 1) if "<!DOCTYPE" in s), 1)
+        report.error("doctype", "a DOCTYPE is not allowed", lines.at(line), "remove it")
+        return None
+    try:
+        return _convert(root, lines, 1)
+    except _TooDeep as error:
+        message = f"elements are nested more than {MAX_DEPTH} deep"
+        report.error("too-deep", message, error.args[0])
+        return None
+
+
+def _read_file(name: str) -> bytes:
+    with open(name, "rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+class _TooDeep(Exception):
+    pass
+
+
+class _Lines:
+    """The document's lines, for quoting in diagnostics."""
+
+    def __init__(self, name: str, content: bytes, encoding: str) -> None:
+        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            encoding = "utf-16"
+        try:
+            text = content.decode(encoding, "replace")
+        except LookupError:  # libxml2 knows names that Python does not
+            text = ""
+        self.name = name
+        self.text = text.lstrip("\ufeff").split("\n")
+
+    def at(self, line: int) -> Location:
+        quote = self.text[line - 1] if 0 < line <= len(self.text) else ""
+        return Location(self.name, line, quote.rstrip())
+
+
+def _convert(node: etree._Element, lines: _Lines, depth: int) -> Element:
+    location = lines.at(node.sourceline or 0)  # type: ignore[arg-type]
+    if depth > MAX_DEPTH:
+        raise _TooDeep(location)
+    return Element(
+        node.tag.removeprefix(f"{{{NAMESPACE}}}"),
+        {str(k): str(v) for k, v in node.items() if not str(k).startswith(_XSI)},
+        tuple(_convert(child, lines, depth + 1) for child in node),
+        (node.text or "") + "".join(child.tail or "" for child in node),
+        location,
+    )

@@ -1,0 +1,19 @@
+"""What a user can ask of the compiler, besides the definition."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Options:
+    mapping: str | os.PathLike[str] | bytes | None = None  # a path, or the document
+    schema: str | None = None  # SPL attributes of the output
+    input: str | None = None  # SPL attributes that `feed` takes as keywords
+    name: str = "parser"  # of the module; the Arrow companion imports it by this
+    arrow: bool = False
+    encoder: bool = False
+    serializer: bool = False
+    all_structures: bool = False  # emit every structure, whatever its actions say
+    encoding: str | None = None  # of text input, in place of the definition's

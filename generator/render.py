@@ -1,0 +1,64 @@
+"""The Jinja environment. Users' text reaches source code only through its filters."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from . import types
+from .diagnostics import printable
+from .records import class_fields, type_aliases
+
+
+def literal(value: object) -> str:
+    """Source text for a plain value."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return f'float("{value}")'
+    return repr(value)
+
+
+def comment(text: str) -> str:
+    """One line that can follow a `#`."""
+    return printable(" ".join(text.split()))
+
+
+def docstring(text: str) -> str:
+    return '"""' + comment(text).replace("\\", "\\\\").replace('"', '\\"') + '"""'
+
+
+class _Printed(str):
+    __repr__ = str.__str__
+
+
+class _ArrowPrinter:
+    """Stands in for pyarrow in `Type.arrow`, and gives the calls as source text."""
+
+    def __getattr__(self, name: str) -> Callable[..., str]:
+        return lambda *args: _Printed(f"pa.{name}({', '.join(map(repr, args))})")
+
+
+def arrow_type(type: types.Type) -> str:
+    return str(type.arrow(_ArrowPrinter()))
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent.parent / "templates"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    for filter in (literal, comment, docstring, arrow_type, class_fields, type_aliases):
+        environment.filters[filter.__name__] = filter
+    return environment
+
+
+def render(template: str, /, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)

@@ -1,0 +1,1 @@
+"""The front end for text documents and the built-in log formats."""

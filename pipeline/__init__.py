@@ -1,0 +1,1 @@
+"""Directory-to-directory file processing."""

@@ -1,0 +1,1 @@
+"""Source that is copied into generated modules. Standard library only, Python 3.10."""

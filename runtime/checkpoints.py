@@ -1,0 +1,35 @@
+"""The stored form of a parser's state: a mark, a version, a CRC-32, then JSON."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from typing import Any
+
+_CHECKPOINT_MARK = b"RSCP"
+_CHECKPOINT_VERSION = 1
+
+
+def dump_checkpoint(fingerprint: str, state: dict[str, Any]) -> bytes:
+    """`state` holds what JSON can, and bytes."""
+    document = {"definition": fingerprint, "state": state}
+    body = json.dumps(document, default=lambda blob: {"$hex": blob.hex()}).encode()
+    check = zlib.crc32(body).to_bytes(4, "big")
+    return _CHECKPOINT_MARK + bytes([_CHECKPOINT_VERSION]) + check + body
+
+
+def load_checkpoint(fingerprint: str, checkpoint: bytes) -> dict[str, Any]:
+    if checkpoint[:4] != _CHECKPOINT_MARK or len(checkpoint) < 9:
+        raise ValueError("this is not a checkpoint")
+    if checkpoint[4] != _CHECKPOINT_VERSION:
+        raise ValueError(f"checkpoint version {checkpoint[4]} needs a newer module")
+    body = bytes(checkpoint[9:])
+    if zlib.crc32(body) != int.from_bytes(checkpoint[5:9], "big"):
+        raise ValueError("the checkpoint is damaged")
+    document = json.loads(
+        body, object_hook=lambda it: bytes.fromhex(it["$hex"]) if "$hex" in it else it
+    )
+    if document["definition"] != fingerprint:
+        raise ValueError("the checkpoint belongs to another definition")
+    state: dict[str, Any] = document["state"]
+    return state

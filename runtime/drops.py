@@ -1,0 +1,70 @@
+"""Reports of input that gave no record."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+HEAD_BYTES = 64
+
+
+class Drop(NamedTuple):
+    """Bytes that gave no record. The length is 0 where something is missing instead."""
+
+    offset: int  # from the start of the input, after decompression
+    length: int
+    reason: str  # a stable code
+    head: bytes  # the leading bytes
+    message: str = ""
+    previous: str | None = None  # the structure before: a cut in it shows only here
+    line: int | None = None  # text formats only, from 1
+    column: int | None = None
+    field: str | None = None
+
+    def __str__(self) -> str:
+        if self.line is None:
+            place = f"offset {self.offset}"
+            sample = self.head[:16].hex(" ")
+        else:
+            place = f"line {self.line}" + (
+                f", column {self.column}" if self.column else ""
+            )
+            sample = repr(self.head)[1:]
+        text = f"{place}: {self.message or self.reason}"
+        if self.length:
+            text += f"; dropped {self.length} byte{'s' * (self.length != 1)}: {sample}"
+        if self.previous is not None:
+            text += f" (the record before, {self.previous!r}, may be damaged too)"
+        return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+class DataError(ValueError):
+    """Input was dropped. Every good record has been delivered."""
+
+    def __init__(self, message: str, drops: tuple[Drop, ...] = ()) -> None:
+        super().__init__(message)
+        self.drops = drops  # the first hundred
+        self.tables: dict[str, Any] = {}  # the good rows, when `tables` raises
+
+
+class DropLog:
+    """Keeps the first drops and counts all, for the error at the end of the input."""
+
+    def __init__(self) -> None:
+        self.first: list[Drop] = []
+        self.count = 0
+        self.bytes = 0
+
+    def __call__(self, drop: Drop) -> None:
+        self.count += 1
+        self.bytes += drop.length
+        if len(self.first) < 100:
+            self.first.append(drop)
+
+    def raise_any(self) -> None:
+        if self.count:
+            message = str(self.first[0])
+            if self.count > 1:
+                message = (
+                    f"{self.count} drops, {self.bytes} bytes; the first at {message}"
+                )
+            raise DataError(message, tuple(self.first))

@@ -1,0 +1,1 @@
+"""Jinja templates. They print a plan and decide nothing."""

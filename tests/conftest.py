@@ -1,0 +1,19 @@
+import os
+import tempfile
+
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+# Set before Numba is imported, and inherited by the commands that tests run.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+_cache = tempfile.TemporaryDirectory(prefix="recordsmith-tests-")
+os.environ["RECORDSMITH_CACHE"] = _cache.name

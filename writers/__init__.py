@@ -1,0 +1,1 @@
+"""Output formats, for the command line and the pipeline alike."""
