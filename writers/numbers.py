@@ -1,0 +1,191 @@
+"""Kernels that print numbers and times as Python does.
+
+Each writes at the address `at`, and returns the address that follows its text.
+"""
+
+# mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators
+
+import numpy as np
+from numba import njit
+
+from .machine import high_product, pointer
+
+helper = njit(nogil=True, error_model="numpy", no_cpython_wrapper=True, _nrt=False)
+u64 = np.uint64
+
+_POWERS = np.array([10**n for n in range(20)], np.uint64)
+_PAIRS = np.frombuffer("".join(f"{n:02}" for n in range(100)).encode(), np.uint8)
+_LOWEST_POWER = -292
+
+
+def _leading_bits(power: int) -> tuple[int, int]:
+    """The first 128 bits of 10**power, rounded up, in two halves."""
+    size = (10 ** abs(power)).bit_length()
+    if power < 0:
+        bits = -(-(1 << size + 127) // 10**-power)
+    else:
+        bits = -(-(10**power << 128) >> size)
+    return divmod(int(bits), 1 << 64)
+
+
+_SCALES = np.array([_leading_bits(n) for n in range(_LOWEST_POWER, 325)], np.uint64)
+
+
+@helper
+def put(at, byte):
+    pointer(at, np.uint8)[0] = byte
+    return at + 1
+
+
+@helper
+def put_word(at, word):
+    """Up to eight characters, given as a little-endian number."""
+    while word:
+        at = put(at, word & 255)
+        word >>= 8
+    return at
+
+
+def word(text: str) -> int:
+    return int.from_bytes(text.encode(), "little")
+
+
+@helper
+def _digit_count(number):
+    count = 1
+    while number >= u64(10000):
+        number //= u64(10000)
+        count += 4
+    return count + (number >= u64(10)) + (number >= u64(100)) + (number >= u64(1000))
+
+
+@helper
+def _put_digits(at, number, count):
+    out, rest, left = pointer(at, np.uint8), u64(number), count
+    while left >= 2:
+        pair = rest % u64(100) * u64(2)
+        rest //= u64(100)
+        left -= 2
+        out[left], out[left + 1] = _PAIRS[pair], _PAIRS[pair + u64(1)]
+    if left:
+        out[0] = u64(48) + rest
+    return at + count
+
+
+@helper
+def put_unsigned(at, number):
+    return _put_digits(at, number, _digit_count(number))
+
+
+@helper
+def put_signed(at, number):
+    if number < 0:
+        return put_unsigned(put(at, ord("-")), u64(0) - u64(number))
+    return put_unsigned(at, u64(number))
+
+
+@helper
+def _put_scaled(at, number, scale):
+    if scale == 0:
+        return put_unsigned(at, number)
+    unit = _POWERS[min(scale, 19)]
+    at = put(put_unsigned(at, number // unit), ord("."))
+    return _put_digits(at, number % unit, scale)
+
+
+@helper
+def put_decimal(at, number, scale):
+    if number < 0:
+        at = put(at, ord("-"))
+    return _put_scaled(at, u64(abs(number)), scale)
+
+
+@helper
+def _scaled_to_odd(power, factor):
+    high, low = _SCALES[power - _LOWEST_POWER, 0], _SCALES[power - _LOWEST_POWER, 1]
+    carry = high_product(low, u64(factor))
+    middle = high * u64(factor) + carry
+    top = high_product(high, u64(factor)) + u64(middle < carry)
+    return np.int64(top | u64(middle > u64(1)))
+
+
+@helper
+def _shortest(fraction, biased):
+    """The fewest digits that read back as this double, and their power of ten.
+
+    The method is Raffaello Giulietti's "Schubfach".
+    """
+    whole = fraction | 1 << 52 if biased else fraction
+    twos = max(biased, 1) - 1075
+    narrow = fraction == 0 and biased > 1  # the next double below is closer
+    tens = (twos * 1262611 - 524031 * narrow) >> 22
+    shift = twos + (-tens * 1741647 >> 19) + 1
+    low = _scaled_to_odd(-tens, 4 * whole - 2 + narrow << shift) + (whole & 1)
+    exact = _scaled_to_odd(-tens, 4 * whole << shift)
+    high = _scaled_to_odd(-tens, 4 * whole + 2 << shift) - (whole & 1)
+    digits = exact >> 2
+    fewer = digits // 10
+    if fewer and (low <= 40 * fewer) != (40 * fewer + 40 <= high):
+        return fewer + (40 * fewer + 40 <= high), tens + 1
+    if (low <= 4 * digits) != (4 * digits + 4 <= high):
+        return digits + (4 * digits + 4 <= high), tens
+    return digits + (exact + (digits & 1) > 4 * digits + 2), tens
+
+
+_ZERO, _POINT_ZERO = word("0.0"), word(".0")
+
+
+@helper
+def put_finite(at, value):
+    """As `repr` does."""
+    bits = np.float64(value).view(np.int64)
+    if bits < 0:
+        at = put(at, ord("-"))
+    if value == 0:
+        return put_word(at, _ZERO)
+    signed, power = _shortest(bits & (1 << 52) - 1, bits >> 52 & 2047)
+    digits = u64(signed)
+    while digits % u64(10000) == 0:
+        digits //= u64(10000)
+        power += 4
+    while digits % u64(10) == 0:
+        digits //= u64(10)
+        power += 1
+    count = _digit_count(digits)
+    exponent = count + power - 1
+    if exponent < -4 or exponent >= 16:
+        at = put(_put_scaled(at, digits, count - 1), ord("e"))
+        at = put(at, ord("-") if exponent < 0 else ord("+"))
+        return _put_digits(at, u64(abs(exponent)), 2 + (abs(exponent) > 99))
+    if power >= 0:
+        return put_word(put_unsigned(at, digits * _POWERS[power]), _POINT_ZERO)
+    return _put_scaled(at, digits, -power)
+
+
+_UTC = word("+00:00")
+
+
+@helper
+def put_time(at, ticks, scale):
+    """As `isoformat` does, for an instant in units of 10**-scale seconds."""
+    if scale == 9:
+        seconds, nanoseconds = divmod(ticks, 10**9)
+    else:
+        seconds, nanoseconds = ticks // 10**6, ticks % 10**6 * 1000
+    days, second = divmod(seconds, 86400)
+    # Years that begin in March have their leap day last, and repeat every 400.
+    era, day = divmod(days + 719468, 146097)
+    year = (day - day // 1460 + day // 36524 - day // 146096) // 365
+    day -= 365 * year + year // 4 - year // 100
+    month = (5 * day + 2) // 153
+    day -= (153 * month + 2) // 5 - 1
+    at = put(_put_digits(at, u64(400 * era + year + (month >= 10)), 4), ord("-"))
+    at = put(_put_digits(at, u64((month + 2) % 12 + 1), 2), ord("-"))
+    at = put(_put_digits(at, u64(day), 2), ord("T"))
+    at = put(_put_digits(at, u64(second // 3600), 2), ord(":"))
+    at = put(_put_digits(at, u64(second // 60 % 60), 2), ord(":"))
+    at = _put_digits(at, u64(second % 60), 2)
+    if nanoseconds:
+        at = _put_digits(put(at, ord(".")), u64(nanoseconds), 9)
+        at -= 0 if nanoseconds % 1000 else 3
+    return put_word(at, _UTC)

@@ -1,0 +1,104 @@
+"""The writers of Parquet and Arrow files."""
+
+from __future__ import annotations
+
+from typing import IO, Any
+
+import pyarrow as pa
+
+from ..columnar.from_rows import batch_from_rows
+from ..generator import types
+from .base import InOrder, Rows, Writer
+from .parquet_parts import JoinedParquet
+
+_ROWS_IN_A_BATCH = 1 << 13
+_GROUP_ROWS = 1 << 18
+_GROUP_BYTES = 32 << 20
+
+
+class _TableWriter(Writer):
+    """Gathers rows into batches of a useful size."""
+
+    def __init__(self, type: types.Tuple, schema: pa.Schema | None) -> None:
+        super().__init__()
+        self._schema = pa.schema(type.arrow(pa)) if schema is None else schema
+        self._rows: list[Any] = []
+
+    def write_rows(self, records: Rows) -> None:
+        self._rows += records
+        if len(self._rows) >= _ROWS_IN_A_BATCH:
+            self._flush_rows()
+
+    def write_batch(self, batch: pa.RecordBatch) -> None:
+        self._flush_rows()
+        if batch.num_rows:
+            self._write(batch)
+
+    def _flush_rows(self) -> None:
+        rows, self._rows = self._rows, []
+        if rows:
+            self._write(batch_from_rows(rows, self._schema, self.escaped))
+
+    def _write(self, batch: pa.RecordBatch) -> None:
+        raise NotImplementedError
+
+
+class ArrowWriter(_TableWriter):
+    """The IPC file format, also known as Feather."""
+
+    def __init__(
+        self, file: IO[bytes], type: types.Tuple, schema: pa.Schema | None, threads: int
+    ) -> None:
+        super().__init__(type, schema)
+        self._writer = pa.ipc.new_file(pa.PythonFile(file, "w"), self._schema)
+
+    def _write(self, batch: pa.RecordBatch) -> None:
+        self._writer.write_batch(batch)
+
+    def close(self) -> None:
+        self._flush_rows()
+        self._writer.close()
+
+
+class ParquetWriter(_TableWriter):
+    """Encodes row groups side by side. The bytes do not depend on `threads`."""
+
+    def __init__(
+        self, file: IO[bytes], type: types.Tuple, schema: pa.Schema | None, threads: int
+    ) -> None:
+        super().__init__(type, schema)
+        self._joined = JoinedParquet(file)
+        self._jobs = InOrder(self._joined.add, threads)
+        self._group: list[pa.RecordBatch] = []
+        self._group_rows = self._group_bytes = 0
+        self._started = False
+
+    def _write(self, batch: pa.RecordBatch) -> None:
+        while batch.num_rows:
+            room = _GROUP_ROWS - self._group_rows
+            part, batch = batch[:room], batch[room:]
+            self._group.append(part)
+            self._group_rows += part.num_rows
+            self._group_bytes += part.nbytes
+            if self._group_rows == _GROUP_ROWS or self._group_bytes >= _GROUP_BYTES:
+                self._flush_group()
+
+    def _flush_group(self) -> None:
+        self._jobs.submit(_encode, pa.Table.from_batches(self._group, self._schema))
+        self._group, self._group_rows, self._group_bytes = [], 0, 0
+        self._started = True
+
+    def close(self) -> None:
+        self._flush_rows()
+        if self._group or not self._started:
+            self._flush_group()
+        self._jobs.drain()
+        self._joined.finish()
+
+
+def _encode(table: pa.Table) -> memoryview:
+    import pyarrow.parquet as pq
+
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink)
+    return memoryview(sink.getvalue())
