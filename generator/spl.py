@@ -141,9 +141,11 @@ class _Reader:
         if self._accept("set"):
             return types.Set(self._within("<>", inner), self._bound())
         if self._accept("map"):
-            key, _, value = self._within(
-                "<>", lambda: (inner(), self.expect(","), inner())
-            )  # type: ignore[func-returns-value]
+            self.expect("<")
+            key = inner()
+            self.expect(",")
+            value = inner()
+            self.expect(">")
             return types.Map(key, value, self._bound())
         if self._accept("enum"):
             members = self._within("{}", lambda: self._several(self._name))

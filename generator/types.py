@@ -285,7 +285,8 @@ class Time(Type):
 
 def _quoted(name: str) -> str:
     """SPL names are identifiers. Any other name is written as a JSON string (ours)."""
-    return name if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) else json.dumps(name)
+    plain = re.fullmatch(r"[A-Za-z_$][\w$]*", name, re.ASCII)
+    return name if plain else json.dumps(name)
 
 
 @dataclass(frozen=True)
