@@ -1,9 +1,18 @@
-"""Time contestants side by side. Each `bench_*.py` has `TITLE` and `run() -> Iterator[Row]`."""
+"""Time contestants side by side. Each `bench_*.py` has `TITLE` and `run() -> Iterator[Row]`.
+
+It may have a `NOTE` on its method, which goes above its table.
+"""
 
 import gc
+import os
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+BUILD = ROOT / "build" / "benchmarks"
+SELECTION = "BENCHMARK_CASES"  # the environment variable that carries `-k`
 
 
 @dataclass(frozen=True)
@@ -25,10 +34,17 @@ class Row:
         return None if self.theirs is None else self.theirs / self.ours
 
     @property
-    def met(self) -> bool | None:
+    def margin(self) -> float | None:
+        """How many times better than its target this is. Under 1 is a miss."""
         if self.at_least is not None:
-            return (self.ratio or self.ours) >= self.at_least
-        return None if self.at_most is None else self.ours <= self.at_most
+            return (self.ratio or self.ours) / self.at_least
+        if self.at_most is None:
+            return None
+        return self.at_most / self.ours if self.ours > 0 else float("inf")
+
+    @property
+    def met(self) -> bool | None:
+        return None if self.margin is None else self.margin >= 1
 
 
 def race(
@@ -48,3 +64,23 @@ def race(
             work()
             best[name] = min(best[name], clock() - start)
     return best
+
+
+def cases(named: dict[str, Callable[[], Iterable[Row]]]) -> Iterator[Row]:
+    """The rows of each case whose name holds the text given with `-k`.
+
+    A row's own `case`, if it has one, follows the name. A failure does not stop the others.
+    """
+    wanted = os.environ.get(SELECTION, "").lower()
+    failures = []
+    for name, case in named.items():
+        if wanted not in name.lower():
+            continue
+        try:
+            for row in case():
+                yield replace(row, case=f"{name}, {row.case}" if row.case else name)
+        except Exception as error:
+            error.add_note(f"in the case {name!r}")
+            failures.append(error)
+    if failures:
+        raise ExceptionGroup("cases failed", failures)  # noqa: F821
