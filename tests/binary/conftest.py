@@ -1,0 +1,9 @@
+import pytest
+
+pytest.register_assert_rewrite("support.agreement", "support.binary")
+
+
+@pytest.fixture(params=("reference", "rows", "arrow"))
+def back_end(request):
+    """The interpreter is held to the worked examples too."""
+    return request.param

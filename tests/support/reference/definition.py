@@ -1,0 +1,183 @@
+"""A structure document as plain objects. Conditions and actions stay XML elements."""
+
+import re
+from xml.etree import ElementTree
+
+INHERITED = ("endian", "bitOrder", "encoding", "trim")
+DECIMAL_TYPES = ("bcd", "packed", "zoned", "ascii")
+_WIDTHS = {"boolean": 1, "ipv4": 4, "ipv6": 16, "mac": 6}
+
+
+def parse_xml(document):
+    root = ElementTree.fromstring(document)
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
+def integer(text):
+    return int(text, 16 if "x" in text.lower() else 10)
+
+
+def number(element, name, default=None):
+    text = element.get(name)
+    return default if text is None else integer(text)
+
+
+def select(selector, names):
+    if selector in names:
+        return [selector]
+    return [name for name in names if re.search(selector, name)]
+
+
+class Field:
+    """A field, or the type of a variable or a constant."""
+
+    def __init__(self, element, defaults=(), nested=None):
+        given = {**dict(defaults), **element.attrib}
+        self.element, self.get, self.nested = element, given.get, nested
+        self.name, self.type = given.get("name"), given.get("type", "")
+        self.endian = given.get("endian", "little")
+        if self.type == "ipv4":
+            self.endian = element.get("endian", "big")
+        self.encoding = given.get("encoding", "utf-8")
+        if self.encoding == "utf-16":
+            self.encoding += "-be" if self.endian == "big" else "-le"
+        self.scale = int(given.get("scale") or given.get("decimals") or 0)
+        self.is_binary = bool(re.fullmatch(r"u?int\d+", self.type))
+        self.is_integer = self.is_binary or self.type in DECIMAL_TYPES
+        self.is_list = "count" in given or "countField" in given
+        self.is_rest = "rest" in (given.get("size"), given.get("count"))
+        self.is_packed = "bits" in given
+        self.sized_by = given.get("sizeField") or given.get("countField")
+        self.condition = element.find("condition/*")
+        self.checksum = element.find("checksum")
+        self.members = element.findall("enum")
+        self.bits = self._item_bits()  # of one item; None where that varies
+        self.varies = bool(
+            self.bits is None
+            or self.is_rest
+            or self.sized_by
+            or self.condition is not None
+        )
+
+    def _item_bits(self):
+        if self.nested:
+            return None if self.nested.varies else self.nested.least * 8
+        if self.is_packed:
+            return int(self.get("bits"))
+        if self.type in _WIDTHS:
+            return _WIDTHS[self.type] * 8
+        if width := re.fullmatch(r"(?:u?int|float)(\d+)", self.type):
+            return int(width[1])
+        return None if self.get("size") in (None, "rest") else int(self.get("size")) * 8
+
+    @property
+    def least_item_bits(self):
+        return self.nested.least * 8 if self.nested else self.bits or 8
+
+    @property
+    def least_bits(self):
+        if self.condition is not None:
+            return 0
+        if self.is_rest or self.sized_by:
+            return number(self.element, "min", 0) * self.least_item_bits
+        return number(self.element, "count", 1) * self.least_item_bits
+
+
+class Length:
+    def __init__(self, element, owner, largest):
+        self.owner, self.field = owner, element.get("field")
+        self.counts_rest = element.get("counts") == "rest"
+        self.unit = number(element, "unit", 1)
+        self.adjust = number(element, "adjust", 0)
+        self.max = number(element, "max", largest)
+        self.skips_tails = element.get("unknownTails") == "skip"
+        self.skips_types = element.get("unknownTypes") == "skip"
+
+
+class Structure:
+    def __init__(self, element, definition):
+        self.name, self.group = element.get("name"), element.get("group")
+        parent = element.find("base")
+        parent = element.get("base") if parent is None else parent.get("name")
+        self.base = base = parent and definition.structure(parent)
+        self.settings = {
+            key: value
+            for source in (base.settings if base else definition.root, element)
+            for key, value in source.items()
+            if key in (*INHERITED, "align", "fill")
+        }
+        defaults = {k: v for k, v in self.settings.items() if k in INHERITED}
+        self.fields = (base.fields if base else []) + [
+            Field(
+                f,
+                defaults,
+                f.get("structure") and definition.structure(f.get("structure")),
+            )
+            for f in element.findall("field")
+        ]
+        self.varies = any(field.varies for field in self.fields)
+        self.least = sum(field.least_bits for field in self.fields) // 8
+        self.length = base.length if base else None
+        if (length := element.find("length")) is not None:
+            self.length = Length(length, self, definition.largest)
+        self.condition = element.find("condition/*")
+        action = element.find("action")
+        self.actions = [ElementTree.Element("submit")] if action is None else [*action]
+        self.submits = any(action.tag == "submit" for action in self.actions)
+        self.expect = element.find("action/expect")
+        self.skip = element.find("action/skip/uint8")
+
+    def field(self, path):
+        name, _, inner = path.partition(".")
+        for field in self.fields:
+            if field.name == path:
+                return field
+            if field.name == name and field.nested and not field.is_list:
+                return field.nested.field(inner)
+        return None
+
+
+class Definition:
+    def __init__(self, document):
+        self.root = root = parse_xml(document)
+        self.largest = number(root, "maxRecordSize", 16 << 20)
+        self.variables = {v.get("name"): Field(v) for v in root.findall("variable")}
+        self.groups = {
+            g.get("name"): g.find("condition/*") for g in root.findall("group")
+        }
+        self._elements = {s.get("name"): s for s in root.findall("structure")}
+        self._built = {}
+        self.structures = {name: self.structure(name) for name in self._elements}
+        everything = self.structures.values()
+        self.announced = {e.get("structure") for e in root.iter("expect")}
+        lent = {s.base.name for s in everything if s.base} | self.announced
+        lent |= {field.get("structure") for field in root.iter("field")}
+        self.detectable = [
+            s
+            for s in everything
+            if s.condition is not None or s.group or s.name not in lent
+        ]
+        self.sync = [self.structures[s.get("name")] for s in root.findall("sync/*")]
+        self.confirm = number(root.find("sync"), "confirm", 3) if self.sync else 0
+        self.blocks = root.findall("block")
+        self.envelope = self._envelope()
+
+    def structure(self, name):
+        if name not in self._built:
+            self._built[name] = Structure(self._elements[name], self)
+        return self._built[name]
+
+    def _envelope(self):
+        """The structure by whose length unknown types are passed over, if there is one."""
+        owners = {s.length.owner for s in self.structures.values() if s.length}
+        if len(owners) != 1:
+            return None
+        (owner,) = owners
+        is_base = any(s.base is owner for s in self.structures.values())
+        return (
+            owner
+            if is_base and not owner.varies and owner not in self.detectable
+            else None
+        )

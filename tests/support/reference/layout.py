@@ -1,0 +1,137 @@
+"""Where a record's fields lie. Positions are in bits from the record's start."""
+
+from functools import cache
+from itertools import takewhile
+from typing import NamedTuple
+
+from . import values
+from .conditions import holds
+from .definition import Field, number
+
+
+class Short(Exception):
+    """The bytes end before the fields do."""
+
+
+class BadSize(Exception):
+    """A size or count is out of its limits."""
+
+
+class Cell(NamedTuple):
+    field: Field
+    start: int
+    bits: int
+
+    @property
+    def end_byte(self):
+        return (self.start + self.bits + 7) // 8
+
+    def raw(self, data):
+        if self.end_byte > len(data):
+            raise Short
+        raw = bytes(data[self.start // 8 : self.end_byte])
+        if not self.field.is_packed:
+            return raw
+        if self.field.get("bitOrder") == "lsb":
+            return (int.from_bytes(raw, "little") >> self.start % 8) % 2**self.bits
+        return (
+            int.from_bytes(raw, "big") >> -(self.start + self.bits) % 8
+        ) % 2**self.bits
+
+    def stored(self, data):
+        return values.stored(self.field, self.raw(data))
+
+
+def find(cells, path):
+    if cells is None or path in cells:
+        return cells and cells[path]
+    name, _, inner = path.partition(".")
+    return find(cells[name], inner)
+
+
+def reader(cells, data):
+    def read(path):
+        cell = find(cells, path)
+        return cell.field, cell.stored(data)
+
+    return read
+
+
+def value_of(node, data):
+    """The value of a cell, of a list or dict of them, or of an absent field."""
+    if isinstance(node, Cell):
+        return values.value(node.field, node.raw(data))
+    if isinstance(node, dict):
+        return tuple(value_of(inner, data) for inner in node.values())
+    return None if node is None else [value_of(item, data) for item in node]
+
+
+@cache
+def fixed_part(structure):
+    """The cells before the first field whose size varies."""
+    fields = list(takewhile(lambda field: not field.varies, structure.fields))
+    return Walk(bytes(structure.least), {}, structure.least).fields(fields)
+
+
+class Walk:
+    def __init__(self, data, variables, largest):
+        self.data, self.variables, self.largest = data, variables, largest
+        self.at = 0
+
+    def fields(self, fields):
+        cells = {}
+        for index, field in enumerate(fields):
+            node = None
+            if holds(field.condition, reader(cells, self.data), self.variables):
+                node = self._field(field, cells, fields[index + 1 :])
+            if field.type != "filler":
+                cells[field.name] = node
+        return cells
+
+    def _field(self, field, cells, later):
+        if field.is_rest:
+            room = len(self.data) * 8 - self.at - sum(f.least_bits for f in later)
+            if field.nested and field.nested.varies:
+                return self._varying_rest(field, self.at + room)
+            amount, left_over = divmod(room, field.least_item_bits)
+            if left_over:
+                raise BadSize
+        elif field.sized_by:
+            try:
+                amount = find(cells, field.sized_by).stored(self.data)
+            except values.BadValue:
+                raise BadSize from None
+            amount += number(field.element, "adjust", 0)
+        elif field.is_list:
+            amount = int(field.get("count"))
+        else:
+            return self._item(field, field.bits)
+        self._check_limits(field, amount)
+        if self.at + amount * field.least_item_bits > self.largest * 8:
+            raise BadSize
+        if field.is_list:
+            return [self._item(field, field.bits) for _ in range(amount)]
+        return self._item(field, amount * 8)
+
+    def _varying_rest(self, field, end):
+        items = []
+        while self.at < end:
+            items.append(self._item(field, None))
+        self._check_limits(field, len(items))
+        return items
+
+    def _check_limits(self, field, amount):
+        element = field.element
+        if not number(element, "min", 0) <= amount <= number(element, "max", amount):
+            raise BadSize
+
+    def _item(self, field, bits):
+        if field.nested:
+            return self.fields(field.nested.fields)
+        cell = Cell(field, self.at, bits)
+        self.at += bits
+        if self.at > self.largest * 8:
+            raise BadSize
+        if self.at > len(self.data) * 8:
+            raise Short
+        return cell

@@ -1,0 +1,174 @@
+"""What lies at one offset: which structure, how long, and what is wrong with it."""
+
+from dataclasses import dataclass, field
+
+from . import values
+from .blocks import summed
+from .checksums import checksum
+from .conditions import evidence, holds
+from .definition import Structure, number
+from .layout import BadSize, Short, Walk, find, fixed_part, reader, value_of
+
+
+@dataclass
+class State:
+    variables: dict  # name -> (Field, stored value)
+    announced: list = field(default_factory=list)
+
+    @classmethod
+    def initial(cls, definition):
+        declared = definition.variables.items()
+        return cls(
+            {name: (v, values.literal(v, v.get("value"))) for name, v in declared}
+        )
+
+    def take(self, found, definition, submit=lambda: None):
+        """Run a record's actions."""
+        self.announced = self.announced[1:]
+        for action in found.structure.actions:
+            name = action.get("as")
+            type = definition.variables.get(name)
+            if action.tag == "submit":
+                submit()
+            elif action.tag == "expect":
+                expected = definition.structures[action.get("structure")]
+                self.announced = [expected] * _announced_count(found)
+            elif action.tag == "set":
+                value = values.literal(type, action.get("value"))
+                self.variables = {**self.variables, name: (type, value)}
+            elif action.tag == "store":
+                value = found.stored(action.get("field"))
+                self.variables = {**self.variables, name: (type, value)}
+
+
+@dataclass
+class Found:
+    structure: Structure | None
+    data: memoryview  # from the record's start
+    problem: str | None = None  # a drop's reason
+    size: int | None = None  # the claimed span, if there is a believable one
+    fields_size: int | None = None
+    cells: dict | None = None
+
+    def stored(self, path):
+        return find(self.cells, path).stored(self.data)
+
+    @property
+    def is_clean(self):
+        if self.problem == "unknown-tail":
+            return self.structure.length.skips_tails
+        return self.problem is None
+
+    @property
+    def evidence(self):
+        structure, length = self.structure, self.structure.length
+        bits = evidence(structure.condition, structure)
+        bits += sum(f.bits for f in structure.fields if f.checksum is not None)
+        if (
+            length
+            and not length.skips_tails
+            and not any(f.is_rest for f in structure.fields)
+        ):
+            bits += structure.field(length.field).bits
+        return bits
+
+
+def matches(structure, data, variables):
+    try:
+        return holds(
+            structure.condition, reader(fixed_part(structure), data), variables
+        )
+    except Short:
+        return False
+
+
+def examine(definition, output, data, state):
+    structure = (
+        state.announced[0] if state.announced else _detect(definition, data, state)
+    )
+    found = Found(structure or definition.envelope, data)
+    if found.structure is None:
+        found.problem = "no-match"
+        return found
+    try:
+        _measure(found, definition, state)
+    except Short:
+        found.problem = "truncated" if found.size is None else "bad-length"
+    except BadSize:
+        found.problem = "bad-length"
+    else:
+        found.problem = (
+            _judge(found, definition, output) if structure else "unknown-type"
+        )
+    return found
+
+
+def _detect(definition, data, state):
+    for structure in definition.detectable:
+        in_force = holds(definition.groups.get(structure.group), None, state.variables)
+        if in_force and matches(structure, data, state.variables):
+            return structure
+    return None
+
+
+def _measure(found, definition, state):
+    structure, length = found.structure, found.structure.length
+    if length:
+        cell = find(fixed_part(structure), length.field)
+        try:
+            size = cell.stored(found.data) * length.unit + length.adjust
+        except values.BadValue:
+            raise BadSize from None
+        size += cell.end_byte if length.counts_rest else 0
+        if not structure.least <= size <= length.max:
+            raise BadSize
+        if size > len(found.data):
+            raise Short
+        found.size = size
+    walk = Walk(found.data[: found.size], state.variables, definition.largest)
+    found.cells = walk.fields(structure.fields)
+    found.fields_size = walk.at // 8
+    found.size = found.size or found.fields_size
+    if (expect := structure.expect) is not None:
+        count = _announced_count(found)
+        if not number(expect, "min", 1) <= count <= number(expect, "max", count):
+            found.size = None
+            raise BadSize
+
+
+def _announced_count(found):
+    expect = found.structure.expect
+    try:
+        return found.stored(expect.get("countField")) + number(expect, "adjust", 0)
+    except values.BadValue:
+        return -1
+
+
+def _judge(found, definition, output):
+    structure, record = found.structure, bytes(found.data[: found.fields_size])
+    for sealed in structure.fields:
+        if sealed.checksum is not None:
+            cell = found.cells[sealed.name]
+            if cell.stored(record) != checksum(sealed, record, cell.start // 8):
+                return "bad-checksum"
+    kept = [
+        action.get("field") for action in structure.actions if action.tag == "store"
+    ]
+    try:
+        for path in (*output.checked(structure), *kept, *summed(definition, structure)):
+            value_of(find(found.cells, path), record)
+    except values.BadValue:
+        return "bad-value"
+    return "unknown-tail" if found.size > found.fields_size else None
+
+
+def fill_after(structure, data, offset):
+    """How many bytes at the start of `data`, which lies at `offset`, are the structure's fill."""
+    if structure.skip is not None:
+        fill, most = structure.skip.get("value"), len(data)
+    else:
+        fill = structure.settings.get("fill", "0")
+        most = min(len(data), -offset % int(structure.settings.get("align", 1)))
+    if fill == "any":
+        return most
+    return most - len(bytes(data[:most]).lstrip(bytes([values.integer(fill)])))

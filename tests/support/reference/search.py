@@ -1,0 +1,83 @@
+"""The two ways of finding good records again after damage."""
+
+from itertools import islice
+
+from .conditions import evidence
+from .records import State, examine, fill_after, matches
+
+_MOST_FILL = 64 << 10
+
+
+class Search:
+    def __init__(self, definition, output, data, offset):
+        self.definition, self.output = definition, output
+        self.data, self.offset = data, offset
+
+    def _follow(self, at, variables):
+        """Yields each record from `at` on, where the next starts, and the fill so far."""
+        state, fill = State(variables), 0
+        while at < len(self.data):
+            found = examine(self.definition, self.output, self.data[at:], state)
+            if not found.is_clean:
+                yield found, None, fill
+                return
+            state.take(found, self.definition)
+            at += found.size
+            run = fill_after(found.structure, self.data[at:], self.offset + at)
+            at, fill = at + run, fill + run
+            yield found, at, fill
+
+    def sync_place(self, start):
+        variables = State.initial(self.definition).variables
+        for at in range(start, len(self.data)):
+            needs = [
+                1 + (self.definition.confirm if evidence(s.condition, s) < 32 else 0)
+                for s in self.definition.sync
+                if matches(s, self.data[at:], variables)
+            ]
+            if needs and self._passes_trial(at, variables, min(needs)):
+                return at
+        return len(self.data)
+
+    def _passes_trial(self, at, variables, needed):
+        for found, _, fill in islice(self._follow(at, variables), needed):
+            if not found.is_clean:
+                return found.problem == "truncated"
+            if fill >= _MOST_FILL:
+                break
+        return True
+
+    def good_run(self, start, damaged, variables):
+        """The first place inside the record at `start` where a convincing run starts."""
+        places = range(start + 1, len(self.data))
+        claimed = fields_end = None
+        if damaged.size is not None:
+            claimed = start + damaged.size
+            places = range(start + 1, claimed)
+        if damaged.problem == "unknown-tail":
+            fields_end = start + damaged.fields_size
+            if damaged.structure.length.skips_tails:
+                places = [fields_end]
+        is_firm = claimed and all(
+            found.is_clean
+            for found, _, _ in islice(self._follow(claimed, variables), 1)
+        )
+        for place in places:
+            bits = 0
+            for found, at, fill in islice(self._follow(place, variables), 16):
+                if (
+                    not found.is_clean
+                    or fill > _MOST_FILL
+                    or (is_firm and at > claimed)
+                ):
+                    break
+                bits += found.evidence
+                if not bits:
+                    break
+                if (
+                    bits >= 64
+                    or (at == len(self.data) and bits >= 16)
+                    or (at == claimed and (bits >= 32 or place == fields_end))
+                ):
+                    return place
+        return None

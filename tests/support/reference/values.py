@@ -1,0 +1,223 @@
+"""Bytes to values, in two steps: the stored value that conditions see, then the one shown."""
+
+import re
+import struct
+from datetime import date, datetime, timedelta, timezone
+from decimal import Decimal
+from fractions import Fraction
+from itertools import groupby
+from typing import NamedTuple
+
+from .definition import integer
+
+UNITS = {"d": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+DIRECTIVES = {
+    "Y": 4,
+    "y": 2,
+    "m": 2,
+    "d": 2,
+    "j": 3,
+    "H": 2,
+    "M": 2,
+    "S": 2,
+    "f": 6,
+    "3f": 3,
+}
+
+
+class BadValue(Exception):
+    pass
+
+
+class Time(NamedTuple):
+    nanoseconds: int
+
+    @classmethod
+    def of(cls, moment):
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
+        since = moment - datetime(1970, 1, 1, tzinfo=timezone.utc)
+        return cls(since // timedelta(microseconds=1) * 1000)
+
+
+def _match(pattern, text):
+    if found := re.fullmatch(pattern, text, re.ASCII):
+        return found
+    raise BadValue
+
+
+def stored(field, raw):
+    """An int (unscaled), bool, float or bytes. `raw` is bytes, or a bit field's number."""
+    kind = field.type
+    if kind == "boolean":
+        return raw not in (0, b"\0")
+    if field.is_binary or kind == "ipv4":
+        value = raw if field.is_packed else int.from_bytes(raw, field.endian)
+        negative = kind.startswith("int") and value >> (field.bits - 1)
+        return value - (1 << field.bits) if negative else value
+    if kind.startswith("float"):
+        order = ">" if field.endian == "big" else "<"
+        return struct.unpack(order + ("f" if kind == "float32" else "d"), raw)[0]
+    if field.is_integer:
+        return _decimal(field, raw)
+    return _text(field, raw) if kind == "rstring" else raw
+
+
+def _decimal(field, raw):
+    if field.type == "bcd":
+        return int(_match(r"\d+", raw.hex())[0])
+    if field.type == "ascii":
+        point = rf"(?:\.(\d{{0,{field.scale}}}))?" if field.get("decimals") else "()"
+        text = raw.decode(field.encoding, "replace")
+        sign, whole, part = _match(rf" *([+-]?)(\d+){point}[ \0]*", text).groups("")
+        return int(sign + whole + part.ljust(int(field.get("decimals", 0)), "0"))
+    if field.type == "packed":
+        digits, sign = _match(r"0?(\d{1,38})([a-f])", raw.hex()).groups()
+    else:
+        if field.get("pad"):
+            raw = raw.rstrip(bytes([integer(field.get("pad"))]))
+        sign = _match(r"(?:f\d)*([a-f])\d", raw.hex())[1]
+        digits = raw.hex()[1::2]
+    return -int(digits) if sign in "bd" else int(digits)
+
+
+def _text(field, raw):
+    width = 2 if field.encoding.startswith("utf-16") else 1
+    if len(raw) % width:
+        raise BadValue
+    units = [raw[at : at + width] for at in range(0, len(raw), width)]
+    if field.bits and bytes(width) in units:
+        units = units[: units.index(bytes(width))]
+    while units and units[-1] in [
+        c.encode(field.encoding) for c in field.get("trim", "")
+    ]:
+        units.pop()
+    while units and units[0] in [
+        c.encode(field.encoding) for c in field.get("trimStart", "")
+    ]:
+        units.pop(0)
+    return b"".join(units)
+
+
+def literal(field, text):
+    """The stored value that a literal of the field's type stands for."""
+    for member in field.members:
+        if member.get("name") == text:
+            text = member.get("value")
+            break
+    if field.type == "rstring":
+        return text.encode(field.encoding)
+    text = text.strip()
+    if field.type == "boolean":
+        return text in ("true", "1")
+    if field.type == "blob":
+        return bytes.fromhex(text.removeprefix("0x"))
+    if field.type == "ipv4":
+        return int.from_bytes(bytes(map(int, text.split("."))), "big")
+    if field.type == "float32":
+        return struct.unpack("f", struct.pack("f", float(text)))[0]
+    if field.type == "float64":
+        return float(text)
+    if field.type == "tbcd":
+        return text
+    return int(Fraction(text) * 10**field.scale) if field.scale else integer(text)
+
+
+def value(field, raw):
+    """What a record holds for these bytes."""
+    if field.get("nullFill") and set(raw) == {integer(field.get("nullFill"))}:
+        return None
+    if field.get("pattern"):
+        return _patterned_time(field, raw)
+    found = _telephony(raw) if field.type == "tbcd" else stored(field, raw)
+    if field.get("null") is not None and found == literal(field, field.get("null")):
+        return None
+    return shown(field, found)
+
+
+def shown(field, found):
+    for member in field.members:
+        if literal(field, member.get("value")) == found:
+            return member.get("name")
+    if field.type == "rstring":
+        return _decode(found, field.encoding)
+    if field.members:
+        return str(found)
+    if field.get("unit"):
+        epoch = Time.of(datetime.fromisoformat(field.get("epoch", "1970-01-01")))
+        return _time(epoch.nanoseconds + found * UNITS[field.get("unit")], field)
+    if field.scale:
+        return Decimal(f"{found}e-{field.scale}")
+    if field.type == "ipv4":
+        return ".".join(map(str, found.to_bytes(4, "big")))
+    if field.type == "ipv6":
+        return _ipv6(found)
+    return found.hex(":") if field.type == "mac" else found
+
+
+def _decode(raw, encoding):
+    if not encoding.startswith("utf-16"):
+        return raw.decode(encoding, "surrogateescape")
+    try:
+        return raw.decode(encoding)
+    except UnicodeDecodeError:
+        raise BadValue from None
+
+
+def _telephony(raw):
+    nibbles = "".join(f"{byte:02x}"[::-1] for byte in raw)
+    return _match("([0-9a-e]*)f*", nibbles)[1].translate(
+        str.maketrans("abcde", "*#abc")
+    )
+
+
+def _ipv6(raw):
+    groups = [f"{group:x}" for group in struct.unpack(">8H", raw)]
+    longest = max(
+        (len([*run]) for group, run in groupby(groups) if group == "0"), default=0
+    )
+    if longest < 2:
+        return ":".join(groups)
+    at = next(i for i in range(8) if groups[i : i + longest] == ["0"] * longest)
+    return ":".join(groups[:at]) + "::" + ":".join(groups[at + longest :])
+
+
+def _time(nanoseconds, field):
+    low, high = Time.of(datetime.min).nanoseconds, Time.of(datetime.max).nanoseconds
+    if field.get("unit") == "ns":
+        low, high = -(2**63), 2**63 - 1
+    if not low <= nanoseconds <= high:
+        raise BadValue
+    return Time(nanoseconds)
+
+
+def _patterned_time(field, raw):
+    def piece(found):
+        if found[1] == "z":
+            return r"(?P<_z>[+-]\d{4})"
+        if found[1]:
+            return rf"(?P<_{found[1]}>\d{{{DIRECTIVES[found[1]]}}})"
+        return re.escape(found[0])
+
+    if field.type == "rstring":
+        text = raw.decode(field.encoding, "replace")
+    elif field.type == "packed":
+        text = _match(r"(\d+)[acef]", raw.hex())[1]
+    else:
+        text = _telephony(raw) if field.type == "tbcd" else raw.hex()
+    parts = _match(re.sub(r"%(3f|.)|.", piece, field.get("pattern")), text).groupdict()
+    zone = parts.pop("_z", field.get("zone", "+00:00")).replace(":", "")
+    get = {name[1:]: int(digits) for name, digits in parts.items()}.get
+    year = get("Y") if get("y") is None else 1969 + (get("y") - 69) % 100
+    try:
+        day = date(year, get("m", 1), get("d", 1)) + timedelta(get("j", 1) - 1)
+        fraction = get("f", get("3f", 0) * 1000)
+        local = datetime(
+            year, day.month, day.day, get("H", 0), get("M", 0), get("S", 0), fraction
+        )
+    except (ValueError, OverflowError):
+        raise BadValue from None
+    hours, minutes = int(zone[1:3]), int(zone[3:])
+    if day.year != year or hours > 23 or minutes > 59:
+        raise BadValue
+    east = int(f"{zone[0]}{hours * 60 + minutes}") * 60 * 10**9
+    return _time(Time.of(local).nanoseconds - east, field)
