@@ -120,8 +120,9 @@ class WireList(WireType):
         return at, ((f"[{i}]", self._item) for i in range(self._bound or count))
 
     def _items(self, value: Any) -> Any:
-        if isinstance(value, (str, dict)):
-            raise TypeError  # they would pass for their characters or keys
+        # A str or dict would pass for its characters or keys, and an iterator runs out.
+        if isinstance(value, (str, dict)) or not hasattr(value, "__len__"):
+            raise TypeError
         return value
 
     def _frame(self, count: int, items: bytes) -> bytes:

@@ -42,6 +42,7 @@ class WireDecimal(WireFixed):
         digits, self._low_bits = _DECIMAL_SHAPES[bits]
         self._bits = bits
         self._declet_bits = digits // 3 * 10
+        self._first_place: int = 10 ** (digits - 1)
         largest = 3 << self._low_bits - 1
         self._bias = largest + digits - 2
         traps = [decimal.Rounded, decimal.InvalidOperation]
@@ -56,17 +57,18 @@ class WireDecimal(WireFixed):
         return self.to_field(Decimal(0))
 
     def to_field(self, value: Decimal | int) -> bytes:
-        if not isinstance(value, Decimal | int):
+        if not isinstance(value, (Decimal, int)):
             raise TypeError
         sign, digits, exponent = self._context.create_decimal(value).as_tuple()
         rest = 0
         for digit in digits:
             rest = rest * 10 + digit
         declets = _declet_tables()[0]
-        packed = 0
-        for shift in range(0, self._declet_bits, 10):
+        packed = shift = 0
+        while rest and shift < self._declet_bits:
             packed |= declets[rest % 1000] << shift
             rest //= 1000
+            shift += 10
         if isinstance(exponent, str):  # infinity, NaN or signalling NaN
             combination = 0b11110 if exponent == "F" else 0b11111
             low = (exponent == "N") << self._low_bits - 1
@@ -90,8 +92,12 @@ class WireDecimal(WireFixed):
         else:
             high, coefficient = combination >> 1 & 3, 8 | combination & 1
         numbers = _declet_tables()[1]
-        for shift in range(self._declet_bits - 10, -1, -10):
-            coefficient = coefficient * 1000 + numbers[packed >> shift & 1023]
+        coefficient *= self._first_place
+        rest, place = packed & (1 << self._declet_bits) - 1, 1
+        while rest:
+            coefficient += numbers[rest & 1023] * place
+            rest >>= 10
+            place *= 1000
         if high is None:
             signalling = "s" if low >> self._low_bits - 1 else ""
             return Decimal(f"{sign}{signalling}NaN{coefficient}")

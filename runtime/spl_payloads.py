@@ -8,7 +8,7 @@ from typing import Any, Generic
 
 from .spl_composites import WireRecord, WireTuple
 from .spl_scalars import WireString
-from .spl_wire import WIRE_FAULTS, WireType, find_damage
+from .spl_wire import WIRE_FAULTS, WireType, find_damage, find_misfit
 
 
 class DeserializeError(ValueError):
@@ -35,9 +35,15 @@ class PayloadFormat(Generic[WireRecord]):
         self.type_list = type_list
         self.header = WireString().pack(type_list)
 
+    def write(self, record: Any, listed: bool) -> bytes:
+        try:
+            return (self.header if listed else b"\0") + self.wire.pack(record)
+        except WIRE_FAULTS:
+            raise find_misfit(self.wire, record) from None
+
     def read(self, payload: Any, allow_trailing: bool) -> WireRecord:
         data = payload if type(payload) is bytes else bytes(memoryview(payload))
-        start = 1 if data and not data[0] else self._skip_type_list(data)
+        start = 1 if data and not data[0] else self.skip_type_list(data)
         try:
             record: WireRecord
             record, at = self.wire.unpack(data, start)
@@ -49,7 +55,7 @@ class PayloadFormat(Generic[WireRecord]):
             raise DeserializeError(f"{message} after the last attribute", at)
         return record
 
-    def _skip_type_list(self, data: bytes) -> int:
+    def skip_type_list(self, data: bytes) -> int:
         if data.startswith(self.header):
             return len(self.header)
         found, at = _read_type_list(data)

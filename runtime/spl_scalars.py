@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import struct
 from datetime import datetime
 from typing import Any
@@ -124,7 +125,8 @@ class WireTimestamp(WireFixed):
         except OverflowError:
             message = f"{seconds} seconds from 1970 are outside the years 1 to 9999"
             raise ValueError(message) from None
-        moment.machine_id = machine_id
+        if machine_id:
+            moment.machine_id = machine_id
         return moment
 
 
@@ -188,13 +190,13 @@ class WireUnicodeString(WireType):
     expects = "a str"
 
     def pack(self, value: str) -> bytes:
-        raw = value.encode("utf-16-be", "surrogatepass")
+        raw = codecs.utf_16_be_encode(value, "surrogatepass")[0]
         return pack_size(len(raw) // 2) + raw
 
     def unpack(self, data: bytes, at: int) -> tuple[str, int]:
         units, at = unpack_size(data, at)
         raw, at = _sized_bytes(data, at, 2 * units)
-        return raw.decode("utf-16-be", "surrogatepass"), at
+        return codecs.utf_16_be_decode(raw, "surrogatepass", True)[0], at
 
 
 class WireBlob(WireType):

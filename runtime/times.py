@@ -47,7 +47,8 @@ _MICROSECOND = timedelta(microseconds=1)
 def from_nanoseconds(nanoseconds: int) -> Timestamp:
     """The instant that many nanoseconds after 1970."""
     moment = _TIMESTAMP_EPOCH + _MICROSECOND * (nanoseconds // 1000)
-    moment.nanosecond = nanoseconds % 1000
+    if extra := nanoseconds % 1000:  # an attribute of its own costs an instance a dict
+        moment.nanosecond = extra
     return moment
 
 

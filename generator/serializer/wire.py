@@ -27,18 +27,27 @@ class Constant:
 
 
 @dataclass(frozen=True)
+class Steps:
+    """Source text that works on `record`, or on `data` from `at`."""
+
+    pack: str
+    pieces: tuple[str, ...]  # of the bytes, once `pack` has run
+    unpack: str  # leaves `at` after the tuple, which may be past the end of `data`
+    built: str  # the record, once `unpack` has run
+
+
+@dataclass(frozen=True)
 class TupleCode:
     constants: tuple[Constant, ...]  # those that no tuple before needed
     name: str  # of the WireTuple
     stem: str  # of the functions
     source: str  # the class that is packed
     result: str  # the class that is unpacked
-    pack: str
-    unpack: str
+    general: Steps
+    quick: Steps  # fails on strings that are not UTF-8, and is faster on the others
+    slices: bool  # whether the steps slice `data`, which does not fail where that ends
     members: tuple[tuple[str, str], ...]  # each attribute with its WireType
-    names: tuple[
-        str, ...
-    ]  # of the source's attributes, where the members are not those
+    names: tuple[str, ...]  # of the source's attributes, if the members are not those
 
 
 @dataclass(frozen=True)
@@ -94,10 +103,6 @@ def _targets(names: Sequence[str]) -> str:
     return ", ".join(names) if len(names) > 1 else _tuple_of(names)
 
 
-def _joined(pieces: Sequence[str]) -> str:
-    return pieces[0] if len(pieces) == 1 else f'b"".join({_tuple_of(pieces)})'
-
-
 class WireCode:
     """Collects the code of tuple types whose classes have names. Inner ones come first."""
 
@@ -124,20 +129,13 @@ class WireCode:
             m.name: _Value(local[m.name], m.type, self._wire(m.type, m.name))
             for m in sent.members
         }
-        targets = [local[name] if name in values else "_" for name in names]
-        pack: Code = [Block("if not isinstance(record, tuple)", "raise TypeError")]
-        pack.append(f"{_targets(targets)} = record")
-        pieces: list[str] = []
-        unpack: Code = []
-        for run in _runs(list(values.values())):
-            pieces += self._pack(run, pack)
-            unpack += self._unpack(run)
-        pack.append(f"return {_joined(pieces)}")
-        # A slice does not fail where the data ends, so the check comes once, at the end.
-        if any(types.required(part) == types.String() for part in sent.parts):
-            unpack.append(Block("if at > len(data)", "raise IndexError"))
+        targets = _targets([local[name] if name in values else "_" for name in names])
         fields = _tuple_of([local[member.name] for member in result.members])
-        unpack.append(f"return _SPL_NEW({result.class_name}, {fields}), at")
+        built = f"_SPL_NEW({result.class_name}, {fields})"
+        general, quick = (
+            self._steps(list(values.values()), targets, built, codec)
+            for codec in (_UTF8, "")
+        )
         name = self._name(source.class_name if sent is source else "selection")
         self.tuples.append(
             TupleCode(
@@ -146,8 +144,9 @@ class WireCode:
                 name.removeprefix("_SPL_").lower(),
                 source.class_name,
                 result.class_name,
-                source_text(pack, 1),
-                source_text(unpack, 1),
+                general,
+                quick,
+                any(types.required(part) == types.String() for part in sent.parts),
                 tuple((name, value.wire) for name, value in values.items()),
                 () if list(values) == names else tuple(names),
             )
@@ -155,18 +154,33 @@ class WireCode:
         self._pending.clear()
         return name
 
-    def _pack(self, run: list[_Value], code: Code) -> list[str]:
+    def _steps(
+        self, values: list[_Value], targets: str, built: str, codec: str
+    ) -> Steps:
+        """`codec` is the arguments of `encode` and `decode`."""
+        pack: Code = [
+            Block("if not isinstance(record, tuple)", "raise TypeError"),
+            f"{targets} = record",
+        ]
+        pieces: list[str] = []
+        unpack: Code = []
+        for run in _runs(values):
+            pieces += self._pack(run, pack, codec)
+            unpack += self._unpack(run, codec)
+        return Steps(source_text(pack), tuple(pieces), source_text(unpack), built)
+
+    def _pack(self, run: list[_Value], code: Code, codec: str) -> list[str]:
         """Expressions for the bytes of a run. What must come before them goes into `code`."""
         value = run[0]
         if struct_code(value.type):
             return [f"{self._struct(run)}.pack({', '.join(map(_to_field, run))})"]
         if value.type == types.String():
-            code.append(f"{value.raw} = {value.local}.encode({_UTF8})")
+            code.append(f"{value.raw} = {value.local}.encode({codec})")
             size = f"SHORT_SIZES[n] if (n := len({value.raw})) < 128 else pack_size(n)"
             return [size, value.raw]
         if isinstance(value.type, types.Optional):
             present: Code = []
-            pieces = self._pack([self._item(value)], present)
+            pieces = self._pack([self._item(value)], present, codec)
             terms = (f"({piece})" if " if " in piece else piece for piece in pieces)
             present.append(f'{value.raw} = b"\\1" + {" + ".join(terms)}')
             code.append(f'{value.raw} = b"\\0"')
@@ -174,7 +188,7 @@ class WireCode:
             return [value.raw]
         return [f"{value.wire}.pack({value.local})"]
 
-    def _unpack(self, run: list[_Value]) -> Code:
+    def _unpack(self, run: list[_Value], codec: str) -> Code:
         value = run[0]
         if struct_code(value.type):
             plain = [_is_number(v.type) or v.type == types.Boolean() for v in run]
@@ -193,11 +207,13 @@ class WireCode:
             short = Block(
                 "if (n := data[at]) < 128",
                 "at += n + 1",
-                f"{value.local} = data[at - n : at].decode({_UTF8})",
+                f"{value.local} = data[at - n : at].decode({codec})",
             )
             return [short, Block("else", call)]
         if isinstance(value.type, types.Optional):
-            present = Block("if data[at - 1]", *self._unpack([self._item(value)]))
+            present = Block(
+                "if data[at - 1]", *self._unpack([self._item(value)], codec)
+            )
             return [f"{value.local}: Any = None", "at += 1", present]
         return [call]
 
