@@ -1,8 +1,12 @@
+import subprocess
+import sys
 from xml.sax.saxutils import quoteattr
 
 import pytest
 
 import recordsmith
+
+from support import ROOT
 
 
 def _document(type, **attributes):
@@ -19,3 +23,27 @@ def document():
 def module():
     """The generated module for a type and the document's other attributes."""
     return lambda type, **attributes: recordsmith.load(_document(type, **attributes))
+
+
+@pytest.fixture
+def check_module(tmp_path):
+    """Save source text as wire.py, and run ruff and mypy on it."""
+
+    def check(source):
+        (tmp_path / "wire.py").write_text(source, "utf-8")
+        for tool in (
+            [
+                "ruff",
+                "check",
+                "--config",
+                ROOT / "pyproject.toml",
+                "--ignore",
+                "RUF022",
+            ],
+            ["mypy", "--strict", "--python-version", "3.10"],
+        ):
+            command = [sys.executable, "-m", *tool, "wire.py"]
+            done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+            assert done.returncode == 0, done.stdout + done.stderr
+
+    return check

@@ -86,17 +86,14 @@ def test_neighbours_share_a_struct(document):
     assert 'Struct(">dH")' in source
 
 
-def test_generated_modules_are_clean_and_stand_alone(document, tmp_path):
+def test_generated_modules_are_clean_and_stand_alone(document, check_module, tmp_path):
     definition = document(EVERYTHING, inputAttributes="cells, s", activateTypeList="b")
-    (tmp_path / "wire.py").write_text(recordsmith.generate(definition).source, "utf-8")
-    use = "import wire; print(wire.deserialize(bytes(13)))"
-    for command in (
-        ["-m", "ruff", "check", "--no-cache", "--select", "E4,E7,E9,F,B,SIM", "."],
-        ["-m", "mypy", "--strict", "--python-version", "3.10", "wire.py"],
-        ["-S", "-c", use],
-    ):
-        done = subprocess.run(
-            [sys.executable, *command], cwd=tmp_path, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout == "SelectedRecord(cells=[], s='')\n"
+    check_module(recordsmith.generate(definition).source)
+    use = [
+        sys.executable,
+        "-S",
+        "-c",
+        "import wire; print(wire.deserialize(bytes(13)))",
+    ]
+    printed = subprocess.check_output(use, cwd=tmp_path, text=True)
+    assert printed == "SelectedRecord(cells=[], s='')\n"
