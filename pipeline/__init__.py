@@ -1,1 +1,6 @@
-"""Directory-to-directory file processing."""
+"""Directory-to-directory file processing that delivers each record exactly once."""
+
+from .errors import PipelineError, Reject
+from .hooks import RECORD, File
+
+__all__ = ["RECORD", "File", "PipelineError", "Reject"]

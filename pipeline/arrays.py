@@ -1,0 +1,169 @@
+"""Between Arrow, NumPy and Python records."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ..columnar.from_rows import array_from_values
+from ..runtime.times import from_nanoseconds
+from .hooks import RECORD
+
+Vector = NDArray[Any]
+Part = tuple[str, pa.RecordBatch]  # with the name of its table
+
+
+# pyarrow's own conversions import pandas, which takes longer than a small file does.
+def to_arrow(values: Vector) -> pa.Array:
+    type, count = pa.from_numpy_dtype(values.dtype), len(values)
+    if values.dtype == np.bool_:
+        values = np.packbits(values, bitorder="little")
+    return pa.Array.from_buffers(
+        type, count, [None, pa.py_buffer(np.ascontiguousarray(values))]
+    )
+
+
+def to_numpy(array: pa.Array, dtype: type, extra: int = 0) -> Vector:
+    """A view of the values, or of a string array's offsets. It knows nothing of nulls."""
+    if array.type == pa.bool_():
+        array = array.cast(pa.uint8())
+    if not len(array):
+        return np.zeros(extra, dtype)
+    count = array.offset + len(array) + extra
+    return np.frombuffer(array.buffers()[1], dtype, count)[array.offset :]
+
+
+def record_numbers(batch: pa.RecordBatch) -> Vector:
+    return to_numpy(batch.column(RECORD), np.int64)
+
+
+def numbered(batch: pa.RecordBatch, numbers: Vector) -> pa.RecordBatch:
+    return unnumbered(batch).append_column(RECORD, to_arrow(numbers))
+
+
+def unnumbered(batch: pa.RecordBatch) -> pa.RecordBatch:
+    return batch.drop_columns([RECORD]) if RECORD in batch.schema.names else batch
+
+
+def select(batch: pa.RecordBatch, wanted: Vector) -> pa.RecordBatch:
+    return batch if wanted.all() else batch.filter(to_arrow(wanted))
+
+
+def group_names(batch: pa.RecordBatch, column: str) -> pa.Array:
+    names = batch.column(column).cast(pa.string())
+    return names.fill_null("default") if names.null_count else names
+
+
+def as_array(values: Any) -> pa.Array:
+    if isinstance(values, pa.ChunkedArray):
+        return values.combine_chunks()
+    if (
+        isinstance(values, np.ndarray)
+        and values.dtype.kind in "biu"
+        and values.ndim == 1
+    ):
+        return to_arrow(values)
+    return values if isinstance(values, pa.Array) else pa.array(values)
+
+
+def as_batch(rows: Any, like: pa.Schema | None = None) -> pa.RecordBatch:
+    """From anything that Arrow takes as a table, or from a list of records."""
+    if isinstance(rows, pa.RecordBatch):
+        return rows
+    if isinstance(rows, list):
+        return from_records(rows, like)
+    if not hasattr(rows, "__arrow_c_stream__"):
+        raise TypeError(f"expected a batch or a table, not {type(rows).__name__}")
+    table = pa.table(rows)
+    schema = pa.schema([field.with_type(_plain(field.type)) for field in table.schema])
+    columns = [column.combine_chunks() for column in table.cast(schema).columns]
+    return pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
+def _plain(type: pa.DataType) -> pa.DataType:
+    """Polars gives view types, which Arrow cannot filter."""
+    return {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}.get(
+        type, type
+    )
+
+
+def to_records(batch: pa.RecordBatch) -> list[dict[str, Any]]:
+    names = [name for name in batch.schema.names if name != RECORD]
+    if not names:
+        return [{} for _ in range(len(batch))]
+    return [
+        dict(zip(names, row)) for row in zip(*(_values(batch.column(n)) for n in names))
+    ]
+
+
+def _values(array: pa.Array) -> list[Any]:
+    if array.type == pa.timestamp("ns", "UTC"):
+        ticks = array.view(pa.int64()).to_pylist()
+        return [None if tick is None else from_nanoseconds(tick) for tick in ticks]
+    values: list[Any] = array.to_pylist()
+    return values
+
+
+def from_records(
+    records: Sequence[Mapping[str, Any]], like: pa.Schema | None = None
+) -> pa.RecordBatch:
+    """A column keeps the type that it has in `like` as long as its values fit."""
+    known = {field.name: field.type for field in like or ()}
+    columns = {}
+    for name in dict.fromkeys(chain.from_iterable(records)):
+        values = [record.get(name) for record in records]
+        try:
+            columns[name] = _column(values, known.get(name))
+        except (pa.ArrowException, OverflowError) as error:
+            raise TypeError(
+                f"the values of `{name}` have no common type: {error}"
+            ) from None
+    return pa.RecordBatch.from_pydict(columns)
+
+
+def _column(values: list[Any], known: pa.DataType | None) -> pa.Array:
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds == {str}:
+        return array_from_values(values, pa.string(), "", {})
+    if known is not None and (float not in kinds or pa.types.is_floating(known)):
+        with suppress(pa.ArrowException, OverflowError, TypeError):
+            if pa.types.is_timestamp(known) and all(
+                issubclass(k, datetime) for k in kinds
+            ):
+                return array_from_values(values, known, "", {})
+            if not pa.types.is_nested(known) or not kinds:
+                return pa.array(values, known)
+            # Converting straight to a nested type would drop new fields and fractions.
+            exact = pa.array(values, known)
+            if exact.to_pylist() == values:
+                return exact
+    try:
+        return pa.array(values)
+    except OverflowError:
+        return pa.array(values, pa.uint64())
+
+
+def common_schema(one: pa.Schema, other: pa.Schema) -> pa.Schema:
+    """The narrowest schema that holds the rows of both."""
+    unified = pa.unify_schemas([one, other], promote_options="permissive")
+    shared = set(one.names) & set(other.names)
+    return pa.schema(
+        [f if f.name in shared else f.with_nullable(True) for f in unified]
+    )
+
+
+def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    columns = [
+        batch.column(field.name).cast(field.type)
+        if field.name in batch.schema.names
+        else pa.nulls(len(batch), field.type)
+        for field in schema
+    ]
+    return pa.RecordBatch.from_arrays(columns, schema=schema)

@@ -1,0 +1,189 @@
+"""Move files from the queue through the workers to their commit. It owns all state."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, wait
+from itertools import count
+
+from ..generator.loading import ParserFiles
+from . import disk
+from .deciding import Decider
+from .errors import BadFile, describe
+from .intake import Arrival, Intake
+from .jobs import Job, summary_of, totals_of
+from .lookup_manager import LookupManager
+from .orders import Order, Prepared, Result
+from .settling import is_unchanged
+from .storage import Storage
+from .workers import Call, Workers
+
+_FILES_FOR_A_CHAIN = (
+    3  # enough to keep it busy while the coordinator decides and commits
+)
+
+
+class Coordinator:
+    def __init__(
+        self,
+        storage: Storage,
+        parsers: dict[str, ParserFiles | None],
+        workers: Workers,
+        say: Callable[[str], None],
+    ) -> None:
+        self._config = config = storage.config
+        self._storage = storage
+        self._ledger = storage.ledger
+        self._parsers = parsers
+        self._workers = workers
+        self._say = say
+        self._seed = storage.ledger.seed
+        self._ids = count(storage.ledger.fact("last_id", 0) + 1)
+        self._decider = Decider(config, storage.ledger, storage.keys)
+        self.intake = Intake(config)
+        self.lookups = LookupManager(
+            config, storage.ledger, storage.journal, workers, say
+        )
+        self.jobs: list[Job] = []  # in intake order
+        self.totals: Counter[str] = Counter()  # of this run
+
+    def admit(self) -> None:
+        while len(self.jobs) < _FILES_FOR_A_CHAIN * self._workers.capacity:
+            arrival = self.intake.take({job.arrival.path.name for job in self.jobs})
+            if arrival is None:
+                return
+            self.jobs.append(self._start(arrival))
+
+    def advance(self, timeout: float) -> None:
+        """Do what can be done, or else wait a while for a worker."""
+        futures = [
+            f for f in (self.lookups.future, *(job.future for job in self.jobs)) if f
+        ]
+        if not (self._committable() or self._decidable()):
+            if futures:
+                wait(futures, timeout, FIRST_COMPLETED)
+            else:
+                time.sleep(timeout)
+        self._collect()
+        while job := self._decidable():
+            self._decide(job)
+        self._commit()
+
+    def _start(self, arrival: Arrival) -> Job:
+        try:
+            file, reader = self.intake.identify(arrival)
+        except BadFile as error:
+            return Job(arrival, result=Result("invalid", str(error)))
+        known: frozenset[str] = frozenset()
+        if self.intake.checks_name(arrival):
+            known = self._ledger.digests(
+                file.name, time.time() - self._config.ingest.keep_names
+            )
+        folder = disk.fresh_folder(self._config.staging)
+        parser, versions = self._parsers[reader.name], self.lookups.folders
+        order = Order(
+            self._config, reader, parser, file, folder, versions, known, self._seed
+        )
+        task = "prepare" if self._config.has_context else "process"
+        numbers = {
+            name: facts["version"] for name, facts in self.lookups.current.items()
+        }
+        return Job(
+            arrival, order, numbers, self._workers.submit(Call("chain", task, (order,)))
+        )
+
+    def _collect(self) -> None:
+        for job in self.jobs:
+            if job.future and job.future.done():
+                try:
+                    outcome = job.future.result()
+                except BadFile as error:
+                    outcome = Result("failed", str(error))
+                job.future = None
+                if isinstance(outcome, Prepared):
+                    job.prepared = outcome
+                else:
+                    job.result = outcome
+                    if not job.has_succeeded:
+                        self._withdraw(job)
+
+    def _withdraw(self, job: Job) -> None:
+        """The file will not commit, so what was decided on the strength of it is void."""
+        if job.verdict:
+            job.verdict = None
+            for later in self.jobs[self.jobs.index(job) + 1 :]:
+                if later.verdict and later.group == job.group:
+                    later.undecide()
+
+    def _decidable(self) -> Job | None:
+        unread = set()
+        for job in self.jobs:
+            if not (job.result or job.verdict):
+                if job.prepared and job.group not in unread:
+                    return job
+                unread.add(job.group)
+        return None
+
+    def _decide(self, job: Job) -> None:
+        assert job.prepared
+        earlier = [j.verdict for j in self.jobs if j.verdict and j.group == job.group]
+        try:
+            job.verdict = self._decider.decide(next(self._ids), job.prepared, earlier)
+        except BadFile as error:
+            job.result = Result("failed", str(error))
+            return
+        arguments = job.order, job.prepared, job.verdict.decision
+        job.future = self._workers.submit(Call("chain", "deliver", arguments))
+
+    def _committable(self) -> list[Job]:
+        ready, unfinished = [], set()
+        for job in self.jobs:
+            if job.result is None:
+                unfinished.add(job.group)
+            elif not job.verdict or job.group not in unfinished:
+                ready.append(job)
+        return ready
+
+    def _commit(self) -> None:
+        ready = self._committable()
+        for job in ready:
+            if not is_unchanged(job.arrival.path, job.arrival.stat):
+                self._say(
+                    f"{job.arrival.path.name}: changed while it was read; not committed"
+                )
+                self.intake.held[job.arrival.path] = "it changed while it was read"
+                self._withdraw(job)
+                self._end(job)
+                return
+        if not ready:
+            return
+        disk.sync(self._config.staging)
+        if self._storage.keys:
+            self._storage.keys.filter.save()
+        lines = []
+        with self._storage.journal.commit() as plan:
+            for job in ready:
+                assert job.result
+                archive = self.intake.destination(job.arrival, job.result.outcome)
+                lines.append(job.record(next(self._ids), archive, plan, self._ledger))
+            self._ledger.add_totals(totals_of(lines))
+        self.totals += totals_of(lines)
+        for job, line in zip(ready, lines):
+            self._end(job)
+            self._say(summary_of(line))
+            self._audit(line)
+
+    def _end(self, job: Job) -> None:
+        self.jobs.remove(job)
+        if job.order:
+            disk.remove(job.order.folder)
+
+    def _audit(self, line: dict[str, object]) -> None:
+        if hook := self._config.taps.get("statistics"):
+            function = hook.load()
+            try:
+                function(line)
+            except Exception as error:
+                self._say(f"the tap {hook} raised {describe(error, function)}")

@@ -1,0 +1,166 @@
+"""The part of a file's work that depends on the files before it: duplicates and the context.
+
+Files are decided in intake order. An earlier file that is decided but not yet committed
+counts as committed; if it fails after all, the later ones are decided again.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from . import key_files
+from .arrays import Part, Vector, group_names, select, to_numpy
+from .context import State
+from .disk import fresh_folder
+from .errors import BadFile
+from .hooks import File, Hook
+from .key_files import HIGH, ROW
+from .key_store import KeyStore
+from .ledger import Changes, Ledger
+from .orders import Decision, Prepared
+from .rejects import Rejects
+from .settings import Config
+from .spool import Spool
+from .steps import Step
+
+
+@dataclass
+class Verdict:
+    """A decision, with what the coordinator must commit along with it."""
+
+    prepared: Prepared
+    decision: Decision
+    displaced_by: Counter[int] = field(default_factory=Counter)
+    changes: Changes = field(default_factory=dict)
+    before: Changes = field(default_factory=dict)
+
+
+class Decider:
+    def __init__(self, config: Config, ledger: Ledger, store: KeyStore | None) -> None:
+        self._config = config
+        self._ledger = ledger
+        self._store = store
+
+    def decide(
+        self, file_id: int, prepared: Prepared, earlier: Sequence[Verdict]
+    ) -> Verdict:
+        """Raises BadFile if the context's function fails the file."""
+        folder = fresh_folder(prepared.folder)
+        rejects = Rejects(folder / "rejects")
+        file, tables = deepcopy(prepared.file), Spool(folder / "tables")
+        decision = Decision(file_id, file, folder / "marks", tables, rejects.spool)
+        verdict = Verdict(prepared, decision)
+        with key_files.new_marks(decision.marks, prepared.rows) as marks:
+            if self._store:
+                self._mark_duplicates(self._store, verdict, marks, earlier)
+            if self._config.context:
+                self._run_context(
+                    self._config.context, verdict, marks, rejects, earlier
+                )
+        return verdict
+
+    def _mark_duplicates(
+        self,
+        store: KeyStore,
+        verdict: Verdict,
+        marks: Vector,
+        earlier: Sequence[Verdict],
+    ) -> None:
+        folder, decision = verdict.prepared.folder, verdict.decision
+        for entries in key_files.blocks(folder / "repeated"):
+            marks[entries[:, ROW]] = key_files.REPEATED
+        for entries in key_files.blocks(folder / "keys"):
+            highs = entries[:, HIGH].copy()
+            suspects = entries[store.filter.may_hold(highs)]
+            store.filter.add(highs)
+            decision.new_keys += len(entries)
+            if len(suspects):
+                owners = self._owners(store, suspects, earlier, decision.names)
+                marks[suspects[:, ROW]] = owners
+                verdict.displaced_by.update(owners[owners != 0].tolist())
+        decision.new_keys -= verdict.displaced_by.total()
+
+    def _owners(
+        self,
+        store: KeyStore,
+        entries: Vector,
+        earlier: Sequence[Verdict],
+        names: dict[int, str],
+    ) -> Vector:
+        """For each key, the file that has it, or 0. Adds those files to `names`."""
+        assert self._config.dedup
+        since = time.time() - self._config.dedup.keep
+        owners = store.owners(entries)
+        for id in set(owners.tolist()) - names.keys() - {0}:
+            if name := self._ledger.name_of(id, since):
+                names[id] = name
+        owners = np.where(np.isin(owners, list(names)), owners, 0)
+        for other in earlier:
+            unknown = np.flatnonzero(owners == 0)
+            found = unknown[
+                key_files.contained(entries[unknown], other.prepared.folder / "keys")
+            ]
+            if len(found):
+                owners[found] = other.decision.file_id
+                names[other.decision.file_id] = other.decision.file.name
+        return owners
+
+    def _run_context(
+        self,
+        hook: Hook,
+        verdict: Verdict,
+        marks: Vector,
+        rejects: Rejects,
+        earlier: Sequence[Verdict],
+    ) -> None:
+        file = verdict.decision.file
+        step, start = Step(hook, file, rejects), 0
+        pending = [other.changes for other in reversed(earlier)]
+        for table, batch in verdict.prepared.records.parts():
+            mine, start = marks[start : start + len(batch)], start + len(batch)
+            for group, wanted in self._groups(file, table, batch, mine == 0):
+                state = State(
+                    group, self._ledger, pending, verdict.changes, verdict.before
+                )
+                for piece, result in step.calls(table, select(batch, wanted), state):
+                    if parts := _emitted(step, table, piece, result):
+                        verdict.decision.tables.write(parts)
+                mine[np.flatnonzero(wanted)[step.failed]] = key_files.REFUSED
+
+    def _groups(
+        self, file: File, table: str, batch: pa.RecordBatch, unique: Vector
+    ) -> Iterator[tuple[str, Vector]]:
+        column = self._config.group_column
+        if column is None:
+            if unique.any():
+                yield file.group, unique
+            return
+        if column not in batch.schema.names:
+            raise BadFile(f"the table `{table}` has no column `{column}` to group by")
+        groups = group_names(batch, column).dictionary_encode()
+        numbers = to_numpy(groups.indices, np.int32)
+        for number, name in enumerate(groups.dictionary.to_pylist()):
+            if (wanted := unique & (numbers == number)).any():
+                yield name, wanted
+
+
+def _emitted(
+    step: Step, table: str, piece: pa.RecordBatch, result: object
+) -> list[Part]:
+    if result is None:
+        return []
+    if step.hook.per_record and isinstance(result, list):
+        result = [[] if item is None else item for item in result]
+    parts = [part for part in step.parts(table, piece, result) if len(part[1])]
+    if any(name == table for name, _ in parts):
+        raise BadFile(
+            f"{step.hook} must return nothing, or rows for a table of its own"
+        )
+    return parts

@@ -1,0 +1,125 @@
+"""A Bloom filter of fixed size that spares the key store most questions. It decides nothing.
+
+It is kept in generations, which expire whole. On disk, each is a snapshot and a log of the rest.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+
+from .arrays import Vector
+from .disk import make_folder, sync
+
+_ONE = np.uint64(1)
+_LOG_BLOCK = 1 << 20
+
+
+def _masks(highs: Vector) -> Vector:
+    """Five bits of a word, chosen by the low end of the hash. Its high end picks the word."""
+    masks = np.zeros(len(highs), np.uint64)
+    for shift in range(0, 30, 6):
+        masks |= _ONE << ((highs >> np.uint64(shift)) & np.uint64(63))
+    return masks
+
+
+class _Generation:
+    def __init__(self, log: Path) -> None:
+        self.start, size = map(int, log.stem.split("-"))
+        self._log, self._snapshot = log, log.with_suffix(".bits")
+        if self._snapshot.exists():
+            self.words = np.fromfile(self._snapshot, np.uint64)
+        else:
+            self.words = np.zeros(size // 8, np.uint64)
+        with log.open("a+b") as file:
+            file.truncate(file.tell() // 8 * 8)  # a write may have been cut short
+            file.seek(0)
+            while data := file.read(_LOG_BLOCK):
+                self._set(np.frombuffer(data, np.uint64))
+        sync(log.parent)
+
+    def may_hold(self, highs: Vector, masks: Vector) -> Vector:
+        held: Vector = self.words[self._places(highs)] & masks == masks
+        return held
+
+    def add(self, highs: Vector) -> None:
+        self._set(highs)
+        with self._log.open("ab") as file:
+            file.write(highs.data)
+
+    def save(self) -> None:
+        if self._log.stat().st_size < self.words.nbytes:
+            sync(self._log)
+            return
+        partial = self._log.with_name("partial")
+        partial.write_bytes(self.words.data)
+        sync(partial)
+        partial.replace(self._snapshot)
+        sync(self._log.parent)
+        os.truncate(self._log, 0)
+
+    def delete(self) -> None:
+        self._snapshot.unlink(missing_ok=True)
+        self._log.unlink()
+
+    def _set(self, highs: Vector) -> None:
+        np.bitwise_or.at(self.words, self._places(highs), _masks(highs))
+
+    def _places(self, highs: Vector) -> Vector:
+        half = np.uint64(32)
+        places: Vector = ((highs >> half) * np.uint64(len(self.words)) >> half).view(
+            np.int64
+        )
+        return places
+
+
+class KeyFilter:
+    """Takes the upper 64 bits of keys, and holds each for at least `lifetime` seconds."""
+
+    def __init__(self, folder: Path, size: int, lifetime: float) -> None:
+        make_folder(folder)
+        self._folder = folder
+        self._size = size
+        self._lifetime = lifetime
+        self._generations = [_Generation(log) for log in sorted(folder.glob("*.log"))]
+        self.rotate()
+
+    def may_hold(self, highs: Vector) -> Vector:
+        masks = _masks(highs)
+        held: Vector = np.logical_or.reduce(
+            [g.may_hold(highs, masks) for g in self._generations]
+        )
+        return held
+
+    def add(self, highs: Vector) -> None:
+        self._generations[-1].add(highs)
+
+    def save(self) -> None:
+        """Make all that was added durable."""
+        self._generations[-1].save()
+
+    def rotate(self) -> None:
+        generations, now = self._generations, time.time()
+        while len(generations) > 1 and generations[1].start + self._lifetime < now:
+            generations.pop(0).delete()
+        start = int(now)
+        if generations:
+            latest = generations[-1]
+            if (
+                now < latest.start + self._lifetime
+                and latest.words.nbytes == self._size
+            ):
+                return
+            latest.save()
+            start = max(start, latest.start + 1)
+        generations.append(_Generation(self._folder / f"{start:012}-{self._size}.log"))
+
+    @property
+    def fill(self) -> float:
+        """The share of bits that are set. Beyond a half, the filter spares little."""
+        return float(
+            np.unpackbits(self._generations[-1].words[:1024].view(np.uint8)).mean()
+        )

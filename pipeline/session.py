@@ -1,0 +1,186 @@
+"""The coordinator's main loop, from one opening of the state to its closing."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from ..generator.files import write_text
+from ..generator.loading import ParserFiles
+from .coordinator import Coordinator
+from .errors import PipelineError
+from .forgetting import answer_requests, open_requests
+from .settings import Config
+from .status import Status, as_prometheus, lookup_status, queue_status
+from .storage import Storage, open_storage
+from .workers import Workers, open_workers
+
+_TICK = 0.1
+_REPORT_SECONDS = 0.5
+_EXPIRY_SECONDS = 600
+_PATIENCE = 10  # of a single pass with look-up data that does not settle
+
+
+@contextmanager
+def open_session(
+    config: Config,
+    parsers: dict[str, ParserFiles | None],
+    say: Callable[[str], None],
+    stopping: Callable[[], bool],
+    totals: Counter[str],
+) -> Iterator[Session]:
+    with open_storage(config) as storage, closing(open_workers(config)) as workers:
+        coordinator = Coordinator(storage, parsers, workers, say)
+        try:
+            yield Session(storage, coordinator, workers, say, stopping)
+        finally:
+            totals += coordinator.totals + Counter(
+                lookup_failures=coordinator.lookups.failures
+            )
+
+
+class Session:
+    def __init__(
+        self,
+        storage: Storage,
+        coordinator: Coordinator,
+        workers: Workers,
+        say: Callable[[str], None],
+        stopping: Callable[[], bool],
+    ) -> None:
+        self._say = say
+        self._config = storage.config
+        self._storage = storage
+        self._coordinator = coordinator
+        self._workers = workers
+        self._stopping = stopping
+        self._due = dict.fromkeys(("scan", "report", "expiry"), 0.0)
+        self._no_workers: str | None = None
+        self._has_requests = False
+
+    def watch(self) -> None:
+        coordinator = self._coordinator
+        while not self._stopping() or coordinator.jobs or coordinator.lookups.future:
+            if not self._stopping() and time.monotonic() >= self._due["scan"]:
+                start = time.monotonic()
+                coordinator.lookups.poll()
+                coordinator.intake.scan({job.arrival.path for job in coordinator.jobs})
+                spent = (
+                    time.monotonic() - start
+                )  # a long backlog must not starve the work
+                self._due["scan"] = start + max(
+                    self._config.ingest.scan_every, min(10 * spent, 10)
+                )
+            self._step()
+        self._report("stopped")
+
+    def run_once(self) -> None:
+        """Process the files that are there now."""
+        coordinator = self._coordinator
+        intake, lookups = coordinator.intake, coordinator.lookups
+        self._expire()
+        lookups.poll()
+        intake.scan()
+        if intake.held:  # they belong in their places in the order
+            present = {
+                *intake.held,
+                *intake.ignored,
+                *(arrival.path for arrival in intake),
+            }
+            settled = time.monotonic() + intake.settles_in
+            while not self._stopping() and (left := settled - time.monotonic()) > 0:
+                time.sleep(min(left, _TICK))
+            intake.clear()
+            intake.scan(only=present)
+        deadline = time.monotonic() + self._config.ingest.settle + _PATIENCE
+        while lookups.future or (
+            lookups.is_busy and not self._stopping() and time.monotonic() < deadline
+        ):
+            self._step(admit=False)
+            lookups.poll(not self._stopping())
+        if not self._stopping() and (obstacle := lookups.obstacle()):
+            raise PipelineError(obstacle)
+        while coordinator.jobs or (len(intake) and not self._stopping()):
+            self._step()
+        self._report("stopped")
+        for path, why in intake.held.items():
+            self._say(f"{path.name}: left for later: {why}")
+        if intake.ignored:
+            more = f" and {len(intake.ignored) - 1} more" if intake.ignored[1:] else ""
+            self._say(f"ignored {min(intake.ignored).name}{more}: no pattern matches")
+
+    def _step(self, admit: bool = True) -> None:
+        coordinator, lookups = self._coordinator, self._coordinator.lookups
+        self._expire()
+        if self._has_requests and not coordinator.jobs:
+            answer_requests(self._storage)
+            self._has_requests = False
+        if admit and not self._obstacle():
+            coordinator.admit()
+        if self._is_due("report", _REPORT_SECONDS):
+            self._no_workers = self._workers.tend()
+            self._has_requests = bool(open_requests(self._config))
+            orders = (job.order for job in coordinator.jobs if job.order)
+            lookups.tidy(
+                folder for order in orders for folder in order.lookups.values()
+            )
+            self._report("stopping" if self._stopping() else "running")
+        coordinator.advance(min(_TICK, self._config.ingest.scan_every))
+        if lookups.future and lookups.future.done():
+            lookups.poll(not self._stopping())
+
+    def _expire(self) -> None:
+        if self._is_due("expiry", _EXPIRY_SECONDS):
+            self._storage.expire()
+
+    def _is_due(self, chore: str, interval: float) -> bool:
+        now = time.monotonic()
+        if now < self._due[chore]:
+            return False
+        self._due[chore] = now + interval
+        return True
+
+    def _obstacle(self) -> str | None:
+        if self._stopping():
+            return "the pipeline is stopping"
+        if self._has_requests:
+            return "`forget` waits for the running files"
+        return self._no_workers or self._coordinator.lookups.obstacle()
+
+    def _report(self, state: str) -> None:
+        coordinator, keys = self._coordinator, self._storage.keys
+        problems = [
+            *coordinator.lookups.problems.values(),
+            *filter(None, [self._no_workers]),
+        ]
+        status: Status = {
+            "state": state,
+            "pid": os.getpid(),
+            "updated": time.time(),
+            "problems": problems,
+            "running": [
+                {
+                    "file": job.arrival.path.name,
+                    "stage": job.stage,
+                    "started": job.started,
+                }
+                for job in coordinator.jobs
+            ],
+            **queue_status(
+                coordinator.intake, self._obstacle() or "the files before it come first"
+            ),
+            "lookups": lookup_status(coordinator.lookups.current),
+            "totals": self._storage.ledger.fact("totals", {}),
+        }
+        if keys:
+            status["filter_fill"] = keys.filter.fill
+            if keys.filter.fill > 0.5:
+                problems.append(
+                    "dedup is exact but slow, as its filter is full: raise `memory_mb`"
+                )
+        write_text(self._config.state / "status.json", json.dumps(status))
+        write_text(self._config.metrics, as_prometheus(status))

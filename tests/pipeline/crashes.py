@@ -1,0 +1,245 @@
+"""Disturb the example pipeline, restart it, and compare with an undisturbed run.
+
+python tests/pipeline/crashes.py steps      kill -9 before each operation on the disk
+python tests/pipeline/crashes.py full       a full disk at each of them
+python tests/pipeline/crashes.py random     kill -9 at 200 random moments, with real workers
+"""
+
+import argparse
+import errno
+import gc
+import os
+import random
+import shutil
+import signal
+import sys
+import tempfile
+import time
+import traceback
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+import pyarrow.parquet as pq
+
+from recordsmith.pipeline import key_store, ledger
+from recordsmith.pipeline.config import load_config
+from recordsmith.pipeline.service import run
+
+from support.pipelines import DEMO, Site
+
+FATES = (
+    "in",
+    "in/archive",
+    "in/duplicate",
+    "in/failed",
+    "in/reprocess",
+    "in/cmd",
+    "in/cmd/archive",
+)
+COUNTS = (
+    "file",
+    "outcome",
+    "read",
+    "written",
+    "rejected",
+    "duplicates",
+    "outputs",
+    "lookups",
+)
+
+
+def set_up(folder, files, calls, chains):
+    """The example, with a file that fails, a file that came twice, and a look-up command."""
+    DEMO["set_up"](folder, files, calls)
+    site = Site(folder)
+    text = site.config.read_text().replace(
+        'directory = "in"', 'directory = "in"\nsettle = 0'
+    )
+    text = text.replace("[dedup]", "[dedup]\nmemory_mb = 1").replace(
+        '"in"', '["in", "more"]'
+    )
+    site.config.write_text(f"{text}\n[run]\nchains = {chains}\n")
+    first = (site / "in/calls-000.bin").read_bytes()
+    site.put("calls-000.bin", first, "more")
+    site.put("calls-000-cut.bin", first[:-3])
+    site.put(
+        "subscribers.csv",
+        b"number,subscriber,cents_a_minute\n+12025550101,Ada,1\n",
+        "in/cmd",
+    )
+    site.put("prices.cmd", b"update;subscribers\n", "in/cmd")
+    return site
+
+
+def published(site):
+    files = {
+        name: (site / "out/rejected" / name).read_bytes()
+        for name in site.names("out/rejected")
+    }
+    tables = {
+        name: pq.ParquetFile(site / "out/load" / name)
+        for name in site.names("out/load")
+    }
+    return files | {name: file.read(use_threads=False) for name, file in tables.items()}
+
+
+def outcome(site):
+    lines = sorted(str([line[name] for name in COUNTS]) for line in site.statistics())
+    return {
+        "outputs": published(site),
+        "inputs": {
+            folder: site.names(folder) for folder in (*FATES, "more", "more/duplicate")
+        },
+        "statistics": lines,
+        "loads": [line["commands"] for line in site.statistics("lookups")],
+        "state": site.state(),
+        "totals": site.status()["totals"],
+        "staging": (site / "out/.staging").exists(),
+    }
+
+
+def check_visible(site, expected):
+    for name, content in published(site).items():
+        assert content == expected["outputs"][name], f"{name} is not whole"
+
+
+def check_final(site, expected):
+    for what, found in outcome(site).items():
+        assert found == expected[what], f"{what}: {found}, not {expected[what]}"
+    for line in site.statistics():
+        assert line["read"] == line["written"] + line["rejected"] + line["duplicates"]
+
+
+def forked(work):
+    """The exit code of `work` in a copy of this process, which has everything loaded."""
+    if pid := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    try:
+        work()
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+    os._exit(0)
+
+
+def disturb(step, fault):
+    """Call `fault` before the operation with that number, and before all later ones."""
+    steps = count()
+
+    def wrap(owner, name):
+        original = getattr(owner, name)
+
+        def wrapper(*arguments, **options):
+            if next(steps) >= step:
+                fault()
+            return original(*arguments, **options)
+
+        setattr(owner, name, wrapper)
+
+    for owner, name in (
+        (os, "rename"),
+        (os, "fsync"),
+        (ledger.Ledger, "set_fact"),
+        (key_store.KeyStore, "insert"),
+    ):
+        wrap(owner, name)
+
+
+def at_each_step(root, mode, stride):
+    def fault():
+        if mode == "steps":
+            os.kill(os.getpid(), signal.SIGKILL)
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def finish():
+        run(load_config(site.config), once=True)
+
+    def disturbed():
+        disturb(step, fault)
+        try:
+            finish()
+        except OSError as error:
+            assert error.errno == errno.ENOSPC
+            os._exit(9)
+
+    # Load the kernels here, but not RocksDB, whose threads would not survive a fork.
+    site = set_up(root / "warm", 2, 100, 0)
+    site.config.write_text(
+        site.config.read_text().replace(
+            '[dedup]\nmemory_mb = 1\nkey = ["id"]\nkeep = "7d"', ""
+        )
+    )
+    finish()
+    gc.freeze()
+    key_store._KEYS_FOR_A_TABLE = 95  # so that keys go in by both ways
+    site = set_up(root / "calm", 3, 100, 0)
+    assert forked(finish) == 0
+    expected = outcome(site)
+    assert expected["totals"]["files_processed"] == 3
+    for step in count(0, stride):
+        site = set_up(root / f"step-{step}", 3, 100, 0)
+        code = forked(disturbed)
+        if code == 0:
+            return step // stride
+        assert code in (9, -9), f"step {step}: exit code {code}"
+        check_visible(site, expected)
+        assert forked(finish) == 0
+        check_final(site, expected)
+        shutil.rmtree(site.folder)
+
+
+def at_random_moments(root, moments, seed):
+    """A site is killed again and again until it has finished, so recoveries are hit too."""
+
+    def attempt(site, patience):
+        """Kill it that long after it has the lock. Returns the time, if it ended before."""
+        (site / "state/lock").unlink(missing_ok=True)
+        with site.started("--once") as process:
+            while not (site / "state/lock").exists() and process.poll() is None:
+                time.sleep(0.005)
+            start = time.monotonic()
+            while process.poll() is None and time.monotonic() < start + patience:
+                time.sleep(0.002)
+            if process.returncode is not None:
+                assert process.returncode in (0, 1), (site / "log").read_text()
+                return time.monotonic() - start
+            with suppress(ProcessLookupError):
+                dice.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
+        return None
+
+    dice, kills, duration = random.Random(seed), 0, float("inf")
+    for name in "cold", "calm":
+        site = set_up(root / name, 40, 500, 2)
+        duration = min(duration, attempt(site, 600))
+    expected = outcome(site)
+    assert expected["totals"]["files_processed"] == 40
+    while kills < moments:
+        site = set_up(root / "disturbed", 40, 500, 2)
+        while (
+            attempt(site, dice.uniform(0, duration) if kills < moments else 600) is None
+        ):
+            kills += 1
+            check_visible(site, expected)
+        check_final(site, expected)
+        shutil.rmtree(site.folder)
+    return kills
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("mode", choices=["steps", "full", "random"])
+    parser.add_argument("--stride", type=int, default=1, help="take every n-th step")
+    parser.add_argument("--moments", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        if options.mode == "random":
+            survived = at_random_moments(Path(folder), options.moments, options.seed)
+        else:
+            survived = at_each_step(Path(folder), options.mode, options.stride)
+    print(survived, "faults, each with the outputs of an undisturbed run")

@@ -1,0 +1,226 @@
+import random
+import shutil
+import time
+
+import pytest
+
+from recordsmith.pipeline import key_files, key_store
+from recordsmith.pipeline.keys import hash_values
+
+DEDUP = '[dedup]\nkey = "id"\n'
+SUMS = '[context]\nfunction = { records = "steps:add" }\n'
+ADD = """
+def add(record, state, file):
+    state["sum"] = state.get("sum", 0) + record["id"]
+    if record["id"] == 13:
+        raise ValueError("unlucky")
+"""
+
+
+def test_the_hash_is_siphash():
+    """The first two vectors of the reference implementation's 128-bit variant."""
+    key = bytes(range(16))
+    assert hash_values(key, b"").tobytes().hex() == "a3817f04ba25a8e66df67214c7550293"
+    assert hash_values(key, b"\0").tobytes().hex() == "da87c1d86b99af44347659119b22fc45"
+
+
+def test_duplicates_within_a_file_across_files_and_across_runs(site):
+    site.configure(DEDUP)
+    site.put("a.json", [1, 2, 1])
+    site.put("b.json", [2, 3])
+    site.run()
+    site.put("c.json", ["3", "4", "03"])
+    site.run()
+    assert site.ids() == {"a.json": [1, 2], "b.json": [3], "c.json": ["4", "03"]}
+    assert site.rejects("a.json", "comment", "record") == [
+        ("first seen in this file", "3")
+    ]
+    assert site.rejects("b.json", "comment", "data") == [
+        ("first seen in a.json", '{"id":2}')
+    ]
+    assert site.rejects("c.json", "reason", "comment") == [
+        ("duplicate", "first seen in b.json")
+    ]
+
+
+def test_dedup_agrees_with_a_set(site, monkeypatch):
+    """With small thresholds, these files take the paths of huge ones."""
+    monkeypatch.setattr(key_files, "_RUN", 3000)
+    monkeypatch.setattr(key_files, "_BLOCK", 700)
+    monkeypatch.setattr(key_store, "_KEYS_FOR_A_TABLE", 1000)
+    site.configure(DEDUP + "memory_mb = 1")
+    dice, seen, expected = random.Random(1), set(), {}
+    for number, size in enumerate(
+        [10, 30_000, 500, 9000, 20_000, 70_000, 70_000, 3, 2000]
+    ):
+        ids = [dice.randrange(300_000) for _ in range(size)]
+        site.put(f"{number}.json", ids)
+        expected[f"{number}.json"] = [id for id in dict.fromkeys(ids) if id not in seen]
+        seen.update(ids)
+        if number % 4 == 3:
+            site.run()
+    assert list((site / "state/filter").glob("*.bits"))
+    site.run()
+    assert site.ids() == {name: ids for name, ids in expected.items() if ids}
+
+
+def test_parts_of_a_key_do_not_run_together_and_missing_keys_pass(site):
+    site.configure('[dedup]\nkey = ["id", "b"]')
+    pairs = [("x", "yz"), ("xy", "z"), ("x", ""), ("x", "")]
+    pairs += [("x", None), ("", "")] * 2
+    site.put("a.json", [{"id": a, "b": b} for a, b in pairs])
+    site.run()
+    assert site.counts("written", "duplicates", "null_keys") == {"a.json": (7, 1, 4)}
+
+
+def test_duplicates_can_be_dropped_or_flagged(site):
+    site.configure(DEDUP + 'duplicates = "drop"').put("a.json", [1, 1])
+    site.run()
+    site.configure(DEDUP + 'duplicates = "flag"').put("b.json", [1, 2])
+    site.run()
+    assert site.names("out/rejected") == []
+    assert site.rows("a.json") == [{"id": 1}]
+    assert site.rows("b.json") == [
+        {"id": 1, "duplicate": True},
+        {"id": 2, "duplicate": False},
+    ]
+
+
+def test_keys_expire(site, monkeypatch):
+    site.configure(DEDUP + 'keep = "10h"')
+    now = time.time
+    for name, hours, ids in (
+        ("a", 0, [1]),
+        ("b", 9, [1, 2]),
+        ("c", 12, [1, 2]),
+        ("d", 40, [1]),
+    ):
+        monkeypatch.setattr(time, "time", lambda hours=hours: now() + hours * 3600)
+        site.put(f"{name}.json", ids)
+        site.run()
+    assert site.ids() == {"a.json": [1], "b.json": [2], "c.json": [1], "d.json": [1]}
+    assert len(list((site / "state/filter").glob("*.log"))) == 2
+
+
+def test_a_lost_filter_is_rebuilt_and_a_lost_store_is_noticed(site):
+    site.configure(DEDUP).put("a.json", [1])
+    site.run()
+    shutil.rmtree(site / "state/filter")
+    site.put("b.json", [1, 2])
+    site.run()
+    assert site.ids() == {"a.json": [1], "b.json": [2]}
+    shutil.rmtree(site / "state/keys")
+    assert "duplicates would pass" in site.run(exits=1)
+
+
+def test_a_file_that_fails_late_leaves_nothing_behind(site):
+    site.configure(
+        DEDUP + SUMS + '[steps]\npost_context = "steps:fail"',
+        ADD
+        + 'def fail(batch, file):\n    assert file.name != "a.json" or open("/")\n    return batch',
+    )
+    site.put("a.json", [1, 2])
+    site.put("b.json", [2, 3])
+    site.run(exits=1)
+    site.put("c.json", [1])
+    site.run()
+    assert site.ids() == {"b.json": [2, 3], "c.json": [1]}
+    assert site.state() == {("default", "sum"): 6}
+
+
+def test_state_skips_duplicates_and_what_raises(site):
+    site.configure(DEDUP + SUMS, ADD)
+    site.put("a.json", [1, 13, 2, 1])
+    site.put("b.json", [2, 4])
+    site.run()
+    assert site.state() == {("default", "sum"): 7}
+    assert site.ids() == {"a.json": [1, 2], "b.json": [4]}
+    assert site.counts("rejected", "duplicates")["a.json"] == (1, 1)
+
+
+def test_a_context_correlates_records_into_a_table_of_its_own(site):
+    site.configure(
+        '[context]\nfunction = "steps:pair"',
+        """
+        def pair(batch, state, file):
+            pairs = []
+            for id in batch["id"].to_pylist():
+                if state.pop((id, "open"), None):
+                    pairs.append({"id": id, "still_open": str(list(state))})
+                else:
+                    state[id, "open"] = True
+            return {"pairs": pairs}
+        """,
+    )
+    site.put("a.json", [1, 2])
+    site.run()
+    site.put("b.json", [3])
+    site.put("c.json", [1])
+    site.run()
+    assert site.rows("pairs-c.json") == [
+        {"id": 1, "still_open": "[(2, 'open'), (3, 'open')]"}
+    ]
+    assert site.ids()["c.json"] == [1]
+
+
+def test_groups_by_file_name(site):
+    site.configure(DEDUP + SUMS + "[groups]\npattern = '^(east|west)'", ADD)
+    for name in "east1", "east2", "west1", "other":
+        site.put(f"{name}.json", [5])
+    site.run()
+    assert list(site.ids()) == ["east1.json", "other.json", "west1.json"]
+    assert site.state() == {(group, "sum"): 5 for group in ("east", "west", "default")}
+
+
+def test_groups_by_record(site):
+    site.configure(DEDUP + SUMS + '[groups]\ncolumn = "g"', ADD)
+    site.put(
+        "a.json",
+        [{"id": id, "g": g} for id, g in [(1, 7), (1, 8), (2, 7), (1, 7), (4, None)]],
+    )
+    site.run()
+    assert site.ids() == {"a.json": [1, 1, 2, 4]}
+    assert site.state() == {("7", "sum"): 3, ("8", "sum"): 1, ("default", "sum"): 4}
+
+
+def test_forget_takes_back_name_keys_state_and_outputs(site):
+    site.configure(DEDUP + SUMS, ADD)
+    site.put("a.json", [1, 2])
+    site.put("b.json", [2, 3])
+    site.run()
+    assert "forget b.json first" in site.call("forget", "a.json", exits=1)
+    assert site.state() == {("default", "sum"): 6}
+    site.call("forget", "b.json", "a.json", "--reprocess")
+    assert (site.ids(), site.state()) == ({}, {})
+    assert site.names("out/forgotten") == [
+        "a.json.parquet",
+        "b.json.parquet",
+        "b.json.rej.csv",
+    ]
+    site.run()
+    assert site.ids() == {"a.json": [1, 2], "b.json": [3]}
+    assert site.state() == {("default", "sum"): 6}
+
+
+def test_forget_says_what_it_cannot_take_back(site):
+    site.configure(DEDUP + SUMS, ADD)
+    site.put("a.json", [1, 2])
+    site.put("b.json", [1, 2, 3])
+    site.run()
+    (site / "out/load/a.json.parquet").unlink()
+    report = site.call("forget", "a.json", "--keep-state")
+    assert "b.json lost 2 records" in report
+    assert "a.json.parquet has been taken" in report
+    assert "no processed file named a.json" in site.call("forget", "a.json", exits=1)
+    site.put("a.json", [1, 2])
+    site.run()
+    assert site.ids() == {"a.json": [1, 2], "b.json": [3]}
+
+
+@pytest.mark.parametrize(("keep", "expected"), [("'1h'", 3), ("0", 2)])
+def test_state_expires(site, keep, expected):
+    site.configure(SUMS + f"keep = {keep}", ADD)
+    for id in 1, 2:
+        site.put(f"{id}.json", [id])
+        site.run()
+    assert site.state() == {("default", "sum"): expected}

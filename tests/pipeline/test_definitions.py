@@ -1,0 +1,119 @@
+"""The example, and readers that are definitions."""
+
+import gzip
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+
+import recordsmith
+
+from support import EXAMPLES
+from support.pipelines import DEMO
+
+FOLDER = EXAMPLES / "pipeline"
+CALLS = [(1, "+1", "+2", 60), (2, "+1", "+3", 0), (3, "+4", "+5", 7)]
+BINARY = f"""[[readers]]\npattern = 'bin'\ndefinition = "{FOLDER}/structure.xml"\n"""
+MAPPED = BINARY + f'mapping = "{FOLDER}/mapping.xml"\n'
+CSV = """[[readers]]\npattern = 'csv'\ncolumns = { id = "int64", name = "rstring" }\n"""
+
+
+def test_the_example(site):
+    demo = subprocess.run(
+        [sys.executable, FOLDER / "demo.py", site.folder], capture_output=True
+    )
+    assert demo.returncode == 0, demo.stderr
+    rates = {
+        "0101": ("Ada", 9),
+        "0117": ("Ben", 12),
+        "0142": ("Cleo", 5),
+        "0018": ("Dev", 20),
+    }
+    ids, calls, cents = [], Counter(), Counter()
+    for id, caller, _, seconds in map(DEMO["make_call"], range(3700)):
+        if caller[-4:] in rates:
+            name, rate = rates[caller[-4:]]
+            ids.append(id)
+            calls[name] += 1
+            cents[name] += -(-seconds // 60) * rate
+    assert [id for file in site.ids().values() for id in file] == ids
+    assert site.state() == {
+        ("default", n): {"calls": calls[n], "cents": cents[n]} for n in calls
+    }
+    assert site.counts("read", "written", "rejected", "duplicates")[
+        "calls-001.csv"
+    ] == (1000, 891, 10, 99)
+
+
+def test_without_a_mapping_each_structure_is_a_table(site):
+    site.configure(BINARY + '[dedup]\nkey = "seconds"\ntables = "voice"')
+    site.put("a.bin.gz", gzip.compress(DEMO["as_binary"](CALLS * 2)))
+    site.run()
+    assert site.ids() == {"sms-a.bin.gz": [2, 2], "voice-a.bin.gz": [1, 3]}
+
+
+@pytest.mark.parametrize(
+    ("reader", "dedup", "message"),
+    [
+        (MAPPED, 'key = "seconds"', "`seconds` is not fed by sms"),
+        (MAPPED, 'key = "ID"', "has no `ID`, only id, caller, callee, seconds"),
+        (BINARY, 'key = "seconds"', "the table `sms` has no `seconds`"),
+        (BINARY, 'key = "id"\ntables = "voic"', "there is no table `voic`"),
+    ],
+)
+def test_a_key_that_some_records_lack_is_refused(site, reader, dedup, message):
+    assert message in site.configure(f"{reader}[dedup]\n{dedup}").run(exits=1)
+
+
+def test_a_generated_module_without_a_companion(site):
+    generated = recordsmith.generate(
+        FOLDER / "structure.xml", mapping=FOLDER / "mapping.xml"
+    )
+    (site / "calls.py").write_text(generated.source)
+    site.configure('[[readers]]\npattern = "bin"\ndefinition = "calls.py"')
+    site.put("a.bin", DEMO["as_binary"](CALLS))
+    site.run()
+    assert [tuple(row.values()) for row in site.rows("a.bin")] == CALLS
+
+
+@pytest.mark.parametrize(
+    "tail", [b"\x01\x00\x00", b"\x09" * 100_000], ids=["cut", "junk"]
+)
+def test_a_damaged_end_fails_the_file_or_is_rejected_in_full(site, tail):
+    good = DEMO["as_binary"](CALLS)
+    site.configure(MAPPED).put("a.bin", good + tail)
+    assert f"cannot be read to its end: offset {len(good)}" in site.run(exits=1)
+    assert site.ids() == {}
+    site.configure(MAPPED + 'damaged_end = "reject"').put("a.bin", good + tail)
+    site.run(exits=1)
+    assert site.ids() == {"a.bin": [1, 2, 3]}
+    assert "".join(data for (data,) in site.rejects("a.bin", "data")) == tail.hex()
+
+
+def test_bad_csv_lines_are_rejected_with_their_text(site):
+    bad = "two," + "x" * 100
+    site.configure(CSV).put("a.csv", f'name,id\n"a,\nb",1\n{bad}\nc,3\n'.encode())
+    site.put("other.csv", b"foo,bar\n1,2\n")
+    assert "other.csv: failed: no record could be read" in site.run(exits=1)
+    assert site.rows("a.csv") == [{"id": 1, "name": "a,\nb"}, {"id": 3, "name": "c"}]
+    assert site.rejects("a.csv", "reason", "line", "data") == [
+        ("unreadable", "4", bad + "\n")
+    ]
+    assert site.counts("read", "rejected")["a.csv"] == (3, 1)
+
+
+def test_csv_options(site):
+    site.configure(CSV + 'encoding = "latin-1"\ncsv = { separator = "|" }')
+    site.put("a.csv", b"id|name\n1|Andr\xe9\n")
+    site.run()
+    assert site.rows("a.csv") == [{"id": 1, "name": "André"}]
+
+
+def test_a_built_in_format(site):
+    site.configure('[[readers]]\npattern = "log"\ndefinition = "clf"')
+    site.put(
+        "a.log", b'192.0.2.1 - - [10/Oct/2000:13:55:36 -0700] "GET / HTTP/1.0" 200 23\n'
+    )
+    site.run()
+    assert {"192.0.2.1", 200, 23} <= set(site.rows("a.log")[0].values())

@@ -1,0 +1,194 @@
+import glob
+import os
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from decimal import Decimal
+
+import psycopg
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+LOOKUP = (
+    '[steps]\ntransform = "steps:join"\n[[lookups]]\nname = "plans"\nkey = "number"\n'
+)
+CSV = 'file = "plans.csv"\ncolumns = { number = "rstring", plan = "rstring" }\n'
+QUERY = 'query = "SELECT number, plan FROM plans"\n'
+JOIN = """
+def join(batch, file):
+    return file.lookups["plans"].join(batch, on="id")
+"""
+
+
+def plans(site, exits=0):
+    """What the numbers 1, 2 and 3 find now."""
+    name = f"{len(site.statistics())}.json"
+    site.put(name, [1, 2, 3])
+    site.output = site.run(exits)
+    return [row["plan"] for row in site.rows(name)]
+
+
+def command(site, text, **files):
+    for name, content in files.items():
+        site.put(f"{name.replace('_', '.')}.csv", content, "in/cmd")
+    site.put("change.cmd", text, "in/cmd")
+
+
+def test_init_update_and_delete(site):
+    site.configure(LOOKUP + CSV, JOIN).put(
+        "plans.csv", b"number,plan\n1,a\n2,b\n03,c\n", "."
+    )
+    assert plans(site) == ["a", "b", None]
+    command(site, b"update;plans", plans=b"number,plan\n2,B\n3,C\n")
+    assert plans(site) == ["a", "B", "C"]
+    command(site, b"\xef\xbb\xbf# churn\r\nDELETE;\r\n", plans_del=b"number\n1\n9\n")
+    assert plans(site) == [None, "B", "C"]
+    assert plans(site) == [None, "B", "C"]
+    command(site, b"init;")
+    assert plans(site) == ["a", "b", None]
+    assert [line["lookups"]["plans"] for line in site.statistics()] == [1, 2, 3, 3, 4]
+    assert [
+        line["lookups"]["plans"]["rows"] for line in site.statistics("lookups")
+    ] == [3, 4, 3, 3]
+    assert site.names("in/cmd") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "data", "message"),
+    [
+        (b"update;plans", b"number,plan\n1,x\n2\n", "line 3"),
+        (b"update;plans", b"number,plan\n1,x\n,y\n", "row 2 has no key"),
+        (b"init;plans", b"", "plans.csv"),
+        (
+            b"update;plans\ndelete;plans",
+            b"number,plan\n1,x\n",
+            "line 2: `delete` needs plans.del.csv",
+        ),
+        (b"update;plan", b"", "no look-up is named `plan`"),
+        (b"upsert", b"", "expected `init;name`"),
+    ],
+)
+def test_a_failed_command_changes_nothing(site, text, data, message):
+    site.configure(LOOKUP + CSV, JOIN).put("plans.csv", b"number,plan\n1,a\n", ".")
+    command(site, text, plans=data)
+    assert plans(site, exits=1) == ["a", None, None]
+    assert message in site.output
+    assert "change.cmd" in site.names("in/cmd/failed")
+
+
+def test_a_changed_source_is_loaded_again_unless_it_is_broken(site):
+    site.configure(LOOKUP + 'file = "plans.parquet"', JOIN).put("waits.json", [1])
+    assert "`plans` has no data" in site.run(exits=1)
+    assert site.names("in") == ["waits.json"]
+    pq.write_table(
+        pa.table({"number": [1, 2, 1], "plan": ["a", "b", "A"]}), site / "plans.parquet"
+    )
+    assert plans(site) == ["A", "b", None]
+    assert "1 gave way to later rows" in site.output
+    (site / "plans.parquet").write_bytes(b"PAR1")
+    assert plans(site, exits=1) == ["A", "b", None]
+    pq.write_table(pa.table({"number": [3], "plan": ["c"]}), site / "plans.parquet")
+    assert plans(site) == [None, None, "c"]
+
+
+def test_every_way_to_ask_with_a_key_of_two_parts(site):
+    site.configure(
+        LOOKUP.replace('"number"', '["a", "b"]') + 'file = "plans.parquet"',
+        """
+        def join(batch, file):
+            plans, keys = file.lookups["plans"], (batch["a"], batch["b"])
+            one_by_one = [plans.get(row["a"], row["b"]) for row in batch.to_pylist()]
+            return pa.table({
+                "find": plans.find(*keys)["plan"],
+                "contains": plans.contains(*keys),
+                "get": [found and found["plan"] for found in one_by_one],
+            })
+        """,
+    )
+    numbers = range(5000)
+    table = {"a": [Decimal(n) / 2 for n in numbers], "b": ["é"] * 5000, "plan": numbers}
+    pq.write_table(pa.table(table), site / "plans.parquet")
+    site.put(
+        "a.json",
+        [
+            {"a": a, "b": b}
+            for a, b in [(10, "é"), (2499.5, "é"), (1, "e"), (None, "é")]
+        ],
+    )
+    site.run()
+    assert [tuple(row.values()) for row in site.rows("a.json")] == [
+        (20, True, 20),
+        (4999, True, 4999),
+        (None, False, None),
+        (None, False, None),
+    ]
+
+
+def check_database(site, execute):
+    execute("CREATE TABLE plans (number bigint, plan text)")
+    execute("INSERT INTO plans VALUES (1, 'a'), (2, 'b')")
+    assert plans(site) == ["a", "b", None]
+    execute("UPDATE plans SET number = 3, plan = 'c' WHERE number = 2")
+    command(site, b"update;plans")
+    assert plans(site) == ["a", "b", "c"]
+    execute("DROP TABLE plans")
+    command(site, b"init;plans")
+    assert plans(site, exits=1) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("source", ['database = "crm.db"', 'connect = "steps:connect"'])
+def test_sqlite(site, source):
+    connect = "import sqlite3\ndef connect(): return sqlite3.connect(HERE / 'crm.db')"
+    site.configure(LOOKUP + QUERY + source, JOIN + connect)
+    with closing(sqlite3.connect(site / "crm.db", isolation_level=None)) as database:
+        check_database(site, database.execute)
+
+
+@pytest.fixture
+def postgres():
+    """The URL of a new server that listens on a socket in a folder of its own."""
+    found = glob.glob("/usr/lib/postgresql/*/bin/initdb") or [shutil.which("initdb")]
+    if found == [None]:
+        pytest.skip("PostgreSQL is not installed")
+    with tempfile.TemporaryDirectory() as folder:
+        user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+        if user:
+            shutil.chown(folder, user)
+
+        def call(program, *arguments):
+            program = os.path.join(os.path.dirname(max(found)), program)
+            subprocess.run(
+                [program, "-D", "data", *arguments], cwd=folder, user=user, check=True
+            )
+
+        call(
+            "initdb",
+            "--no-sync",
+            "--auth=trust",
+            "--username=test",
+            "--no-locale",
+            "-EUTF8",
+        )
+        call(
+            "pg_ctl", "-l", "log", "-o", f"-k {folder} -c listen_addresses=''", "start"
+        )
+        try:
+            yield f"postgresql://test@/postgres?host={folder}"
+        finally:
+            call("pg_ctl", "-m", "immediate", "stop")
+
+
+def test_postgresql(site, postgres):
+    site.configure(LOOKUP + QUERY + f'database = "{postgres}"', JOIN)
+    with psycopg.connect(postgres, autocommit=True) as database:
+        check_database(site, database.execute)
+
+
+def test_a_password_stays_out_of_messages(site):
+    site.configure(LOOKUP + QUERY + 'database = "postgresql://me:secret%zz@/db"', JOIN)
+    output = site.run(exits=1)
+    assert "not a valid PostgreSQL URL" in output
+    assert "secret" not in output + str(site.statistics("lookups"))
