@@ -17,6 +17,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import resolve_name
+from itertools import pairwise
 from pathlib import Path
 
 _PACKAGE = "recordsmith"
@@ -128,7 +129,7 @@ class _Gathered:
 
 def _join(parts: list[str]) -> str:
     compound = [bool(re.search("^(def|class) ", part, re.MULTILINE)) for part in parts]
-    gaps = ["\n\n\n" if a or b else "\n" for a, b in zip(compound, compound[1:])]
+    gaps = ["\n\n\n" if a or b else "\n" for a, b in pairwise(compound)]
     return "".join(part + gap for part, gap in zip(parts, [*gaps, ""]))
 
 

@@ -18,9 +18,9 @@ from .vocabulary import Rule
 KINDS = {"structures": "binary", "text": "text", "serializer": "serializer"}
 
 # Keywords of `read`, which input attributes share.
-_OPTION_NAMES = frozenset(
-    ("self", "source", "chunk", "structure", "threads", "encoding")
-    + ("on_drop", "on_metrics", "metrics_mode", "metrics_threshold")
+_OPTION_NAMES = (
+    *("self", "source", "chunk", "chunks", "structure", "threads", "order", "encoding"),
+    *("on_drop", "on_metrics", "metrics_mode", "metrics_threshold"),
 )
 
 

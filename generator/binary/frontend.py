@@ -1,0 +1,67 @@
+"""Structure and mapping documents, from elements to source text."""
+
+from __future__ import annotations
+
+from .. import types
+from ..diagnostics import Location, Report
+from ..document import Element, read_document
+from ..frontend import read_attributes, read_inputs
+from ..options import Options
+from ..vocabulary import conform
+from .plan import Plan, make_plan, submitting_all
+from .read_definition import DefinitionReader
+from .read_mapping import MappingReader
+from .vocabulary import MAPPING, STRUCTURES
+
+VOCABULARY = STRUCTURES
+
+
+def plan(root: Element, options: Options, report: Report) -> Plan | None:
+    reader = DefinitionReader(root, report)
+    definition = reader.read()
+    if options.all_structures:
+        definition = submitting_all(definition)
+    if options.encoding:
+        message = "`--encoding` is for text definitions"
+        help = "give the fields, or `<structures>`, an `encoding`"
+        report.error("not-applicable", message, Location("--encoding"), help)
+    inputs = read_inputs(options, report)
+    at = Location("--schema", 0, options.schema or "")
+    schema = read_attributes(options.schema, at, report) if options.schema else None
+    output = None
+    if mapping := _mapping(options, schema, at, report):
+        mapper = MappingReader(definition, reader.scopes, reader.variables, report)
+        output = mapper.read(mapping, schema, inputs)
+    if report.errors:
+        return None
+    return make_plan(definition, output, inputs, all_classes=options.encoder)
+
+
+def _mapping(
+    options: Options, schema: types.Tuple | None, at: Location, report: Report
+) -> Element | None:
+    if options.mapping is None:
+        if schema is None:
+            return None
+        bare = (
+            Element("attribute", {"name": it.name}, (), "", at) for it in schema.members
+        )
+        return Element("mapping", {}, tuple(bare), "", at)
+    root = read_document(options.mapping, report)
+    if root and root.tag != "mapping":
+        message = f"the root of a mapping document is `<mapping>`, not `<{root.tag}>`"
+        report.error("unknown-root", message, root.location)
+        return None
+    return root and conform(root, MAPPING, report)
+
+
+def render_rows(plan: Plan, options: Options) -> str:
+    from .print_rows import render_module
+
+    return render_module(plan, options)
+
+
+def render_arrow(plan: Plan, options: Options) -> str:
+    from .print_arrow import render_companion
+
+    return render_companion(plan)

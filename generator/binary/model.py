@@ -1,0 +1,318 @@
+"""A structure document once it is checked: names resolved, literals read, bases folded in.
+
+`fingerprint.py` hashes these classes' names and fields. Checkpoints depend on that hash, so
+rename nothing, and give a new field a default that means what its absence meant.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from .. import types
+from ..diagnostics import Location
+from .meanings import Codec, Value
+
+DEFAULT_MAX_RECORD = 16 << 20
+_NOWHERE = Location("")
+
+
+@dataclass(frozen=True)
+class Placed:
+    location: Location = field(default=_NOWHERE, compare=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Variable(Placed):
+    name: str
+    codec: Codec
+    initial: Value
+
+
+@dataclass(frozen=True)
+class FieldRef:
+    path: tuple[str, ...]  # through nested structures
+    codec: Codec
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.path)
+
+
+Operand = FieldRef | Variable
+
+
+@dataclass(frozen=True)
+class Compare(Placed):
+    """`op` is a Python operator with one value or an `other`; or `in`; or `between`."""
+
+    op: str
+    operand: Operand
+    values: tuple[Value, ...] = ()  # in stored form
+    other: Operand | None = None
+    mask: int | None = None
+
+
+@dataclass(frozen=True)
+class Logic(Placed):
+    op: str  # and, or, not
+    terms: tuple[Condition, ...]
+
+
+Condition = Compare | Logic
+
+
+def operands(condition: Condition | None) -> Iterator[Operand]:
+    if isinstance(condition, Logic):
+        for term in condition.terms:
+            yield from operands(term)
+    elif condition:
+        yield condition.operand
+        if condition.other:
+            yield condition.other
+
+
+def conjuncts(condition: Condition | None) -> list[Condition]:
+    if isinstance(condition, Logic) and condition.op == "and":
+        return [part for term in condition.terms for part in conjuncts(term)]
+    return [condition] if condition else []
+
+
+def all_of(terms: Sequence[Condition]) -> Condition | None:
+    return Logic("and", tuple(terms)) if len(terms) > 1 else next(iter(terms), None)
+
+
+@dataclass(frozen=True)
+class Extent:
+    """A size or count: in a field, or fixed (`min == max`), or the rest of the record."""
+
+    min: int
+    max: int
+    source: FieldRef | None = None
+    adjust: int = 0
+    rest: bool = False
+
+    @property
+    def fixed(self) -> bool:
+        return not (self.source or self.rest)
+
+
+@dataclass(frozen=True)
+class Checksum:
+    algorithm: str
+    after: bool = False  # covers what follows the field
+    start: int = 0
+    polynomial: int = 0
+    init: int = 0
+    reflect: bool = False
+    xor_out: int = 0
+
+
+@dataclass(frozen=True)
+class Nested:
+    name: str
+    fields: tuple[Field, ...]
+
+
+@dataclass(frozen=True)
+class Field(Placed):
+    name: str  # empty for filler
+    item: Codec | Nested
+    size: Extent | None = None  # where the item's size varies
+    count: Extent | None = None  # of a list
+    condition: Condition | None = None
+    checksum: Checksum | None = None
+    description: str = field(default="", compare=False)
+
+    @cached_property
+    def item_fixed(self) -> bool:
+        if isinstance(self.item, Nested):
+            return all(inner.fixed for inner in self.item.fields)
+        return self.size is None
+
+    @cached_property
+    def item_min_size(self) -> int:
+        if isinstance(self.item, Nested):
+            return min_size(self.item.fields)
+        return self.size.min if self.size else self.item.storage.advance
+
+    @property
+    def fixed(self) -> bool:
+        """Whether it always takes `min_size` bytes."""
+        return (
+            self.item_fixed
+            and not self.condition
+            and (not self.count or self.count.fixed)
+        )
+
+    @property
+    def min_size(self) -> int:
+        return (
+            0
+            if self.condition
+            else self.item_min_size * (self.count.min if self.count else 1)
+        )
+
+    @property
+    def rest(self) -> bool:
+        return any(extent and extent.rest for extent in (self.size, self.count))
+
+    @cached_property
+    def type(self) -> types.Type:
+        item = self.item
+        type = (
+            tuple_type(item.name, item.fields)
+            if isinstance(item, Nested)
+            else item.type
+        )
+        if self.count:
+            type = types.List(type)
+        return types.optional(type) if self.condition else type
+
+
+def min_size(fields: Sequence[Field]) -> int:
+    return sum(it.min_size for it in fields)
+
+
+def tuple_type(
+    name: str, fields: Sequence[Field], description: str = ""
+) -> types.Tuple:
+    members = (
+        types.Member(it.name, it.type, it.description) for it in fields if it.name
+    )
+    return types.Tuple(tuple(members), name, description)
+
+
+@dataclass(frozen=True)
+class SetVariable(Placed):
+    variable: Variable
+    value: Value
+
+
+@dataclass(frozen=True)
+class Store(Placed):
+    variable: Variable
+    source: FieldRef
+
+
+@dataclass(frozen=True)
+class Submit:
+    pass
+
+
+@dataclass(frozen=True)
+class Expect(Placed):
+    structure: str
+    count: Extent
+    hold: bool = True
+
+
+Action = SetVariable | Store | Submit | Expect
+
+
+@dataclass(frozen=True)
+class Fill:
+    """What is skipped after a record: a run of `byte`, which `align` may end."""
+
+    byte: int | None  # None: any
+    align: int = 0
+
+
+@dataclass(frozen=True)
+class Length(Placed):
+    """The record's size is `source` times `unit` plus `adjust`."""
+
+    source: FieldRef
+    unit: int
+    adjust: int
+    max: int
+    skip_types: bool = False
+    skip_tails: bool = False
+
+
+@dataclass(frozen=True)
+class Group(Placed):
+    name: str
+    condition: Condition | None
+
+
+@dataclass(frozen=True)
+class Structure(Placed):
+    name: str
+    fields: tuple[Field, ...]
+    detected: bool = True  # else it is announced, or only lends its layout
+    condition: Condition | None = None
+    group: Group | None = None
+    actions: tuple[Action, ...] = ()
+    fill: Fill | None = None
+    length: Length | None = None
+    description: str = field(default="", compare=False)
+
+    @cached_property
+    def fixed(self) -> bool:
+        return all(it.fixed for it in self.fields)
+
+    @cached_property
+    def min_size(self) -> int:
+        return min_size(self.fields)
+
+    @property
+    def submits(self) -> int:
+        return self.actions.count(Submit())
+
+    @property
+    def expect(self) -> Expect | None:
+        return next((it for it in self.actions if isinstance(it, Expect)), None)
+
+    @property
+    def type(self) -> types.Tuple:
+        return tuple_type(self.name, self.fields, self.description)
+
+
+@dataclass(frozen=True)
+class Total(Placed):
+    """A trailer's field, and what each structure adds to it: a field, or 1 for None."""
+
+    target: FieldRef
+    terms: tuple[tuple[str, FieldRef | None], ...]
+    adjust: int = 0
+
+
+@dataclass(frozen=True)
+class Block(Placed):
+    header: str | None
+    trailer: str
+    members: tuple[str, ...]
+    required: bool = True
+    totals: tuple[Total, ...] = ()
+
+
+@dataclass(frozen=True)
+class Definition:
+    structures: tuple[Structure, ...]
+    variables: tuple[Variable, ...] = ()
+    groups: tuple[Group, ...] = field(default=(), compare=False)
+    sync: tuple[str, ...] = ()
+    confirm: int = 3
+    blocks: tuple[Block, ...] = ()
+    frame: str | None = None  # the base whose length passes over unknown types
+    max_record: int = DEFAULT_MAX_RECORD
+    description: str = field(default="", compare=False)
+
+    @cached_property
+    def by_name(self) -> dict[str, Structure]:
+        return {structure.name: structure for structure in self.structures}
+
+    @cached_property
+    def announced(self) -> tuple[Structure, ...]:
+        names = {
+            it.expect.structure for it in self.structures if it.expect and it.detected
+        }
+        return tuple(it for it in self.structures if it.name in names)
+
+    @cached_property
+    def occurring(self) -> tuple[Structure, ...]:
+        """The structures that can stand in a stream as records."""
+        names = {it.name for it in self.announced}
+        return tuple(it for it in self.structures if it.detected or it.name in names)

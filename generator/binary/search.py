@@ -1,0 +1,66 @@
+"""The byte patterns with which a parser looks for a way out of damage."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .evidence import Pins, both, possible
+
+_FARTHEST_LOOK = 4096
+
+
+@dataclass(frozen=True)
+class Search:
+    """Finds every place where one of `patterns` fits, perhaps with one of `then` behind it."""
+
+    patterns: tuple[Pins, ...]
+    sizes: tuple[int, ...] = ()  # for each pattern, where `then` starts; 0 for nowhere
+    then: tuple[Pins, ...] = ()
+
+    @property
+    def lead(self) -> int:
+        """The bytes before the first that any pattern pins."""
+        return min((min(pins, default=0) for pins in self.patterns), default=0)
+
+    @property
+    def width(self) -> int:
+        reach = max(map(_reach, self.then), default=0)
+        ends = [size + reach for size in self.sizes if size]
+        return max([1, *map(_reach, self.patterns), *ends])
+
+
+def _reach(pins: Pins) -> int:
+    return max(pins, default=-1) + 1
+
+
+def any_of(patterns: Sequence[Pins]) -> Search:
+    distinct = {
+        tuple(sorted(pins.items())): pins for pins in patterns if possible(pins)
+    }
+    return Search(tuple(distinct.values()))
+
+
+def with_successor(
+    sync: Sequence[Pins],
+    records: Sequence[tuple[Pins, int]],
+    successors: Sequence[Pins],
+) -> Search | None:
+    """A sync tag, then the start of the next record: this spares most trials of a short tag.
+
+    `records` has each detected structure's pins, and its size where a successor must follow.
+    """
+    pairs = [(both(tag, pins), size) for tag in sync for pins, size in records]
+    pairs = [
+        (pins, size * (size <= _FARTHEST_LOOK))
+        for pins, size in pairs
+        if possible(pins)
+    ]
+    if (
+        not all(successors)
+        or not 0 < len(pairs) <= 32
+        or not any(size for _, size in pairs)
+    ):
+        return None
+    patterns, sizes = zip(*pairs)
+    return Search(patterns, sizes, any_of(successors).patterns)

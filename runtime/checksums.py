@@ -1,0 +1,59 @@
+"""Checksums that the standard library lacks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+from itertools import accumulate
+from operator import xor
+from struct import unpack
+
+
+def xor_bytes(data: bytes) -> int:
+    return reduce(xor, data, 0)
+
+
+def fletcher16(data: bytes) -> int:
+    return sum(accumulate(data)) % 255 << 8 | sum(data) % 255
+
+
+def fletcher32(data: bytes, big: bool) -> int:
+    count = (len(data) + 1) // 2
+    words = unpack(f"{'>' if big else '<'}{count}H", data.ljust(2 * count, b"\0"))
+    total: int = sum(accumulate(words)) % 65535 << 16 | sum(words) % 65535
+    return total
+
+
+def reflected(value: int, bits: int) -> int:
+    return int(f"{value:0{bits}b}"[::-1], 2)
+
+
+def swapped_bytes(value: int, bits: int) -> int:
+    return int.from_bytes(value.to_bytes(bits // 8, "big"), "little")
+
+
+def crc_table(bits: int, polynomial: int, reflect: bool) -> list[int]:
+    """For a register that shifts right. An unreflected one is kept with its bytes swapped."""
+    table = []
+    for byte in range(256):
+        value = (reflected(byte, 8) if reflect else byte) << bits - 8
+        for _ in range(8):
+            value = (value << 1 ^ polynomial * (value >> bits - 1)) & (1 << bits) - 1
+        table.append((reflected if reflect else swapped_bytes)(value, bits))
+    return table
+
+
+def crc_function(
+    bits: int, polynomial: int, init: int, reflect: bool
+) -> Callable[[bytes], int]:
+    """The result lacks the final xor."""
+    table = crc_table(bits, polynomial, reflect)
+    start = (reflected if reflect else swapped_bytes)(init, bits)
+
+    def crc(data: bytes) -> int:
+        register = start
+        for byte in data:
+            register = table[register & 255 ^ byte] ^ register >> 8
+        return register if reflect else swapped_bytes(register, bits)
+
+    return crc
