@@ -18,9 +18,14 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name[:200]}.{os.urandom(4).hex()}.partial")
+    partial = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.partial")
     try:
-        with partial.open("xb") as file:
+        file = partial.open("xb")
+    except OSError as error:
+        error.filename = str(path)  # the user has never heard of the other name
+        raise
+    try:
+        with file:
             if path.exists():
                 partial.chmod(path.stat().st_mode)
             yield file

@@ -31,8 +31,12 @@ class Writer:
     def write_batch(self, batch: pa.RecordBatch) -> None:
         raise NotImplementedError
 
+    def flush(self) -> None:
+        """Bring the counts up to date."""
+
     def close(self) -> None:
         """Write what is held back. The file stays open."""
+        self.flush()
 
 
 class EncodedWriter(Writer):

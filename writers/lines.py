@@ -28,11 +28,17 @@ class _TextWriter(Writer):
         if formulas:
             self.notes[FORMULAS] += formulas
 
+    def _submit(self, batch: pa.RecordBatch, layout: Layout) -> None:
+        from .batch_text import batch_text
+
+        for start in range(0, batch.num_rows, _ROWS_AT_A_TIME):
+            self._jobs.submit(batch_text, batch.slice(start, _ROWS_AT_A_TIME), layout)
+
     def _write_now(self, text: bytes) -> None:
         self._jobs.drain()
         self._file.write(text)
 
-    def close(self) -> None:
+    def flush(self) -> None:
         self._jobs.drain()
 
 
@@ -50,11 +56,7 @@ class LineWriter(_TextWriter):
         self._write_now(encode_lines(self._rows.lines(records)))
 
     def write_batch(self, batch: pa.RecordBatch) -> None:
-        from .batch_text import batch_text
-
-        for start in range(0, batch.num_rows, _ROWS_AT_A_TIME):
-            part = batch.slice(start, _ROWS_AT_A_TIME)
-            self._jobs.submit(batch_text, part, self._layout)
+        self._submit(batch, self._layout)
 
 
 class MixedJsonWriter(_TextWriter):
@@ -88,6 +90,9 @@ class MixedJsonWriter(_TextWriter):
             lines[kind] = iter(self._texts[kind].lines(group))
         in_order = map(next, map(lines.__getitem__, map(type, records)))
         self._write_now(encode_lines(in_order))
+
+    def write_named(self, name: str, type: types.Tuple, batch: pa.RecordBatch) -> None:
+        self._submit(batch, self._layout(name, type))
 
     def write_numbered(
         self, batches: Sequence[tuple[str, types.Tuple, pa.RecordBatch]]

@@ -14,6 +14,8 @@ from .parquet_parts import JoinedParquet
 _ROWS_IN_A_BATCH = 1 << 13
 _GROUP_ROWS = 1 << 18
 _GROUP_BYTES = 32 << 20
+# A column that outgrows this gains nothing from a dictionary, and filling one is slow.
+_DICTIONARY_BYTES = 128 << 10
 
 
 class _TableWriter(Writer):
@@ -27,14 +29,14 @@ class _TableWriter(Writer):
     def write_rows(self, records: Rows) -> None:
         self._rows += records
         if len(self._rows) >= _ROWS_IN_A_BATCH:
-            self._flush_rows()
+            self.flush()
 
     def write_batch(self, batch: pa.RecordBatch) -> None:
-        self._flush_rows()
+        self.flush()
         if batch.num_rows:
             self._write(batch)
 
-    def _flush_rows(self) -> None:
+    def flush(self) -> None:
         rows, self._rows = self._rows, []
         if rows:
             self._write(batch_from_rows(rows, self._schema, self.escaped))
@@ -56,7 +58,7 @@ class ArrowWriter(_TableWriter):
         self._writer.write_batch(batch)
 
     def close(self) -> None:
-        self._flush_rows()
+        self.flush()
         self._writer.close()
 
 
@@ -89,7 +91,7 @@ class ParquetWriter(_TableWriter):
         self._started = True
 
     def close(self) -> None:
-        self._flush_rows()
+        self.flush()
         if self._group or not self._started:
             self._flush_group()
         self._jobs.drain()
@@ -100,5 +102,5 @@ def _encode(table: pa.Table) -> memoryview:
     import pyarrow.parquet as pq
 
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink)
+    pq.write_table(table, sink, dictionary_pagesize_limit=_DICTIONARY_BYTES)
     return memoryview(sink.getvalue())

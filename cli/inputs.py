@@ -1,0 +1,79 @@
+"""The data that `parse` reads, and the input attributes that go with it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO, Any
+
+import click
+
+from ..generator.diagnostics import printable, suggest
+from ..runtime.reader import open_input
+
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+_USUAL_RATIO = 5  # of compression
+
+
+class Input:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.file: str | int = 0 if name == "-" else name
+        # As stored. A pipe has none.
+        self.size = os.stat(self.file).st_size if os.path.isfile(self.file) else None
+
+    @property
+    def label(self) -> str:
+        return "standard input" if self.name == "-" else self.name
+
+    @property
+    def expected_size(self) -> int:
+        compressed = os.path.splitext(self.name)[1].lower() in COMPRESSIONS
+        return (self.size or 0) * (_USUAL_RATIO if compressed else 1)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        if self.name == "-":
+            yield sys.stdin.buffer
+        else:
+            with open_input(self.name) as file:
+                yield file
+
+    def values(self, given: dict[str, Any]) -> dict[str, Any]:
+        """`given`, with this input's name where `filename` is still open."""
+        if given.get("filename", "") is None:
+            return {**given, "filename": self.name}
+        return given
+
+
+def input_values(defaults: dict[str, Any], settings: Sequence[str]) -> dict[str, Any]:
+    """The values of `--set`, typed like the defaults. `filename` is None until it is known."""
+    values: dict[str, Any] = {}
+    if isinstance(defaults.get("filename"), str):
+        values["filename"] = None
+    for setting in settings:
+        name, equals, text = setting.partition("=")
+        if not equals or name not in defaults:
+            help = suggest(name, defaults) or "declare it with --input"
+            problem = f"`{name}` is no input attribute: {help}"
+            raise _bad(problem if equals else f"`{setting}` is not NAME=VALUE")
+        kind = type(defaults[name])
+        try:
+            values[name] = _READERS.get(kind, kind)(text)
+        except (ValueError, KeyError):
+            raise _bad(
+                f"`{text}` is no value for `{name}`, a {kind.__name__}"
+            ) from None
+    return values
+
+
+_READERS: dict[type, Any] = {
+    bool: {"true": True, "false": False}.__getitem__,
+    bytes: bytes.fromhex,
+}
+
+
+def _bad(problem: str) -> click.BadParameter:
+    return click.BadParameter(printable(problem), param_hint="--set")

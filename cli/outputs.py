@@ -1,0 +1,237 @@
+"""Where the records of `parse` go: one stream, or a folder with one table a structure."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, cast
+
+import click
+
+from ..generator import types
+from ..generator.diagnostics import printable
+from ..generator.files import replacing
+from ..writers import SUFFIXES, Writer, open_writer
+from ..writers.base import Rows
+from ..writers.lines import MixedJsonWriter, by_class
+from .inputs import COMPRESSIONS
+from .protection import Protected, TerminalFile
+from .tables import Tables
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Batches = Sequence[tuple[str, "pa.RecordBatch"]]
+
+_FORMATS = {
+    ".csv": "csv",
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".arrow", ".feather", ".ipc"), "arrow"),
+}
+_BINARY = ("parquet", "arrow", "spl-bin")
+
+
+def format_of(output: str) -> str:
+    path = Path(output.lower())
+    if path.suffix in COMPRESSIONS:
+        path = Path(path.stem)
+    return _FORMATS.get(path.suffix, "jsonl")
+
+
+@dataclass(frozen=True)
+class Destination:
+    name: str
+    format: str
+    threads: int
+    protected: Protected
+
+    @property
+    def is_terminal(self) -> bool:
+        return self.name == "-" and sys.stdout.isatty()
+
+    @contextmanager
+    def open(self, path: Path | None = None) -> Iterator[IO[bytes]]:
+        """The file `path`, or without one the destination itself."""
+        if path is None and self.name == "-":
+            yield self._standard_output()
+            sys.stdout.buffer.flush()
+            return
+        if path is None and (os.path.isdir(self.name) or self.name[-1:] in ("/", "")):
+            raise _usage(f"`{self.name}` is a folder, and the output is one file")
+        path = path or Path(self.name)
+        self.protected.claim(path)
+        with replacing(path) as file:
+            if module := COMPRESSIONS.get(path.suffix.lower()):
+                with _compressing(module, file) as compressed:
+                    yield compressed
+            else:
+                yield file
+
+    def _standard_output(self) -> IO[bytes]:
+        self.protected.claim(1)
+        if not self.is_terminal:
+            return sys.stdout.buffer
+        if self.format in _BINARY:
+            raise _usage(f"{self.format} is not for a terminal: give -o a file")
+        return cast(IO[bytes], TerminalFile(sys.stdout.buffer))
+
+
+def _compressing(module: str, file: IO[bytes]) -> Any:
+    if (
+        module == "gzip"
+    ):  # without a name and a time, the same records give the same bytes
+        return import_module(module).GzipFile("", "wb", 6, file, mtime=0)
+    return import_module(module).open(file, "wb")
+
+
+def _usage(message: str) -> click.UsageError:
+    return click.UsageError(printable(message))
+
+
+class Output:
+    def __init__(self, tables: Tables) -> None:
+        self.tables = tables
+        self.records: Counter[str] = Counter()  # by table
+        self._writers: list[Writer] = []
+
+    @property
+    def notes(self) -> Counter[str]:
+        return sum((writer.notes for writer in self._writers), Counter())
+
+    def flush(self) -> None:
+        sys.stdout.buffer.flush()
+
+    def take_escaped(self) -> Counter[str]:
+        """The writers' counts since the last call."""
+        escaped: Counter[str] = Counter()
+        for writer in self._writers:
+            writer.flush()
+            escaped += writer.escaped
+            writer.escaped.clear()
+        return escaped
+
+    def write_rows(self, records: Rows) -> None:
+        raise NotImplementedError
+
+    def write_batches(self, batches: Batches) -> None:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        for writer in self._writers:
+            writer.close()
+
+
+class _JsonOutput(Output):
+    def __init__(self, tables: Tables, file: IO[bytes], threads: int) -> None:
+        super().__init__(tables)
+        self._writer = MixedJsonWriter(file, tables.of_class, tables.tagged, threads)
+        self._writers.append(self._writer)
+
+    def write_rows(self, records: Rows) -> None:
+        for kind, count in Counter(map(type, records)).items():
+            self.records[self.tables.of_class(kind)[0]] += count
+        self._writer.write_rows(records)
+
+    def write_batches(self, batches: Batches) -> None:
+        numbered = []
+        for name, batch in batches:
+            self.records[name] += batch.num_rows
+            if self.tables.mixed:
+                schema = batch.schema.remove(batch.num_columns - 1)
+                numbered.append((name, self.tables.of_schema(name, schema), batch))
+            else:
+                record = self.tables.of_schema(name, batch.schema)
+                self._writer.write_named(name, record, batch)
+        self._writer.write_numbered(numbered)
+
+
+class _TableOutput(Output):
+    """Opens each table's file when its first record comes."""
+
+    def __init__(self, tables: Tables, to: Destination, files: ExitStack) -> None:
+        super().__init__(tables)
+        self._to = to
+        self._files = files
+        self._open: dict[str, tuple[types.Tuple, Writer]] = {}
+        self._stems: dict[str, str] = {}
+        if not tables.mixed:
+            self._file = files.enter_context(to.open())
+        elif to.name == "-" or (os.path.exists(to.name) and not os.path.isdir(to.name)):
+            raise _usage(
+                f"{to.format} holds one table, and there is one for each structure: "
+                "give -o a folder, or choose one with --structure"
+            )
+        else:
+            for name, _ in tables.known():
+                self._path(name)
+
+    def write_rows(self, records: Rows) -> None:
+        for kind, group in by_class(records).items():
+            name, record = self.tables.of_class(kind)
+            self._writer(name, record).write_rows(group)
+            self.records[name] += len(group)
+
+    def write_batches(self, batches: Batches) -> None:
+        for name, batch in batches:
+            record = self.tables.of_schema(name, batch.schema)
+            self._writer(name, record).write_batch(batch)
+            self.records[name] += batch.num_rows
+
+    def close(self) -> None:
+        # Empty tables are written too, so that no file of an earlier run passes for new.
+        for name, record in self.tables.known():
+            if name not in self._open and (self.tables.mixed or not self._open):
+                self._writer(name, record)
+        super().close()
+
+    def _writer(self, name: str, record: types.Tuple) -> Writer:
+        if name not in self._open and (self.tables.mixed or not self._open):
+            if self.tables.mixed:
+                self._file = self._files.enter_context(self._to.open(self._path(name)))
+            writer = open_writer(
+                self._to.format,
+                self._file,
+                record,
+                structure=name,
+                threads=self._to.threads,
+            )
+            self._open[name] = record, writer
+            self._writers.append(writer)
+        first, found = self._open.get(name, (None, None))
+        if found is None or (first is not record and first != record):
+            raise click.ClickException(
+                f"the columns change within the input, and {self._to.format} holds one "
+                "table: parse the parts one by one, or write JSON Lines"
+            )
+        return found
+
+    def _path(self, name: str) -> Path:
+        """A name that stays in the folder, and differs from the others in more than case."""
+        if name not in self._stems:
+            stem = wanted = re.sub(r"[^\w.-]|^[.-]", "_", name)[:60] or "_"
+            taken, number = {it.casefold() for it in self._stems.values()}, 1
+            while stem.casefold() in taken:
+                number += 1
+                stem = f"{wanted}_{number}"
+            self._stems[name] = stem
+        return Path(self._to.name, self._stems[name] + SUFFIXES[self._to.format])
+
+
+@contextmanager
+def open_output(to: Destination, tables: Tables) -> Iterator[Output]:
+    """Files appear when the block ends without an error."""
+    with ExitStack() as files:
+        out: Output
+        if to.format == "jsonl":
+            out = _JsonOutput(tables, files.enter_context(to.open()), to.threads)
+        else:
+            out = _TableOutput(tables, to, files)
+        yield out
+        out.close()

@@ -1,0 +1,1 @@
+"""Adds up meter readings. The build generates the module `readings`."""
