@@ -69,7 +69,7 @@ def _check_options(options: Options, report: Report) -> None:
     ):
         if given:
             message = f"`{flag}` does not apply to a serializer document"
-            report.error("bad-option", message, Location(flag), help)
+            report.error("not-applicable", message, Location(flag), help)
 
 
 def _slots(type: types.Type) -> int:

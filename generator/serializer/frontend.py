@@ -76,10 +76,15 @@ def render_arrow(plan: SerializerPlan, options: Options) -> str:
 
 def render_addition(tables: Sequence[Table]) -> str:
     """`Serializer` and `deserialize` for a row module that has the classes of `tables`."""
-    if not tables:
-        message = "the definition has no records of a fixed type to serialize"
-        at = Location("--serializer")
-        raise DefinitionError([Diagnostic("error", "bad-option", message, at)])
+    if not any(table.type.members for table in tables):
+        message = (
+            "`--serializer` needs records whose attributes the definition declares"
+        )
+        help = "declare the fields; a payload's type cannot come from a file's header"
+        found = Diagnostic(
+            "error", "not-applicable", message, Location("--serializer"), help
+        )
+        raise DefinitionError([found])
     code = WireCode()
     payloads = [
         (t.type.class_name, code.add(t.type), type_list(t.type)) for t in tables

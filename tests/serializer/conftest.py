@@ -37,8 +37,6 @@ def check_module(tmp_path):
                 "check",
                 "--config",
                 ROOT / "pyproject.toml",
-                "--ignore",
-                "RUF022",
             ],
             ["mypy", "--strict", "--python-version", "3.10"],
         ):
