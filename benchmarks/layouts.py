@@ -142,7 +142,7 @@ def netflow(count: int) -> list[bytes]:
             + rng.choice(hosts)
             + rng.choice(hosts[:4])
             + struct.pack(">HH", rng.randrange(48), rng.randrange(48))
-            + rng.randbytes(36)
+            + rng.randbytes(32)
             for _ in range(rng.randint(10, 30))
         ]
         header = struct.pack(">HH", 5, len(flows)) + rng.randbytes(20)
