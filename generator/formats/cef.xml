@@ -1,0 +1,1 @@
+<text format="cef" description="ArcSight Common Event Format."/>

@@ -1,0 +1,1 @@
+<text format="clf" description="Common and Combined Log Format, as Apache and nginx write them."/>

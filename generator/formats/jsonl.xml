@@ -1,0 +1,1 @@
+<text format="jsonl" description="JSON lines of any shape."/>

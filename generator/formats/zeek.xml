@@ -1,0 +1,1 @@
+<text format="zeek" description="Zeek (Bro) logs. Names and types come from each header."/>

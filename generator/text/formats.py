@@ -1,0 +1,180 @@
+"""Plan the formats whose fields are found by name: CSV, Zeek, CEF, LEEF and JSON lines."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...runtime import text_json as shapes
+from ...runtime.text_events import EventTimeCell
+from .. import types
+from ..diagnostics import Report
+from .cells import Call, Source, absent_of, cell_of, may_lack_value
+from .nodes import Json, Node
+from .plan import TextPlan
+
+_TEXT = types.String()
+_EVENT_HEADERS: dict[str, tuple[tuple[str, ...], str]] = {
+    "cef": (
+        ("vendor", "product", "device_version", "class_id", "name", "severity"),
+        "extension",
+    ),
+    "leef": (("vendor", "product", "product_version", "event_id"), "attributes"),
+}
+
+
+def _plain(record: Node, name: str, type: types.Type) -> Node:
+    return Node(name, name, type, record.location)
+
+
+def plan_csv(record: Node, plan: TextPlan, report: Report) -> None:
+    delimiter = record.literal("delimiter")
+    if "delimiter" in record.own and (len(delimiter) != 1 or delimiter in '"\r\n'):
+        message = "a CSV `delimiter` is one character, and no quote or line end"
+        report.error("bad-value", message, record.location)
+    passed = plan.passed(record, report)
+    if len(passed) == len(record.children):
+        report.error(
+            "missing-element", "a CSV definition needs a `<field>`", record.location
+        )
+    if report.errors:
+        return
+    children = (n.nullable() if n.flag("optional") else n for n in record.children)
+    record = plan.add_record(record.with_children(tuple(children)))
+    columns = []
+    for node in record.children:
+        cell = cell_of(node)
+        if record.flag("trim") or not isinstance(node.base, types.String):
+            cell = cell.add(trim=" \t")
+        if may_lack_value(node):
+            absent = absent_of(node)
+            cell = cell.add(
+                blanks=dict.fromkeys(["", *node.undefined], absent), absent=absent
+            )
+        key = None if node.name in passed else node.key
+        columns.append((key, not node.flag("optional"), cell))
+    plan.base, plan.arrow = "CsvParser", "DelimitedLines"
+    plan.settings |= {
+        "RECORD": Source(record.type.python),
+        "COLUMNS": columns,
+        "HEADER": record.get("header") not in ("false", "0"),
+        "COMMENT": record.literal("comment"),
+        **({"DELIMITERS": delimiter} if delimiter else {}),
+    }
+
+
+def plan_zeek(record: Node, plan: TextPlan, report: Report) -> None:
+    plan.is_dynamic = not record.children
+    has_header = record.get("header") not in ("false", "0")
+    if plan.is_dynamic:
+        if not has_header:
+            message = "without a header, each column needs a `<field>`"
+            report.error("missing-element", message, record.location)
+        plan.remarks.append("the fields and their types come from each file's header")
+    record = plan.add_record(record.nullable())
+    columns = []
+    for node in record.children:
+        item = node.children[0] if node.children else node
+        cell = cell_of(item, times="epoch")
+        if isinstance(item.base, types.String):
+            cell = cell.add(unescape=Source("unescape_zeek"))
+        make = Source(f"partial({cell.function.__name__}, {cell.listed})")
+        collect = Source(node.base.python.partition("[")[0]) if node.children else None
+        columns.append(
+            (node.key, not node.flag("optional"), make, collect, absent_of(item))
+        )
+    plan.base, plan.arrow = (
+        "ZeekParser",
+        "HeaderLines" if plan.is_dynamic else "DelimitedLines",
+    )
+    plan.settings |= {
+        "RECORD": Source(record.type.python),
+        "COLUMNS": columns,
+        "HEADER": has_header,
+    }
+
+
+def plan_events(record: Node, plan: TextPlan, report: Report) -> None:
+    names, pairs = _EVENT_HEADERS[plan.format]
+    version = types.Integer(32, True) if plan.format == "cef" else _TEXT
+    header = [_plain(record, "prefix", _TEXT), _plain(record, "version", version)]
+    header += [_plain(record, name, _TEXT) for name in names]
+    rest = _plain(record, pairs, types.Map(_TEXT, _TEXT))
+    typed = record.nullable().children
+    keys = []
+    for node in typed:
+        if node.name in [it.name for it in (*header, rest)]:
+            message = f"`{node.name}` is a field of every {plan.format.upper()} record"
+            help = f'give it another name, and `attrFieldName="{node.name}"`'
+            report.error("duplicate-name", message, node.location, help)
+        cell, absent = cell_of(node), absent_of(node)
+        if isinstance(node.base, types.Time) and not node.get("tsFormat"):
+            cell = replace(cell, function=EventTimeCell)
+        if not isinstance(node.base, types.String):
+            cell = cell.add(trim=" ")
+        if absent is not None or not isinstance(node.base, types.String):
+            cell = cell.add(blanks={"": absent}, absent=absent)
+        keys.append((node.own.get("label", node.key), "label" in node.own, cell))
+    record = plan.add_record(record.with_children((*header, *typed, rest)))
+    plan.base = f"{plan.format.title()}Parser"
+    plan.settings |= {"RECORD": Source(record.type.python), "KEYS": keys}
+    if delimiter := record.literal("delimiter"):
+        plan.settings["DELIMITER"] = delimiter
+    elif not keys:
+        plan.arrow = "PairLines"
+
+
+def plan_json(record: Node, plan: TextPlan, report: Report) -> None:
+    for node in record.walk():
+        if isinstance(node.base, types.Map) and not isinstance(
+            node.base.key, types.String
+        ):
+            message = f"`{node.path}`: the keys of a JSON object are strings"
+            report.error("bad-type", message, node.location)
+    if record.children:
+        record = plan.add_record(record.nullable())
+        layout = _shape(record)
+    else:
+        record = plan.add_record(
+            record.with_children((_plain(record, "json", Json()),))
+        )
+        layout = Call(shapes.AnyShape, ("json",))
+    plan.base = "JsonParser"
+    plan.settings |= {"RECORD": Source(record.type.python), "LAYOUT": layout}
+    kinds = [node.base for node in record.walk()]
+    if any(kind.python == "Decimal" for kind in kinds):
+        plan.settings["FRACTION"] = Source("Decimal")
+    elif not any(
+        isinstance(k, types.Map | types.Set | types.WideInteger | Json) for k in kinds
+    ):
+        plan.arrow = "ObjectLines"
+
+
+def _shape(node: Node) -> Call:
+    base, name = node.base, node.path
+    parts = [_shape(child) for child in node.children]
+    match base:
+        case types.Tuple():
+            members = [(child.key, part) for child, part in zip(node.children, parts)]
+            return Call(shapes.ObjectShape, (name, Source(base.python), members))
+        case types.Map():
+            return Call(shapes.MapShape, (name, parts[1]))
+        case types.List() | types.Set():
+            collect = Source(base.python.partition("[")[0])
+            return Call(shapes.ListShape, (name, parts[0], collect))
+        case Json():
+            return Call(shapes.AnyShape, (name,))
+        case types.String():
+            shape = Call(shapes.StringShape, (name,))
+        case types.Boolean():
+            shape = Call(shapes.BooleanShape, (name,))
+        case types.Integer() | types.WideInteger():
+            shape = Call(shapes.IntegerShape, cell_of(node).arguments)
+        case types.Float():
+            shape = Call(shapes.FloatShape, (name, base.bits))
+        case _:
+            number = cell_of(node, times="epoch")
+            numeric = (
+                base.python == "Decimal" or number.function.__name__ == "EpochCell"
+            )
+            shape = Call(shapes.CellShape, (cell_of(node), *[number] * numeric))
+    return shape.add(absent=absent_of(node))

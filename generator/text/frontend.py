@@ -1,0 +1,135 @@
+"""The compiler's entry points for `<text>` documents."""
+
+from __future__ import annotations
+
+import codecs
+import hashlib
+import re
+
+from .. import types
+from ..code import source_text
+from ..diagnostics import Location, Report
+from ..document import Element
+from ..frontend import read_inputs
+from ..options import Options
+from ..render import render
+from .access import plan_access
+from .adaptive import plan_adaptive
+from .cells import Source, source_of
+from .checks import check_applicable, check_values
+from .formats import plan_csv, plan_events, plan_json, plan_zeek
+from .nodes import Node, read_record
+from .plan import TextPlan
+from .vocabulary import VOCABULARY
+
+__all__ = ["VOCABULARY", "plan", "render_arrow", "render_rows"]
+
+_PLANNERS = {
+    "csv": plan_csv,
+    "clf": plan_access,
+    "cef": plan_events,
+    "leef": plan_events,
+    "zeek": plan_zeek,
+    "jsonl": plan_json,
+}
+_LONGEST_LINE = 1 << 30
+_NOT_BY_LINE = re.compile("utf-7|iso2022.*|hz|idna|punycode|.*escape|undefined")
+
+
+def plan(root: Element, options: Options, report: Report) -> TextPlan | None:
+    format = root.get("format", "adaptive").replace("bro", "zeek")
+    for name in ("mapping", "schema", "encoder"):
+        if getattr(options, name):
+            message = f"`--{name}` does not apply to a text definition"
+            help = "leave it out: the definition's fields are the output"
+            report.error("not-applicable", message, Location(f"--{name}"), help)
+    check_applicable(root, format, report)
+    planned = TextPlan(
+        format, _encoding(root, options, report), read_inputs(options, report)
+    )
+    _plan_reading(root, options, planned, report)
+    if format == "adaptive":
+        plan_adaptive(root, planned, report)
+    else:
+        record, before = read_record(root, {}, report), report.errors
+        for node in record.walk():
+            check_values(node, format, report)
+        for node in record.children:
+            _check_nesting(node, format, report)
+        if report.errors == before:
+            _PLANNERS[format](record, planned, report)
+    if report.errors:
+        return None
+    names = tuple(table.name for table in planned.tables)
+    planned.settings = {"STRUCTURES": names, **planned.settings}
+    return planned
+
+
+def _plan_reading(
+    root: Element, options: Options, planned: TextPlan, report: Report
+) -> None:
+    meaning = (
+        _meaning(root),
+        planned.encoding,
+        [(m.name, m.type.spl) for m in planned.inputs],
+    )
+    settings = planned.settings
+    settings["FINGERPRINT"] = hashlib.sha256(ascii(meaning).encode()).hexdigest()[:16]
+    settings["INPUTS"] = {m.name: Source(m.type.default) for m in planned.inputs}
+    settings["ENCODING"] = planned.encoding
+    if planned.format == "csv":  # spreadsheets save in old code pages without saying so
+        settings["KEEPS_UNDECODED"] = bool(options.encoding or root.get("encoding"))
+    if limit := root.get("maxLineBytes").strip():
+        if re.fullmatch("[0-9]{1,10}", limit) and 16 <= int(limit) <= _LONGEST_LINE:
+            settings["MAX_LINE"] = int(limit)
+        else:
+            message = f"`maxLineBytes` is a number from 16 to {_LONGEST_LINE}"
+            report.error("bad-value", message, root.location)
+
+
+def _meaning(element: Element) -> object:
+    attributes = sorted(
+        it for it in element.attributes.items() if it[0] != "description"
+    )
+    return element.tag, attributes, list(map(_meaning, element.children))
+
+
+def _encoding(root: Element, options: Options, report: Report) -> str:
+    name = options.encoding or root.get("encoding") or "utf-8"
+    try:
+        "\n".encode(name)  # refuses codecs that are not for text
+        codec = codecs.lookup(name).name
+        if not _NOT_BY_LINE.fullmatch(codec):
+            return codec.removesuffix("-sig")
+    except (LookupError, ValueError):
+        pass
+    at = Location("--encoding") if options.encoding else root.location
+    help = "use a name such as `utf-8`, `cp1252`, `utf-16` or `shift_jis`"
+    report.error("bad-encoding", f"`{name}` is no encoding that we can read", at, help)
+    return "utf-8"
+
+
+def _check_nesting(node: Node, format: str, report: Report) -> None:
+    is_list = (
+        isinstance(node.base, types.List | types.Set) and node.children[0].is_scalar
+    )
+    if not (node.is_scalar or format == "jsonl" or (format == "zeek" and is_list)):
+        allowed = "scalars" + ", and lists and sets of them" * (format == "zeek")
+        message = f"`{node.path}`: the format `{format}` has only {allowed}"
+        report.error("bad-type", message, node.location)
+
+
+def render_rows(plan: TextPlan, options: Options) -> str:
+    return render(
+        "text/rows.py.j2",
+        plan=plan,
+        classes=plan.classes,
+        tables=plan.tables,
+        tagged=len(plan.tables) > 1,
+        settings={name: source_of(value) for name, value in plan.settings.items()},
+        functions=[source_text(code) for code in plan.program.functions],
+    )
+
+
+def render_arrow(plan: TextPlan, options: Options) -> str:
+    return render("text/arrow.py.j2", plan=plan)

@@ -1,0 +1,37 @@
+"""A line as a row of literals and cells, which one regular expression or one kernel can read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+
+class Step(NamedTuple):
+    """`text` is a literal, `skip` a run of characters, `cell` a run of any but these, `fixed`
+    a cell of `least` ASCII characters, and at `end` the line may end.
+    """
+
+    kind: Literal["text", "skip", "cell", "fixed", "end"]
+    text: str = ""
+    least: int = 0
+
+
+def steps_pattern(steps: Iterable[Step]) -> str:
+    """A cell never holds what follows it, and a skip gives nothing back, so time is linear."""
+    parts, depth = [], 0
+    for kind, text, least in steps:
+        repeat = "+" if least else "*"
+        characters = re.escape("".join(sorted(set(text) - {"\n"}))).replace("\\ ", " ")
+        if kind == "text":
+            parts.append(re.escape(text).replace("\\ ", " "))
+        elif kind == "skip":
+            parts.append(f"[{characters}]{repeat}(?![{characters}])")
+        elif kind == "cell":
+            parts.append(f"([^{characters}]{repeat})" if characters else f"(.{repeat})")
+        elif kind == "fixed":
+            parts.append(f"([ -~]{{{least}}})")
+        else:
+            parts.append("(?:")
+            depth += 1
+    return "".join(parts) + ")?" * depth

@@ -1,0 +1,202 @@
+"""CEF and LEEF: a header between pipes, then pairs of keys and values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, ClassVar
+
+from .parser import Item
+from .text_cells import Cell
+from .text_lines import LineParser, Mismatch
+from .text_times import EpochCell, TimeCell, strptime_pattern
+
+_HEADER_FIELD = re.compile(r"([^|\\]*(?:\\.[^|\\]*)*)\|", re.DOTALL)
+_HEADER_ESCAPE = re.compile(r"\\([|\\])")
+_CEF_START = re.compile(r"CEF: *([0-9]+)\|")
+_CEF_KEY = re.compile(r" ([A-Za-z0-9_][A-Za-z0-9_.,\[\]()-]*)=")
+_CEF_HEADER = ("vendor", "product", "device_version", "class_id", "name", "severity")
+_LEEF_START = re.compile(r"LEEF: *([0-9]+(?:\.[0-9]+)?)\|")
+_LEEF_DELIMITER = re.compile(r"(?:0?[xX]([0-9a-fA-F]{1,4})|(.?))\|", re.DOTALL)
+_LEEF_HEADER = ("vendor", "product", "product_version", "event_id")
+_JAVA_LETTERS = dict(zip("yMdHhmsSaEzZXD", "YmdHIMSfpazzzj"))
+_JAVA_WORDS = {"yy": "%y", "MMM": "%b", "MMMM": "%b"}
+
+
+def _read_header(line: str, at: int, names: Sequence[str]) -> list[str]:
+    """The header's fields, and then the rest of the line."""
+    fields = []
+    for name in names:
+        if not (found := _HEADER_FIELD.match(line, at)):
+            raise Mismatch(at, name, "a header field and then `|`")
+        text = found[1]
+        fields.append(_HEADER_ESCAPE.sub(r"\1", text) if "\\" in text else text)
+        at = found.end()
+    return [*fields, line[at:]]
+
+
+def _unescape_cef(value: str) -> str:
+    return "\\".join(
+        part.replace("\\=", "=").replace("\\n", "\n").replace("\\r", "\r")
+        for part in value.split("\\\\")
+    )
+
+
+@lru_cache(64)
+def _java_time(format: str, precise: bool, zone: str) -> Cell:
+    """The cell for a pattern of Java's SimpleDateFormat."""
+
+    def part(found: re.Match[str]) -> str:
+        if found[2] is None:
+            return (found[0] if found[1] is None else found[1] or "'").replace(
+                "%", "%%"
+            )
+        return _JAVA_WORDS.get(found[0]) or f"%{_JAVA_LETTERS[found[2]]}"
+
+    if len(format) > 100:
+        raise ValueError
+    converted = re.sub(r"'([^']*)'|([A-Za-z])\2*|.", part, format)
+    try:
+        return TimeCell("", precise, strptime_pattern(converted), format, zone)
+    except re.error:  # a part is given twice
+        raise ValueError from None
+
+
+class EventTimeCell(TimeCell):
+    """Epoch milliseconds, ten digits of seconds, ISO 8601, or `Jan 31 2024 08:00:00 UTC`."""
+
+    kind = ""
+
+    def __init__(
+        self, name: str, precise: bool, zone: str = "UTC", **options: Any
+    ) -> None:
+        parts = map(strptime_pattern, ("%b %d", " %Y", " %T", ".%f", " %Z"))
+        pattern = "{}(?:{})?{}(?:{})?(?:{})?".format(*parts)
+        example = "Jan 31 2024 08:00:00 UTC, or 1706688000000"
+        super().__init__(name, precise, pattern, example, zone, **options)
+        self._zone_name = zone
+        self._seconds = EpochCell(name, precise)
+        self._millis = EpochCell(name, precise, millis=True)
+        self._iso = TimeCell(name, precise, zone=zone)
+
+    def read(self, text: str, format: str = "") -> Any:
+        text = text.strip(self.trim)
+        if text in self.blanks:
+            return self.blanks[text]
+        if text.isdigit() and "y" not in format:
+            return (self._seconds if len(text) == 10 else self._millis).read(text)
+        if format:
+            return _java_time(format, self.precise, self._zone_name).read(text)
+        return self._iso.read(text) if text[:1].isdigit() else self.convert(text)
+
+
+class EventParser(LineParser[Item]):
+    LAYOUT = True
+    RECORD: ClassVar[type]
+    # The typed fields: a key, whether it is a label's text instead, and the cell.
+    KEYS: ClassVar[Sequence[tuple[str, bool, Cell]]] = ()
+
+    def _guess(self, text: str, count: int, doubts: set[int]) -> list[Any] | None:
+        records: list[Any] = []
+        lines = iter(text.split("\n")[:-1])
+        while len(records) < count:
+            try:
+                records.extend(map(self._parse_line, lines))
+            except Mismatch:
+                doubts.add(len(records))
+                records.append(None)
+        return records
+
+    def _typed(self, line: str, pairs: dict[str, str]) -> list[Any]:
+        """The values of the typed fields, which leave `pairs`."""
+        values, used = [], []
+        for key, labelled, cell in self.KEYS:
+            if labelled:
+                labels = (k for k, v in pairs.items() if v == key and k[-5:] == "Label")
+                key = next(labels, "")[:-5]
+            if (text := pairs.get(key)) is None:
+                values.append(cell.absent)
+                continue
+            used.append(key)
+            format = pairs.get("devTimeFormat") if key == "devTime" else None
+            try:
+                if format and isinstance(cell, EventTimeCell):
+                    values.append(cell.read(text, format))
+                else:
+                    values.append(cell.read(text))
+            except (ValueError, KeyError, ArithmeticError):
+                at = line.rfind(f"{key}=") + len(key) + 1
+                expected = f"a time like {format[:100]}" if format else cell.expected
+                raise Mismatch(at, cell.name, expected, text) from None
+        for key in used:
+            pairs.pop(key, None)
+        return values
+
+
+class CefParser(EventParser[Item]):
+    def _parse_line(self, line: str) -> Any:
+        if line[:1] == '"' == line[-1:]:
+            line = line[1:-1]
+        if not (start := _CEF_START.search(line)) or len(start[1]) > 4:
+            raise Mismatch(0, "version", "`CEF:`, a version and `|`")
+        *header, rest = line[start.end() :].split("|", 6)
+        escaped = "\\" in line
+        if len(header) < 6 or (escaped and line.find("\\") < len(line) - len(rest)):
+            *header, rest = _read_header(line, start.end(), _CEF_HEADER)
+        parts = iter(_CEF_KEY.split(f" {rest}".rstrip(" \t\r")))
+        if next(parts).strip(" "):
+            raise Mismatch(len(line) - len(rest), "extension", "a key and `=`")
+        pairs = dict(zip(parts, parts))
+        if escaped:
+            for key, value in pairs.items():
+                if "\\" in value:
+                    pairs[key] = _unescape_cef(value)
+        if self.KEYS:
+            header += self._typed(line, pairs)
+        prefix = line[: start.start()]
+        return tuple.__new__(self.RECORD, (prefix, int(start[1]), *header, pairs))
+
+
+class LeefParser(EventParser[Item]):
+    DELIMITER: ClassVar[str] = ""  # in place of what the lines say
+
+    def _parse_line(self, line: str) -> Any:
+        if line[:1] == '"' == line[-1:]:
+            line = line[1:-1]
+        if not (start := _LEEF_START.search(line)):
+            raise Mismatch(0, "version", "`LEEF:`, a version and `|`")
+        *header, rest = line[start.end() :].split("|", 4)
+        if len(header) < 4 or 0 <= line.find("\\") < len(line) - len(rest):
+            *header, rest = _read_header(line, start.end(), _LEEF_HEADER)
+        version, delimiter = start[1], "\t"
+        if version[0] != "1" and (named := _LEEF_DELIMITER.match(rest)):
+            delimiter = chr(int(named[1], 16)) if named[1] else named[2] or "\t"
+            rest = rest[named.end() :]
+        delimiter = self.DELIMITER or delimiter
+        pairs = {}
+        for piece in rest.split(delimiter):
+            key, equals, pairs[key] = piece.partition("=")
+            if not equals:
+                pairs = _joined_pairs(rest, delimiter, len(line) - len(rest))
+                break
+        if self.KEYS:
+            header += self._typed(line, pairs)
+        return tuple.__new__(
+            self.RECORD, (line[: start.start()], version, *header, pairs)
+        )
+
+
+def _joined_pairs(text: str, delimiter: str, at: int) -> dict[str, str]:
+    """A piece without `=` belongs to the value before it."""
+    values: dict[str, list[str]] = {}
+    latest = None
+    for piece in filter(None, text.split(delimiter)):
+        key, equals, value = piece.partition("=")
+        if equals:
+            latest = values[key] = [value]
+        elif latest is None:
+            raise Mismatch(at, "attributes", "a key and `=`")
+        else:
+            latest.append(piece)
+    return {key: delimiter.join(pieces) for key, pieces in values.items()}
