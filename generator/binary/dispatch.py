@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -75,6 +75,14 @@ def plan_dispatch(candidates: Sequence[Candidate], depth: int = 0) -> list[Choic
         }
         choices.append(Switch(tag, planned))
     return choices
+
+
+def kinds_in(choices: Sequence[Choice]) -> Iterator[int]:
+    for choice in choices:
+        if isinstance(choice, Candidate):
+            yield choice.kind
+        else:
+            yield from kinds_in([it for case in choice.cases.values() for it in case])
 
 
 def _tag_tests(candidate: Candidate) -> dict[Tag, tuple[int, Condition | None]]:

@@ -8,6 +8,7 @@ from ..document import Element, read_document
 from ..frontend import read_attributes, read_inputs
 from ..options import Options
 from ..vocabulary import conform
+from .lints import lint
 from .plan import Plan, make_plan, submitting_all
 from .read_definition import DefinitionReader
 from .read_mapping import MappingReader
@@ -34,7 +35,9 @@ def plan(root: Element, options: Options, report: Report) -> Plan | None:
         output = mapper.read(mapping, schema, inputs)
     if report.errors:
         return None
-    return make_plan(definition, output, inputs, all_classes=options.encoder)
+    planned = make_plan(definition, output, inputs, all_classes=options.encoder)
+    lint(planned, report)
+    return planned
 
 
 def _mapping(
@@ -58,7 +61,11 @@ def _mapping(
 def render_rows(plan: Plan, options: Options) -> str:
     from .print_rows import render_module
 
-    return render_module(plan, options)
+    if not options.encoder:
+        return render_module(plan)
+    from .encoder import render_encoder
+
+    return f"{render_module(plan)}\n\n{render_encoder(plan)}"
 
 
 def render_arrow(plan: Plan, options: Options) -> str:

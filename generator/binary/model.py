@@ -258,6 +258,12 @@ class Structure(Placed):
         return min_size(self.fields)
 
     @property
+    def full_condition(self) -> Condition | None:
+        """Its group's and its own."""
+        shared = self.group.condition if self.group else None
+        return all_of([*conjuncts(shared), *conjuncts(self.condition)])
+
+    @property
     def submits(self) -> int:
         return self.actions.count(Submit())
 

@@ -140,13 +140,10 @@ class Plan:
 
     @cached_property
     def dispatch(self) -> list[Choice]:
-        candidates = []
-        for record in self.detected:
-            group, own = record.structure.group, record.structure.condition
-            terms = [*model.conjuncts(group and group.condition), *model.conjuncts(own)]
-            candidates.append(
-                Candidate(record.kind, record.layout, model.all_of(terms))
-            )
+        candidates = [
+            Candidate(it.kind, it.layout, it.structure.full_condition)
+            for it in self.detected
+        ]
         if self.frame:
             candidates.append(Candidate(self.frame.kind, self.frame.layout, None))
         return plan_dispatch(candidates)

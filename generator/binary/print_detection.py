@@ -71,7 +71,8 @@ class DetectionPrinter:
                 return self.variable(it)
             return self.read(layout.slots[within + it.path])
 
-        left, right = text(condition.operand), condition.other and text(condition.other)
+        left = text(condition.operand)
+        right = text(condition.other) if condition.other else None
         if condition.operand.codec.storage.domain == "bool":
             if right:
                 return f"{left} {condition.op} {right}"

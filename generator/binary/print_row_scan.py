@@ -310,17 +310,12 @@ def _unpacks_as_is(node: Node) -> bool:
 def _variables_read(plan: Plan) -> set[object]:
     read: set[object] = set()
     for record in (*plan.detected, *plan.announced):
-        structure = record.structure
         whens = (
             it.condition
             for it in walk_steps(record.layout.steps)
             if isinstance(it, When)
         )
-        for condition in (
-            structure.condition,
-            structure.group and structure.group.condition,
-            *whens,
-        ):
+        for condition in (record.structure.full_condition, *whens):
             read.update(operands(condition))
         read.update(
             it.variable for it in record.sources if isinstance(it, FromVariable)

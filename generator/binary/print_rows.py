@@ -7,7 +7,6 @@ from typing import Any
 
 from ...runtime.structure_rules import ANY_FILL, NO_FILL, Layout
 from ..code import Block, Code, source_text
-from ..options import Options
 from ..render import render
 from .dispatch import Candidate
 from .plan import Plan, Record
@@ -16,7 +15,7 @@ from .print_row_scan import RowScanPrinter
 from .print_searches import search_source
 
 
-def render_module(plan: Plan, options: Options) -> str:
+def print_scan(plan: Plan) -> tuple[RowScanPrinter, Code]:
     printer = RowScanPrinter(plan)
     loop = _announced(printer) + printer.choose(
         plan.dispatch,
@@ -25,7 +24,15 @@ def render_module(plan: Plan, options: Options) -> str:
     )
     if not always_chooses(plan.dispatch):
         loop.append("return NO_MATCH, pos, last, 0, 0, 0")
-    scan = [*printer.declarations, "last = -1", Block("while pos < stop", *loop)]
+    return printer, [
+        *printer.declarations,
+        "last = -1",
+        Block("while pos < stop", *loop),
+    ]
+
+
+def render_module(plan: Plan) -> str:
+    printer, scan = print_scan(plan)
     required = [printer.missing_trailer(it) for it in plan.blocks if it.block.required]
     variables = {
         it.name: it.codec.value(f"cells[{plan.cell(it)}]", printer.constants)

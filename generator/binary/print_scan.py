@@ -49,7 +49,7 @@ class ScanPrinter(WalkPrinter):
         code += self._tail() + self._hold()
         for block in self.plan.blocks:
             code += self._block_checks(block)
-        return code + self._effects() + self._leave()
+        return code + self.effects() + self._leave()
 
     def _unknown(self) -> Code:
         length = self.record.structure.length
@@ -151,7 +151,7 @@ class ScanPrinter(WalkPrinter):
         message = f"the trailer `{cells.block.trailer}` is missing"
         return self.fault("missing-trailer", message, cells.open)
 
-    def _effects(self) -> Code:
+    def effects(self) -> Code:
         record, code = self.record, []
         if record in self.plan.announced:
             code.append(f"cells[{self.plan.announced_cell}] -= 1")

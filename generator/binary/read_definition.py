@@ -55,14 +55,16 @@ class DefinitionReader:
     @property
     def scopes(self) -> dict[str, Scope | None]:
         """The fields of each structure; None where it could not be read."""
-        return {name: it and it.scope for name, it in self._read.items()}
+        return {name: it.scope if it else None for name, it in self._read.items()}
 
     def read(self) -> model.Definition:
         """With errors in the report, what could be read of it."""
         for name in self._in_dependency_order():
             with reporting(self._report, self._elements[name].location):
                 self._read[name] = self._structure(self._elements[name])
-        structures = {name: it and it.structure for name, it in self._read.items()}
+        structures = {
+            name: it.structure if it else None for name, it in self._read.items()
+        }
         definition = model.Definition(
             self._with_roles(structures),
             tuple(filter(None, self.variables.values())),

@@ -43,7 +43,7 @@ class Storage:
     size: int  # in bytes; 0 where it varies
     # What is wrong when `bad` holds; empty if any bytes are a value.
     fault: ClassVar[str] = ""
-    # Whether zero bytes give the type's default.
+    # Whether `array` gives the type's default for an absent cell.
     zero_is_default: ClassVar[bool] = False
 
     @property

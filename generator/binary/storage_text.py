@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 from .. import types
 from .storage import Constants, Domain, Storage
-from .storage_numbers import kernel_ascii_table
 
 
 @dataclass(frozen=True)
 class Blob(Storage):
     type = types.Blob()
-    zero_is_default = False
+    zero_is_default = True
 
     @property
     def domain(self) -> Domain:
@@ -64,7 +63,7 @@ class Text(Storage):
         return constants.name("PADDING", source)
 
     def load(self, at: str, constants: Constants) -> str:
-        return f"data, text_span(data, {at}, {self.size}, True, {self._padding(constants)})"
+        return f"data, text_span(data, {at}, {self.size}, {self._padding(constants)})"
 
     def array(self, cells: str, constants: Constants) -> str:
         padding = self._padding(constants) if self.trim or self.trim_start else None
@@ -159,17 +158,19 @@ class WrittenTime(Storage):
     type = types.Time("us")
     fault = "is no valid time"
 
+    @property
+    def _arguments(self) -> str:
+        return f"{self.symbols!r}, {self.shape!r}, {self.zone}, {self.encoding!r}"
+
     def stored(self, items: Sequence[str], constants: Constants) -> str:
-        arguments = f"{self.symbols!r}, {self.shape!r}, {self.zone}, {self.encoding!r}"
-        return f"{constants.name('read_time', f'time_reader({arguments})')}({items[0]})"
+        read = constants.name("read_time", f"time_reader({self._arguments})")
+        return f"{read}({items[0]})"
 
     def bad(self, stored: str) -> str:
         return f"{stored} is BAD_TIME"
 
     def _form(self, constants: Constants) -> str:
-        program = f"time_program({self.symbols!r}, {self.shape!r}, {self.zone})"
-        table = kernel_ascii_table(self.encoding, constants)
-        return f"{constants.name('TIME', program)}, {table}"
+        return constants.name("TIME", f"time_program({self._arguments})")
 
     def load_bad(self, at: str, size: str, constants: Constants) -> str:
         return f"load_time(data, {at}, {self._form(constants)}) == BAD_INT"

@@ -1,0 +1,200 @@
+"""The records that a scan found in one chunk, and the places of their values."""
+
+from __future__ import annotations
+
+from copy import copy
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from .from_rows import array_from_values
+from .kernels import Vector, allocate, kernel
+
+
+class Cells(NamedTuple):
+    """Where a column's values lie: `offset` bytes after each of `at`."""
+
+    data: Vector
+    at: Vector
+    offset: int
+    size: int | Vector
+    hole: int  # stands in `at` for an absent value; zeros lie there
+    field: str  # under which `escaped` counts
+    escaped: dict[str, int]
+
+
+class Found:
+    """`tape` holds the marks of records whose size varies: a level's number, then its marks."""
+
+    def __init__(
+        self,
+        data: Vector,
+        end: int,
+        starts: Vector,
+        kinds: Vector,
+        tape: Vector,
+        levels: Vector,
+        heap: Vector,
+        facts: tuple[int, int, dict[str, Any]],
+    ) -> None:
+        self.data, self.hole = data, end + 1
+        self.starts, self.kinds = starts, kinds
+        self.heap = heap
+        self.origin, self._number, self.inputs = facts
+        self.escaped: dict[str, int] = {}
+        self._tape, self._levels = tape, levels
+        self._by_level: tuple[Vector, Vector] | None = None
+        self._by_kind: tuple[Vector, Vector] | None = None
+        self._rows: Vector | None = None  # of a part: its rows in the whole
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def cells(self, field: str, at: Vector, offset: int, size: int | Vector) -> Cells:
+        return Cells(self.data, at, offset, size, self.hole, field, self.escaped)
+
+    def kept(self, field: str, spans: Vector) -> Cells:
+        """The cells of a variable's bytes."""
+        at, sizes = (spans >> 32).astype(np.int32), spans.astype(np.int32)
+        return Cells(self.heap, at, 0, sizes, -1, field, self.escaped)
+
+    def numbers(self) -> Vector:
+        rows = (
+            np.arange(len(self)) if self._rows is None else self._rows.astype(np.int64)
+        )
+        return rows + (self._number + 1)
+
+    def offsets(self) -> Vector:
+        return self.starts.astype(np.int64) + self.origin
+
+    def only(self, kind: int) -> Found:
+        if self._by_kind is None:
+            self._by_kind = _grouped(self.kinds)
+        rows = _group(self._by_kind, kind)
+        if len(rows) == len(self):
+            return self
+        part = copy(self)
+        part._rows, part.starts = rows, self.starts.take(rows)
+        return part
+
+    def mark(self, level: int, index: int, dtype: Any = np.int32) -> Vector:
+        if self._by_level is None:
+            entries, levels = (
+                allocate(len(self._tape), np.int32),
+                allocate(len(self._tape), np.uint16),
+            )
+            count = _index_tape(self._tape, self._levels, entries, levels)
+            order, bounds = _grouped(levels[:count])
+            self._by_level = entries.take(order), bounds
+        return (
+            self._tape[1 + index :]
+            .take(_group(self._by_level, level))
+            .astype(dtype, copy=False)
+        )
+
+    def place(self, shifts: Vector) -> Vector:
+        """Each record's start plus its kind's shift, or the hole where that is negative."""
+        at = allocate(len(self), np.int32)
+        _place(self.starts, self.kinds, shifts, self.hole, at)
+        return at
+
+    def by_kind(self, table: Vector) -> Vector:
+        return table.take(self.kinds)
+
+    def constant(
+        self, field: str, values: dict[int, Any], default: Any, type: pa.DataType
+    ) -> pa.Array:
+        """A column that has one value for each kind."""
+        kinds = range(int(self.kinds.max(initial=0)) + 1)
+        each = array_from_values(
+            [values.get(kind, default) for kind in kinds], type, field, {}
+        )
+        column = each.take(number_array(self.kinds, pa.uint16()))
+        for kind, value in values.items():
+            if isinstance(value, str) and kind in kinds and value != each[kind].as_py():
+                count_escaped(self.escaped, field, len(self.only(kind)))
+        return column
+
+    def merge(
+        self, parts: dict[int, pa.Array], default: Any, type: pa.DataType
+    ) -> pa.Array:
+        """A column from one array for each kind that feeds it."""
+        for part in parts.values():
+            if len(part) == len(self):
+                return part
+        rows = np.zeros(len(self), np.int32)
+        first = 1
+        for kind, part in parts.items():
+            rows[self.only(kind)._rows] = np.arange(
+                first, first + len(part), dtype=np.int32
+            )
+            first += len(part)
+        whole = pa.concat_arrays(
+            [array_from_values([default], type, "", {}), *parts.values()]
+        )
+        return whole.take(number_array(rows, pa.int32()))
+
+
+def count_escaped(escaped: dict[str, int], field: str, count: int) -> None:
+    if count:
+        escaped[field] = escaped.get(field, 0) + count
+
+
+def number_array(values: Vector, type: pa.DataType) -> pa.Array:
+    """`values` has the type's bits, a row each."""
+    return pa.Array.from_buffers(type, len(values), [None, pa.py_buffer(values)], 0)
+
+
+def kind_table(values: dict[int, int], kinds: int, default: int) -> Vector:
+    return np.array([values.get(kind, default) for kind in range(kinds)], np.int32)
+
+
+def _grouped(keys: Vector) -> tuple[Vector, Vector]:
+    """The rows, sorted by key, and where each key's rows end."""
+    order, bounds = (
+        allocate(len(keys), np.int32),
+        np.zeros(int(keys.max(initial=0)) + 2, np.int64),
+    )
+    _sort_rows(keys, order, bounds)
+    return order, bounds
+
+
+def _group(grouped: tuple[Vector, Vector], key: int) -> Vector:
+    order, bounds = grouped
+    return (
+        order[bounds[key - 1] if key else 0 : bounds[key]]
+        if key < len(bounds)
+        else order[:0]
+    )
+
+
+@kernel
+def _sort_rows(keys: Vector, order: Vector, bounds: Vector) -> None:
+    for i in range(len(keys)):
+        bounds[keys[i] + 1] += 1
+    for key in range(1, len(bounds)):
+        bounds[key] += bounds[key - 1]
+    for i in range(len(keys)):
+        order[bounds[keys[i]]] = i
+        bounds[keys[i]] += 1
+
+
+@kernel
+def _index_tape(tape: Vector, widths: Vector, entries: Vector, levels: Vector) -> int:
+    at = count = 0
+    while at < len(tape):
+        entries[count], levels[count] = at, tape[at]
+        at += 1 + widths[tape[at]]
+        count += 1
+    return count
+
+
+@kernel
+def _place(
+    starts: Vector, kinds: Vector, shifts: Vector, hole: int, at: Vector
+) -> None:
+    for i in range(len(at)):
+        shift = shifts[kinds[i]]
+        absent = shift >> 31
+        at[i] = (starts[i] + shift) & ~absent | hole & absent

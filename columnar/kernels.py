@@ -1,0 +1,134 @@
+"""What Numba kernels need to treat bytes as machine words, and to fill Arrow's buffers.
+
+Loads and stores may be unaligned. They are checked when Numba's bounds checks are on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+import pyarrow as pa
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
+from numpy.typing import NDArray
+
+Vector = NDArray[Any]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_WORD = ir.IntType(64)
+SIGN_BIT = -(1 << 63)
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use, and cache on disk. It cannot allocate, and counts no references."""
+    # A cached kernel imports its module by name, so each name needs a cache file of its own.
+    function.__qualname__ = f"{function.__module__}.{function.__name__}"
+    options = {
+        "nogil": True,
+        "error_model": "numpy",
+        "_nrt": False,
+        "no_cfunc_wrapper": True,
+    }
+    try:
+        return cast(_Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no folder can be written
+        return cast(_Function, numba.njit(**options)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """A part of kernels. It is compiled once, and constant arguments fold where it is used."""
+    options = {"error_model": "numpy", "_nrt": False, "forceinline": True}
+    return cast(_Function, register_jitable(**options)(function))
+
+
+def _operation(result: Any, build: Callable[..., Any]) -> Callable[..., Any]:
+    """An instruction or two on one or two int64."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return build(builder, *arguments)
+
+    if build.__code__.co_argcount == 2:
+        return cast(Any, intrinsic(lambda _, a: (result(numba.int64), generate)))  # type: ignore[no-any-return]
+    return cast(
+        Any, intrinsic(lambda _, a, b: (result(numba.int64, numba.int64), generate))
+    )  # type: ignore[no-any-return]
+
+
+def _address(
+    context: Any, builder: Any, signature: Any, arguments: Any, bits: int
+) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    if context.enable_boundscheck:
+        for index in (arguments[1], builder.add(arguments[1], _WORD(bits // 8 - 1))):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    address = builder.gep(array.data, [arguments[1]], inbounds=True)
+    return builder.bitcast(address, ir.IntType(bits).as_pointer())
+
+
+def _loader(bits: int) -> Callable[[Vector, int], int]:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value = builder.load(
+            _address(context, builder, signature, arguments, bits), align=1
+        )
+        return builder.zext(value, _WORD)
+
+    return cast(
+        Any, intrinsic(lambda _, data, at: (numba.int64(data, numba.int64), generate))
+    )  # type: ignore[no-any-return]
+
+
+def _storer(bits: int) -> Callable[[Vector, int, int], None]:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        value = builder.trunc(arguments[2], ir.IntType(bits))
+        builder.store(
+            value, _address(context, builder, signature, arguments, bits), align=1
+        )
+
+    def typed(_: Any, data: Any, at: Any, value: Any) -> Any:
+        return numba.void(data, numba.int64, numba.int64), generate
+
+    return cast(Any, intrinsic(typed))  # type: ignore[no-any-return]
+
+
+def _high_product(builder: Any, a: Any, b: Any) -> Any:
+    wide = ir.IntType(128)
+    product = builder.mul(builder.zext(a, wide), builder.zext(b, wide))
+    return builder.trunc(builder.lshr(product, wide(64)), _WORD)
+
+
+def _low_float(builder: Any, bits: Any) -> Any:
+    single = builder.bitcast(builder.trunc(bits, ir.IntType(32)), ir.FloatType())
+    return builder.fpext(single, ir.DoubleType())
+
+
+# Words are int64, with the first byte lowest: Numba runs on little-endian machines only.
+load_byte = _loader(8)
+load_word = _loader(64)
+store_byte = _storer(8)
+store_word = _storer(64)
+swap_word = _operation(numba.int64, lambda builder, word: builder.bswap(word))
+trailing_zeros = _operation(
+    numba.int64, lambda builder, word: builder.cttz(word, cgutils.false_bit)
+)
+shift_right = _operation(
+    numba.int64, lambda builder, word, count: builder.lshr(word, count)
+)
+wrapping_sum = _operation(numba.int64, lambda builder, a, b: builder.add(a, b))
+wrapping_product = _operation(numba.int64, lambda builder, a, b: builder.mul(a, b))
+high_product = _operation(numba.int64, _high_product)  # of unsigned words
+as_float32 = _operation(numba.float64, _low_float)
+as_float64 = _operation(
+    numba.float64, lambda builder, bits: builder.bitcast(bits, ir.DoubleType())
+)
+
+
+def allocate(count: int, dtype: Any) -> Vector:
+    """From Arrow's pool, which reuses pages. Fresh ones would cost more than the kernels do."""
+    return np.frombuffer(pa.allocate_buffer(count * np.dtype(dtype).itemsize), dtype)
+
+
+def byte_table(table: bytes) -> Vector:
+    return np.frombuffer(table, np.uint8)
