@@ -1,5 +1,8 @@
 """Checkpoints that are stored, damaged, or another definition's."""
 
+import json
+import zlib
+
 import pytest
 
 import recordsmith
@@ -48,6 +51,21 @@ def test_any_cut_or_changed_byte_is_refused(module, checkpoint):
         ):
             with pytest.raises(ValueError, match="checkpoint"):
                 module.Parser.restore(damaged)
+
+
+def sealed(content):
+    body = json.dumps(content).encode()
+    return b"RSCP\1" + zlib.crc32(body).to_bytes(4, "big") + body
+
+
+def test_an_intact_checkpoint_that_lacks_a_part_is_refused(module, checkpoint):
+    content = json.loads(checkpoint[9:])
+    assert module.Parser.restore(sealed(content)).metrics.n_bytes_received_total == 20
+    state = content["state"]
+    lacking = [{k: v for k, v in state.items() if k != lost} for lost in state]
+    for wrong in ([], {}, *({**content, "state": s} for s in (None, 7, *lacking))):
+        with pytest.raises(ValueError, match="checkpoint"):
+            module.Parser.restore(sealed(wrong))
 
 
 def test_spelling_does_not_matter(checkpoint):

@@ -142,6 +142,23 @@ def test_framing(back_end, case):
     check(back_end, STRICT, *CASES[case])
 
 
+def datagrams(hold=""):
+    expect = f'<action><expect structure="flow" countField="n" {hold}/></action>'
+    return structures(
+        structure(
+            "head",
+            when("magic", "cafe"),
+            expect,
+            field("magic", "blob", 'size="2"'),
+            field("n", "uint8"),
+        ),
+        structure("flow", field("n", "uint16", 'endian="big"')),
+    )
+
+
+ONE_BYTE_LOST = "cafe 02 01 0002" + "cafe 01 0003"
+
+
 @pytest.mark.parametrize("back_end", ("reference", "rows"))
 class TestOtherSettings:
     def test_skipped_types_and_tails_count_as_processed(self, back_end):
@@ -157,6 +174,21 @@ class TestOtherSettings:
     def test_skipping_does_not_swallow_good_records(self, back_end, damaged):
         check(
             back_end, LENIENT, damaged + PRICE * 9, [price] * 9, [(0, 4, "bad-length")]
+        )
+
+    def test_announced_records_that_are_out_of_step_are_not_emitted(self, back_end):
+        check(
+            back_end, datagrams(), ONE_BYTE_LOST, [("flow", 3)], [(0, 6, "bad-length")]
+        )
+
+    def test_without_holding_they_are(self, back_end):
+        records = [("flow", 0x0100), ("flow", 0x02CA)]
+        check(
+            back_end,
+            datagrams('hold="false"'),
+            ONE_BYTE_LOST,
+            records,
+            [(7, 4, "no-match")],
         )
 
     def test_a_length_in_words_with_an_adjustment(self, back_end):

@@ -189,7 +189,7 @@ def hostile_document():
             f"<action><set value={name} as={name}/><submit/></action>"
             f'<field name={name} type="rstring" size="{size}" description={name}/>'
             f'<field name="e" type="uint8"><enum value="{number}" name={name}/></field>'
-            f'<field name="t" type="rstring" size="1" trim={name} null={quoteattr(text[0])}/>'
+            f'<field name="t" type="rstring" size="1" trim={quoteattr(ascii(text))} null={quoteattr(text[0])}/>'
             "</structure>"
         )
     return structures(*parts, attributes=f"description={quoteattr(' '.join(HOSTILE))}")
@@ -233,7 +233,7 @@ def test_names_that_python_cannot_use_get_documented_ones():
         "a-b": "a_b",
         "a b": "a_b_2",
         "1st": "f_1st",
-        "_x": "f__x",
+        "_x": "f_x",
         "class": "class_",
     }
     module = recordsmith.load(

@@ -26,7 +26,8 @@ def comparable(value, *, as_arrow=False):
     if isinstance(value, dict):
         return {name: comparable(item) for name, item in value.items()}
     if isinstance(value, str) and as_arrow:
-        value = re.sub("[\udc80-\udcff]", lambda c: f"\\x{ord(c[0]) & 255:02x}", value)
+        value = re.sub("[\udc00-\udcff]", lambda c: f"\\x{ord(c[0]) & 255:02x}", value)
+        value = value.encode("utf-8", "backslashreplace").decode()
     if isinstance(value, Decimal):
         top, bottom = value.as_integer_ratio()
         return repr(top) if as_arrow and bottom == 1 else f"decimal {top}/{bottom}"

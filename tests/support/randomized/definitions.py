@@ -242,6 +242,7 @@ class _Maker(ConditionMaker):
             "adjust": self.maybe(1),
             "min": self.maybe(0, 2),
             "max": self.maybe(5, chance=0.7),
+            "hold": self.maybe("false", "true"),
         }
         header.find("action").append(
             element("expect", structure="item", countField="items", **limits)

@@ -109,7 +109,9 @@ class FieldMaker:
         )
 
     def make_wide_text(self):
-        return self.make_encoded_text(("utf-16", "utf-16-le", "utf-16-be"))
+        field = self.make_encoded_text(("utf-16", "utf-16-le", "utf-16-be"))
+        field.attrib.pop("null", None)
+        return field
 
     def _digits(self, type, sizes, **more):
         size, scale = self.random.choice(sizes), self.maybe(1, 2)

@@ -15,7 +15,7 @@ def random_mapping(maker, definition):
         for field in structure.fields:
             if (
                 field.type == "filler"
-                or field.name == "amount"
+                or field.name in ("amount", "length")
                 or not maker.chance(0.5)
             ):
                 continue

@@ -81,4 +81,4 @@ class Block:
                     self.totals[check] += (
                         found.stored(check.get("value")) if check.tag == "sum" else 1
                     )
-        return failed
+        return failed[:1]

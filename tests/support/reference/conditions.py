@@ -46,6 +46,22 @@ def holds(condition, read, variables):
     return _COMPARISONS[op](*operands)
 
 
+def could_hold(condition, read):
+    """Like `holds`, but only the comparisons that pin a field's bytes can fail."""
+    op = None if condition is None else condition.get("op")
+    if op in ("and", "or"):
+        return (all if op == "and" else any)(
+            could_hold(part, read) for part in condition
+        )
+    return not _pins(condition) or holds(condition, read, {})
+
+
+def _pins(condition):
+    if condition is None or condition.get("op") not in ("equal", "in", "between"):
+        return False
+    return condition.find("field") is not None and condition.find("value") is not None
+
+
 def evidence(condition, structure):
     return sum(_fixed_bits(condition, structure).values())
 
@@ -62,9 +78,7 @@ def _fixed_bits(condition, structure):
     if op == "or":
         names = frozenset(field.get("name") for field in condition.iter("field"))
         return {names: min(evidence(part, structure) for part in condition)}
-    if op not in ("equal", "in", "between"):
-        return {}
-    if condition.find("field") is None or condition.find("value") is None:
+    if not _pins(condition):
         return {}
     name = condition.find("field").get("name")
     field = structure.field(name)

@@ -66,11 +66,18 @@ def value_of(node, data):
     return None if node is None else [value_of(item, data) for item in node]
 
 
+def _leading(structure):
+    return list(takewhile(lambda field: not field.varies, structure.fields))
+
+
+def fixed_size(structure):
+    return sum(field.least_bits for field in _leading(structure)) // 8
+
+
 @cache
 def fixed_part(structure):
     """The cells before the first field whose size varies."""
-    fields = list(takewhile(lambda field: not field.varies, structure.fields))
-    return Walk(bytes(structure.least), {}, structure.least).fields(fields)
+    return Walk(bytes(structure.least), {}, structure.least).fields(_leading(structure))
 
 
 class Walk:

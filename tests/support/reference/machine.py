@@ -59,15 +59,19 @@ class Window:
         self.outcome.variables.append({name: values.shown(*v) for name, v in variables})
 
     def _skip_to_good_run(self, found):
+        if found.problem is None:
+            held = self.search.doubtful_run(self.at, found)
+            return held is not None and self._search(held)
         is_whole = not found.structure.varies and found.size == found.structure.least
-        if found.problem is None or (
-            found.problem in ("bad-value", "bad-checksum") and is_whole
-        ):
+        if found.problem in ("bad-value", "bad-checksum") and is_whole:
             return False
         if found.problem == "truncated" and not (
             found.structure.length or found.structure.varies
         ):
             return False
+        return self._search(found)
+
+    def _search(self, found):
         place = self.search.good_run(self.at, found, self.state.variables)
         if place is not None:
             self.state.announced = []

@@ -7,7 +7,7 @@ from .blocks import summed
 from .checksums import checksum
 from .conditions import evidence, holds
 from .definition import Structure, number
-from .layout import BadSize, Short, Walk, find, fixed_part, reader, value_of
+from .layout import BadSize, Short, Walk, find, fixed_part, fixed_size, reader, value_of
 
 
 @dataclass
@@ -32,7 +32,7 @@ class State:
                 submit()
             elif action.tag == "expect":
                 expected = definition.structures[action.get("structure")]
-                self.announced = [expected] * _announced_count(found)
+                self.announced = [expected] * announced_count(found)
             elif action.tag == "set":
                 value = values.literal(type, action.get("value"))
                 self.variables = {**self.variables, name: (type, value)}
@@ -114,6 +114,8 @@ def _detect(definition, data, state):
 def _measure(found, definition, state):
     structure, length = found.structure, found.structure.length
     if length:
+        if len(found.data) < fixed_size(structure):
+            raise Short
         cell = find(fixed_part(structure), length.field)
         try:
             size = cell.stored(found.data) * length.unit + length.adjust
@@ -130,13 +132,13 @@ def _measure(found, definition, state):
     found.fields_size = walk.at // 8
     found.size = found.size or found.fields_size
     if (expect := structure.expect) is not None:
-        count = _announced_count(found)
+        count = announced_count(found)
         if not number(expect, "min", 1) <= count <= number(expect, "max", count):
             found.size = None
             raise BadSize
 
 
-def _announced_count(found):
+def announced_count(found):
     expect = found.structure.expect
     try:
         return found.stored(expect.get("countField")) + number(expect, "adjust", 0)

@@ -2,10 +2,22 @@
 
 from itertools import islice
 
-from .conditions import evidence
-from .records import State, examine, fill_after, matches
+from .conditions import could_hold, evidence
+from .layout import Short, fixed_part, reader
+from .records import Found, State, announced_count, examine, fill_after, matches
 
 _MOST_FILL = 64 << 10
+
+
+def _has_fill(structure):
+    return structure.skip is not None or "align" in structure.settings
+
+
+def looks_like(structure, data):
+    try:
+        return could_hold(structure.condition, reader(fixed_part(structure), data))
+    except Short:
+        return False
 
 
 class Search:
@@ -47,6 +59,20 @@ class Search:
                 break
         return True
 
+    def doubtful_run(self, start, header):
+        """A held header and its records as one span, if no record seems to follow them."""
+        expect = header.structure.expect
+        if expect is None or expect.get("hold") == "false":
+            return None
+        item = self.definition.structures[expect.get("structure")]
+        if item.varies or item.length or _has_fill(item) or _has_fill(header.structure):
+            return None
+        size = header.size + announced_count(header) * item.least
+        after = self.data[start + size :]
+        if not after or any(looks_like(s, after) for s in self.definition.detectable):
+            return None
+        return Found(header.structure, header.data, size=size)
+
     def good_run(self, start, damaged, variables):
         """The first place inside the record at `start` where a convincing run starts."""
         places = range(start + 1, len(self.data))
@@ -63,8 +89,8 @@ class Search:
             for found, _, _ in islice(self._follow(claimed, variables), 1)
         )
         for place in places:
-            bits = 0
-            for found, at, fill in islice(self._follow(place, variables), 16):
+            bits = detected = 0
+            for found, at, fill in self._follow(place, variables):
                 if (
                     not found.is_clean
                     or fill > _MOST_FILL
@@ -72,7 +98,8 @@ class Search:
                 ):
                     break
                 bits += found.evidence
-                if not bits:
+                detected += found.structure.name not in self.definition.announced
+                if not bits or detected > 16:
                     break
                 if (
                     bits >= 64

@@ -155,12 +155,8 @@ def shown(field, found):
 
 
 def _decode(raw, encoding):
-    if not encoding.startswith("utf-16"):
-        return raw.decode(encoding, "surrogateescape")
-    try:
-        return raw.decode(encoding)
-    except UnicodeDecodeError:
-        raise BadValue from None
+    is_wide = encoding.startswith("utf-16")
+    return raw.decode(encoding, "surrogatepass" if is_wide else "surrogateescape")
 
 
 def _telephony(raw):
