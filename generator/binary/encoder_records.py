@@ -1,0 +1,284 @@
+"""Print the function that encodes a structure: its fields, its framing, its place in a stream.
+
+`cells` is the parser's own list of state, or None for a record by itself. It changes only after
+every check has passed.
+"""
+
+from __future__ import annotations
+
+from ..code import Block, Code
+from .encoder_detection import Detection
+from .encoder_fields import Body, FieldsPrinter, describe
+from .encoder_fills import amounts, uses_variables
+from .encoder_scalars import dotted, refuse
+from .encoder_values import writable_range
+from .layout import Run, Slot
+from .model import Condition, FieldRef, Length, SetVariable, Store, conjuncts, operands
+from .plan import BlockCells, Plan, Record
+from .print_checksums import row_checksum
+from .storage import plus
+
+
+class RecordPrinter(FieldsPrinter):
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.detection = Detection(plan)
+
+    def encoder(self, record: Record) -> str:
+        """Add the structure's function, and give its name."""
+        self.begin(record)
+        layout = record.layout
+        body = Body(layout.steps, self.unpack(layout.members, "record"))
+        self.convert_runs(body)
+        self._totals(body)
+        rest = next(
+            (
+                step
+                for step in layout.steps
+                if isinstance(step, Slot) and step.field.rest and not step.field.name
+            ),
+            None,
+        )
+        self.convert_varying(body, later=rest)
+        tail = self._measure_record(body, rest)
+        for slot in self.fills.checksums:
+            if slot in self.fills.ignored:
+                body.code.append(self.set_number(slot, "0"))
+        self.pack(body)
+        code = body.code + self._fill_checksums() + tail + body.checks
+        code += self._count() + self._conditions(stateful=False) + self._in_stream()
+        self.item = {}
+        return self.function(record.name, [*code, "return data"])
+
+    def _totals(self, body: Body) -> None:
+        """A trailer by itself keeps the totals that it is given."""
+        slots: dict[Slot, list[str]] = {}
+        for cells in self.plan.blocks:
+            if cells.block.trailer == self.record.name:
+                for cell, total in zip(cells.totals, cells.block.totals):
+                    slot = self.record.slot(total.target)
+                    value = plus(f"cells[{cell}]", total.adjust)
+                    slots.setdefault(slot, []).append(_wrapped(value, slot))
+        for slot, (first, *others) in slots.items():
+            if slot not in self.fills.ignored:
+                body.code.append(Block("if cells is None", *self.convert(slot)))
+                body.code.append(Block("else", *self._total(slot, first)))
+            if others or self.fills.claims[slot] > 1:
+                stored = self.read_later(slot)
+                differs = " or ".join(f"{stored} != {it}" for it in (first, *others))
+                wrong = refuse("cannot equal its total", dotted(slot), "SequenceError")
+                body.checks.append(
+                    Block(f"if cells is not None and ({differs})", wrong)
+                )
+
+    def _total(self, slot: Slot, total: str) -> Code:
+        held = slot.codec.valid_counts or writable_range(slot.codec.storage)
+        if not slot.codec.checked:
+            return [self.set_number(slot, total)]
+        problem = 'f"cannot hold the total {total}"'
+        return [
+            f"total = {total}",
+            Block(
+                f"if not {held[0]} <= total <= {held[-1]}",
+                f"raise EncodeError({problem}, {dotted(slot)!r})",
+            ),
+            self.set_number(slot, "total"),
+        ]
+
+    def _measure_record(self, body: Body, rest: Slot | None) -> Code:
+        """Fill in the length. Gives the code that adds a tail, if its unit needs one."""
+        structure = self.record.structure
+        size = self.size_of([step for step in body.steps if step is not rest])
+        if not (length := structure.length):
+            if not structure.fixed:
+                most = self.plan.definition.max_record
+                body.code += [f"size = {size}", _size_check("", 1, most)]
+            return []
+        slot, unit, adjust = self.record.slot(length.source), length.unit, length.adjust
+        held = writable_range(slot.codec.storage)
+        low = max(1, held[0] * unit + adjust)
+        high = min(length.max, held[-1] * unit + adjust)
+        value, odd = divmod(structure.min_size - adjust, unit)
+        if structure.fixed and low <= structure.min_size <= high and not odd:
+            body.code.append(self.set_number(slot, str(value)))
+            return []
+        body.code.append(f"size = {size}")
+        counted, tail = plus("size", -adjust), Code()
+        if rest:
+            body.code += self._rest_filler(rest, length, slot)
+        if unit > 1 and length.skip_tails and not any(f.rest for f in structure.fields):
+            body.code += [f"tail = -({counted}) % {unit}", "size += tail"]
+            tail = ["data += bytes(tail)"]
+        elif unit > 1:
+            problem = (
+                f'f"counts units of {unit} bytes, so it cannot give {{size}} bytes"'
+            )
+            wrong = f"raise EncodeError({problem}, {dotted(slot)!r})"
+            body.code.append(Block(f"if ({counted}) % {unit}", wrong))
+        body.code.append(_size_check(dotted(slot), low, high))
+        body.code.append(
+            self.set_number(slot, f"({counted}) // {unit}" if unit > 1 else counted)
+        )
+        return tail
+
+    def _rest_filler(self, rest: Slot, length: Length, slot: Slot) -> Code:
+        """It keeps the record as long as the given length says, if the fields leave room."""
+        assert rest.extent
+        amount, most = self.local("n", rest), min(rest.extent.max, length.max)
+        given = plus(f"{self.read(slot)} * {length.unit}", length.adjust)
+        least = str(rest.extent.min)
+        if length.unit > 1:
+            least += (
+                f" + -({plus('size', rest.extent.min - length.adjust)}) % {length.unit}"
+            )
+        return [
+            f"{amount} = {given} - size",
+            Block(
+                f"if not {rest.extent.min} <= {amount} <= {most}", f"{amount} = {least}"
+            ),
+            f"{self.local('b', rest)} = bytes({amount})",
+            f"size += {amount}",
+        ]
+
+    def _fill_checksums(self) -> Code:
+        code: Code = []
+        steps = self.record.layout.steps
+        for slot in self.fills.checksums:
+            place = next(
+                n
+                for n, it in enumerate(steps)
+                if isinstance(it, Run) and slot in it.parts
+            )
+            size, checksum = slot.codec.storage.size, slot.field.checksum
+            assert checksum
+            start = self.size_of(steps[:place], slot.offset)
+            end = self.size_of(steps[:place], slot.offset + size)
+            if place == len(steps) - 1:  # then it is quicker to count from the end
+                after = steps[place].size - slot.offset - size  # type: ignore[union-attr]
+                start, end = str(-after - size), str(-after) if after else "len(data)"
+            span = f"{end} :" if checksum.after else f"{checksum.start or ''} : {start}"
+            value = row_checksum(slot.field, f"data[{span}]", self.constants)
+            if self.fills.circular:
+                problem = (
+                    "is wrong, and cannot be filled in: checksums cover each other"
+                )
+                wrong = refuse(problem, dotted(slot))
+                code.append(Block(f"if {self.read(slot)} != {value}", wrong))
+                continue
+            code.append(self.set_number(slot, value))
+            filled = f"data[: {start}] + {self.alone(slot.codec, self.item[slot])}"
+            code.append(f"data = {filled}" + f" + data[{end} :]" * (end != "len(data)"))
+        return code
+
+    def _count(self) -> Code:
+        expect = self.record.structure.expect
+        if not (expect and expect.count.source):
+            return []
+        slot, allowed = self.record.slot(expect.count.source), amounts(expect.count)
+        low, high = allowed.start, allowed.stop - 1
+        what = f"announced `{expect.structure}`"
+        return [
+            f"count = {plus(self.read(slot), expect.count.adjust)}",
+            Block(
+                f"if not {low} <= count <= {high}",
+                f"raise wrong_amount({dotted(slot)!r}, count, {what!r}, {low}, {high})",
+            ),
+        ]
+
+    def _conditions(self, *, stateful: bool) -> Code:
+        return [
+            self._require(term)
+            for term in conjuncts(self.record.structure.full_condition)
+            if uses_variables(term) == stateful and term not in self.settled
+        ]
+
+    def _require(self, term: Condition) -> Block:
+        field = next((it.name for it in operands(term) if isinstance(it, FieldRef)), "")
+        wrong = refuse(f"breaks the condition that {describe(term)}", field)
+        if uses_variables(term):
+            problem = f"can only come while {describe(term)}"
+            wrong = refuse(problem, field, "SequenceError")
+        return Block(f"if not ({self.holds(term, self.record.layout)})", wrong)
+
+    def _in_stream(self) -> Code:
+        alone, rivals = self.detection.checks(self.record)
+        code = self._announced_order()
+        for cells in self.plan.blocks:
+            code += self._block_order(cells)
+        code += self._conditions(stateful=True)
+        effects = self._seam() + self.effects()
+        if alone == rivals:
+            code += effects
+            return [*alone, *([Block("if cells is not None", *code)] if code else [])]
+        return [
+            Block("if cells is None", *alone, "return data"),
+            *code,
+            *rivals,
+            *effects,
+        ]
+
+    def _announced_order(self) -> Code:
+        cell = self.plan.announced_cell
+        if cell is None:
+            return []
+        waiting = f"raise still_announced(cells[{cell}], Parser.STRUCTURES[cells[{cell + 1}]])"
+        if self.record not in self.plan.announced:
+            return [Block(f"if cells[{cell}]", waiting)]
+        unannounced = refuse(
+            "is not announced by a record before it", "", "SequenceError"
+        )
+        code: Code = [Block(f"if not cells[{cell}]", unannounced)]
+        if len(self.plan.announced) > 1:
+            code.append(Block(f"if cells[{cell + 1}] != {self.kind}", waiting))
+        return code
+
+    def _block_order(self, cells: BlockCells) -> Code:
+        block, name = cells.block, self.record.name
+        if name == block.header and block.required:
+            test, problem = "", f"comes before the `{block.trailer}` of the one before"
+        elif name == block.trailer and block.header is not None:
+            test, problem = "not ", f"comes without a `{block.header}`"
+        else:
+            return []
+        wrong = refuse(problem, "", "SequenceError")
+        return [Block(f"if {test}cells[{cells.open}]", wrong)]
+
+    def _seam(self) -> Code:
+        if not self.detection.has_seams:
+            return []
+        arguments, fill = ["data"], self.record.structure.fill
+        short = self.detection.is_short(self.record)
+        if short:
+            arguments += [self.kind, "cells"]
+        if fill:
+            arguments += [
+                f"fill={fill.byte or 0}",
+                *[f"align={fill.align}"] * bool(fill.align),
+            ]
+        join = f"data = cells[-1].join{'_short' * short}({', '.join(arguments)})"
+        if short or fill or self.detection.aligns:
+            return [join]
+        return [Block("if cells[-1].watching", join)]
+
+    def assign(self, action: SetVariable | Store) -> Code:
+        self.variable_names = {}  # the parser also keeps variables in locals
+        return super().assign(action)
+
+    def submit(self) -> Code:
+        return []
+
+
+def _wrapped(total: str, slot: Slot) -> str:
+    """A binary field holds a total modulo its range."""
+    if slot.codec.storage.checked:
+        return total
+    held = slot.codec.storage.range
+    return plus(f"({plus(total, -held.start)}) % {held.stop - held.start}", held.start)
+
+
+def _size_check(field: str, low: int, high: int) -> Block:
+    unit = "bytes to give" if field else "bytes"
+    return Block(
+        f"if not {low} <= size <= {high}",
+        f"raise wrong_amount({field!r}, size, {unit!r}, {low}, {high})",
+    )
