@@ -1,5 +1,6 @@
 """The script that a pipeline replaces: python pipeline_by_hand.py FOLDER dedup|plain"""
 
+import gc
 import struct
 import sys
 from pathlib import Path
@@ -28,46 +29,51 @@ SCHEMA = pa.schema(
 )
 
 
-def convert(data, plans, seen):
-    rows, at, end = [], 0, len(data)
-    voice, sms = VOICE.unpack_from, SMS.unpack_from
-    while at < end:
-        if data[at] == 161:
-            kind, id, start, caller, callee, cell, imsi, duration, charge, cause = (
-                voice(data, at)
+def batches(data, plans, seen):
+    """Small batches, whose rows are still in the cache when they become columns."""
+    at, voice, sms = 0, VOICE.unpack_from, SMS.unpack_from
+    while at < len(data):
+        rows, end = [], min(at + (1 << 16), len(data))
+        while at < end:
+            if data[at] == 161:
+                kind, id, start, caller, callee, cell, imsi, duration, charge, cause = (
+                    voice(data, at)
+                )
+                cell, length, parts = cell.rstrip(b"\0").decode(), 0, 0
+                at += 78
+            else:
+                kind, id, start, caller, callee, length, parts, cause = sms(data, at)
+                cell, imsi, duration, charge = "", 0, 0, 0.0
+                at += 49
+            if seen is not None:
+                if id in seen:
+                    continue
+                seen.add(id)
+            caller, callee = (
+                caller.rstrip(b"\0").decode(),
+                callee.rstrip(b"\0").decode(),
             )
-            cell, length, parts = cell.rstrip(b"\0").decode(), 0, 0
-            at += 78
-        else:
-            kind, id, start, caller, callee, length, parts, cause = sms(data, at)
-            cell, imsi, duration, charge = "", 0, 0, 0.0
-            at += 49
-        if seen is not None:
-            if id in seen:
-                continue
-            seen.add(id)
-        caller, callee = caller.rstrip(b"\0").decode(), callee.rstrip(b"\0").decode()
-        plan = plans.get(caller)
-        rows.append(
-            (
-                kind,
-                id,
-                start,
-                caller,
-                callee,
-                cell,
-                imsi,
-                duration,
-                charge,
-                length,
-                parts,
-                cause,
-                plan,
+            rows.append(
+                (
+                    kind,
+                    id,
+                    start,
+                    caller,
+                    callee,
+                    cell,
+                    imsi,
+                    duration,
+                    charge,
+                    length,
+                    parts,
+                    cause,
+                    plans.get(caller),
+                )
             )
-        )
-    return pa.table(
-        [pa.array(c, field.type) for c, field in zip(zip(*rows), SCHEMA)], SCHEMA.names
-    )
+        if rows:
+            yield pa.record_batch(
+                list(map(pa.array, zip(*rows), SCHEMA.types)), schema=SCHEMA
+            )
 
 
 def main(folder, seen):
@@ -75,9 +81,10 @@ def main(folder, seen):
     plans = dict(zip(subscribers["number"], subscribers["plan"]))
     (folder / "out/load").mkdir(parents=True)
     for path in sorted((folder / "in").glob("*.bin")):
-        table = convert(path.read_bytes(), plans, seen)
+        table = pa.Table.from_batches(batches(path.read_bytes(), plans, seen))
         pq.write_table(table, folder / f"out/load/{path.name}.parquet")
 
 
 if __name__ == "__main__":
+    gc.disable()
     main(Path(sys.argv[1]), set() if sys.argv[2] == "dedup" else None)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..generator.diagnostics import printable
+from .messages import say
 
 if TYPE_CHECKING:
     from ..pipeline.settings import Config
@@ -34,10 +35,6 @@ def configured(path: Path) -> Iterator[Config]:
         ) from None
 
 
-def _say(line: str) -> None:
-    click.echo(printable(line), err=True)
-
-
 @click.command("run")
 @pipeline_argument
 @click.option(
@@ -53,8 +50,8 @@ def command(pipeline: Path, once: bool) -> None:
     from ..pipeline.status import totals_text
 
     with configured(pipeline) as config:
-        totals = run(config, once, _say)
-    _say("; ".join(totals_text(totals)))
+        totals = run(config, once, say)
+    say("; ".join(totals_text(totals)))
     findings = ("files_failed", "files_invalid", "drops", "lookup_failures")
     if once and any(totals[name] for name in findings):
         raise SystemExit(1)

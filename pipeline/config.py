@@ -132,7 +132,7 @@ def _csv_attributes(section: Section) -> tuple[tuple[str, str], ...]:
             key.isidentifier() and isinstance(value, str | int)
             for key, value in table.items()
         ):
-            raise ValueError('expected a table such as { separator = ";" }')
+            raise ValueError('expected a table such as { delimiter = ";" }')
         return tuple(
             (key, str(value).lower() if isinstance(value, int) else value)
             for key, value in table.items()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from itertools import count
 from ..generator.loading import ParserFiles
 from . import disk
 from .deciding import Decider
-from .errors import BadFile, describe
+from .errors import BadFile, PipelineError, describe
 from .intake import Arrival, Intake
 from .jobs import Job, summary_of, totals_of
 from .lookup_manager import LookupManager
@@ -99,8 +100,10 @@ class Coordinator:
             if job.future and job.future.done():
                 try:
                     outcome = job.future.result()
-                except BadFile as error:
-                    outcome = Result("failed", str(error))
+                except (OSError, PipelineError):
+                    raise
+                except Exception as error:
+                    outcome = Result("failed", describe(error))
                 job.future = None
                 if isinstance(outcome, Prepared):
                     job.prepared = outcome
@@ -131,8 +134,10 @@ class Coordinator:
         earlier = [j.verdict for j in self.jobs if j.verdict and j.group == job.group]
         try:
             job.verdict = self._decider.decide(next(self._ids), job.prepared, earlier)
-        except BadFile as error:
-            job.result = Result("failed", str(error))
+        except (OSError, PipelineError, sqlite3.Error):
+            raise
+        except Exception as error:
+            job.result = Result("failed", describe(error))
             return
         arguments = job.order, job.prepared, job.verdict.decision
         job.future = self._workers.submit(Call("chain", "deliver", arguments))

@@ -136,5 +136,11 @@ def _undo_context(storage: Storage, entry: Entry) -> None:
             f"later files built on the context state that {entry.name} left: forget {names} first,"
             " or pass --keep-state to leave its share in the state"
         )
+    for group, key, _, after in entry.undo:
+        if storage.ledger.context_value(group, key) != after:
+            raise PipelineError(
+                f"the context's entry {key} has expired or changed since {entry.name}:"
+                " pass --keep-state to leave the state as it is"
+            )
     changes = {(group, key): before for group, key, before, _ in entry.undo}
     storage.ledger.change_context(changes, time.time())

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from .errors import BadFile, blaming_file
+from .errors import BadFile, PipelineError, blaming_file
 from .hooks import File
 from .journal import today
 from .settings import Config, Reader
@@ -79,7 +79,12 @@ class Intake:
                 else:
                     found.append(Arrival(path, stat, directory))
         found.sort(key=lambda arrival: arrival.path.name)
-        found.sort(key=self._rank, reverse=self._ingest.descending)
+        try:
+            found.sort(key=self._rank, reverse=self._ingest.descending)
+        except TypeError as error:
+            raise PipelineError(
+                f"cannot sort by {self._ingest.order_by}: {error}"
+            ) from None
         for arrival in found:
             first = arrival.directory == self._ingest.directories[0]
             (self._urgent if first else self._others).append(arrival)

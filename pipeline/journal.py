@@ -118,7 +118,7 @@ class Journal:
     def _carry_out(self, steps: dict[str, Any]) -> None:
         locate = self._config.base.joinpath
         if steps["keys"] and self._insert_keys:
-            self._insert_keys(list(filter(Path.exists, map(locate, steps["keys"]))))
+            self._insert_keys(list(map(locate, steps["keys"])))
         folders: dict[Path, None] = {}
         for source, target, stamp in steps["moves"]:
             source, target = locate(source), locate(target)

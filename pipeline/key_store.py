@@ -11,7 +11,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +52,7 @@ def _options() -> rocksdict.Options:
     table.set_cache_index_and_filter_blocks(True)
     table.set_index_type(rocksdict.BlockBasedIndexType.two_level_index_search())
     table.set_partition_filters(True)
+    table.set_checksum_type(rocksdict.ChecksumType.xxh3())
     options = rocksdict.Options(raw_mode=True)
     options.create_if_missing(True)
     options.set_block_based_table_factory(table)
@@ -72,7 +73,7 @@ def stage_keys(
 ) -> Path:
     """Write sorted keys in the form that `KeyStore.insert` takes. This runs on a worker."""
     owner = file_id.to_bytes(8, "little")
-    keys = (key for block in entries for key in key_bytes(block))
+    keys = chain.from_iterable(map(key_bytes, entries))
     if count < _KEYS_FOR_A_TABLE:
         path = folder / "new.keys"
         path.write_bytes(owner + b"".join(keys))
@@ -130,12 +131,14 @@ class KeyStore:
         )
 
     def insert(self, paths: Iterable[Path]) -> None:
-        """Durably, and safe to repeat."""
+        """Durably, and safe to repeat: a table that is gone has been moved in."""
         batch = rocksdict.WriteBatch(raw_mode=True)
+        moving = rocksdict.IngestExternalFileOptions()
+        moving.set_move_files(True)  # it copies where it cannot link
         with _as_os_error():
-            for path in paths:
+            for path in filter(Path.exists, paths):
                 if path.suffix == ".sst":
-                    self._store.ingest_external_file([str(path)])
+                    self._store.ingest_external_file([str(path)], moving)
                     continue
                 data = path.read_bytes()
                 owner = data[:8]

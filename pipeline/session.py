@@ -122,7 +122,9 @@ class Session:
         if admit and not self._obstacle():
             coordinator.admit()
         if self._is_due("report", _REPORT_SECONDS):
-            self._no_workers = self._workers.tend()
+            before, self._no_workers = self._no_workers, self._workers.tend()
+            if self._no_workers and not before:
+                self._say(f"waiting: {self._no_workers}")
             self._has_requests = bool(open_requests(self._config))
             orders = (job.order for job in coordinator.jobs if job.order)
             lookups.tidy(

@@ -104,7 +104,7 @@ def test_bad_csv_lines_are_rejected_with_their_text(site):
 
 
 def test_csv_options(site):
-    site.configure(CSV + 'encoding = "latin-1"\ncsv = { separator = "|" }')
+    site.configure(CSV + 'encoding = "latin-1"\ncsv = { delimiter = "|" }')
     site.put("a.csv", b"id|name\n1|Andr\xe9\n")
     site.run()
     assert site.rows("a.csv") == [{"id": 1, "name": "André"}]
