@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from importlib.util import find_spec
+from itertools import chain
+from operator import methodcaller
+from pathlib import Path
 from types import ModuleType
 from typing import IO, Any
 
@@ -12,8 +18,10 @@ from ..generator.diagnostics import printable, suggest
 from ..generator.loading import parser_files
 from ..generator.options import Options
 from .inputs import Input
+from .messages import usage_error
 from .options import refuse_options
 from .outputs import Output
+from .pipes import Pipe
 from .summary import Result
 from .tables import Tables
 
@@ -24,10 +32,9 @@ _WORTH_COMPILING = 16 << 20
 class RowEngine:
     threads = 1
 
-    def __init__(self, rows: ModuleType, options: dict[str, Any]) -> None:
+    def __init__(self, rows: ModuleType) -> None:
         self.rows = rows
         self.tables = Tables(rows)
-        self._options = options
 
     def select(self, structure: str | None) -> None:
         names = [name for name, _ in self.rows.TABLES.values()]
@@ -51,17 +58,17 @@ class RowEngine:
         reports: list[Any] = []
         options = {"on_drop": result.drops, "on_metrics": reports.append}
         with source.open() as file:
-            reader = self._start(file, {**self._options, **options, **values})
+            reader = self._start(file, {**options, **values})
             try:
                 for items in reader.lists:
                     self._write(items, out)
-                    if source.size is None:  # a pipe may stay silent for long
+                    if source.size is None and _is_idle(file):
                         out.flush()
                     progress(file, reader.metrics.n_bytes_received_total)
             except self.rows.DataError as error:
                 result.unreadable = str(error)
         result.metrics = reports[-1] if reports else reader.metrics
-        result.escaped = out.take_escaped()
+        result.escaped = out.take_escaped() + Counter(self._escaped(result.metrics))
         return result
 
     def _start(self, file: IO[bytes], options: dict[str, Any]) -> Any:
@@ -74,6 +81,66 @@ class RowEngine:
         if items:
             out.write_rows(items)
 
+    def _escaped(self, metrics: Any) -> dict[str, int]:
+        return {}
+
+
+def _is_idle(pipe: IO[bytes]) -> bool:
+    """Whether the next read may have to wait."""
+    return not (isinstance(pipe, Pipe) and pipe.look_ahead(1, seconds=0.01))
+
+
+class ArrowEngine(RowEngine):
+    def __init__(self, arrow: ModuleType, format: str, threads: int) -> None:
+        super().__init__(arrow.rows)
+        self.threads = threads
+        self._arrow = arrow
+        self._json = format == "jsonl"
+        # Where the input's headers give the columns, the row module has no `extra`.
+        self._options = {} if self.rows.TABLES else {"extra": False}
+
+    def _start(self, file: IO[bytes], options: dict[str, Any]) -> Any:
+        options |= {**self._options, "threads": self.threads}
+        if self.tables.only is not None:
+            options["structure"] = self.tables.only
+        if self._json and self.tables.mixed:
+            options["order"] = True
+        reader = self._arrow.batches(file, **options)
+        if isinstance(file, Pipe):
+            reader.parser.FULL_CHUNKS = False
+        if self._json or isinstance(file, Pipe):
+            reader.parser.stream = partial(self._stream, reader.parser)
+        return reader
+
+    def _stream(
+        self, parser: Any, chunks: Iterable[bytes], **inputs: Any
+    ) -> Iterator[list[Any]]:
+        """Each chunk's batches at once, or for JSON its rows if it has undecodable bytes.
+
+        A batch cannot tell such a byte from the text `\\xNN`, and JSON must.
+        """
+        feeds = (methodcaller("feed", chunk, **inputs) for chunk in chunks)
+        for step in chain(feeds, [methodcaller("finish")]):
+            before, escaped = parser.checkpoint(), parser.metrics.escaped
+            batches = step(parser)
+            if self._json and parser.metrics.escaped != escaped:
+                yield _Records(step(self.rows.Parser.restore(before)))
+            else:
+                yield batches
+
+    def _write(self, items: list[Any], out: Output) -> None:
+        if isinstance(items, _Records):
+            super()._write(items, out)
+        else:
+            out.write_batches([it for it in items if self.tables.only in (None, it[0])])
+
+    def _escaped(self, metrics: Any) -> dict[str, int]:
+        return {} if self._json else metrics.escaped
+
+
+class _Records(list[Any]):
+    """Rows, in a stream of batches."""
+
 
 def choose_engine(
     definition: str,
@@ -83,11 +150,37 @@ def choose_engine(
     format: str,
     threads: int,
 ) -> RowEngine:
-    files = parser_files(definition, Options(**options))
-    if files.warnings:
-        click.echo(f"{files.warnings}\n", err=True)
     if definition.endswith(".py"):
         refuse_options(options, "is for a definition, not for a generated module")
-        if b"\nBUILD = " not in files.path.read_bytes():
-            raise click.UsageError(printable(f"{definition} is not a generated module"))
-    return RowEngine(files.rows(), {})
+        if b"\nBUILD = " not in Path(definition).read_bytes():
+            raise usage_error(f"{definition} is not a generated module")
+    if format.startswith("spl-"):  # they hold what a batch has lost
+        if engine == "arrow":
+            raise usage_error(f"--engine arrow cannot write {format}")
+        engine = "rows"
+    compiled = engine == "arrow" or (engine == "auto" and _worth_compiling(inputs))
+    files = parser_files(definition, Options(arrow=compiled, **options))
+    if files.warnings:
+        click.echo(f"{files.warnings}\n", err=True)
+    if engine == "arrow" and not files.has_arrow:
+        raise usage_error(f"{definition} has no companion: generate it with --arrow")
+    rows = files.rows()
+    # The companion of a serializer document goes by way of rows, so it gains nothing.
+    if engine == "auto" and (hasattr(rows.Parser, "WIRE") or not rows.TABLES):
+        compiled = False
+    if not (compiled and files.has_arrow):
+        return RowEngine(rows)
+    try:
+        return ArrowEngine(files.arrow(), format, threads)
+    except ImportError as error:
+        if isinstance(error, ModuleNotFoundError):
+            raise
+        raise click.ClickException(printable(str(error))) from None
+
+
+def _worth_compiling(inputs: Sequence[Input]) -> bool:
+    if not all(map(find_spec, ("numba", "pyarrow"))):
+        return False
+    # Opening a later pipe could wait for a writer that waits for us.
+    sources = [inputs[0], *(it for it in inputs[1:] if it.size is not None)]
+    return sum(it.expected_size(_WORTH_COMPILING) for it in sources) >= _WORTH_COMPILING

@@ -6,12 +6,13 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import click
 
 from ..generator.diagnostics import printable, suggest
 from ..runtime.reader import open_input
+from .pipes import Pipe
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _USUAL_RATIO = 5  # of compression
@@ -23,19 +24,27 @@ class Input:
         self.file: str | int = 0 if name == "-" else name
         # As stored. A pipe has none.
         self.size = os.stat(self.file).st_size if os.path.isfile(self.file) else None
+        self._compressed = os.path.splitext(name)[1].lower() in COMPRESSIONS
+        self._pipe: Pipe | None = None
 
     @property
     def label(self) -> str:
         return "standard input" if self.name == "-" else self.name
 
-    @property
-    def expected_size(self) -> int:
-        compressed = os.path.splitext(self.name)[1].lower() in COMPRESSIONS
-        return (self.size or 0) * (_USUAL_RATIO if compressed else 1)
+    def expected_size(self, enough: int) -> int:
+        """After decompression. A pipe is read ahead to see if it brings `enough` at once."""
+        if self.size is not None:
+            return self.size * (_USUAL_RATIO if self._compressed else 1)
+        if self._compressed or os.name != "posix":  # only there can one wait on a pipe
+            return 0
+        self._pipe = Pipe(0 if self.name == "-" else os.open(self.name, os.O_RDONLY))
+        return self._pipe.look_ahead(enough, seconds=0.5)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        if self.name == "-":
+        if self._pipe:
+            yield cast(IO[bytes], self._pipe)
+        elif self.name == "-":
             yield sys.stdin.buffer
         else:
             with open_input(self.name) as file:

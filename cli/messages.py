@@ -14,6 +14,10 @@ def say(message: str) -> None:
     click.echo(printable(message), err=True)
 
 
+def usage_error(message: str) -> click.UsageError:
+    return click.UsageError(printable(message))
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 

@@ -16,12 +16,13 @@ from typing import IO, TYPE_CHECKING, Any, cast
 import click
 
 from ..generator import types
-from ..generator.diagnostics import printable
 from ..generator.files import replacing
+from ..generator.records import SINGLE
 from ..writers import SUFFIXES, Writer, open_writer
 from ..writers.base import Rows
 from ..writers.lines import MixedJsonWriter, by_class
 from .inputs import COMPRESSIONS
+from .messages import usage_error
 from .protection import Protected, TerminalFile
 from .tables import Tables
 
@@ -35,7 +36,8 @@ _FORMATS = {
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
     **dict.fromkeys((".arrow", ".feather", ".ipc"), "arrow"),
 }
-_BINARY = ("parquet", "arrow", "spl-bin")
+_ARROW_FILES = ("parquet", "arrow")
+_BINARY = (*_ARROW_FILES, "spl-bin")
 
 
 def format_of(output: str) -> str:
@@ -64,7 +66,7 @@ class Destination:
             sys.stdout.buffer.flush()
             return
         if path is None and (os.path.isdir(self.name) or self.name[-1:] in ("/", "")):
-            raise _usage(f"`{self.name}` is a folder, and the output is one file")
+            raise usage_error(f"`{self.name}` is a folder, and the output is one file")
         path = path or Path(self.name)
         self.protected.claim(path)
         with replacing(path) as file:
@@ -79,7 +81,7 @@ class Destination:
         if not self.is_terminal:
             return sys.stdout.buffer
         if self.format in _BINARY:
-            raise _usage(f"{self.format} is not for a terminal: give -o a file")
+            raise usage_error(f"{self.format} is not for a terminal: give -o a file")
         return cast(IO[bytes], TerminalFile(sys.stdout.buffer))
 
 
@@ -89,10 +91,6 @@ def _compressing(module: str, file: IO[bytes]) -> Any:
     ):  # without a name and a time, the same records give the same bytes
         return import_module(module).GzipFile("", "wb", 6, file, mtime=0)
     return import_module(module).open(file, "wb")
-
-
-def _usage(message: str) -> click.UsageError:
-    return click.UsageError(printable(message))
 
 
 class Output:
@@ -106,6 +104,9 @@ class Output:
         return sum((writer.notes for writer in self._writers), Counter())
 
     def flush(self) -> None:
+        """Pass on what was written, for a reader that waits."""
+        for writer in self._writers:
+            writer.flush()
         sys.stdout.buffer.flush()
 
     def take_escaped(self) -> Counter[str]:
@@ -164,7 +165,7 @@ class _TableOutput(Output):
         if not tables.mixed:
             self._file = files.enter_context(to.open())
         elif to.name == "-" or (os.path.exists(to.name) and not os.path.isdir(to.name)):
-            raise _usage(
+            raise usage_error(
                 f"{to.format} holds one table, and there is one for each structure: "
                 "give -o a folder, or choose one with --structure"
             )
@@ -184,11 +185,17 @@ class _TableOutput(Output):
             self._writer(name, record).write_batch(batch)
             self.records[name] += batch.num_rows
 
+    def flush(self) -> None:
+        if self._to.format not in _ARROW_FILES:  # those cannot be read before their end
+            super().flush()
+
     def close(self) -> None:
         # Empty tables are written too, so that no file of an earlier run passes for new.
         for name, record in self.tables.known():
             if name not in self._open and (self.tables.mixed or not self._open):
                 self._writer(name, record)
+        if not (self._open or self.tables.mixed) and self._to.format in _ARROW_FILES:
+            self._writer(SINGLE, types.Tuple(()))  # the input had not even a header
         super().close()
 
     def _writer(self, name: str, record: types.Tuple) -> Writer:

@@ -32,7 +32,7 @@ class Writer:
         raise NotImplementedError
 
     def flush(self) -> None:
-        """Bring the counts up to date."""
+        """Write all lines so far, and bring the counts up to date."""
 
     def close(self) -> None:
         """Write what is held back. The file stays open."""

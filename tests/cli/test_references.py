@@ -55,12 +55,14 @@ def codes_in_source():
         for node in ast.walk(ast.parse(path.read_bytes())):
             match node:
                 case ast.Call(function, [ast.Constant(str(code)), _, *_]):
-                    reports = re.search(r"(error|warn(ing)?|Problem)$", ast.unparse(function))
+                    reports = re.search(
+                        r"(error|warn(ing)?|Problem)$", ast.unparse(function)
+                    )
                     if reports and re.fullmatch("[a-z0-9-]+", code):
                         yield code
 
 
 def test_every_code_is_documented():
-    page = (ROOT / "docs/diagnostics.md").read_text("utf-8")
+    page = (ROOT / "docs/diagnostics.md").read_text("utf-8").partition("\n## ")[2]
     documented = re.findall(r"^\| `([a-z0-9-]+)` \|", page, re.MULTILINE)
     assert sorted(documented) == sorted(set(codes_in_source()))
