@@ -260,7 +260,12 @@ class Covers:
             owners.update(found)
         return sorted(owners)
 
-    def _cover(self, box: Box) -> list[int]:
+    def near(self, boxes: Sequence[Box]) -> list[int]:
+        """Those whose boxes may overlap these."""
+        indexes = (index for box in boxes for index in _bits(self._near(box)))
+        return sorted({self._boxes[index][1] for index in indexes})
+
+    def _near(self, box: Box) -> int:
         near = (1 << len(self._boxes)) - 1
         for key, cells in box.items():
             if cells.bit_count() <= _FEW_CELLS and key in self._narrow:
@@ -268,8 +273,11 @@ class Covers:
                 for cell in _bits(cells):
                     sharing |= self._by_cell[key].get(cell, 0)
                 near &= sharing
+        return near
+
+    def _cover(self, box: Box) -> list[int]:
         left, owners = [box], []
-        for index in islice(_bits(near), _FEW_CELLS):
+        for index in islice(_bits(self._near(box)), _FEW_CELLS):
             cover, owner = self._boxes[index]
             if not self._space.without(box, cover):
                 return [owner]

@@ -1,0 +1,184 @@
+"""`recordsmith diff`"""
+
+import pytest
+
+from support import EXAMPLES
+from support.binary import compare, field, mapping, structure, structures, tagged, when
+
+WHO, SECONDS = field("who", "rstring[4]"), field("seconds", "uint16")
+SPARE = '<field type="filler" size="2"/>'
+CALL = tagged("call", 1, WHO, SECONDS, SPARE)
+NOTE = tagged("note", 2, WHO)
+MAPPING = mapping('<attribute name="who"/>', '<attribute name="seconds"/>')
+
+
+@pytest.fixture
+def diff(cli):
+    def run(old, new, *options, status):
+        files = (("old.xml", old), ("new.xml", new))
+        return [
+            " ".join(it.split())
+            for it in cli("diff", *files, *options, status=status).splitlines()
+        ]
+
+    return run
+
+
+def call_when(term):
+    return structure(
+        "call",
+        f"<condition>{term}</condition>",
+        field("tag", "uint8"),
+        WHO,
+        SECONDS,
+        SPARE,
+    )
+
+
+@pytest.mark.parametrize(
+    "path", sorted(EXAMPLES.glob("*/structure.xml")), ids=lambda p: p.parent.name
+)
+def test_spelling_is_no_change(diff, path):
+    text = path.read_text("utf-8")
+    respelled = (
+        text.replace("\n", "\r\n\r\n").replace("UTF-8", "UTF-16").encode("utf-16")
+    )
+    assert diff(text.encode(), respelled, status=0) == ["no changes"]
+
+
+@pytest.mark.parametrize(
+    "parts, expected",
+    [
+        ([NOTE, CALL], "no changes"),
+        (
+            [tagged("ping", 3), CALL, NOTE],
+            "compatible structure `ping`: is new, with 1 byte",
+        ),
+        ([CALL, NOTE, structure("other", WHO)], "compatible output `other`: is new"),
+        (
+            [tagged("call", 1, WHO, SECONDS, field("cell", "uint16")), NOTE],
+            "compatible output `call`: `cell` (uint16) is new, at the end",
+        ),
+        (
+            [call_when(compare("tag", 1, 9, op="in")), NOTE],
+            "compatible structure `call`: condition: `tag` = 1 -> `tag` in 1, 9",
+        ),
+    ],
+)
+def test_compatible_changes(diff, parts, expected):
+    assert expected in diff(structures(CALL, NOTE), structures(*parts), status=0)
+
+
+@pytest.mark.parametrize(
+    "parts, expected",
+    [
+        ([CALL], "data structure `note`: is gone"),
+        ([CALL, tagged("memo", 2, WHO)], "readers output `note`: is gone"),
+        (
+            [tagged("call", 1, WHO, SECONDS), NOTE],
+            "data structure `call`: size: 9 bytes -> 7 bytes",
+        ),
+        (
+            [tagged("call", 1, WHO, SPARE, SECONDS), NOTE],
+            "data structure `call`: offset of `seconds`: 5 -> 7",
+        ),
+        (
+            [CALL.replace('"uint16"', '"uint16" endian="big"'), NOTE],
+            "data structure `call`: `seconds`: uint16, little endian -> uint16, big endian",
+        ),
+        (
+            [CALL.replace("uint16", "int16"), NOTE],
+            "readers output `call`: `seconds`: uint16 -> int16",
+        ),
+        (
+            [CALL.replace("seconds", "length"), NOTE],
+            "readers output `call`: `seconds` is gone",
+        ),
+        (
+            [tagged("call", 1, WHO, SECONDS, field("cell", "bcd", 'size="2"')), NOTE],
+            "data structure `call`: `cell` (bcd) is new at offset 7, where not all bytes will do",
+        ),
+        (
+            [call_when(compare("tag", 3)), NOTE],
+            "data structure `call`: condition: `tag` = 1 -> `tag` = 3",
+        ),
+        (
+            [call_when(compare("tag", 1, 2, op="between")), NOTE],
+            "data structure `note`: `call` now comes first, and may take its records",
+        ),
+        (
+            [structure("y", WHO), CALL, NOTE],
+            "data structure `call`: `y` now comes first, and may take its records",
+        ),
+        (
+            [CALL, tagged("note", 2, "<action/>", WHO)],
+            "readers structure `note`: emits 0 records, not 1",
+        ),
+        (
+            [CALL, NOTE, '<block trailer="note"/>'],
+            "data block: now checked: from its first member to `note`",
+        ),
+    ],
+)
+def test_breaking_changes(diff, parts, expected):
+    assert f"breaks {expected}" in diff(
+        structures(CALL, NOTE), structures(*parts), status=1
+    )
+
+
+def test_a_mapping_hides_renames_but_not_other_sources(diff):
+    old = structures(CALL, NOTE)
+    new = structures(CALL.replace("seconds", "length"), tagged("memo", 2, WHO))
+    adapted = MAPPING.replace(
+        b'"seconds"/>', b'"seconds"><from field="length"/></attribute>'
+    )
+    mappings = ["--old-mapping", ("old.map", MAPPING), "-m"]
+    assert diff(old, new, *mappings, ("new.map", adapted), status=0) == [
+        "compatible structure `call`: `seconds` is now named `length`",
+        "compatible structure `memo`: was named `note`",
+        "2 changes, 0 breaking",
+    ]
+    wrong = adapted.replace(b"length", b"tag")
+    found = diff(old, old, *mappings, ("new.map", wrong), status=1)
+    assert (
+        "breaks readers structure `call`: feeds `seconds` from `tag`, not `seconds`"
+        in found
+    )
+    swapped = mapping('<attribute name="seconds"/>', '<attribute name="who"/>')
+    found = diff(old, old, *mappings, ("new.map", swapped), status=1)
+    assert found[0] == "breaks readers output: the order is now `seconds`, `who`"
+
+
+def test_a_new_version_in_a_group_of_its_own_is_compatible(diff):
+    old = (EXAMPLES / "cdr/structure.xml").read_bytes()
+    group = f'<group name="v3">{when("version", 3, of="variable")}</group>'
+    added = group + tagged("voice_v3", 1, WHO, attributes='group="v3"')
+    new = old.replace(
+        b'<structure name="voice_v1"', added.encode() + b'<structure name="voice_v1"'
+    )
+    assert diff(old, new, status=0)[-1] == "2 changes, 0 breaking"
+    found = diff(old, old.replace(b'<set value="0"', b'<set value="1"'), status=1)
+    assert found[0].endswith("actions: set `version` to 0 -> set `version` to 1")
+
+
+def test_text_and_serializer_definitions(diff):
+    def text(format, *fields):
+        return f'<text format="{format}">{"".join(fields)}</text>'.encode()
+
+    who, more = field("who", "rstring"), field("more", "optional&lt;int32>")
+    assert diff(text("jsonl", who), text("jsonl", who, more), status=0)[-1].endswith(
+        "0 breaking"
+    )
+    assert diff(text("csv", who), text("csv", who, more), status=1)[0].startswith(
+        "breaks data layout: added: more"
+    )
+    wire = '<serializer type="{} n"/>'.format
+    found = diff(wire("int32").encode(), wire("int64").encode(), status=1)
+    assert "breaks readers output: `n`: int32 -> int64" in found
+    assert diff(wire("int32").encode(), text("csv", who), status=1)[0].endswith(
+        "<serializer> -> <text>"
+    )
+
+
+def test_errors_in_a_definition_have_their_own_status(diff):
+    assert diff(structures(CALL), b"<structures>", status=2)[0].startswith("error[")
