@@ -131,7 +131,7 @@ def jpss_to_arrow() -> Iterator[Row]:
         for ours, theirs in zip(table.columns, read(some).values(), strict=True):
             assert np.array_equal(ours.to_numpy(), theirs)
     peers = {
-        "ccsdspy": (lambda: by_ccsdspy(some), 100_000),
+        "ccsdspy": (lambda: by_ccsdspy(data), count),
         "NumPy structured dtype": (lambda: _jpss_by_numpy(data), count),
     }
     times = per_record(

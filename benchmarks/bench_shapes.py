@@ -20,7 +20,8 @@ TITLE = "Sizes and shapes"
 NOTE = """
 The input is the call records unless the case names another. Rows are compared with a hand-written `unpack_from` loop that
 makes the same named tuples, and Arrow with copying 100 MB into a new `bytearray`, under the targets for call records.
-The calls' sync tag is one byte, so in garbage a trial starts at every 128th byte.
+The calls' sync tag is one byte, so every 128th byte of garbage looks like a record's start. A tenfold input counts as
+linear if it keeps 80% of the speed.
 """
 _USUAL = 160_000  # call records: 10 MB
 Loop = Callable[[ModuleType, bytes], Iterator[tuple]]

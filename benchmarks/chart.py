@@ -35,15 +35,15 @@ def draw(areas: dict[str, list[Row]], path: Path) -> None:
         labels.append(f"{shorten(row.case, 48)} vs {shorten(row.peer, 40)}")
         axes.barh(y, row.ratio - 1, 0.7, left=1, color=_MET if row.met else _MISSED)
         axes.plot(row.at_least, y, "k|", markersize=12)
-        end = max(row.ratio, row.at_least, 1)
-        axes.text(end * 1.08, y, f"{figure(row.ratio)}x", va="center")
+        margin = axes.get_yaxis_transform()
+        axes.text(1.01, y, f"{figure(row.ratio)}x", va="center", transform=margin)
 
-    axes.set_yticks(range(len(lines)), labels)
+    axes.set_yticks(range(len(lines)), [label.replace("`", "") for label in labels])
     for label, line in zip(axes.get_yticklabels(), lines):
         label.set_fontweight("bold" if isinstance(line, str) else "normal")
     shown = [x for rows in areas.values() for r in rows for x in (r.ratio, r.at_least)]
     axes.set_xscale("log")
-    axes.set_xlim(min(*shown, 1) / 1.5, max(*shown, 10) * 2.5)
+    axes.set_xlim(min(*shown, 1) / 1.5, max(*shown, 10) * 1.2)
     axes.set_ylim(len(lines) - 0.3, -0.7)
     axes.xaxis.set_major_formatter(lambda x, _: f"{x:g}x")
     axes.xaxis.set_minor_formatter("")

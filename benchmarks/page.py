@@ -127,21 +127,32 @@ def _load(name: str) -> Area:
 def _gaps(measured: list[Area]) -> list[str]:
     rows = [(area.title, row) for area in measured for row in area.rows]
     missed = sorted((p for p in rows if p[1].met is False), key=lambda p: p[1].margin)
-    if not missed:
-        return ["No measured target is missed."]
-    lines = [
-        [
-            f"{row.margin:.0%}",
-            title,
-            row.case,
-            row.peer,
-            cells(row)[4] or cells(row)[1],
-            cells(row)[5],
+    slower = [(t, row) for t, row in rows if row.met is None and (row.ratio or 1) < 1]
+    parts = ["No measured target is missed."]
+    if missed:
+        lines = [
+            [
+                f"{row.margin:.0%}",
+                title,
+                row.case,
+                row.peer,
+                cells(row)[4] or cells(row)[1],
+                cells(row)[5],
+            ]
+            for title, row in missed
         ]
-        for title, row in missed
-    ]
-    columns = ["Reached", "Area", "Case", "Compared with", "Measured", "Target"]
-    return ["Missed targets, the worst first.", _table(columns, lines)]
+        columns = ["Reached", "Area", "Case", "Compared with", "Measured", "Target"]
+        parts = ["Missed targets, the worst first.", _table(columns, lines)]
+    if slower:
+        lines = [
+            [f"{figure(1 / row.ratio)}x", title, row.case, row.peer]
+            for title, row in sorted(slower, key=lambda p: p[1].ratio)
+        ]
+        parts.append(
+            "Cases without a target that take longer than what they are compared with."
+        )
+        parts.append(_table(["Time", "Area", "Case", "Compared with"], lines))
+    return parts
 
 
 def _table(columns: list[str], lines: list[list[str]]) -> str:
