@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import sys
@@ -78,6 +79,10 @@ class Destination:
 
     def _standard_output(self) -> IO[bytes]:
         self.protected.claim(1)
+        if isinstance(
+            sys.stdout.buffer, io.RawIOBase
+        ):  # with -u, a write may be partial
+            sys.stdout = os.fdopen(1, "w", encoding="utf-8", closefd=False)
         if not self.is_terminal:
             return sys.stdout.buffer
         if self.format in _BINARY:

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import gc
-import os
-import signal
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -18,6 +14,7 @@ from .engines import choose_engine
 from .inputs import Input, input_values
 from .options import definition_options
 from .outputs import Destination, format_of, open_output
+from .process import dedicated, usable_cores
 from .progress import Progress
 from .protection import Protected
 from .summary import Summary
@@ -94,13 +91,13 @@ def command(
     """
     if data.count("-") > 1:
         raise click.UsageError("standard input can be read only once")
-    _tune_process()
+    click.get_current_context().with_resource(dedicated())
     inputs = [Input(name) for name in data]
     protected = Protected([definition, options["mapping"], *(i.file for i in inputs)])
     if metrics:
         protected.claim(metrics)
     format = format or format_of(output)
-    threads = threads or _cores()
+    threads = threads or usable_cores()
     reader = choose_engine(definition, options, engine, inputs, format, threads)
     reader.select(structure)
     values = input_values(reader.rows.Parser.INPUTS, settings)
@@ -119,15 +116,3 @@ def command(
     summary.show(out)
     if summary.unreadable or (summary.drops and not allow_drops):
         raise SystemExit(1)
-
-
-def _cores() -> int:
-    usable = getattr(os, "sched_getaffinity", None)
-    return min(len(usable(0)) if usable else os.cpu_count() or 1, 8)
-
-
-def _tune_process() -> None:
-    # Records hold no cycles, so frequent collections would only cost time.
-    gc.set_threshold(200_000)
-    # Ending by an exception removes the unfinished files.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -1,0 +1,45 @@
+"""Set the process up for one long conversion."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_MOST_THREADS = 8
+# Numba and pyarrow import these where they are installed. That would double our start-up.
+_UNUSED = ("scipy", "pandas")
+
+
+class _Hider:
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name in _UNUSED:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+
+def usable_cores() -> int:
+    allowed = getattr(os, "sched_getaffinity", None)
+    return min(len(allowed(0)) if allowed else os.cpu_count() or 1, _MOST_THREADS)
+
+
+@contextmanager
+def dedicated() -> Iterator[None]:
+    """Does nothing within a program that has loaded NumPy for work of its own."""
+    if "numpy" in sys.modules:
+        yield
+        return
+    hider = _Hider()
+    sys.meta_path.insert(0, hider)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Records hold no cycles, so frequent collections would only cost time.
+    gc.set_threshold(200_000)
+    # Ending by an exception removes the unfinished files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(hider)
+        gc.freeze()  # spares the exit a walk over all that Numba has loaded
