@@ -22,6 +22,7 @@ from .orders import Version
 from .settings import LookupSource
 
 _ROWS_IN_A_FETCH = 1 << 15
+_TITLE_LINES = 10  # above the header of a CSV file
 
 
 def build_versions(
@@ -52,7 +53,8 @@ def build_versions(
 
 def _build(command: Command, before: Path | None, folder: Path, seed: bytes) -> Version:
     key = command.source.key
-    data = _read(command)
+    titles: list[Drop] = []
+    data = _read(command, titles)
     for name in key:
         if name not in data.schema.names:
             raise BadFile(
@@ -63,7 +65,7 @@ def _build(command: Command, before: Path | None, folder: Path, seed: bytes) -> 
         raise BadFile(f"row {has_key.argmin() + 1} has no key")
     if command.action == "init":
         count = save_lookup(folder, data, key, seed)
-        return Version(folder, count, len(data) - count)
+        return Version(folder, count, len(data) - count, len(titles))
     if before is None:
         raise BadFile("the look-up has had no init")
     rows = Lookup(before).without(data).replace_schema_metadata()
@@ -72,10 +74,10 @@ def _build(command: Command, before: Path | None, folder: Path, seed: bytes) -> 
             raise BadFile(f"expected the columns {', '.join(rows.schema.names)}")
         rows = _joined([rows, data])
     count = save_lookup(folder, rows, key, seed)
-    return Version(folder, count, len(rows) - count)
+    return Version(folder, count, len(rows) - count, len(titles))
 
 
-def _read(command: Command) -> pa.RecordBatch:
+def _read(command: Command, titles: list[Drop]) -> pa.RecordBatch:
     source, file = command.source, command.file
     if file is None:
         return _query(source)
@@ -96,12 +98,16 @@ def _read(command: Command) -> pa.RecordBatch:
         raise BadFile("a CSV file needs `columns` in the look-up's configuration")
 
     def refuse(drop: Drop) -> None:
-        raise BadFile(str(drop))
+        if drop.reason != "header":
+            raise BadFile(str(drop))
+        titles.append(drop)
+        if len(titles) > _TITLE_LINES:
+            raise BadFile(str(drop))
 
     parser = csv_parser(columns, source.csv, source.encoding)
     batches = [batch for _, batch in Parsing(parser, file, refuse)]
     if not batches:  # more likely a failed export than a wish to empty the store
-        raise BadFile("the file has no rows")
+        raise BadFile(str(titles[-1]) if titles else "the file has no rows")
     return _joined(batches)
 
 

@@ -221,7 +221,10 @@ class LookupManager:
                     name: {
                         key: current[name][key] for key in ("version", "rows", "bytes")
                     }
-                    | {"repeated_keys": version.repeated}
+                    | {
+                        "repeated_keys": version.repeated,
+                        "title_lines": version.title_lines,
+                    }
                     for name, version in versions.items()
                 },
             }

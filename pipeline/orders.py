@@ -81,3 +81,4 @@ class Version:
     folder: Path
     rows: int
     repeated: int  # rows of the data that a later row with the same key replaced
+    title_lines: int

@@ -16,7 +16,7 @@ FOLDER = EXAMPLES / "pipeline"
 CALLS = [(1, "+1", "+2", 60), (2, "+1", "+3", 0), (3, "+4", "+5", 7)]
 BINARY = f"""[[readers]]\npattern = 'bin'\ndefinition = "{FOLDER}/structure.xml"\n"""
 MAPPED = BINARY + f'mapping = "{FOLDER}/mapping.xml"\n'
-CSV = """[[readers]]\npattern = 'csv'\ncolumns = { id = "int64", name = "rstring" }\n"""
+CSV = """[[readers]]\npattern = 'csv'\ncolumns = { id = "optional<int64>", name = "rstring" }\n"""
 
 
 def test_the_example(site):
@@ -104,8 +104,10 @@ def test_bad_csv_lines_are_rejected_with_their_text(site):
 
 
 def test_csv_options(site):
-    site.configure(CSV + 'encoding = "latin-1"\ncsv = { delimiter = "|" }')
-    site.put("a.csv", b"id|name\n1|Andr\xe9\n")
+    site.configure(
+        CSV + 'encoding = "latin-1"\ncsv = { delimiter = "|", header = false }'
+    )
+    site.put("a.csv", b"1|Andr\xe9\n")
     site.run()
     assert site.rows("a.csv") == [{"id": 1, "name": "André"}]
 

@@ -42,7 +42,9 @@ def test_init_update_and_delete(site):
         "plans.csv", b"number,plan\n1,a\n2,b\n03,c\n", "."
     )
     assert plans(site) == ["a", "b", None]
-    command(site, b"update;plans", plans=b"number,plan\n2,B\n3,C\n")
+    command(
+        site, b"update;plans", plans=b"Changes of May\r\n\r\nPlan;Number\r\nB;2\r\nC;3"
+    )
     assert plans(site) == ["a", "B", "C"]
     command(site, b"\xef\xbb\xbf# churn\r\nDELETE;\r\n", plans_del=b"number\n1\n9\n")
     assert plans(site) == [None, "B", "C"]
@@ -61,7 +63,8 @@ def test_init_update_and_delete(site):
     [
         (b"update;plans", b"number,plan\n1,x\n2\n", "line 3"),
         (b"update;plans", b"number,plan\n1,x\n,y\n", "row 2 has no key"),
-        (b"init;plans", b"", "plans.csv"),
+        (b"init;plans", b"", "plans.csv: the file has no rows"),
+        (b"init;plans", b"1,x\n", "expected a header"),
         (
             b"update;plans\ndelete;plans",
             b"number,plan\n1,x\n",
