@@ -19,13 +19,16 @@ from .harness import Row, cases
 
 FILES, RECORDS_IN_A_FILE, SUBSCRIBERS = 16, 250_000, 200_000
 RECORDS = FILES * RECORDS_IN_A_FILE
+REPEATS, SCRIPT_FILES = 4, 6
 TITLE = "The file pipeline"
 NOTE = (
-    f"{RECORDS:,} binary call records in {FILES} files go to Parquet, with a look-up among"
-    f" {SUBSCRIBERS:,} subscribers. Ids are random, and 1% repeat those of the file before. Times"
-    " are by the wall clock and include start-up and loading the look-up, with compiled kernels"
-    " cached. The pipeline has two chains and syncs all it writes. The script is one process with"
-    " a struct loop, a dict, a set and pyarrow; it keeps nothing across runs. Outputs are checked equal."
+    f"Binary call records in files of {RECORDS_IN_A_FILE:,} go to Parquet, with a look-up among"
+    f" {SUBSCRIBERS:,} subscribers. Ids are random, and 1% repeat those of the file before. The"
+    f" pipeline takes {FILES} files with dedup and {REPEATS * FILES} without, on two chains, and"
+    " syncs all it writes. Its wall time includes start-up and loading the look-up, with compiled"
+    " kernels cached. The script is one process with a struct loop, a dict, a set and pyarrow, and"
+    f" keeps nothing across runs. It takes the first {SCRIPT_FILES} files, and its start-up is not"
+    " counted. Their outputs are checked equal."
 )
 _CONFIG = f"""
 [ingest]
@@ -95,47 +98,55 @@ class Bench:
         self.small = [
             data[starts[n] : starts[n + 100]].tobytes() for n in range(0, 200_000, 100)
         ]
-        warm = self.site("warm", _DEDUP, inputs=False)
+        warm = self.site("warm", _DEDUP, 0)
         (warm / "in/a.bin").write_bytes(self.small[0] * 2 + data.tobytes())
-        self.pipeline(warm)
+        _pipeline(warm)
 
-    def site(self, name: str, more: str, inputs: bool = True) -> Path:
+    def site(self, name: str, more: str, files: int) -> Path:
         folder = self.root / name
         (folder / "in").mkdir(parents=True, exist_ok=True)
         (folder / "pipeline.toml").write_text(_CONFIG + more)
         (folder / "steps.py").write_text(_STEPS)
         shutil.copy(self.root / "subscribers.parquet", folder)
-        for path in self.root.glob("*.bin") if inputs else ():
-            os.link(path, folder / "in" / path.name)
+        for n in range(files):
+            (folder / f"in/{n:02}.bin").symlink_to(self.root / f"{n % FILES:02}.bin")
         return folder
 
-    def pipeline(self, folder: Path) -> tuple[float, float]:
-        return _timed("-m", "recordsmith", "run", folder / "pipeline.toml", "--once")
-
     def against_script(self, mode: str) -> tuple[float, float, float]:
-        """Our seconds and memory, and the script's seconds."""
-        theirs = self.site(f"script-{mode}", "")
-        script, _ = _timed(
-            Path(__file__).with_name("pipeline_by_hand.py"), theirs, mode
-        )
-        runs = []
-        for _ in range(2):
-            shutil.rmtree(self.root / mode, ignore_errors=True)
-            runs.append(
-                self.pipeline(self.site(mode, _DEDUP if mode == "dedup" else ""))
-            )
-        _check_equal(self.root / mode, theirs)
-        return *min(runs), script
+        """Our time for a record, the script's, and our memory."""
+        theirs = self.site(f"script-{mode}", "", SCRIPT_FILES)
+        script = _python(Path(__file__).with_name("pipeline_by_hand.py"), theirs, mode)
+        more, files = (_DEDUP, FILES) if mode == "dedup" else ("", REPEATS * FILES)
+        seconds, memory = _pipeline(ours := self.site(mode, more, files))
+        _check_equal(ours, theirs)
+        shutil.rmtree(ours)
+        scale = 1e9 / RECORDS_IN_A_FILE
+        return scale * seconds / files, scale * script / SCRIPT_FILES, memory
 
 
-def _timed(*arguments: object) -> tuple[float, float]:
-    """Seconds, and the main process's peak memory in MiB."""
-    command = [sys.executable, "-Sc", _MEASURE, sys.executable, *map(str, arguments)]
-    start = time.perf_counter()
-    result = subprocess.run(command, capture_output=True, text=True)
-    seconds = time.perf_counter() - start
+def _python(*arguments: object) -> float:
+    """The number that a program prints."""
+    result = subprocess.run(
+        [sys.executable, *map(str, arguments)], capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stderr
-    return seconds, int(result.stdout) / 1024
+    return float(result.stdout)
+
+
+def _pipeline(folder: Path) -> tuple[float, float]:
+    """Seconds, and the coordinator's peak memory."""
+    command = [
+        sys.executable,
+        "-m",
+        "recordsmith",
+        "run",
+        folder / "pipeline.toml",
+        "--once",
+    ]
+    os.sync()  # or it would wait for what others have written
+    start = time.perf_counter()
+    memory = _python("-Sc", _MEASURE, *command)
+    return time.perf_counter() - start, memory
 
 
 def _check_equal(ours: Path, theirs: Path) -> None:
@@ -151,17 +162,18 @@ def run() -> Iterator[Row]:
     raced = cache(lambda mode: bench().against_script(mode))
 
     def compared(mode: str, target: float) -> Iterator[Row]:
-        ours, _, theirs = (value * 1e9 / RECORDS for value in raced(mode))
+        ours, theirs, _ = raced(mode)
         yield Row("", ours, "ns/record", "hand-written script", theirs, at_least=target)
 
     def long_history() -> Iterator[Row]:
-        seconds, memory, _ = raced("dedup")
-        site = bench().site("history", f'format = "none"\n{_DEDUP}', inputs=False)
+        nanoseconds, _, memory = raced("dedup")
+        seconds = nanoseconds * RECORDS / 1e9
+        site = bench().site("history", f'format = "none"\n{_DEDUP}', 0)
         for number in range(40):
             (site / f"in/{number:02}.history").write_text(str(number + 1))
-        bench().pipeline(site)
-        site = bench().site("history", _DEDUP)
-        later_seconds, later_memory = bench().pipeline(site)
+        _pipeline(site)
+        site = bench().site("history", _DEDUP, FILES)
+        later_seconds, later_memory = _pipeline(site)
         _check_equal(site, bench().root / "script-dedup")
         yield Row("speed", 100 * seconds / later_seconds, "% of before", at_least=70)
         yield Row(
@@ -177,11 +189,16 @@ def run() -> Iterator[Row]:
             at_most=5,
         )
 
+    def one_file() -> Iterator[Row]:
+        site = bench().site("one", _DEDUP, 0)
+        (site / "in/a.bin").write_bytes(bench().small[0])
+        yield Row("", _pipeline(site)[0], "s")
+
     def small_files() -> Iterator[Row]:
-        site = bench().site("small", _DEDUP, inputs=False)
+        site = bench().site("small", _DEDUP, 0)
         for number, data in enumerate(bench().small):
             (site / f"in/{number:04}.bin").write_bytes(data)
-        seconds, _ = bench().pipeline(site)
+        seconds, _ = _pipeline(site)
         assert len(os.listdir(site / "out/load")) == 2000
         yield Row("", 2000 / seconds, "files/s", at_least=100)
 
@@ -192,6 +209,7 @@ def run() -> Iterator[Row]:
                 "look-up without dedup": lambda: compared("plain", 6),
                 "after 10x the dedup history": long_history,
                 "2,000 files of 100 records, with dedup": small_files,
+                "a first run with one small file": one_file,
             }
         )
 

@@ -3,6 +3,7 @@
 import gc
 import struct
 import sys
+import time
 from pathlib import Path
 
 import pyarrow as pa
@@ -80,9 +81,11 @@ def main(folder, seen):
     subscribers = pq.read_table(folder / "subscribers.parquet").to_pydict()
     plans = dict(zip(subscribers["number"], subscribers["plan"]))
     (folder / "out/load").mkdir(parents=True)
+    start = time.perf_counter()
     for path in sorted((folder / "in").glob("*.bin")):
         table = pa.Table.from_batches(batches(path.read_bytes(), plans, seen))
         pq.write_table(table, folder / f"out/load/{path.name}.parquet")
+    print(time.perf_counter() - start)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from types import ModuleType
 from typing import Any
-from xml.sax.saxutils import quoteattr
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import pyarrow as pa
 
@@ -26,13 +26,11 @@ _ROWS_IN_A_BATCH = 1 << 14
 def csv_parser(
     columns: Columns, attributes: Columns, encoding: str | None
 ) -> ParserFiles:
-    head = "".join(f" {name}={quoteattr(value)}" for name, value in attributes)
-    fields = "".join(
-        f"  <field name={quoteattr(name)} type={quoteattr(type)}/>\n"
-        for name, type in columns
-    )
-    document = f'<text format="csv"{head}>\n{fields}</text>\n'
-    return parser_files(document.encode(), Options(arrow=True, encoding=encoding))
+    root = Element("text", dict(attributes), format="csv")
+    for name, type in columns:
+        SubElement(root, "field", name=name, type=type)
+    indent(root)  # a diagnostic quotes its line
+    return parser_files(tostring(root), Options(arrow=True, encoding=encoding))
 
 
 def reader_parser(reader: Reader) -> ParserFiles | None:
