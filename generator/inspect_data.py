@@ -14,6 +14,7 @@ from ..runtime.drops import Drop
 from ..runtime.parser import StreamParser
 
 BLOCK = 1 << 15
+LONGEST_DROP = 1 << 17  # how far one is followed past the place in view
 _CACHED_BLOCKS = 256
 
 Parser = StreamParser[Any]

@@ -26,7 +26,7 @@ from .inspect_trace import Scene
 from .inspect_words import amount, byte_order, length_words
 
 _SHIFTS = sorted(range(-64, 65), key=abs)[1:]
-_HOPS = 6  # from one length to the next
+_HOPS = 4  # from one length to the next
 _MOST_VARIANTS = 4
 _MOST_STRUCTURES = 200  # another byte order means another compilation
 
@@ -41,14 +41,20 @@ class Adviser:
         self._inputs = parser.INPUTS
         self._data = data
         self._variants: dict[str | None, Rules] = {}
+        self._sound: set[int] = (
+            set()
+        )  # the kinds that parse well before or after the drop
 
     def hints(self, scene: Scene, end: int) -> list[str]:
         """For the drop that ends at `end`."""
         if scene.status == CHECK:
             return self._swapped_total(scene)
         sample = Sample(self._data, scene)
+        after = Sample(self._data, replace(scene, offset=end, previous=None))
+        self._sound = set(after.replay(self._rules, self._inputs).kinds[:-1])
+        self._sound.update(filter(scene.proven, range(len(scene.counts))))
         hint = (
-            self._other_byte_order(scene, sample, end)
+            self._other_byte_order(scene, sample)
             or self._wrong_adjust(scene, sample)
             or self._wrong_fields(scene, sample)
             or self._wrong_size(scene, sample)
@@ -95,7 +101,7 @@ class Adviser:
                 if isinstance(it, model.FieldRef):
                     yield record.slot(it)
 
-    def _other_byte_order(self, scene: Scene, sample: Sample, end: int) -> str:
+    def _other_byte_order(self, scene: Scene, sample: Sample) -> str:
         if len(self._plan.records) > _MOST_STRUCTURES:
             return ""
         suspects: dict[str, Slot] = {}
@@ -104,15 +110,11 @@ class Adviser:
                 suspects.setdefault(slot.field.name, slot)
         if not suspects:
             return ""
-        after = Sample(self._data, replace(scene, offset=end, previous=None))
-        sound = set(after.replay(self._rules, self._inputs).kinds)
         for name in (*list(suspects)[:_MOST_VARIANTS], None):
             if name not in self._variants:
                 self._variants[name] = parser_class(flipped(self._plan, name))._RULES
             run = sample.replay(self._variants[name], self._inputs)
-            if run.convinces and not (
-                scene.proven(run.kinds[0]) or run.kinds[0] in sound
-            ):
+            if run.convinces and run.kinds[0] not in self._sound:
                 if name is not None:
                     return _order_hint(suspects[name])
                 endian = _other_order(next(iter(suspects.values())))
@@ -144,10 +146,22 @@ class Adviser:
             return 0
         return int(self._probe.stored(slot, raw) * length.unit + length.adjust)
 
+    def _leads_on(
+        self, record: Record, scene: Scene, sample: Sample, pos: int, delta: int
+    ) -> bool:
+        """Whether the lengths from `pos` on, each with `delta` added, lead from record to record."""
+        for _ in range(_HOPS):
+            size = self._claimed(record, sample, pos) + delta
+            if size <= 0 or not self._starts_record(sample, pos + size, scene.cells):
+                return False
+            if (pos := pos + size) == len(sample.data):
+                break
+        return True
+
     def _wrong_fields(self, scene: Scene, sample: Sample) -> str:
         """A record's `<length>` and its fields disagree, and the next record sides with the length."""
         record = self._culprit(scene)
-        if not (record and record.structure.length) or scene.proven(record.kind):
+        if not (record and record.structure.length) or record.kind in self._sound:
             return ""
         if scene.status != TAIL and not (
             scene.status == IMPOSSIBLE and record.structure.fixed
@@ -157,7 +171,7 @@ class Adviser:
         used = scene.detail if scene.status == TAIL else record.structure.min_size
         if claimed <= 0 or claimed == used:
             return ""
-        if not self._starts_record(sample, sample.drop + claimed, scene.cells):
+        if not self._leads_on(record, scene, sample, sample.drop, 0):
             return ""
         return (
             f"{_misfit(record, claimed - used)}: its length says {claimed},"
@@ -171,22 +185,8 @@ class Adviser:
         length = record and record.structure.length
         if not (record and length) or len(self._plan.records) > _MOST_STRUCTURES:
             return ""
-
-        def leads_on(delta: int) -> bool:
-            pos = 0
-            for _ in range(_HOPS):
-                size = self._claimed(record, sample, pos) + delta
-                if size <= 0 or not self._starts_record(
-                    sample, pos + size, scene.cells
-                ):
-                    return False
-                if (pos := pos + size) == len(sample.data):
-                    break
-            return True
-
-        if scene.proven(record.kind) or not (
-            delta := next(filter(leads_on, _SHIFTS), 0)
-        ):
+        fitting = (it for it in _SHIFTS if self._leads_on(record, scene, sample, 0, it))
+        if record.kind in self._sound or not (delta := next(fitting, 0)):
             return ""
         rules = parser_class(adjusted(self._plan, length, delta))._RULES
         if not sample.replay(rules, self._inputs).convinces:
@@ -213,14 +213,14 @@ class Adviser:
                 # With no structure to blame, only the record before the drop is off.
                 shift = Shift(delta, guess, -1 if guess else own)
                 run = sample.replay(self._rules, self._inputs, shift)
-                if run.convinces and (not best or run.evident > best[0].evident):
+                if run.convinces and (not best or run.worth > best[0].worth):
                     best = run, guess, delta
         if best is None:
             return ""
         run, guess, delta = best
         record = records[kinds[0]]
-        recurs = any(kind in guess for kind in run.kinds)
-        if not guess or (not recurs and scene.proven(kinds[0])):
+        recurs = run.shifts > 1
+        if not guess or (not recurs and kinds[0] in self._sound):
             fit = f"other `{record.name}` records fit the definition"
             if delta < 0:
                 return f"the previous record seems to have lost {amount(-delta)}: {fit}"
@@ -235,10 +235,11 @@ class Adviser:
             if run.complete
             else f"the next {amount(len(run.kinds), 'record')} parse"
         )
-        if len(guess) > 1:
+        if len(guess) > 1 and recurs:
             hint += ". So are the structures that share its first fields: look at their base"
-        elif not recurs and delta > 0:
-            hint += ". Or those bytes are a structure that the definition lacks"
+        elif not recurs:
+            other = ", or a structure be missing" * (delta > 0)
+            hint += f". No other `{blamed.name}` confirms it: the data may be damaged instead{other}"
         return hint
 
     def _ends_otherwise(self, scene: Scene, sample: Sample) -> str:
@@ -257,7 +258,7 @@ class Adviser:
         else:
             return ""
         structure = record.structure
-        plain = structure.fixed and not (structure.length or scene.proven(record.kind))
+        plain = structure.fixed and not (structure.length or record.kind in self._sound)
         if not plain or 2 * abs(delta) > structure.min_size:
             return ""
         return f"if the file is whole and ends with it, {_misfit(record, delta)}"

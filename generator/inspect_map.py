@@ -19,7 +19,8 @@ from .inspect_data import (
     position,
 )
 
-_MOST_MAPPED = 1 << 24
+_MOST_MAPPED = 1 << 23
+_MOST_DROPPED = 1 << 20  # the search for a way out of damage is slow
 _SLICES = 400
 _MOST_DROPS = 100
 
@@ -68,7 +69,9 @@ def file_map(
     inspector: Inspector, entries: Sequence[Entry], mark: bytes, data: Data, whole: bool
 ) -> Map:
     """Of the file's start or, if the entries lie far from it, from the checkpoint `mark`."""
-    if not entries or (not entries[0].start and not data.piece(entries[-1].end)):
+    if not entries:
+        return Map()
+    if not entries[0].start and (entries[-1].open or not data.piece(entries[-1].end)):
         return _exact(entries)
     if whole or entries[-1].end <= _MOST_MAPPED or not entries[0].start:
         mark = beginning(inspector.parser)
@@ -100,7 +103,10 @@ def _survey(inspector: Inspector, mark: bytes, data: Data, most: int | None) -> 
     records = list(parser._counts)
     step = max(1, min((data.size or 0) - first, most or data.size or 0) // _SLICES)
     more = True
-    while more and (most is None or start - first < most):
+    most_dropped = parser._dropped + _MOST_DROPPED
+    while more and (
+        not most or (start - first < most and parser._dropped < most_dropped)
+    ):
         end = position(parser)
         if more := bool(piece := data.piece(end)):
             parser.feed(piece[: min(BLOCK, max(start + step - end, step // 8, 1))])

@@ -8,11 +8,20 @@ from types import ModuleType
 from typing import Any
 
 from ..runtime.drops import Drop
-from .inspect_data import Data, Entry, Parser, Part, View, consumed, position, select
+from .inspect_data import (
+    LONGEST_DROP,
+    Data,
+    Entry,
+    Parser,
+    Part,
+    View,
+    consumed,
+    position,
+    select,
+)
 from .inspect_words import value_words
 from .spl import parse_tuple
 
-_LONGEST_SILENCE = 1 << 26  # bytes without a record or the end of a drop
 _LONGEST_TEXT = 4000
 
 
@@ -41,10 +50,10 @@ class RecordInspector:
     def _next_piece(self, parser: Parser, since: int) -> bytes:
         """Small enough to complete one record at most, unless that is a long one."""
         at = position(parser)
-        piece = self._data.piece(at)
+        piece, beyond = self._data.piece(at), (at - since) >> 12
         if self._encoding:
-            return piece[: piece.find(b"\n") + 1 or None]
-        return piece[: 1 + ((at - since) >> 12)]
+            return piece[: piece.find(b"\n", beyond) + 1 or None]
+        return piece[: beyond + 1]
 
     def _events(self, mark: bytes, view: View) -> Iterator[_Event]:
         drops: list[Any] = []
@@ -57,7 +66,7 @@ class RecordInspector:
                 self._next_piece(parser, reached),
             )
             gives_up = (
-                not view.whole and end > max(reached, view.offset) + _LONGEST_SILENCE
+                not view.whole and start > max(reached, view.offset) + LONGEST_DROP
             )
             more = bool(piece) and not gives_up
             self._encoding = self._encoding and getattr(

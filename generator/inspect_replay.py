@@ -26,8 +26,10 @@ class Run:
     """The clean records that a guess gives from the drop on."""
 
     kinds: tuple[int, ...]
-    evident: int  # how many have evidence
+    # The records that have evidence; then their brevity, as a wrong guess swallows some.
+    worth: tuple[int, int]
     bits: int
+    shifts: int  # how many records it made longer or shorter
     complete: bool  # it ends with the file
 
     @property
@@ -68,7 +70,7 @@ class Sample:
         )
         cells, pos, bits = list(self.cells), 0, 0
         kinds: list[int] = []
-        evident, moved = 0, False
+        evident = shifts = 0
         for _ in range(_MOST_STEPS):
             try:
                 kind, end, _ = trials._step(pos, cells)
@@ -77,7 +79,7 @@ class Sample:
             if kind < 0:
                 owed = rules.announced >= 0 and cells[rules.announced]
                 ends = kind == _AT_END and pos == len(self.data) and not owed
-                return Run(tuple(kinds), evident, bits, ends)
+                return Run(tuple(kinds), (evident, -pos), bits, shifts, ends)
             added = (
                 shift.delta
                 if shift and (kind in shift.kinds or pos == shift.pos)
@@ -86,13 +88,13 @@ class Sample:
             end += added
             if end <= pos or evident == _LONGEST_RUN:
                 break
-            if moved or end - added > self.drop:  # else the parser has seen it already
+            if shifts or end - added > self.drop:  # else the parser has seen it already
                 kinds.append(kind)
                 bits += rules.layouts[kind].evidence
                 evident += bool(rules.layouts[kind].evidence)
-            moved = moved or bool(added)
+            shifts += bool(added)
             pos = end
-        return Run(tuple(kinds), evident, bits, False)
+        return Run(tuple(kinds), (evident, -pos), bits, shifts, False)
 
 
 def flipped(plan: Plan, name: str | None) -> Plan:

@@ -10,12 +10,10 @@ from ..runtime.drops import Drop
 from ..runtime.structure_parser import StructureParser
 from ..runtime.structure_rules import UNKNOWN, Stop
 from .binary.model import Structure
-from .inspect_data import Data, View, consumed, feeding
+from .inspect_data import LONGEST_DROP, Data, View, consumed, feeding
 from .inspect_probe import Probe
 
-# How far past the place in view these are followed.
-LONGEST_DROP = 1 << 18
-LONGEST_FILL = 1 << 24
+_LONGEST_FILL = 1 << 24
 
 
 @dataclass
@@ -172,7 +170,7 @@ class Tracer(StructureParser[Any]):
             return [*self.events, replace(dropped, open=True)]
         if (
             isinstance(last, Filled)
-            and last.end > max(last.start, offset) + LONGEST_FILL
+            and last.end > max(last.start, offset) + _LONGEST_FILL
         ):
             return [replace(last, open=True)]
         return []

@@ -43,6 +43,17 @@ def test_a_structure_of_the_wrong_size(hint, document, expected):
     assert hint(document, MIXED).startswith(expected)
 
 
+def test_of_two_sizes_that_parse_the_one_that_loses_no_record_wins(hint):
+    # One byte more would also do: each meter's number holds the tag of a reading.
+    document = (EXAMPLES / "tutorial/structure.xml").read_bytes()
+    longer = document.replace(
+        b'<field name="cause"', b'<field type="filler" size="2"/><field name="cause"'
+    )
+    assert "is 2 bytes too long" in hint(
+        longer, (EXAMPLES / "tutorial/readings.bin").read_bytes()
+    )
+
+
 def test_a_file_of_one_record(hint):
     assert "`call` (s.xml:2) is 2 bytes too long" in hint(sized(call=8), CALL)
     assert "`call` (s.xml:2) is 1 byte too short" in hint(sized(call=5), CALL)
@@ -64,6 +75,7 @@ def test_a_base_of_the_wrong_size(hint):
 def test_damage_is_not_blamed_on_the_definition(hint):
     assert "seems to have lost 2 bytes" in hint(sized(), MIXED + CALL[:-2] + MIXED)
     assert "these bytes are damage" in hint(sized(), MIXED + b"\x99abc" + MIXED)
+    assert "No other `note` confirms it" in hint(sized(), NOTE[:-1] + CALL * 9)
     assert hint(sized(), MIXED + CALL[:-2]) == ""
     assert hint(sized(), bytes(range(150))) == ""
 
