@@ -14,6 +14,8 @@ from .encode import load_encoder, whole_output
 from .messages import counted, say
 from .protection import Protected
 
+_MOST_NAMES = 10
+
 
 @click.command("sample")
 @click.argument("definition")
@@ -55,5 +57,8 @@ def command(definition: str, count: int, seed: int, output: str) -> None:
     if written < count:
         say("warning: found no way to go on to the count")
     if absent := sampler.absent:
-        names = ", ".join(f"`{name}`" for name in absent)
+        names = ", ".join(f"`{name}`" for name in absent[:_MOST_NAMES])
+        names += f" and {len(absent) - _MOST_NAMES:,} more" * (
+            len(absent) > _MOST_NAMES
+        )
         say(f"warning: no {names}: a larger --count or another --seed may find them")

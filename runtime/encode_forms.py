@@ -6,6 +6,7 @@ The generated packing checks values as cheaply as it can and may fail with any e
 
 from __future__ import annotations
 
+import re
 import reprlib
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from typing import Any, NamedTuple
@@ -99,7 +100,15 @@ def wrong_amount(
     field: str, amount: int, unit: str, low: int, high: int
 ) -> EncodeError:
     allowed = f"{low} to {high}" if low != high else low
+    if amount == 1:
+        unit = re.sub("^(byte|item)s", r"\1", unit)
     return EncodeError(f"has {amount} {unit}, but may have {allowed}", field)
+
+
+def wrong_size(field: str, size: int, low: int, high: int) -> EncodeError:
+    return EncodeError(
+        f"makes a record of {size} bytes, but {low} to {high} fit", field
+    )
 
 
 def find_encodable(known: Mapping[type, Encodable], cls: type) -> Encodable:

@@ -118,20 +118,29 @@ class StreamEncoder(Generic[Encoded]):
         """Encode many records. It reads ahead, so it fills in announced counts too."""
         if any(it.announces for it in self._KNOWN.values()):
             records = chain.from_iterable(self._counted_runs(records))
-        source, packers = iter(records), self._packers
-        while batch := list(islice(source, _RECORDS_A_CHUNK)):
-            cells, failure = self._cells, None
+        source = iter(records)
+        while True:
             parts: list[bytes] = []
             try:
-                for record in batch:
-                    parts.append(packers[type(record)](record, cells))
-            except Exception as cause:
-                number = self._number + len(parts) + 1
-                failure = explain_failure(self._KNOWN, record, cause, number)
-            self._number += len(parts)
+                self._encode_into(parts, islice(source, _RECORDS_A_CHUNK))
+            except Exception:
+                yield b"".join(parts)
+                raise
+            if not parts:
+                return
             yield b"".join(parts)
-            if failure:
-                raise failure
+
+    def _encode_into(self, parts: list[bytes], records: Iterable[Encoded]) -> None:
+        packers, cells = self._packers, self._cells
+        try:
+            for record in records:
+                try:
+                    parts.append(packers[type(record)](record, cells))
+                except Exception as cause:
+                    number = self._number + len(parts) + 1
+                    raise explain_failure(self._KNOWN, record, cause, number) from None
+        finally:
+            self._number += len(parts)
 
     def finish(self) -> None:
         """Check that the stream may end here, and start another."""

@@ -11,7 +11,6 @@ from codecs import charmap_build, charmap_encode
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from decimal import Context, Decimal, DecimalException, Inexact
-from functools import lru_cache
 from numbers import Real
 from operator import index
 from socket import AF_INET, AF_INET6, inet_pton
@@ -30,9 +29,20 @@ class Misfit(ValueError):
     """Its text completes a sentence about the value, such as "is not an integer"."""
 
 
-def remembering(write: ValueWriter) -> ValueWriter:
-    """For values that repeat: codes, names and addresses."""
-    return lru_cache(1 << 15)(write)
+class Remembered(dict[Any, Any]):
+    """A writer of values that repeat: codes, names and addresses. Indexing it is quickest."""
+
+    def __init__(self, write: ValueWriter) -> None:
+        self._write = write
+
+    def __call__(self, value: Any) -> Any:
+        return self[value]
+
+    def __missing__(self, value: Any) -> Any:
+        if len(self) > 1 << 15:
+            self.clear()
+        item = self[value] = self._write(value)
+        return item
 
 
 def integer_writer(low: int, high: int) -> ValueWriter:
@@ -124,7 +134,9 @@ def blob_writer(size: int) -> ValueWriter:
             raise Misfit("is not bytes")
         raw = bytes(value)
         if size and len(raw) != size:
-            raise Misfit(f"has {len(raw)} bytes, the field {size}")
+            raise Misfit(
+                f"has {len(raw)} byte{'s' * (len(raw) != 1)}, the field {size}"
+            )
         return raw
 
     return write

@@ -8,6 +8,7 @@ from .. import types
 from ..code import source_text
 from ..render import literal, render
 from .encoder_records import RecordPrinter
+from .encoder_scalars import CellsPrinter
 from .encoder_values import python_value
 from .layout import Loop, Nest, Node, Slot, When, walk
 from .plan import Plan, Record
@@ -15,7 +16,7 @@ from .plan import Plan, Record
 
 def render_encoder(plan: Plan) -> str:
     printer = RecordPrinter(plan)
-    detectors = printer.detection.functions(printer)
+    detectors = printer.detection.functions(CellsPrinter(plan, printer.constants))
     structures = []
     for record in plan.records:
         if type := record.own_type:

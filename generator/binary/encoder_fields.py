@@ -13,11 +13,12 @@ from ..code import Block, Code
 from ..names import Namespace, identifier
 from .encoder_fills import amounts, is_deferred, uses_variables
 from .encoder_scalars import ScalarPrinter, dotted, has_own_code, packs_as_is, refuse
-from .encoder_values import gives_bytes, python_value
+from .encoder_values import EncoderConstants, gives_bytes, packed_as, python_value
 from .layout import Loop, Nest, Node, Run, Slot, Step, When
 from .model import Compare, Condition, Extent, Operand
 from .plan import Plan
 from .storage import plus
+from .storage_text import Text
 
 _OPERATORS = {"==": "is", "!=": "is not", "in": "is one of", "between": "is between"}
 
@@ -52,7 +53,7 @@ def describe(condition: Condition) -> str:
 
 class FieldsPrinter(ScalarPrinter):
     def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
+        super().__init__(plan, EncoderConstants())
         self.functions: list[tuple[str, Code]] = []
         self._function_names = Namespace()
 
@@ -95,12 +96,15 @@ class FieldsPrinter(ScalarPrinter):
     def _bytes(self, node: Node) -> str:
         return self.local("b", node.item if isinstance(node, When) else node)
 
-    def pack(self, body: Body) -> None:
+    def pack(self, body: Body, without: Slot | None = None) -> None:
         pieces = []
         for step in body.steps:
-            run = isinstance(step, Run) and self.pack_run(step, body.code)
-            pieces += run or ([] if isinstance(step, Run) else [self._bytes(step)])
-        joined = " + ".join(pieces)
+            if isinstance(step, Run):
+                parts = [it for it in step.parts if it is not without]
+                pieces += self.pack_run(parts, body.code)
+            else:
+                pieces.append(self._bytes(step))
+        joined = " + ".join(pieces) or 'b""'
         if len(pieces) > 3:
             joined = f'b"".join(({", ".join(pieces)}))'
         body.code.append(f"data: bytes = {joined}")
@@ -129,7 +133,7 @@ class FieldsPrinter(ScalarPrinter):
             unknown = refuse("depends on a variable, so it needs an Encoder", name)
             code.append(Block("if cells is None", unknown))
         flag = self.local("has", when)
-        code += [f"{flag} = bool({present})", f'{chunk} = b""']
+        code += [f"{flag} = {present}", f'{chunk} = b""']
         code.append(Block(f"if {flag}", *self._present(when, body, flag)))
         wrong = refuse(
             f"must be there if {describe(when.condition)}, and None otherwise",
@@ -137,7 +141,7 @@ class FieldsPrinter(ScalarPrinter):
             "SequenceError" if stateful else "EncodeError",
         )
         known = "cells is not None and " * (stateful and not is_deferred(when))
-        body.checks.append(Block(f"if {known}{flag} != bool({holds})", wrong))
+        body.checks.append(Block(f"if {known}{flag} != ({holds})", wrong))
         return code
 
     def _present(self, when: When, body: Body, flag: str) -> Code:
@@ -176,27 +180,31 @@ class FieldsPrinter(ScalarPrinter):
             problem = (
                 f"needs another `{dotted(source)}` than the rest of the record does"
             )
-            differs = (
-                f"{guard}{plus(self.read_later(source), extent.adjust)} != {amount}"
-            )
+            differs = f"{guard}{plus(self.read(source), extent.adjust)} != {amount}"
             body.checks.append(Block(f"if {differs}", refuse(problem, dotted(step))))
         if not step.field.name:
             return self._filler(step, extent, source, check)
         value = value or self.local("f", step)
         if isinstance(step, Slot):
-            written = f"{chunk} = {self.writer(step.codec)}({value})"
-            code: Code = [written, f"{amount} = len({chunk})", check]
+            code = self.write(step.codec, value, chunk)
+            if allowed.start > 0:
+                code += self.padded(step, str(allowed.start))
+            code += [f"{amount} = len({chunk})", check]
         else:
+            listed = f"{value} if type({value}) is list else as_list({value})"
             written = f"{chunk} = {self._joined(step, value, amount)}"
-            code = [f"{amount} = len(as_list({value}))", check, written]
+            code = [f"{amount} = len({listed})", check, written]
         if source:
             code.append(self.set_number(source, plus(amount, -extent.adjust)))
         return code
 
-    def read_later(self, slot: Slot) -> str:
-        """The stored value of a field that may not be filled in yet."""
-        self.item.setdefault(slot, self.local("s", slot))
-        return self.read(slot)
+    def padded(self, slot: Slot, size: str) -> Code:
+        """Lengthen text whose size varies, if it has a character that is trimmed."""
+        text, chunk = slot.codec.storage, self._bytes(slot)
+        if not (isinstance(text, Text) and (pads := text.trim or text.trim_start)):
+            return []
+        pad = "ljust" if text.trim else "rjust"
+        return [f"{chunk} = {chunk}.{pad}({size}, {pads[:1]!r})"]
 
     def _filler(
         self, step: Slot | Loop, extent: Extent, source: Slot | None, check: Block
@@ -208,18 +216,32 @@ class FieldsPrinter(ScalarPrinter):
             return [f"{amount} = {extent.min}", written]
         return [f"{amount} = {plus(self.read(source), extent.adjust)}", check, written]
 
+    def _plain_packer(self, loop: Loop) -> str:
+        """For items that are records of plain numbers, all in one byte order."""
+        assert isinstance(loop.item, Nest)
+        slots = [it for it in loop.item.members if isinstance(it, Slot)]
+        plain = [it.codec for it in slots if packs_as_is(it.codec)]
+        storages = [it.storage for it in plain if has_own_code(it)]
+        orders = {it.order for it in storages} - {""}
+        whole = loop.stride and sum(it.size for it in storages) == loop.stride
+        if not whole or len(orders) > 1:
+            return ""
+        return self.packer("".join(orders), "".join(it.codes[0] for it in storages))
+
     def _joined(self, loop: Loop, value: str, count: str) -> str:
         item = loop.item
         if isinstance(item, Nest):
+            if pack := self._plain_packer(loop):
+                return f'b"".join(starmap({pack}, {value}))'
             each = f"{self._nested(item, loop.steps)}(item, cells)"
             return f'b"".join([{each} for item in {value}])'
         assert isinstance(item, Slot)
-        codec, storage = item.codec, item.codec.storage
+        codec, storage = item.codec, packed_as(item.codec)
         if not (packs_as_is(codec) and has_own_code(codec)):
             value = f"map({self.writer(codec)}, {value})"
         if gives_bytes(codec):
             return f'b"".join({value})'
         if has_own_code(codec):
             layout = f'f"{storage.order or "<"}{{{count}}}{storage.codes[0]}"'
-            return f"struct_pack({layout}, *{value})"
+            return f"pack({layout}, *{value})"
         return f'b"".join([{self.alone(codec, "item")} for item in {value}])'

@@ -6,14 +6,16 @@ every check has passed.
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from ..code import Block, Code
 from .encoder_detection import Detection
 from .encoder_fields import Body, FieldsPrinter, describe
 from .encoder_fills import amounts, uses_variables
-from .encoder_scalars import dotted, refuse
+from .encoder_scalars import dotted, negated, refuse
 from .encoder_values import writable_range
 from .layout import Run, Slot
-from .model import Condition, FieldRef, Length, SetVariable, Store, conjuncts, operands
+from .model import Condition, FieldRef, Length, conjuncts, operands
 from .plan import BlockCells, Plan, Record
 from .print_checksums import row_checksum
 from .storage import plus
@@ -41,13 +43,15 @@ class RecordPrinter(FieldsPrinter):
         )
         self.convert_varying(body, later=rest)
         tail = self._measure_record(body, rest)
+        closing = self._closing_checksum()
         for slot in self.fills.checksums:
-            if slot in self.fills.ignored:
+            if slot in self.fills.ignored and slot is not closing:
                 body.code.append(self.set_number(slot, "0"))
-        self.pack(body)
-        code = body.code + self._fill_checksums() + tail + body.checks
+        self.pack(body, without=closing)
+        for slot in self.fills.checksums:
+            body.code += self._checksum(slot, slot is closing)
+        code = body.code + tail + body.checks
         code += self._count() + self._conditions(stateful=False) + self._in_stream()
-        self.item = {}
         return self.function(record.name, [*code, "return data"])
 
     def _totals(self, body: Body) -> None:
@@ -64,7 +68,7 @@ class RecordPrinter(FieldsPrinter):
                 body.code.append(Block("if cells is None", *self.convert(slot)))
                 body.code.append(Block("else", *self._total(slot, first)))
             if others or self.fills.claims[slot] > 1:
-                stored = self.read_later(slot)
+                stored = self.read(slot)
                 differs = " or ".join(f"{stored} != {it}" for it in (first, *others))
                 wrong = refuse("cannot equal its total", dotted(slot), "SequenceError")
                 body.checks.append(
@@ -92,7 +96,8 @@ class RecordPrinter(FieldsPrinter):
         if not (length := structure.length):
             if not structure.fixed:
                 most = self.plan.definition.max_record
-                body.code += [f"size = {size}", _size_check("", 1, most)]
+                varying = [it.name for it in structure.fields if not it.fixed]
+                body.code += [f"size = {size}", _size_check(varying[-1], 1, most)]
             return []
         slot, unit, adjust = self.record.slot(length.source), length.unit, length.adjust
         held = writable_range(slot.codec.storage)
@@ -110,6 +115,7 @@ class RecordPrinter(FieldsPrinter):
             body.code += [f"tail = -({counted}) % {unit}", "size += tail"]
             tail = ["data += bytes(tail)"]
         elif unit > 1:
+            body.code += self._round_up_text(body, f"-({counted}) % {unit}")
             problem = (
                 f'f"counts units of {unit} bytes, so it cannot give {{size}} bytes"'
             )
@@ -120,6 +126,15 @@ class RecordPrinter(FieldsPrinter):
             self.set_number(slot, f"({counted}) // {unit}" if unit > 1 else counted)
         )
         return tail
+
+    def _round_up_text(self, body: Body, lacking: str) -> Code:
+        """Pad text that takes the rest of the record to a whole unit of the length."""
+        for step in body.steps:
+            if isinstance(step, Slot) and step.field.rest and step.extent:
+                wanted = f"min({self.local('n', step)} + {lacking}, {step.extent.max})"
+                if padding := self.padded(step, wanted):
+                    return [*padding, f"size = {self.size_of(body.steps)}"]
+        return []
 
     def _rest_filler(self, rest: Slot, length: Length, slot: Slot) -> Code:
         """It keeps the record as long as the given length says, if the fields leave room."""
@@ -140,35 +155,32 @@ class RecordPrinter(FieldsPrinter):
             f"size += {amount}",
         ]
 
-    def _fill_checksums(self) -> Code:
-        code: Code = []
-        steps = self.record.layout.steps
-        for slot in self.fills.checksums:
-            place = next(
-                n
-                for n, it in enumerate(steps)
-                if isinstance(it, Run) and slot in it.parts
-            )
-            size, checksum = slot.codec.storage.size, slot.field.checksum
-            assert checksum
-            start = self.size_of(steps[:place], slot.offset)
-            end = self.size_of(steps[:place], slot.offset + size)
-            if place == len(steps) - 1:  # then it is quicker to count from the end
-                after = steps[place].size - slot.offset - size  # type: ignore[union-attr]
-                start, end = str(-after - size), str(-after) if after else "len(data)"
-            span = f"{end} :" if checksum.after else f"{checksum.start or ''} : {start}"
-            value = row_checksum(slot.field, f"data[{span}]", self.constants)
-            if self.fills.circular:
-                problem = (
-                    "is wrong, and cannot be filled in: checksums cover each other"
-                )
-                wrong = refuse(problem, dotted(slot))
-                code.append(Block(f"if {self.read(slot)} != {value}", wrong))
-                continue
-            code.append(self.set_number(slot, value))
-            filled = f"data[: {start}] + {self.alone(slot.codec, self.item[slot])}"
-            code.append(f"data = {filled}" + f" + data[{end} :]" * (end != "len(data)"))
-        return code
+    def _closing_checksum(self) -> Slot | None:
+        """The usual case: one that ends the record, so that it can be appended."""
+        last = self.record.layout.steps[-1]
+        match self.fills.checksums:
+            case [slot] if isinstance(last, Run) and slot is last.parts[-1]:
+                return slot
+        return None
+
+    def _checksum(self, slot: Slot, closing: bool) -> Code:
+        steps, checksum = self.record.layout.steps, slot.field.checksum
+        assert checksum
+        before = list(takewhile(lambda it: it.anchor != slot.anchor, steps))
+        start = self.size_of(before, slot.offset)
+        end = self.size_of(before, slot.offset + slot.codec.storage.size)
+        covered = f"data[{checksum.start or ''} : {'' if closing else start}]"
+        covered = f"data[{end} :]" if checksum.after else covered.replace("[ : ]", "")
+        value = row_checksum(slot.field, covered, self.constants)
+        if self.fills.circular:
+            problem = "is wrong, and cannot be filled in: checksums cover each other"
+            wrong = refuse(problem, dotted(slot))
+            return [Block(f"if {self.read(slot)} != {value}", wrong)]
+        code: Code = [self.set_number(slot, value)]
+        packed = self.alone(slot.codec, self.item[slot])
+        if closing:
+            return [*code, f"data += {packed}"]
+        return [*code, f"data = data[: {start}] + {packed} + data[{end} :]"]
 
     def _count(self) -> Code:
         expect = self.record.structure.expect
@@ -198,7 +210,7 @@ class RecordPrinter(FieldsPrinter):
         if uses_variables(term):
             problem = f"can only come while {describe(term)}"
             wrong = refuse(problem, field, "SequenceError")
-        return Block(f"if not ({self.holds(term, self.record.layout)})", wrong)
+        return Block(f"if {negated(self.holds(term, self.record.layout))}", wrong)
 
     def _in_stream(self) -> Code:
         alone, rivals = self.detection.checks(self.record)
@@ -260,13 +272,6 @@ class RecordPrinter(FieldsPrinter):
             return [join]
         return [Block("if cells[-1].watching", join)]
 
-    def assign(self, action: SetVariable | Store) -> Code:
-        self.variable_names = {}  # the parser also keeps variables in locals
-        return super().assign(action)
-
-    def submit(self) -> Code:
-        return []
-
 
 def _wrapped(total: str, slot: Slot) -> str:
     """A binary field holds a total modulo its range."""
@@ -277,8 +282,5 @@ def _wrapped(total: str, slot: Slot) -> str:
 
 
 def _size_check(field: str, low: int, high: int) -> Block:
-    unit = "bytes to give" if field else "bytes"
-    return Block(
-        f"if not {low} <= size <= {high}",
-        f"raise wrong_amount({field!r}, size, {unit!r}, {low}, {high})",
-    )
+    wrong = f"raise wrong_size({field!r}, size, {low}, {high})"
+    return Block(f"if not {low} <= size <= {high}", wrong)

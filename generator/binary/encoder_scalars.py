@@ -5,6 +5,7 @@ A field's Python value is the local `f_name`. What `struct` takes for it is its 
 
 from __future__ import annotations
 
+import ast
 from contextlib import suppress
 from itertools import groupby
 
@@ -14,22 +15,29 @@ from ..names import Namespace, identifier
 from ..render import literal
 from .encoder_fills import Fills
 from .encoder_values import (
-    EncoderConstants,
     gives_bytes,
     is_short_text,
+    packed_as,
     python_value,
     storage_writer,
     writer_for,
 )
-from .layout import Loop, Node, Run, Slot
+from .layout import Loop, Node, Slot
 from .meanings import Codec
 from .model import Condition, Variable
 from .plan import Plan, Record
 from .print_row_scan import RowScanPrinter
+from .storage import Constants
 from .storage_numbers import Bits, Bool, Float, Int
 from .storage_text import Blob, Text
 
-_ASCII_SUPERSETS = ("utf-8", "ascii", "iso8859-1", "iso8859-15", "cp1252")
+_OPPOSITES: dict[type, type[ast.cmpop]] = {
+    ast.Eq: ast.NotEq,
+    ast.NotEq: ast.Eq,
+    ast.In: ast.NotIn,
+}
+# The arguments of `str.encode`, for the encodings that it need not look up.
+_QUICK_ENCODINGS = {"utf-8": "", "ascii": '"ascii"', "iso8859-1": '"latin-1"'}
 
 
 def refuse(problem: str, field: str = "", error: str = "EncodeError") -> str:
@@ -40,17 +48,36 @@ def dotted(node: Node) -> str:
     return ".".join(filter(None, node.path))
 
 
-class ScalarPrinter(RowScanPrinter):
-    """Conditions and actions are printed as for the parser, but read items."""
+def negated(test: str) -> str:
+    match ast.parse(test, mode="eval").body:
+        case ast.UnaryOp(ast.Not(), operand):
+            return ast.unparse(operand)
+        case ast.Compare(left, [op], right) if type(op) in _OPPOSITES:
+            return ast.unparse(ast.Compare(left, [_OPPOSITES[type(op)]()], right))
+        case tree:
+            return ast.unparse(ast.UnaryOp(ast.Not(), tree))
 
-    def __init__(self, plan: Plan) -> None:
+
+class CellsPrinter(RowScanPrinter):
+    """Prints conditions and actions as for the parser, but keeps variables only in `cells`."""
+
+    def __init__(self, plan: Plan, constants: Constants) -> None:
         super().__init__(plan)
-        self.constants = EncoderConstants()
-        self.item: dict[Slot, str] = {}
+        self.constants = constants
+        self.variable_names = {}
 
+    def variable(self, variable: Variable) -> str:
+        return f"cells[{self.plan.cell(variable)}]"
+
+    def submit(self) -> Code:
+        return []
+
+
+class ScalarPrinter(CellsPrinter):
     def begin(self, record: Record) -> None:
         self.record = record
         self.fills = Fills(record)
+        self.item: dict[Slot, str] = {}
         self.settled: list[Condition] = []  # the tags that are checked already
         self._names = Namespace()
         self._named: dict[tuple[str, Node], str] = {}
@@ -61,13 +88,9 @@ class ScalarPrinter(RowScanPrinter):
             self._named[prefix, node] = self._names.take(stem)
         return self._named[prefix, node]
 
-    def variable(self, variable: Variable) -> str:
-        return f"cells[{self.plan.cell(variable)}]"
-
     def read(self, slot: Slot) -> str:
-        if slot not in self.item:
-            return super().read(slot)
-        item, storage = self.item[slot], slot.codec.storage
+        """The stored value. A field that is not filled in yet will be, when this runs."""
+        item, storage = self.item.get(slot) or self.local("s", slot), slot.codec.storage
         if not gives_bytes(slot.codec):
             return item
         if isinstance(storage, Float | Bool):
@@ -96,11 +119,20 @@ class ScalarPrinter(RowScanPrinter):
         if packs_as_is(codec) and slot not in self.fills.observed:
             self.item[slot] = value
             return []
-        item = f"{self.writer(codec)}({value})"
-        if quick := _quick_way(codec, value):
-            item = f"{quick} else {item}"
         self.item[slot] = self.local("s", slot)
-        return [f"{self.item[slot]} = {item}"]
+        return self.write(codec, value, self.item[slot])
+
+    def write(self, codec: Codec, value: str, item: str) -> Code:
+        """Usual values take a quick way. The writer takes the others, or refuses them."""
+        written = writer_for(codec).applied(value, self.constants)
+        if steps := _quick_text(codec, value, item):
+            return [
+                Block("try", *steps),
+                Block("except ValueError", f"{item} = {written}"),
+            ]
+        if test := _quick_test(codec, value):
+            written = f"{value} if {test} else {written}"
+        return [f"{item} = {written}"]
 
     def _tag(self, slot: Slot, value: str) -> Code:
         """A tag is only compared, since its item is known."""
@@ -116,20 +148,20 @@ class ScalarPrinter(RowScanPrinter):
 
     def alone(self, codec: Codec, item: str) -> str:
         """The bytes of one item."""
-        storage = codec.storage
+        storage = packed_as(codec)
         if gives_bytes(codec):
             return item
         if isinstance(storage, Int) and not has_own_code(codec):
             return _to_bytes(item, storage)
-        return f"{self._packer(storage.order, storage.codes[0])}({item})"
+        return f"{self.packer(storage.order, storage.codes[0])}({item})"
 
-    def _packer(self, order: str, codes: str, hint: str = "pack") -> str:
+    def packer(self, order: str, codes: str, hint: str = "pack") -> str:
         return self.constants.name(hint, f"Struct({(order or '<') + codes!r}).pack")
 
-    def pack_run(self, run: Run, code: Code) -> list[str]:
+    def pack_run(self, parts: list[Slot | Loop], code: Code) -> list[str]:
         """Expressions for the run's bytes, one for each change of byte order."""
         calls: list[tuple[str, list[str], list[str]]] = [("", [], [])]
-        for _, sharing in groupby(run.parts, lambda part: part.offset):
+        for _, sharing in groupby(parts, lambda part: part.offset):
             order, codes, items = self._packed(list(sharing), code)
             if order and calls[-1][0] not in ("", order):
                 calls.append(("", [], []))
@@ -137,7 +169,7 @@ class ScalarPrinter(RowScanPrinter):
             calls[-1] = (before or order, all_codes + codes, all_items + items)
         hint = f"pack_{identifier(self.record.name)}"
         return [
-            f"{self._packer(order, ''.join(codes), hint)}({', '.join(items)})"
+            f"{self.packer(order, ''.join(codes), hint)}({', '.join(items)})"
             for order, codes, items in calls
             if codes
         ]
@@ -154,7 +186,7 @@ class ScalarPrinter(RowScanPrinter):
             return "", [f"{size}x"], []
         if isinstance(part, Loop):
             return "", [f"{size}s"], [self.local("b", part)]
-        storage = part.codec.storage
+        storage = packed_as(part.codec)
         if isinstance(storage, Bits):
             named = (it for it in parts if isinstance(it, Slot) and it.field.name)
             item, storage = " | ".join(map(self._shifted, named)), storage.word
@@ -178,7 +210,7 @@ class ScalarPrinter(RowScanPrinter):
 
 def has_own_code(codec: Codec) -> bool:
     """Whether the item is a number that `struct` packs in one piece."""
-    return not gives_bytes(codec) and len("".join(codec.storage.codes)) == 1
+    return not gives_bytes(codec) and len("".join(packed_as(codec).codes)) == 1
 
 
 def packs_as_is(codec: Codec) -> bool:
@@ -188,26 +220,37 @@ def packs_as_is(codec: Codec) -> bool:
     return simple and codec == Codec(storage)
 
 
-def _quick_way(codec: Codec, value: str) -> str:
-    """`item if test`, for the usual values. The writer takes the others."""
+def _quick_test(codec: Codec, value: str) -> str:
+    """A test that the value is its own item."""
     storage = codec.storage
     if codec != Codec(storage):
         return ""
     if storage.domain == "bool":
-        return f"{value} if type({value}) is bool"
+        return f"type({value}) is bool"
     if isinstance(storage, Int | Bits):
         low, high = storage.range[0], storage.range[-1]
-        return f"{value} if type({value}) is int and {low} <= {value} <= {high}"
+        return f"type({value}) is int and {low} <= {value} <= {high}"
     if isinstance(storage, Blob):
-        return f"{value} if type({value}) is bytes and len({value}) == {storage.size}"
-    if (
-        isinstance(storage, Text)
-        and storage.encoding in _ASCII_SUPERSETS
-        and not (storage.trim or storage.trim_start or is_short_text(storage))
-    ):
-        fits = f'len({value}) <= {storage.size} and "\\0" not in {value}'
-        return f"{value}.encode() if {value}.isascii() and {fits}"
+        sized = f" and len({value}) == {storage.size}" * bool(storage.size)
+        return f"type({value}) is bytes{sized}"
     return ""
+
+
+def _quick_text(codec: Codec, value: str, item: str) -> Code:
+    """Statements that raise ValueError unless the text is simple. `struct` pads with NUL."""
+    text = codec.storage
+    if not (isinstance(text, Text) and text.encoding in _QUICK_ENCODINGS):
+        return []
+    if codec != Codec(text) or is_short_text(text) or text.trim_start or text.trim[1:]:
+        return []
+    code: Code = [f"{item} = {value}.encode({_QUICK_ENCODINGS[text.encoding]})"]
+    unfit = [f"len({item}) > {text.size}", f"0 in {item}"] if text.size else []
+    unfit += [f"{item}[-1:] == {text.trim!r}"] if text.trim else []
+    if unfit:
+        code.append(Block(f"if {' or '.join(unfit)}", "raise ValueError"))
+    if text.trim and text.size:
+        code.append(f"{item} = {item}.ljust({text.size}, {text.trim!r})")
+    return code
 
 
 def _to_bytes(item: str, storage: Int) -> str:

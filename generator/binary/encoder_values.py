@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from decimal import Decimal
+from functools import lru_cache
 from ipaddress import IPv4Address
 from typing import Any
 
@@ -42,6 +43,10 @@ class Writer:
             return self.source
         return constants.name(self.hint, self.source)
 
+    def applied(self, value: str, constants: Constants) -> str:
+        indexed = isinstance(self.write, writers.Remembered)
+        return self.name(constants) + (f"[{value}]" if indexed else f"({value})")
+
 
 def _plain(function: writers.ValueWriter) -> Writer:
     return Writer(function, function.__name__, function.__name__)
@@ -60,6 +65,12 @@ def writable_range(storage: Storage) -> range:
     if isinstance(storage, Digits) and storage.kind == "ascii":
         return range(1 - 10 ** (storage.size - 1), 10**storage.size)
     return storage.range
+
+
+def packed_as(codec: Codec) -> Storage:
+    """An address is packed as the one integer that it is, however the parser unpacks it."""
+    it = codec.storage
+    return Int(it.size, it.signed, it.big) if isinstance(it, Int) else it
 
 
 def gives_bytes(codec: Codec) -> bool:
@@ -104,6 +115,7 @@ def is_short_text(storage: Storage) -> bool:
     return isinstance(storage, Text) and 0 < storage.size <= _LONGEST_CODE
 
 
+@lru_cache(1024)
 def writer_for(codec: Codec) -> Writer:
     storage = codec.storage
     plain = storage_writer(storage)
@@ -114,7 +126,7 @@ def writer_for(codec: Codec) -> Writer:
     if nulls := _nulls(plain, codec):
         writer = _made(writers.nullable_writer, writer, *nulls)
     repeats = isinstance(codec.meaning, Enumerated | Dotted) or is_short_text(storage)
-    return _made(writers.remembering, writer) if repeats else writer
+    return _made(writers.Remembered, writer) if repeats else writer
 
 
 def _with_meaning(plain: Writer, codec: Codec) -> Writer:

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from copy import copy
 from functools import lru_cache
+from itertools import accumulate
 from random import Random
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from .encoder_fills import uses_variables
 from .model import SetVariable, Store, Variable, conjuncts, operands
 from .plan import Plan, Record
 from .sample_records import LONGEST_BLOCK, RecordMaker, holds, variable_tests
+from .sample_values import ValueMaker
 
 _TRIES = 30  # for one record
 _PATIENCE = 12  # failures, after which a structure is no longer preferred
@@ -46,9 +48,9 @@ class Sampler:
     def __init__(self, plan: Plan, module: ModuleType, seed: int) -> None:
         self._plan, self._module = plan, module
         self._random = Random(str(seed))  # as a number, -1 would be the same as 1
-        tests = variable_tests(plan)
+        tests, values = variable_tests(plan), ValueMaker(self._random)
         self._makers = {
-            record: RecordMaker(plan, record, module, self._random, tests)
+            record: RecordMaker(plan, record, module, values, tests)
             for record in (*plan.detected, *plan.announced)
         }
         self._steering = {it for it in self._makers if _steers(it, plan)}
@@ -57,7 +59,9 @@ class Sampler:
         self._recent: list[_Written] = []
         self._failures: Counter[str] = Counter()
         self._last_seen: dict[str, int] = {}
+        self._weights: dict[tuple[Record, ...], list[float]] = {}
         self._number = 0
+        self._released_open = False
         self.counts: Counter[str] = Counter()  # by structure
 
     @property
@@ -80,11 +84,15 @@ class Sampler:
         yield self._release(len(self._recent))
         while self._recent:
             self._take_back()
+        if self._released_open:  # the block could not be closed after all
+            self.counts.clear()
 
     def _release(self, limit: int) -> bytes:
-        """The oldest records, as far as the stream may end after them."""
+        """The oldest records, as far as the stream may end after them, or if they pile up."""
         ends = (n for n in range(limit, 0, -1) if self._recent[n - 1].complete)
-        end = next(ends, 0)
+        end = next(ends, limit if limit > 4 * _REVOCABLE else 0)
+        if end:
+            self._released_open = not self._recent[end - 1].complete
         data = b"".join(it.data for it in self._recent[:end])
         del self._recent[:end]
         return data
@@ -119,35 +127,47 @@ class Sampler:
             return any(self._write(announced, 0) for _ in range(_PATIENCE))
         return any(self._write(record, room) for record in self._choices(room))
 
-    def _find_allowed(self, variables: tuple[Any, ...]) -> list[Record]:
+    def _find_allowed(
+        self, variables: tuple[Any, ...], barred: frozenset[str | None]
+    ) -> tuple[Record, ...]:
         """The structures that the variables do not rule out."""
 
         def allows(record: Record) -> bool:
-            return all(
+            return record.name not in barred and all(
                 holds(term, lambda it: variables[self._plan.cell(it)])  # type: ignore[arg-type]
                 for term in conjuncts(record.structure.full_condition)
                 if all(isinstance(it, Variable) for it in operands(term))
             )
 
-        return list(filter(allows, self._plan.detected))
+        return tuple(filter(allows, self._plan.detected))
 
     def _choices(self, room: int) -> Iterator[Record]:
         """The structures to try, the most wanted first."""
         cells, random = self._encoder._cells, self._random
-        allowed = self._allowed(tuple(cells[: len(self._plan.definition.variables)]))
+        variables = tuple(cells[: len(self._plan.definition.variables)])
         due, barred = self._block_needs(room)
-        allowed = [it for it in allowed if it.name not in barred]
-        yield from (it for it in allowed if it.name in due)
-        patience = _PATIENCE if room else _SETBACKS
-        new = [
-            it
-            for it in allowed
-            if not self.counts[it.name] and self._failures[it.name] < patience
-        ]
-        yield from sorted(new, key=self._rank)
-        if allowed:
-            yield from random.choices(allowed, [*map(self._weight, allowed)], k=2)
-            yield from random.sample(allowed, len(allowed))
+        allowed = self._allowed(variables, frozenset(barred))
+        if due:
+            yield from (it for it in allowed if it.name in due)
+        # With many structures, looking through them for each record would take longest.
+        early = self._number < _REVOCABLE + len(self._makers)
+        if early or self._number % 16 == 0 or not room:
+            self._weights.clear()
+            patience = _PATIENCE if room else _SETBACKS
+            new = [
+                it
+                for it in allowed
+                if not self.counts[it.name] and self._failures[it.name] < patience
+            ]
+            yield from sorted(new, key=self._rank)
+        if allowed not in self._weights:
+            eager = self._number < _REVOCABLE and self._number % 100 < 50
+            eager = eager and bool(self.absent)
+            weights = (self._weight(it, eager) for it in allowed)
+            self._weights[allowed] = list(accumulate(weights))
+        for _ in range(2 if allowed else 0):
+            yield from random.choices(allowed, cum_weights=self._weights[allowed])
+        yield from random.sample(allowed, len(allowed))
 
     def _rank(self, record: Record) -> tuple[bool, bool]:
         """First what changes nothing, then what a change of the variables could rule out."""
@@ -155,13 +175,14 @@ class Sampler:
         fleeting = structure.submits and uses_variables(structure.full_condition)
         return record in self._steering, not fleeting
 
-    def _weight(self, record: Record) -> float:
-        if self._failures[record.name] >= _PATIENCE * (1 + self.counts[record.name]):
+    def _mostly_fails(self, name: str) -> bool:
+        return self._failures[name] >= _PATIENCE * (1 + self.counts[name])
+
+    def _weight(self, record: Record, eager: bool) -> float:
+        """`eager` steers more often, to reach the structures that are still absent."""
+        if self._mostly_fails(record.name):
             return 0.02
-        searching = (
-            self._number < _REVOCABLE and self._number % 100 < 50 and self.absent
-        )
-        return 1 if record in self._steering and not searching else _DATA_WEIGHT
+        return 1 if record in self._steering and not eager else _DATA_WEIGHT
 
     def _block_needs(self, room: int) -> tuple[set[str], set[str | None]]:
         """The headers and trailers that should come now, and those that should not."""
@@ -172,7 +193,8 @@ class Sampler:
             if self._encoder._cells[cells.open]:
                 barred.add(header if cells.block.required else None)
                 age = self._number - self._last_seen.get(header or trailer, 0)
-                if age >= LONGEST_BLOCK or room < len(self._plan.blocks):
+                old = age >= LONGEST_BLOCK and not self._mostly_fails(trailer)
+                if old or room < len(self._plan.blocks):
                     due.add(trailer)
             elif header is not None:
                 barred.add(trailer)

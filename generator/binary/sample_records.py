@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from random import Random
 from types import ModuleType
 from typing import Any
 
@@ -68,15 +67,21 @@ class RecordMaker:
         plan: Plan,
         record: Record,
         module: ModuleType,
-        random: Random,
+        values: ValueMaker,
         of_variables: dict[Operand, list[Compare]],
     ) -> None:
         self._plan, self._record, self._module = plan, record, module
-        self._random, self._values = random, ValueMaker(random)
+        self._random, self._values = values.random, values
         self._fills = Fills(record)
         self._tests: dict[Slot, list[Compare]] = defaultdict(list)
         self._ranges: dict[Slot, range] = {}  # of sizes, counts and terms of sums
-        self._makers: dict[Slot, Callable[[int], Any]] = {}
+        named = (it for it in record.layout.slots.values() if it.field.name)
+        self._makers = {slot: values.maker(slot.codec) for slot in named}
+        self._plain: dict[Node, Callable[[int], Any]] = {
+            slot: make
+            for slot, make in self._makers.items()
+            if not (slot.extent or slot in self._fills.observed)
+        }
         self._survey(of_variables)
         self._cells: Sequence[Any] = ()
         self._stored: dict[Slot, Value] = {}
@@ -121,11 +126,17 @@ class RecordMaker:
         if expect and expect.count.source:
             slot = self._record.slot(expect.count.source)
             if slot not in self._stored:
-                most = max(self._ranges[slot].start, room - expect.count.adjust)
-                self._stored[slot] = min(most, self._draw(slot))
+                self._stored[slot] = self._announced(slot, room - expect.count.adjust)
         self._pinned = set(self._stored)
         assert self._record.own_type
         return self._tuple(self._record.layout.members, self._record.own_type)
+
+    def _announced(self, slot: Slot, wanted: int) -> int:
+        """A count up to `wanted`, which it takes if too little would be left for another run."""
+        allowed, count = self._ranges[slot], int(self._draw(slot))
+        if count + max(allowed.start, 0) >= wanted:
+            return max(allowed.start, min(wanted, allowed.stop - 1))
+        return count
 
     def _meet_condition(self) -> None:
         terms = conjuncts(self._record.structure.condition)
@@ -189,8 +200,13 @@ class RecordMaker:
         return int(value) if inside else self._any(slot)
 
     def _tuple(self, members: Sequence[Node], type: types.Type) -> Any:
-        values = [self._value(node, part) for node, part in zip(members, type.parts)]
-        return getattr(self._module, type.python)._make(values)
+        assert isinstance(type, types.Tuple)
+        plain = self._plain
+        values = [
+            plain[node](0) if node in plain else self._value(node, member.type)
+            for node, member in zip(members, type.members)
+        ]
+        return tuple.__new__(getattr(self._module, type.python), values)
 
     def _value(self, node: Node, type: types.Type) -> Any:
         if isinstance(node, Slot):
@@ -211,8 +227,6 @@ class RecordMaker:
                 return python_value(slot.codec, self._stored[slot])
             except OverflowError:  # a time that a condition names, but no record holds
                 return None
-        if slot not in self._makers:
-            self._makers[slot] = self._values.maker(slot.codec)
         return self._makers[slot](self._amount(slot) if slot.extent else 0)
 
     def _amount(self, step: Slot | Loop) -> int:

@@ -40,29 +40,31 @@ def stored_range(codec: Codec) -> range:
 
 class ValueMaker:
     def __init__(self, random: Random) -> None:
-        self._random = random
+        self.random = random
         self.maker = cache(self._maker)
+        self.stored_maker = cache(self._stored_maker)
 
     def _maker(self, codec: Codec) -> Callable[[int], Any]:
         """A function that gives values. It takes their size in bytes, where that varies."""
         write = writer_for(codec).write
         has_null = codec.nullable and codec.storage.size and _fits(write, None)
         plain = self._plain_maker(codec)
-        always_fits = codec.storage.domain == "int" and not codec.nullable
+        if codec.storage.domain in ("int", "float", "bool") and not codec.nullable:
+            return plain
 
         def make(size: int) -> Any:
-            if has_null and self._random.random() < _NULL_SHARE:
+            if has_null and self.random.random() < _NULL_SHARE:
                 return None
             for _ in range(_TRIES):
                 value = plain(size)
-                if always_fits or _fits(write, value):
+                if _fits(write, value):
                     break
             return value
 
         return make
 
     def _plain_maker(self, codec: Codec) -> Callable[[int], Any]:
-        storage, random = codec.storage, self._random
+        storage, random = codec.storage, self.random
         if isinstance(codec.meaning, Enumerated) and storage.size:
             names = [name for _, name in codec.meaning.members]
             return lambda _: random.choice(names)
@@ -88,9 +90,9 @@ class ValueMaker:
             return lambda _: draw()
         return lambda _: python_value(codec, draw())
 
-    def stored_maker(self, codec: Codec) -> Callable[[], Value]:
+    def _stored_maker(self, codec: Codec) -> Callable[[], Value]:
         """For a number, or for what conditions can test."""
-        storage, random = codec.storage, self._random
+        storage, random = codec.storage, self.random
         if storage.domain == "bool":
             return lambda: random.random() < 0.5
         if storage.domain == "float":
@@ -112,7 +114,7 @@ class ValueMaker:
 
     def _integer(self, values: range) -> int:
         """Small numbers are as likely as large ones."""
-        random, top = self._random, values.stop - 1
+        random, top = self.random, values.stop - 1
         chance = random.random()
         if chance < _LIMIT_SHARE:
             return top if chance < _LIMIT_SHARE / 2 else values.start
@@ -124,13 +126,13 @@ class ValueMaker:
         )
 
     def _length(self, most: int) -> int:
-        return self._random.randint(1, min(most, _LONGEST_TEXT))
+        return 1 + int(self.random.random() * min(most, _LONGEST_TEXT))
 
     def _word(self, length: int, symbols: str = _SYMBOLS) -> str:
-        return "".join(self._random.choices(symbols, k=length))
+        return "".join(self.random.choices(symbols, k=length))
 
     def _written_time(self, storage: WrittenTime) -> datetime:
-        draw = self._random.randrange
+        draw = self.random.randrange
         steps = {"%H": (3600 * 10**6, 24), "%M": (60 * 10**6, 60), "%S": (10**6, 60)}
         steps |= {f"%{n}f": (10 ** (6 - n), 10**n) for n in range(1, 7)}
         present = (steps[part] for part in storage.shape if part in steps)
