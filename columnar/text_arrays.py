@@ -6,7 +6,7 @@ guard, and what it cannot take goes to the cell itself.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -31,15 +31,21 @@ def layout_arrays(
     sieve: Sieve,
     schema: pa.Schema,
     inputs: dict[str, Any],
+    nulled: Collection[str],
 ) -> list[pa.Array] | None:
-    """The values of a layout's fields, from the text of its columns."""
+    """The values of a layout's fields, from the text of its columns.
+
+    Where one of the `nulled` texts means None, `column` has made it null already.
+    """
     if sieve.doubt.all():
         return None
     doubt: Flags = np.zeros(len(sieve.lines), bool)
-    arrays = []
+    arrays, escapes = [], b"\\" in sieve.data
     for (source, cell), field in zip(layout.fields, schema):
         if isinstance(source, int):
-            arrays.append(cell_values(cell, column(source), field.type, doubt))
+            arrays.append(
+                cell_values(cell, column(source), field.type, doubt, nulled, escapes)
+            )
             continue
         escaped: dict[str, int] = {}
         value = cell.absent if source is None else inputs[source]
@@ -68,26 +74,39 @@ def _codes(texts: pa.Array) -> Positions:
     return np.frombuffer(texts.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
 
 
+def _holds(texts: pa.Array, code: int) -> bool:
+    return bool(np.count_nonzero(_codes(texts) == code))
+
+
 def _holds_only(texts: pa.Array, low: str, high: str) -> bool:
     codes = _codes(texts)
     return not len(codes) or bool(codes.min() >= ord(low) and codes.max() <= ord(high))
 
 
 def cell_values(
-    cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
+    cell: Any,
+    texts: pa.Array,
+    type: pa.DataType,
+    doubt: Flags,
+    nulled: Collection[str] = (),
+    escapes: bool = True,
 ) -> pa.Array:
     """Nulls stay. `doubt` marks the cells that have no value, or one that must be counted."""
-    if cell.kind not in _CASTS or texts.null_count == len(texts):
+    if texts.null_count == len(texts):
+        return pa.nulls(len(texts), type)
+    if cell.kind not in _CASTS:
         return _by_the_cell(cell, texts, type, doubt)
     given, fills = texts, []
-    if cell.trim and not _holds_only(texts, "!", "~"):
+    if cell.trim and _codes(texts).min(initial=255) <= ord(max(cell.trim)):
         texts = pc.ascii_trim(texts, cell.trim)
     for token, value in cell.blanks.items():
+        if value is None and token in nulled and texts is given:
+            continue
         mask = _equal_to(texts, token.encode("utf-8", "surrogatepass"))
         if mask is not None and mask.true_count:
             texts = pc.if_else(mask, None, texts)
             fills += [(mask.fill_null(False), value)] * (value is not None)
-    cast = _CASTS[cell.kind]
+    cast = _CASTS[cell.kind] if escapes or cell.kind != "text" else _keep_text
     try:
         values = cast(cell, texts, type, doubt)
     except _CAST_ERRORS:
@@ -104,7 +123,7 @@ def cell_values(
 
 def _equal_to(texts: pa.Array, token: bytes) -> Any:
     """A mask, or None where a quicker look shows that no text is the token."""
-    if token and token[0] not in _codes(texts):
+    if token and not _holds(texts, token[0]):
         return None
     return pc.equal(texts.view(pa.binary()), token)
 
@@ -126,8 +145,12 @@ def _by_the_cell(
     return values.take(encoded.indices)
 
 
+def _keep_text(cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Array:
+    return texts
+
+
 def _cast_text(cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Array:
-    if not (cell.unescape and (_codes(texts) == ord("\\")).any()):
+    if not (cell.unescape and _holds(texts, ord("\\"))):
         return texts
     mask = pc.match_substring(texts, "\\").fill_null(False)
     among: Flags = np.zeros(mask.true_count, bool)
@@ -140,6 +163,16 @@ def _cast_integer(
     cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
 ) -> pa.Array:
     if not (pa.types.is_integer(type) and _holds_only(texts, "-", "9")):
+        raise ValueError
+    return texts.cast(type)
+
+
+def _cast_status(
+    cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
+) -> pa.Array:
+    if pc.not_equal(pc.binary_length(texts), 3).true_count or not _holds_only(
+        texts, "0", "9"
+    ):
         raise ValueError
     return texts.cast(type)
 
@@ -250,6 +283,7 @@ def _cast_list(cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags) -> p
 _CASTS: dict[str, Callable[[Any, pa.Array, pa.DataType, Flags], pa.Array]] = {
     "text": _cast_text,
     "integer": _cast_integer,
+    "status": _cast_status,
     "float": _cast_float,
     "decimal": _cast_decimal,
     "choice": _cast_choice,

@@ -80,18 +80,24 @@ class Sieve:
 class ArrowLines(LineParser[Batch]):
     """Goes before a format's parser, and makes it give (table name, batch) pairs."""
 
-    CHUNK_SIZE = 1 << 21
+    CHUNK_SIZE = 1 << 22
     FULL_CHUNKS = True
-    BLOCK_SIZE = 1 << 22
+    BLOCK_SIZE = 5 << 20
     SMALL_BLOCK: ClassVar[int] = 1 << 14  # the row parser is quicker below this
     TABLES: ClassVar[dict[type, tuple[str, pa.Schema]]]
 
     def __init__(
-        self, structure: str | None = None, threads: int = 1, **options: Any
+        self,
+        structure: str | None = None,
+        threads: int = 1,
+        order: bool = False,
+        **options: Any,
     ) -> None:
         super().__init__(**options)
         self._structure = structure
         self._threads = threads
+        self._order = order
+        self._first_number = 0  # of the block's records in the input
 
     def _read_columns(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
         """A row for each of `sieve.lines`, or None to leave the block to the row parser."""
@@ -100,14 +106,21 @@ class ArrowLines(LineParser[Batch]):
     def _table_of(self, record: type) -> tuple[str, pa.Schema]:
         return self.TABLES[record]
 
-    def _emit(self, name: str, batch: pa.RecordBatch, out: list[Any]) -> None:
-        if batch.num_rows:
-            out.append((name, batch))
+    def _emit(
+        self, name: str, batch: pa.RecordBatch, out: list[Any], places: Any = None
+    ) -> None:
+        """`places` are those of the rows among the block's records, if they have gaps."""
+        if self._order:
+            numbers = np.arange(batch.num_rows) if places is None else np.array(places)
+            numbers = (numbers + self._first_number).astype(np.uint64)
+            batch = batch.append_column("_number", pa.array(numbers))
+        out.append((name, batch))
 
     def _count_records(self, out: list[Batch]) -> int:
         return sum(self._counts) - self._sent
 
     def _read_block(self, block: LineBlock, out: list[Any]) -> None:
+        self._first_number = self._number + self._count_records(out) + 1
         if self._layout and not self._refusal and len(block.data) >= self.SMALL_BLOCK:
             name, schema = self._table_of(
                 getattr(self._layout, "record", None) or next(iter(self.TABLES))
@@ -115,14 +128,18 @@ class ArrowLines(LineParser[Batch]):
             sieve = Sieve(block.data)
             sieve.suspect_undecoded()
             if (columns := self._read_columns(sieve, schema)) is not None:
-                return self._emit(name, self._merge(block, sieve, columns, schema), out)
+                if batch := self._merge(block, sieve, columns, schema):
+                    self._emit(name, batch, out)
+                return
         records: list[Any] = []
         super()._read_block(block, records)
         for record in dict.fromkeys(map(type, records)):
             name, schema = self._table_of(record)
             if self._structure in (None, name):
-                own: list[Any] = [it for it in records if type(it) is record]
-                self._emit(name, batch_from_rows(own, schema, self._escaped), out)
+                places = [at for at, it in enumerate(records) if type(it) is record]
+                own = [records[at] for at in places]
+                batch = batch_from_rows(own, schema, self._escaped)
+                self._emit(name, batch, out, places)
 
     def _merge(
         self, block: LineBlock, sieve: Sieve, columns: list[pa.Array], schema: pa.Schema

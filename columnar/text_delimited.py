@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from .text_arrays import layout_arrays
-from .text_blocks import ArrowLines, Sieve
+from .text_blocks import ArrowLines, Positions, Sieve
 
 
 def one_array(column: pa.ChunkedArray) -> pa.Array:
@@ -27,19 +27,21 @@ class DelimitedLines(ArrowLines):
             sieve.doubt |= sieve.codes[sieve.starts[:-1]] <= 32
         sieve.suspect_texts({*layout.suspects, "\r", "\ufeff"}, layout.comment)
         if not hasattr(layout, "squeeze"):
-            return self._read_cells(sieve, schema)
+            return self._convert_cut(sieve, schema)
         squeezed = Sieve(layout.squeeze(sieve.data.decode("latin-1")).encode("latin-1"))
         squeezed.doubt = sieve.doubt
-        columns = self._read_cells(squeezed, schema)
+        columns = self._convert_cut(squeezed, schema)
         sieve.lines = squeezed.lines
         return columns
 
-    def _read_cells(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
+    def _convert_cut(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
         layout = self._layout
         quoted = hasattr(layout, "reader") and b'"' in sieve.data
-        if quoted:
+        table = None
+        if not quoted or _has_plain_quotes(sieve, ord(layout.separator)):
+            table = self._cut(sieve, quoted)
+        if table is None and quoted:
             _suspect_odd_quotes(sieve, ord(layout.separator))
-        table = self._cut(sieve, quoted)
         if table is None:
             separators = np.flatnonzero(sieve.codes == ord(layout.separator))
             if quoted:
@@ -59,17 +61,14 @@ class DelimitedLines(ArrowLines):
             sieve,
             schema,
             self._inputs,
+            _null_texts(layout),
         )
 
     def _cut(self, sieve: Sieve, quoted: bool) -> Any:
         """A table of strings with a row for each sure line, or None."""
         layout, data = self._layout, sieve.sure_lines()
         used = [(str(at), cell) for at, cell in layout.fields if isinstance(at, int)]
-        # The reader makes nulls at no cost, of the texts that mean None in every column.
-        blanks = ({k for k, v in cell.blanks.items() if v is None} for _, cell in used)
-        nulls = [
-            text.encode("utf-8", "surrogatepass") for text in set.intersection(*blanks)
-        ]
+        nulls = [text.encode("utf-8", "surrogatepass") for text in _null_texts(layout)]
         reading = arrow_csv.ReadOptions(
             column_names=list(map(str, range(layout.width))),
             use_threads=self._threads > 1,
@@ -94,14 +93,34 @@ class DelimitedLines(ArrowLines):
         return table if table.num_rows == len(sieve.lines) else None
 
 
+def _null_texts(layout: Any) -> set[str]:
+    """The texts that mean None in every column. The reader makes them null at no cost."""
+    cells = (cell for at, cell in layout.fields if isinstance(at, int))
+    blanks = [{k for k, v in cell.blanks.items() if v is None} for cell in cells]
+    return set.intersection(*blanks) if blanks else set()
+
+
+def _stray_quotes(codes: Positions, quotes: Positions, separator: int) -> Positions:
+    """Those that neither stand at the edge of a cell nor are doubled. They come in pairs."""
+    outside = quotes.copy()
+    outside[0::2] -= 1
+    outside[1::2] += 1
+    beside = codes.take(outside)
+    return quotes[(beside != separator) & (beside != ord('"')) & (beside != ord("\n"))]
+
+
+def _has_plain_quotes(sieve: Sieve, separator: int) -> bool:
+    """If so, a cell with a line break shows in the number of rows."""
+    if sieve.doubt.any():
+        return False
+    quotes = np.flatnonzero(sieve.codes == ord('"'))
+    return not (len(quotes) & 1 or len(_stray_quotes(sieve.codes, quotes, separator)))
+
+
 def _suspect_odd_quotes(sieve: Sieve, separator: int) -> None:
-    """Leave only lines whose quotes all stand at the edges of cells, or are doubled."""
     quotes = np.flatnonzero(sieve.codes == ord('"'))
     counts = sieve.count_in_lines(quotes)
-    if (odd := counts & 1 == 1).any():
-        sieve.doubt |= odd
-        quotes = quotes[~np.repeat(odd, counts)]
-    is_edge = np.zeros(256, bool)
-    is_edge[[separator, ord('"'), ord("\n")]] = True
-    for side, step in ((quotes[0::2], -1), (quotes[1::2], 1)):
-        sieve.suspect_at(side[~is_edge[sieve.codes[side + step]]])
+    odd = counts & 1 == 1
+    sieve.doubt |= odd
+    paired = quotes[~np.repeat(odd, counts)]
+    sieve.suspect_at(_stray_quotes(sieve.codes, paired, separator))

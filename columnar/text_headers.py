@@ -73,7 +73,9 @@ class HeaderLines(DelimitedLines):
     def _table_of(self, record: type) -> tuple[str, pa.Schema]:
         return "Record", self._schemas[record]
 
-    def _emit(self, name: str, batch: pa.RecordBatch, out: list[Any]) -> None:
+    def _emit(
+        self, name: str, batch: pa.RecordBatch, out: list[Any], places: Any = None
+    ) -> None:
         fixed, count = _zeek_schema(self._first), batch.num_rows
         given = dict(zip(batch.schema, batch.columns))
         columns = [
@@ -94,7 +96,8 @@ class HeaderLines(DelimitedLines):
         while spare in fixed.names:
             spare += "_"
         schema = fixed.append(pa.field(spare, EXTRA_TYPE))
-        out.append((name, pa.RecordBatch.from_arrays([*columns, extra], schema=schema)))
+        batch = pa.RecordBatch.from_arrays([*columns, extra], schema=schema)
+        super()._emit(name, batch, out, places)
 
 
 def read_after_header(

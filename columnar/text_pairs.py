@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -175,10 +175,7 @@ class PairLines(ArrowLines):
         counts = np.zeros(sieve.count + 1, np.int32)
         mark = np.frombuffer(self.MARK, np.uint8)
         _find_events(codes, sieve.starts, mark, spans, pairs, counts, sieve.doubt)
-        header: list[Any] = [
-            gather(codes, *spans[:, index]).cast(schema[index].type)
-            for index in range(len(schema) - 1)
-        ]
+        header = map(pa.Array.cast, gather(codes, spans), schema.types)
         keys, equals, ends = pairs[:, : counts[-1]]
-        entries = gather(codes, keys, equals), gather(codes, equals + 1, ends)
+        entries = gather(codes, np.array([[keys, equals + 1], [equals, ends]]))
         return [*header, pa.MapArray.from_arrays(counts, *entries, schema[-1].type)]

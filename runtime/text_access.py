@@ -32,6 +32,7 @@ def split_request(request: str) -> list[str]:
 
 
 class StatusCell(Cell):
+    kind = "status"
     pattern = "[0-9]{3}"
     expected = "three digits"
 

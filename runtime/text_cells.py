@@ -6,6 +6,7 @@ Python's own conversions take too much (`1_000`, other scripts' digits), so each
 from __future__ import annotations
 
 import binascii
+import json
 import math
 import re
 from array import array
@@ -19,7 +20,9 @@ from .text_lines import Mismatch
 CELL_ERRORS = (ValueError, KeyError, ArithmeticError)
 NUMBER_PATTERN = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _REAL_PATTERN = rf"{NUMBER_PATTERN}|[+-]?(?i:inf(?:inity)?|nan)"
+_A_NUMBER = "a number such as 1234.5"
 _SWAP_MARKS = str.maketrans(",.", ".,")
+_load_json = json.JSONDecoder().raw_decode
 Column = Sequence[Any]
 
 
@@ -68,6 +71,7 @@ class Cell:
         self.blanks = blanks or {}
         self.fullmatch = re.compile(self.pattern).fullmatch
         self._disguised = [text for text in self.blanks if self.fullmatch(text)]
+        self._met_blanks = False  # in the latest column; only a hint of what is quicker
 
     def convert(self, text: str) -> Any:
         """The value of text that fits `pattern`."""
@@ -85,7 +89,10 @@ class Cell:
         try:
             return self.read(text)
         except CELL_ERRORS:
-            raise Mismatch(at, self.name, self.expected, text) from None
+            expected = self.expected
+            if expected == _A_NUMBER and re.fullmatch(" *-?[0-9]+,[0-9]+ *", text):
+                expected += ' (for a decimal comma set decimalMark=",")'
+            raise Mismatch(at, self.name, expected, text) from None
 
     def convert_all(self, cells: Column) -> Column:
         """What `read` gives each of the cells, faster. It may refuse any that it doubts."""
@@ -94,19 +101,40 @@ class Cell:
     def read_all(self, cells: Column) -> Column:
         if len(cells) == 1:
             return [self.read(cells[0])]
-        if not any(text in cells for text in self._disguised):
+        failed = None
+        if not (self._met_blanks or any(text in cells for text in self._disguised)):
             try:
                 return self.convert_all(cells)
             except CELL_ERRORS:
-                if not (self.trim or self.blanks):
-                    raise
+                failed = cells
         cells = self._trimmed(cells)
-        if self.blanks.keys().isdisjoint(cells):
-            return self.convert_all(cells)
-        distinct = list(set(cells).difference(self.blanks))
-        values = dict(zip(distinct, self.convert_all(distinct) if distinct else ()))
-        values.update(self.blanks)
-        return list(map(values.__getitem__, cells))
+        holes = {text: cells.count(text) for text in self.blanks}
+        self._met_blanks = any(holes.values())
+        if self._met_blanks:
+            return self._read_around(list(cells), holes)
+        if cells is failed:
+            raise ValueError
+        return self.convert_all(cells)
+
+    def _read_around(self, cells: list[str], holes: dict[str, int]) -> Column:
+        """`holes` counts each blank text. Another cell stands in for those meanwhile."""
+        if 2 * sum(holes.values()) > len(cells):
+            distinct = list(set(cells).difference(holes))
+            known = dict(zip(distinct, self.convert_all(distinct) if distinct else ()))
+            return list(map({**known, **self.blanks}.__getitem__, cells))
+        stand_in = next(text for text in cells if text not in holes)
+        places: dict[str, list[int]] = {}
+        for text, count in holes.items():
+            at = -1
+            places[text] = [at := cells.index(text, at + 1) for _ in range(count)]
+            for at in places[text]:
+                cells[at] = stand_in
+        values = list(self.convert_all(cells))
+        for text, found in places.items():
+            blank = self.blanks[text]
+            for at in found:
+                values[at] = blank
+        return values
 
     def _read_distinct(self, cells: Column) -> Column:
         values = {text: self.read(text) for text in set(cells)}
@@ -153,7 +181,7 @@ class IntegerCell(Cell):
         self.low, self.high = low, high
         self.pattern = "[+-]?[0-9]+" if low else "[0-9]+"
         self.expected = f"an integer from {low} to {high}"
-        self._characters = b"0123456789+-" if low else b"0123456789"
+        self._characters = b",0123456789+-" if low else b",0123456789"
         super().__init__(name, **options)
 
     def convert(self, text: str) -> int:
@@ -162,8 +190,16 @@ class IntegerCell(Cell):
         return value
 
     def convert_all(self, cells: Column) -> Column:
-        signed = b"-" in require_only(self._characters, cells)
-        values = list(map(int, cells))
+        joined = ",".join(cells)
+        if joined.encode().translate(None, self._characters):
+            raise ValueError
+        signed = "-" in joined
+        try:  # quicker than `int`, but it takes no `+1` and no `01`
+            values: list[int] = _load_json(f"[{joined}]")[0]
+        except ValueError:
+            values = []
+        if len(values) != len(cells):
+            values = list(map(int, cells))
         if signed and min(values) < self.low:
             raise ValueError
         if (signed or sum(values) > self.high) and max(values) > self.high:
@@ -176,7 +212,7 @@ class FloatCell(Cell):
 
     kind = "float"
     pattern = _REAL_PATTERN
-    expected = "a number such as 1234.5"
+    expected = _A_NUMBER
 
     def __init__(self, name: str, bits: int, **options: Any) -> None:
         self.bits = bits
@@ -205,7 +241,7 @@ class DecimalCell(Cell):
     """Exact. With `digits` and `scale`, a number that would need rounding does not fit."""
 
     pattern = _REAL_PATTERN
-    expected = "a number such as 1234.5"
+    expected = _A_NUMBER
 
     def __init__(
         self, name: str, digits: int = 0, scale: int = 0, **options: Any

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from itertools import compress, repeat
+from operator import ne
 from typing import Any
 
 from .text_cells import Cell, Column, convert_column
@@ -27,14 +28,44 @@ def transpose(rows: list[Any], width: int, doubts: set[int]) -> list[Column] | N
     return list(zip(*rows))
 
 
+def deal(cells: list[str], mark: str, width: int, count: int) -> list[Column] | None:
+    """The columns of cells that have a mark after each line, if no line is short or long."""
+    step = width + 1
+    if len(cells) == count * step + 1 and cells[width::step].count(mark) == count:
+        return [cells[index:-1:step] for index in range(width)]
+    return None
+
+
+def _mended(cells: list[str], width: int, doubts: set[int]) -> list[str]:
+    """Put a copy of the line before in place of each short or long one, if those are few."""
+    step, line = width + 1, 0
+    for _ in range(32):
+        misplaced = map(ne, cells[line * step + width :: step], repeat("\n"))
+        line = next(
+            compress(range(line, len(cells)), misplaced), (len(cells) - 1) // step
+        )
+        start = line * step
+        if start >= len(cells) - 1:
+            return cells
+        if not line:
+            break
+        try:
+            cells[start : cells.index("\n", start)] = cells[start - step : start - 1]
+        except ValueError:
+            break
+        doubts.add(line)
+    return []
+
+
 def split_columns(
     text: str, separator: str, width: int, count: int, doubts: set[int]
 ) -> list[Column] | None:
-    """One split for all lines. The line ends stay as cells, which shows that none is short."""
+    """One split for all lines. The line ends stay as cells."""
     cells = text.replace("\n", f"{separator}\n{separator}").split(separator)
-    step = width + 1
-    if len(cells) == count * step + 1 and cells[width::step].count("\n") == count:
-        return [cells[index:-1:step] for index in range(width)]
+    if columns := deal(cells, "\n", width, count):
+        return columns
+    if columns := _mended(cells, width, doubts) and deal(cells, "\n", width, count):
+        return columns
     rows = list(map(str.split, text.split("\n")[:-1], repeat(separator)))
     return transpose(rows, width, doubts)
 

@@ -11,10 +11,11 @@ from typing import Any, ClassVar
 
 from .parser import Item
 from .text_cells import Cell, Column
-from .text_columns import Layout, transpose
+from .text_columns import Layout, deal, transpose
 from .text_lines import LineParser, Mismatch
 
 MULTILINE_NOTE = "rows that span several lines"
+_LINE_MARK = "\x1e"
 
 
 def _column_key(name: str) -> str:
@@ -32,13 +33,16 @@ class CsvLayout(Layout):
     def columns(self, text: str, count: int, doubts: set[int]) -> list[Column] | None:
         if '"' not in text:
             return super().columns(text, count, doubts)
-        lines = text.split("\n")[:-1]
-        rows = self._row_for_each(lines)
-        if rows is None:  # leave out the lines that open or close a quote
-            lines = ["" if line.count('"') & 1 else line for line in lines]
-            rows = self._row_for_each(lines) or [
-                (self._row_for_each([line]) or [[]])[0] for line in lines
-            ]
+        if _LINE_MARK not in text:  # as one long row, which spares a list for each line
+            marked = text.replace("\n", f"{self.separator}{_LINE_MARK}{self.separator}")
+            rows = self._row_for_each([marked])
+            if columns := rows and deal(rows[0], _LINE_MARK, self.width, count):
+                return columns
+        # Leave out the lines that open or close a quote.
+        lines = ["" if line.count('"') & 1 else line for line in text.split("\n")[:-1]]
+        rows = self._row_for_each(lines) or [
+            (self._row_for_each([line]) or [[]])[0] for line in lines
+        ]
         return transpose(rows, self.width, doubts)
 
     def _row_for_each(self, lines: list[str]) -> list[list[str]] | None:
@@ -149,7 +153,8 @@ class CsvParser(LineParser[Item]):
             else:
                 self._header = line
                 return
-        expected = "a header with " + ", ".join(self._closest[:8])
+        lacking = ", ".join(self._closest[:8]).replace(", the column", ",")
+        expected = f"a header with {lacking}"
         raise Mismatch(0, None, expected).because("header")
 
     def _bind(self, names: list[str], delimiter: str, spaced: bool) -> CsvLayout:

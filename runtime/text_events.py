@@ -14,7 +14,7 @@ from .text_times import EpochCell, TimeCell, strptime_pattern
 
 _HEADER_FIELD = re.compile(r"([^|\\]*(?:\\.[^|\\]*)*)\|", re.DOTALL)
 _HEADER_ESCAPE = re.compile(r"\\([|\\])")
-_CEF_START = re.compile(r"CEF: *([0-9]+)\|")
+_CEF_START = re.compile(r"CEF: *([0-9]{1,4})\|")
 _CEF_KEY = re.compile(r" ([A-Za-z0-9_][A-Za-z0-9_.,\[\]()-]*)=")
 _CEF_HEADER = ("vendor", "product", "device_version", "class_id", "name", "severity")
 _LEEF_START = re.compile(r"LEEF: *([0-9]+(?:\.[0-9]+)?)\|")
@@ -24,16 +24,25 @@ _JAVA_LETTERS = dict(zip("yMdHhmsSaEzZXD", "YmdHIMSfpazzzj"))
 _JAVA_WORDS = {"yy": "%y", "MMM": "%b", "MMMM": "%b"}
 
 
-def _read_header(line: str, at: int, names: Sequence[str]) -> list[str]:
-    """The header's fields, and then the rest of the line."""
-    fields = []
-    for name in names:
-        if not (found := _HEADER_FIELD.match(line, at)):
-            raise Mismatch(at, name, "a header field and then `|`")
-        text = found[1]
-        fields.append(_HEADER_ESCAPE.sub(r"\1", text) if "\\" in text else text)
-        at = found.end()
-    return [*fields, line[at:]]
+def _read_header(
+    line: str, format: str, start: re.Pattern[str], names: Sequence[str]
+) -> tuple[str, str, list[Any]]:
+    """The line without quotes around it; its prefix; its version, header fields and rest."""
+    if line[:1] == '"' == line[-1:]:
+        line = line[1:-1]
+    if not (first := start.search(line)):
+        raise Mismatch(0, "version", f"`{format}:`, a version and `|`")
+    at = first.end()
+    fields = line[at:].split("|", len(names))
+    if len(fields) <= len(names) or "\\" in line[at : len(line) - len(fields[-1])]:
+        fields = []
+        for name in names:
+            if not (found := _HEADER_FIELD.match(line, at)):
+                raise Mismatch(at, name, "a header field and then `|`")
+            fields.append(_HEADER_ESCAPE.sub(r"\1", found[1]))
+            at = found.end()
+        fields.append(line[at:])
+    return line, line[: first.start()], [first[1], *fields]
 
 
 def _unescape_cef(value: str) -> str:
@@ -136,55 +145,53 @@ class EventParser(LineParser[Item]):
 
 class CefParser(EventParser[Item]):
     def _parse_line(self, line: str) -> Any:
-        if line[:1] == '"' == line[-1:]:
-            line = line[1:-1]
-        if not (start := _CEF_START.search(line)) or len(start[1]) > 4:
-            raise Mismatch(0, "version", "`CEF:`, a version and `|`")
-        *header, rest = line[start.end() :].split("|", 6)
+        fields: list[Any] = line.split("|", 7)
+        prefix, _, version = fields[0].partition("CEF:")
         escaped = "\\" in line
-        if len(header) < 6 or (escaped and line.find("\\") < len(line) - len(rest)):
-            *header, rest = _read_header(line, start.end(), _CEF_HEADER)
+        if version == "0" and len(fields) == 8 and not escaped and line[0] != '"':
+            fields[0] = 0
+        else:
+            line, prefix, fields = _read_header(line, "CEF", _CEF_START, _CEF_HEADER)
+            fields[0] = int(fields[0])
+        rest = fields.pop()
         parts = iter(_CEF_KEY.split(f" {rest}".rstrip(" \t\r")))
-        if next(parts).strip(" "):
+        if (lead := next(parts)) and lead.strip(" "):
             raise Mismatch(len(line) - len(rest), "extension", "a key and `=`")
-        pairs = dict(zip(parts, parts))
+        pairs = {key: next(parts) for key in parts}
         if escaped:
             for key, value in pairs.items():
                 if "\\" in value:
                     pairs[key] = _unescape_cef(value)
         if self.KEYS:
-            header += self._typed(line, pairs)
-        prefix = line[: start.start()]
-        return tuple.__new__(self.RECORD, (prefix, int(start[1]), *header, pairs))
+            fields += self._typed(line, pairs)
+        return tuple.__new__(self.RECORD, [prefix, *fields, pairs])
 
 
 class LeefParser(EventParser[Item]):
     DELIMITER: ClassVar[str] = ""  # in place of what the lines say
 
     def _parse_line(self, line: str) -> Any:
-        if line[:1] == '"' == line[-1:]:
-            line = line[1:-1]
-        if not (start := _LEEF_START.search(line)):
-            raise Mismatch(0, "version", "`LEEF:`, a version and `|`")
-        *header, rest = line[start.end() :].split("|", 4)
-        if len(header) < 4 or 0 <= line.find("\\") < len(line) - len(rest):
-            *header, rest = _read_header(line, start.end(), _LEEF_HEADER)
-        version, delimiter = start[1], "\t"
-        if version[0] != "1" and (named := _LEEF_DELIMITER.match(rest)):
+        fields = line.split("|", 5)
+        prefix, _, fields[0] = fields[0].partition("LEEF:")
+        is_plain = len(fields) == 6 and "\\" not in line and line[0] != '"'
+        if not (is_plain and fields[0] in ("1.0", "2.0")):
+            line, prefix, fields = _read_header(line, "LEEF", _LEEF_START, _LEEF_HEADER)
+        rest, delimiter = fields.pop(), "\t"
+        if fields[0][0] != "1" and (named := _LEEF_DELIMITER.match(rest)):
             delimiter = chr(int(named[1], 16)) if named[1] else named[2] or "\t"
             rest = rest[named.end() :]
         delimiter = self.DELIMITER or delimiter
         pairs = {}
         for piece in rest.split(delimiter):
-            key, equals, pairs[key] = piece.partition("=")
-            if not equals:
+            key, equals, value = piece.partition("=")
+            if equals:
+                pairs[key] = value
+            elif piece:
                 pairs = _joined_pairs(rest, delimiter, len(line) - len(rest))
                 break
         if self.KEYS:
-            header += self._typed(line, pairs)
-        return tuple.__new__(
-            self.RECORD, (line[: start.start()], version, *header, pairs)
-        )
+            fields += self._typed(line, pairs)
+        return tuple.__new__(self.RECORD, [prefix, *fields, pairs])
 
 
 def _joined_pairs(text: str, delimiter: str, at: int) -> dict[str, str]:

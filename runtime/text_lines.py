@@ -10,6 +10,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
+from operator import add
 from typing import Any, AnyStr, ClassVar
 
 from .drops import HEAD_BYTES, Drop
@@ -35,7 +36,7 @@ class Mismatch(ValueError):
         self, at: int, field: str | None, expected: str, found: str | None = None
     ) -> None:
         self.at = self.reach = at  # `reach` is how far the attempt has looked
-        self.field = field
+        self.field = field or None
         self.expected = expected
         self.found = found
 
@@ -93,7 +94,7 @@ class LineBlock:
 class LineParser(StreamParser[Item]):
     ENCODING: ClassVar[str] = "utf-8"
     MAX_LINE: ClassVar[int] = 16 << 20  # bytes, with the line end
-    BLOCK_SIZE: ClassVar[int] = 1 << 16
+    BLOCK_SIZE: ClassVar[int] = 3 << 14
     KEEPS_UNDECODED: ClassVar[bool] = True
     FRAMED: ClassVar[bool] = True  # else all up to a punctuation is one "line"
     BINARY: ClassVar[bool] = False
@@ -112,12 +113,17 @@ class LineParser(StreamParser[Item]):
 
     def feed(self, chunk: Chunk, **inputs: Any) -> list[Item]:
         """The records that this chunk completes. Keywords set the input attributes."""
-        if self._buffer:  # do not scan a long line again for each of its pieces
+        self._wanted = self._patience
+        if len(self._buffer) > len(
+            chunk
+        ):  # do not scan a long line for each of its pieces
             chunk, newline = bytes(chunk), self._newline
-            seam = self._buffer[len(self._buffer) + 1 - len(newline) :] + chunk[:3]
+            seam = (
+                self._buffer[max(len(self._buffer) + 1 - len(newline), 0) :] + chunk[:3]
+            )
             ended = self.FRAMED and (newline in chunk or newline in seam)
-            waits = not ended and self._codec not in ("utf-16", "utf-32")
-            self._wanted = self.MAX_LINE + 1 if waits else self._patience
+            if not ended and self._codec not in ("utf-16", "utf-32"):
+                self._wanted = self.MAX_LINE + 1
         return super().feed(chunk, **inputs)
 
     def _parse_line(self, line: str) -> Any:
@@ -277,8 +283,8 @@ class LineParser(StreamParser[Item]):
                 starts.append(self._line_end(starts[-1]))
             return starts
         lines = self._source[block.start : block.stop].split(self._newline)
-        starts = list(accumulate([len(x) + 1 for x in lines], initial=block.start))
-        return [*starts[: block.count], block.stop]
+        sizes = accumulate(map(len, lines), initial=block.start)
+        return [*map(add, sizes, range(block.count)), block.stop]
 
     def _settle(self, block: LineBlock, doubts: Iterable[int]) -> list[Settled]:
         """Parse the doubtful lines and count the others. A header or an open record ends the block."""
@@ -335,7 +341,8 @@ class LineParser(StreamParser[Item]):
                 self._check_decoded(self._text_of(start, self._stop)[0])
         except Mismatch as error:
             if line.strip(" \t\r"):
-                self._drop_mismatch(error, self._text_of(start, self._stop)[0], number)
+                text = self._text_of(start, self._stop)[0] if self._taken > 1 else line
+                self._drop_mismatch(error, text, number)
             return []
         self._counts[self._table] += 1
         self._sizes[self._table] += self._stop - start

@@ -103,7 +103,7 @@ class EpochCell(Cell):
         self.expected += _NANOSECOND_YEARS * precise
         super().__init__(name, **options)
 
-    def convert(self, text: str) -> datetime:
+    def convert(self, text: str) -> Any:
         if not abs(number := float(text)) < (1e15 if self.millis else 1e12):
             raise ValueError
         if not (self.precise or self.millis):
@@ -147,7 +147,7 @@ class TimeCell(Cell):
         self.expected = f"a time like {example}" + _NANOSECOND_YEARS * precise
         super().__init__(name, **options)
 
-    def convert(self, text: str) -> datetime:
+    def convert(self, text: str) -> Any:
         if not (found := self.fullmatch(text)):
             raise ValueError
         part = found.groupdict().get

@@ -63,11 +63,12 @@ class ListCell(Cell):
         return self.collect(map(self.item.read, items))
 
     def read_all(self, cells: Column) -> Column:
-        empty, collect, blanks = self.empty, self.collect, self.blanks
-        return [
-            None if c in blanks else collect() if c == empty else self.convert(c)
-            for c in cells
-        ]
+        empty, (unset,), convert = self.empty, self.blanks, self.convert
+        if self.collect is list and empty != unset:
+            return [
+                [] if c == empty else None if c == unset else convert(c) for c in cells
+            ]
+        return list(map(self.read, cells))
 
 
 class ZeekLayout(Layout):
@@ -124,6 +125,8 @@ class ZeekParser(LineParser[Item]):
             self._header = {**_ZEEK_MARKERS, "separator": separator or "\t"}
         else:
             key, _, value = line.partition(self._header["separator"])
+            if " " not in self._header["separator"]:  # editors leave some
+                value = value.rstrip(" ") or value
             if key == "fields":
                 self._header.pop("types", None)
             elif key != "types" and (key not in _ZEEK_MARKERS or key == "separator"):

@@ -12,7 +12,7 @@ from . import patterns
 from .cells import absent_of, source_of
 from .places import Place
 from .program import Program, count_of
-from .scalars import ScalarCode, field_end
+from .scalars import ScalarCode, undefined_pattern
 from .vocabulary import INHERITED, KEYED, PAIRED, SKIPPERS, STRICT
 
 
@@ -77,7 +77,11 @@ class Descent:
     def _delimiter(self, place: Place) -> Code:
         if not place.delimiter:
             return []
-        pattern = patterns.token(place.outer_skip, patterns.exactly(place.delimiter))
+        skip = place.outer_skip
+        if skip and place.outer_skipper.translate(None, place.skipper):
+            # The values may use such a run up bit by bit, so a look at all of it is not linear.
+            skip = skip.removesuffix("*") + "{0,255}"
+        pattern = patterns.token(skip, patterns.exactly(place.delimiter))
         name = self.program.pattern(place, "delimiter", pattern)
         return [Block(f"if found := {name}.match(data, at, end)", "at = found.end()")]
 
@@ -150,8 +154,7 @@ class Descent:
         )
         stops = [place.delimiter, place.closing, *place.outer_delimiters]
         stops += [place.literal("cutStringDelim"), *(bytes([byte]) for byte in cut)]
-        tokens = patterns.longest_of(map(place.encode, node.undefined))
-        pattern = patterns.token(place.outer_skip, tokens) + field_end(place, stops)
+        pattern = undefined_pattern(place, place.outer_skipper, stops)
         name = self.program.pattern(place, "undefined", pattern)
         return [
             Block(
@@ -272,10 +275,7 @@ class Descent:
             loop = Block(f"for _ in range({bound})", *steps, keep, "at = stop")
         else:
             first = children[0]
-            skip = patterns.skipping(
-                first.outer_skipper + first.skipper * first.node.is_scalar,
-                first.terminators,
-            )
+            skip = first.outer_skip if first.prefix else first.skip
             ends = [patterns.exactly(first.closing)] * bool(first.closing)
             done = patterns.token(skip, patterns.either([*ends, r"\Z"]))
             loop = Block(

@@ -69,6 +69,10 @@ def _is_quoted(node: Node) -> bool:
     return isinstance(node.base, types.String) and node.flag("quotedStrings")
 
 
+def _is_wrapped(node: Node) -> bool:
+    return bool(node.get("prefix") or node.get("suffix")) or _is_quoted(node)
+
+
 def _require_flat(record: Node, read: list[Node]) -> None:
     if record.get("tupleScheme", STRICT) != STRICT or not read:
         raise NotFlat("the fields are not in a strict order")
@@ -123,6 +127,14 @@ class _Steps:
         reserved = {*self.skipper, '"', *(literal[0] for literal in literals)}
         if reserved & set("".join(record.undefined)):
             raise NotFlat("an `undefined` token holds a separator")
+        if (
+            delimiters[-1]
+            and self._closing
+            and self._closing[0] in delimiters[-1] + self.skipper
+        ):
+            raise NotFlat("the last delimiter could take the start of the suffix")
+        if delimiters[-1] and not all(delimiters[-2:]) and not _is_wrapped(read[-1]):
+            raise NotFlat("a missing last field looks like an empty one")
         self._gap = "".join(c for c in self.skipper if c not in delimiters)
         if any(literal[0] in self._gap for literal in literals):
             self._gap = ""

@@ -13,6 +13,7 @@ from ..document import Element
 from ..frontend import read_inputs
 from ..options import Options
 from ..render import render
+from ..spl import MAX_DEPTH
 from .access import plan_access
 from .adaptive import plan_adaptive
 from .cells import Source, source_of
@@ -60,9 +61,22 @@ def plan(root: Element, options: Options, report: Report) -> TextPlan | None:
             _PLANNERS[format](record, planned, report)
     if report.errors:
         return None
+    if options.serializer and planned.is_dynamic:
+        message = "`--serializer` needs a definition that lists the columns"
+        report.error("not-applicable", message, Location("--serializer"))
+    for table in planned.tables:
+        if _depth(table.type) > MAX_DEPTH:
+            message = (
+                f"types are nested more than {MAX_DEPTH} deep, with each `optional`"
+            )
+            report.error("too-deep", message, root.location)
     names = tuple(table.name for table in planned.tables)
     planned.settings = {"STRUCTURES": names, **planned.settings}
     return planned
+
+
+def _depth(type: types.Type) -> int:
+    return 1 + max(map(_depth, type.parts), default=0)
 
 
 def _plan_reading(

@@ -65,6 +65,8 @@ def read_log_format(text: str) -> tuple[str, list[LogColumn]]:
     elif text.startswith('"') and '\\"' in text:  # Apache's, with its own quotes
         text = text[1:].removesuffix('"')
     text = re.sub(r"\\([\"'t\\])", lambda found: _CONFIG_ESCAPES[found[1]], text)
+    if "\n" in text:
+        raise ValueError("it holds a line break")
     is_nginx = bool(_NGINX_PART.search(text))
     parts: list[str | LogColumn] = []
     at = 0

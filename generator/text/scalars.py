@@ -26,6 +26,14 @@ def field_end(place: Place, stops: list[bytes], at_end: bool = True) -> str:
     )
 
 
+def undefined_pattern(place: Place, skipper: bytes, stops: list[bytes]) -> str:
+    """A token for no value that is a whole field."""
+    tokens = list(map(place.encode, place.node.undefined))
+    skipper = skipper.translate(None, bytes(token[0] for token in tokens))
+    skip = patterns.skipping(skipper, place.terminators)
+    return skip + patterns.longest_of(tokens) + field_end(place, stops)
+
+
 class ScalarCode:
     """`end` names the end of what the value may use."""
 
@@ -52,10 +60,10 @@ class ScalarCode:
         if not node.undefined:
             return body
         stops = place.string_stops[0] if self._is_text else place.terminators
+        stops = [place.suffix] if place.suffix else stops
         if not (self._is_text or place.suffix or place.delimiter):
             stops = [*stops, *(bytes([byte]) for byte in place.skipper)]
-        tokens = patterns.longest_of(map(place.encode, node.undefined))
-        pattern = patterns.token(place.skip, tokens) + field_end(place, stops)
+        pattern = undefined_pattern(place, place.skipper, stops)
         return [
             Block(
                 f"if found := {self._match('undefined', pattern)}",

@@ -1,0 +1,161 @@
+"""Every way of reading gives the same: line by line, in blocks, in any chunks, and into Arrow."""
+
+import os
+import random
+
+import pyarrow as pa
+import pytest
+
+import recordsmith
+from recordsmith.columnar.from_rows import batch_from_rows
+
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "12"))
+NOISE = [
+    *(
+        bytes([byte])
+        for byte in b'""\\,,;|\t\t  \r\n\n-+=.0199eExXNT:/#%[]{}\0\x1c\xff'
+    ),
+    *(b"0x10", b"1_0", b"nan", b"nan(1)", b"Inf", b"NaN", b"1e999", b"9" * 25, b"+-"),
+    *(b"(empty)", b"\\x2d", b"\\xff", b"null", b"NA", b'""', b"\r\n", b"\n\n", b" a="),
+    *(word.encode() for word in ("é", "١", "\ufeff", "\u2028", "\xa0")),
+]
+AT = "[03/Mar/2021:08:00:00 -0500]"
+ZEEK = (
+    "#separator \\x09\n#fields\tts\tp\tnote\ttags\td\tok\tn\n"
+    "#types\ttime\tport\tstring\tvector[string]\tinterval\tbool\tset[int]\n",
+    "1614776400.500001\t80\thi there\ta,-,c\t0.25\tT\t1,-2",
+    "1614776401.000000\t-\t(empty)\t(empty)\t-\t-\t-",
+    "-\t443\tcaf\\xc3\\xa9\t-\t4.2e+09\tF\t(empty)",
+)
+TYPES = "s:rstring i:int16 f:float32 t:timestamp b:boolean"
+
+# fmt: off
+# Fields, directives, then the header and some good lines.
+FORMATS = {
+    "split": (TYPES, {"globalDelimiter": ",", "undefined": "NA", "comment": "#", "globalEscapeChar": "\\"},
+        ("", "big pump,12,1.5,1700000000,true", " é , -3 ,,0,F", "NA,NA,NA,NA,NA")),
+    "tabs": ("a:uint8 s:rstring d:decimal(8,2) e:enum{on,off} z:rstring", {"globalDelimiter": "\\t", "allowEmpty": "true", "s": {"defaultValue": "none"}},
+        ("", "1\tx y\t1.25\ton\tz", "\t\t\t\t", "255\t\t-3\toff\t")),
+    "long separator": ("a:rstring b:optional<int64>", {"globalDelimiter": " | "}, ("", "a b | 1", "c | ")),
+    "spaced": (TYPES, {"tsToken": "."}, ("", "pump 12 1.5 1700000000.25 true", "  é\t-3   2e3 1.123456789 0 ")),
+    "one column": ("a:rstring", {"globalDelimiter": ","}, ("", "a", "b c")),
+    "pattern": ("t:timestamp(us) a:rstring q:ustring n:int32 w:rstring[2] z:rstring", {"tsFormat": "%F %T", "a": {"prefix": "[", "suffix": "]"}, "q": {"quotedStrings": "true", "delimiter": ","}, "n": {"suffix": "ms"}},
+        ("", '2024-01-31 08:00:00 [a b] "é x", 12ms ok end', '1999-12-01 23:59:59  []"",-1ms no z')),
+    "nested": ("a:list<int32> m:map<rstring,float64>", {"globalDelimiter": ",", "listPrefix": "[", "listSuffix": "]", "m": {"inner": '<key delimiter="="/>'}},
+        ("", "[1,2],a=1,b=2.5", "[]")),
+    "batch": ("a:int32 b:rstring", {"batch": "true", "tupleSuffix": ";"}, ("", "1 a; 2 b;", "3 é;")),
+    "csv": (TYPES + " o:optional<uint64>", {"format": "csv"},
+        ("s,x,i,f,t,b,o\n", "pump,,12,1.5,2024-01-31 08:00:00,true,", '"a,""b""","","-3",1e3,1999-12-01 23:59:59,no,7', '"two\nlines",x,0,0,2024-01-31T08:00:00+01:00,1,1')),
+    "csv with dates": ("t:optional<timestamp(us)> s:optional<rstring> d:decimal64", {"format": "csv", "tsFormat": "%d %b %Y", "encoding": "utf-8"},
+        ("t; s; d\n", "31 Jan 2024; a; 1.50", "01 May 1999; ; -2", "; b; 0")),
+    "clf": ("", {"format": "clf"},
+        ("", f'1.2.3.4 - - {AT} "GET /a HTTP/1.1" 200 512 "http://r/" "Agent (é) 1"', f'::1 - ann {AT} "POST /b c HTTP/2" 404 -', f'h - - {AT} "-" 408 0 "-" "-" "10.0.0.1"')),
+    "nginx": ("", {"format": "clf", "logFormat": '$remote_addr $time_local "$request" $request_time $msec'},
+        ("", f'h {AT[1:-1]} "GET / HTTP/1.1" 0.003 1700000000.123', f'- {AT[1:-1]} "x" - 1.5')),
+    "cef": ("", {"format": "cef"}, ("", "<1>h CEF:0|a|b|1|2|n é|5|src=1 msg=two words  url=/?a=b z=", "CEF:1|||||||", r"CEF:0|a\|b|c|1|2|n|5| a=x\=y")),
+    "typed cef": ("n:int8 rt:timestamp", {"format": "cef"}, ("", "CEF:0|a|b|1|2|n|5|n=1 rt=1706688000000 x=y", "CEF:0|a|b|1|2|n|5|rt=Jan 31 2024 08:00:00.5 GMT+01:00")),
+    "leef": ("", {"format": "leef"}, ("", "h LEEF:1.0|a|b|1|e|a=1\tb=x=é\t", "LEEF:2.0|a|b|1|e|^|a=1^b=", "LEEF:2.0|a|b|1|e|0x7C|a=1|b=2", "LEEF:2.0|a|b|1|e|msg=long|x\tb=2")),
+    "zeek": ("", {"format": "zeek"}, ZEEK),
+    "chosen zeek": ("ts:timestamp n:set<int8> tags:list<rstring> p:int32", {"format": "zeek", "p": {"defaultValue": 1}}, ZEEK),
+    "json": (TYPES + " u:list<tuple<uint8+n,float64+x>>", {"format": "jsonl", "i": {"defaultValue": 5}},
+        ("", '{"s":"é\\n","i":-12,"f":1.5,"t":1700000000.25,"b":true,"u":[{"n":1,"x":2},null]}', '{"other":{"a":[1,"x"]},"i":null,"u":[]}', '{"t":17,"u":[{}]}')),
+    "json with dates": ("t:timestamp(us) e:enum{on,off}", {"format": "jsonl"}, ("", '{"t":"2024-01-31T08:00:00.5Z","e":"on"}', "{}")),
+    "any json": ("", {"format": "jsonl"}, ("", '{"a":[1,2]}', '"x"', "[1,[2]]")),
+}
+# fmt: on
+
+
+def damaged(chance, header, lines):
+    lines = chance.sample(lines, chance.randint(1, len(lines)))
+    rate = chance.choice([0, 0.02, 0.1, 0.6])
+    parts = [header.encode()]
+    for _ in range(chance.randint(1, 60)):
+        line = chance.choice(lines).encode()
+        while chance.random() < rate:
+            at = chance.randint(0, len(line))
+            noise = chance.choice(NOISE) * (chance.random() < 0.8)
+            line = line[:at] + noise + line[at + chance.choice([0, 0, 1, 2, 4, 99]) :]
+        parts += [line, b"\n", header.encode() * (chance.random() < 0.01)]
+    data = b"".join(parts)
+    data = data.replace(b"\n", b"\r\n") if chance.random() < 0.1 else data
+    return data.rstrip() if chance.random() < 0.2 else data
+
+
+def outcome(parser_class, chunks, restore=False):
+    drops, items = [], []
+    parser = parser_class(on_drop=drops.append)
+    for chunk in chunks:
+        items += parser.feed(chunk)
+        if restore:
+            parser = parser_class.restore(parser.checkpoint(), on_drop=drops.append)
+    items += parser.finish()
+    metrics = parser.metrics
+    assert metrics.n_bytes_dropped_total == sum(drop.length for drop in drops)
+    counts = (metrics.record_counts_total, metrics.record_byte_counts_total)
+    return items, (drops, metrics.n_tuples_sent_total, counts, metrics.notes)
+
+
+def cut(chance, data):
+    places = sorted(chance.choices(range(len(data) + 1), k=chance.choice([2, 30])))
+    return [data[a:b] for a, b in zip([0, *places], [*places, None])]
+
+
+def texts(items):
+    return list(map(ascii, items))  # tells 1 from 1.0, and takes NaN for NaN
+
+
+def table_rows(batches):
+    for batch in batches:
+        batch.validate(full=True)
+        columns = [
+            column.view(pa.int64()) if pa.types.is_timestamp(column.type) else column
+            for name, column in zip(batch.column_names, batch.columns)
+            if name != "extra"
+        ]
+        yield from map(ascii, zip(*(column.to_pylist() for column in columns)))
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_all_paths_agree(name, define):
+    fields, directives, (header, *lines) = FORMATS[name]
+    module = recordsmith.load_arrow(define(fields, **directives))
+    rows = module.rows
+
+    class LineByLine(rows.Parser):
+        def _guess(self, *block):
+            return None
+
+    class Columnar(module.Parser):
+        SMALL_BLOCK = 0
+
+    clean, facts = outcome(rows.Parser, [(header + "\n".join(lines)).encode()])
+    assert len(clean) >= len(lines) and not facts[0]
+    chance = random.Random(name)
+    for round in range(ROUNDS):
+        LineByLine.MAX_LINE = Columnar.MAX_LINE = rows.Parser.MAX_LINE = (
+            100 if round % 6 == 5 else 1 << 20
+        )
+        data = damaged(chance, header, lines)
+        expected, facts = outcome(LineByLine, [data])
+        for chunks in ([data], cut(chance, data)):
+            records, found = outcome(rows.Parser, chunks, restore=True)
+            assert (texts(records), found) == (texts(expected), facts), data
+        pairs, found = outcome(Columnar, [data[:150], data[150:]], restore=round % 2)
+        assert found == facts, data
+        if expected and len({type(record) for record in expected}) == 1:
+            schema = pa.schema(f for f in pairs[0][1].schema if f.name != "extra")
+            wanted = list(table_rows([batch_from_rows(expected, schema, {})]))
+            assert list(table_rows(batch for _, batch in pairs)) == wanted, data
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32-be", "shift_jis"])
+def test_any_chunks_in_other_encodings(encoding, define):
+    module = recordsmith.load(
+        define("a:rstring n:int8", format="csv"), encoding=encoding
+    )
+    data = 'a,n\r\n上,1\r\n"三\n丈",2\r\nbad\r\n表,3'.encode(encoding)
+    records, facts = outcome(module.Parser, [data])
+    assert records == [("上", 1), ("三\n丈", 2), ("表", 3)]
+    assert [drop.line for drop in facts[0]] == [5]
+    bytewise = [bytes([byte]) for byte in data]
+    assert outcome(module.Parser, bytewise, restore=True) == (records, facts)
