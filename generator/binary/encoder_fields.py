@@ -12,7 +12,14 @@ from dataclasses import dataclass, field
 from ..code import Block, Code
 from ..names import Namespace, identifier
 from .encoder_fills import amounts, is_deferred, uses_variables
-from .encoder_scalars import ScalarPrinter, dotted, has_own_code, packs_as_is, refuse
+from .encoder_scalars import (
+    ScalarPrinter,
+    dotted,
+    enclosed,
+    has_own_code,
+    packs_as_is,
+    refuse,
+)
 from .encoder_values import EncoderConstants, gives_bytes, packed_as, python_value
 from .layout import Loop, Nest, Node, Run, Slot, Step, When
 from .model import Compare, Condition, Extent, Operand
@@ -141,7 +148,7 @@ class FieldsPrinter(ScalarPrinter):
             "SequenceError" if stateful else "EncodeError",
         )
         known = "cells is not None and " * (stateful and not is_deferred(when))
-        body.checks.append(Block(f"if {known}{flag} != ({holds})", wrong))
+        body.checks.append(Block(f"if {known}{flag} != {enclosed(holds)}", wrong))
         return code
 
     def _present(self, when: When, body: Body, flag: str) -> Code:

@@ -220,8 +220,7 @@ class RecordPrinter(FieldsPrinter):
         code += self._conditions(stateful=True)
         effects = self._seam() + self.effects()
         if alone == rivals:
-            code += effects
-            return [*alone, *([Block("if cells is not None", *code)] if code else [])]
+            return alone + _unless_alone(code + effects)
         return [
             Block("if cells is None", *alone, "return data"),
             *code,
@@ -267,10 +266,21 @@ class RecordPrinter(FieldsPrinter):
                 f"fill={fill.byte or 0}",
                 *[f"align={fill.align}"] * bool(fill.align),
             ]
-        join = f"data = cells[-1].join{'_short' * short}({', '.join(arguments)})"
-        if short or fill or self.detection.aligns:
-            return [join]
-        return [Block("if cells[-1].watching", join)]
+        join = f"data = seams.join{'_short' * short}({', '.join(arguments)})"
+        always = short or fill or self.detection.aligns
+        return [
+            "seams: Seams = cells[-1]",
+            join if always else Block("if seams.watching", join),
+        ]
+
+
+def _unless_alone(code: Code) -> Code:
+    match code:
+        case [Block(head=head, body=body)]:
+            return [
+                Block(f"if cells is not None and {head.removeprefix('if ')}", *body)
+            ]
+    return [Block("if cells is not None", *code)] if code else []
 
 
 def _wrapped(total: str, slot: Slot) -> str:

@@ -49,13 +49,18 @@ def dotted(node: Node) -> str:
 
 
 def negated(test: str) -> str:
+    """`test` is from `holds`, which puts `and` and `or` in parentheses."""
     match ast.parse(test, mode="eval").body:
-        case ast.UnaryOp(ast.Not(), operand):
-            return ast.unparse(operand)
+        case ast.UnaryOp(ast.Not()):
+            return test.removeprefix("not ")
         case ast.Compare(left, [op], right) if type(op) in _OPPOSITES:
             return ast.unparse(ast.Compare(left, [_OPPOSITES[type(op)]()], right))
-        case tree:
-            return ast.unparse(ast.UnaryOp(ast.Not(), tree))
+    return f"not {test}"
+
+
+def enclosed(test: str) -> str:
+    joined = isinstance(ast.parse(test, mode="eval").body, ast.BoolOp)
+    return test if joined else f"({test})"
 
 
 class CellsPrinter(RowScanPrinter):
