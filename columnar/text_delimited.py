@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from .text_arrays import layout_arrays
-from .text_blocks import ArrowLines, Positions, Sieve
+from .text_blocks import ArrowLines, Flags, Positions, Sieve
 
 
 def one_array(column: pa.ChunkedArray) -> pa.Array:
@@ -106,7 +106,8 @@ def _stray_quotes(codes: Positions, quotes: Positions, separator: int) -> Positi
     outside[0::2] -= 1
     outside[1::2] += 1
     beside = codes.take(outside)
-    return quotes[(beside != separator) & (beside != ord('"')) & (beside != ord("\n"))]
+    is_stray: Flags = (beside != separator) & (beside != ord('"')) & (beside != 10)
+    return quotes[is_stray]
 
 
 def _has_plain_quotes(sieve: Sieve, separator: int) -> bool:

@@ -40,9 +40,13 @@ def _extra_text(value: Any) -> str:
 
 
 class HeaderLines(DelimitedLines):
-    """Columns that the first header lacks, or types otherwise, go as text to the map `extra`."""
+    """Columns that the first header lacks, or types otherwise, go as text to the map `extra`.
 
-    def __init__(self, **options: Any) -> None:
+    With `extra=False` each batch has just the columns of its own header instead.
+    """
+
+    def __init__(self, extra: bool = True, **options: Any) -> None:
+        self._has_extra = extra
         self._first: Sequence[Sequence[Any]] = ()
         self._schemas: dict[type, pa.Schema] = {}
         super().__init__(**options)
@@ -54,20 +58,20 @@ class HeaderLines(DelimitedLines):
         return layout
 
     def _save(self) -> Any:
-        return [super()._save(), self._first]
+        return [*super()._save(), self._first]  # the row parser can load it too
 
     def _load(self, state: Any) -> None:
-        super()._load(state[0])
-        self._first = state[1]
+        super()._load(state)
+        self._first = state[2] if len(state) > 2 else ()
 
     def _consume(self, data: bytes, end: int, final: bool, out: list[Batch]) -> int:
         used = super()._consume(data, end, final, out)
         if final and not any(self._counts):  # a log without rows still has its columns
             try:
-                self._bind()
+                schema = self._schemas[self._bind().record]
             except LookupError:
                 return used
-            self._emit("Record", pa.RecordBatch.from_pylist([], pa.schema([])), out)
+            self._emit("Record", pa.RecordBatch.from_pylist([], schema), out)
         return used
 
     def _table_of(self, record: type) -> tuple[str, pa.Schema]:
@@ -76,6 +80,11 @@ class HeaderLines(DelimitedLines):
     def _emit(
         self, name: str, batch: pa.RecordBatch, out: list[Any], places: Any = None
     ) -> None:
+        super()._emit(
+            name, self._conformed(batch) if self._has_extra else batch, out, places
+        )
+
+    def _conformed(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         fixed, count = _zeek_schema(self._first), batch.num_rows
         given = dict(zip(batch.schema, batch.columns))
         columns = [
@@ -96,8 +105,7 @@ class HeaderLines(DelimitedLines):
         while spare in fixed.names:
             spare += "_"
         schema = fixed.append(pa.field(spare, EXTRA_TYPE))
-        batch = pa.RecordBatch.from_arrays([*columns, extra], schema=schema)
-        super()._emit(name, batch, out, places)
+        return pa.RecordBatch.from_arrays([*columns, extra], schema=schema)
 
 
 def read_after_header(

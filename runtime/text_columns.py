@@ -36,7 +36,7 @@ def deal(cells: list[str], mark: str, width: int, count: int) -> list[Column] | 
     return None
 
 
-def _mended(cells: list[str], width: int, doubts: set[int]) -> list[str]:
+def _mend(cells: list[str], width: int, doubts: set[int]) -> bool:
     """Put a copy of the line before in place of each short or long one, if those are few."""
     step, line = width + 1, 0
     for _ in range(32):
@@ -46,7 +46,7 @@ def _mended(cells: list[str], width: int, doubts: set[int]) -> list[str]:
         )
         start = line * step
         if start >= len(cells) - 1:
-            return cells
+            return True
         if not line:
             break
         try:
@@ -54,7 +54,7 @@ def _mended(cells: list[str], width: int, doubts: set[int]) -> list[str]:
         except ValueError:
             break
         doubts.add(line)
-    return []
+    return False
 
 
 def split_columns(
@@ -64,7 +64,7 @@ def split_columns(
     cells = text.replace("\n", f"{separator}\n{separator}").split(separator)
     if columns := deal(cells, "\n", width, count):
         return columns
-    if columns := _mended(cells, width, doubts) and deal(cells, "\n", width, count):
+    if _mend(cells, width, doubts) and (columns := deal(cells, "\n", width, count)):
         return columns
     rows = list(map(str.split, text.split("\n")[:-1], repeat(separator)))
     return transpose(rows, width, doubts)

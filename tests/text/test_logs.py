@@ -214,10 +214,19 @@ def test_zeek_in_arrow_keeps_later_columns_in_extra():
     assert table.column_names == ["ts", "id.orig_p", "note", "tags", "extra"]
     assert table["extra"].to_pylist() == [[], [], [("new", "1,2")]]
     assert table["note"].to_pylist() == ["-", "", "-"]
+    own = [
+        batch.column_names
+        for _, batch in module.batches((ZEEK + LATER).encode(), extra=False)
+    ]
+    assert (own[0], own[-1]) == (table.column_names[:-1], ["note", "new", "ts"])
     empty = module.tables(ZEEK.partition("1614")[0].encode())["Record"]
     assert (empty.num_rows, empty.schema) == (0, table.schema)
     with pytest.raises(module.DataError, match="#fields"):
         module.read(b"no header\n").read_all()
+
+
+def test_zeek_headers_may_end_in_spaces(read):
+    assert read("zeek", "#fields\tn \n#types\tcount \n7\n")[0][0].n == 7
 
 
 def test_chosen_zeek_columns(define, read):
