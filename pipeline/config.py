@@ -218,7 +218,7 @@ def _dedup(section: Section) -> Dedup:
         key=section.texts("key"),
         tables=section.texts("tables"),
         keep=keep,
-        memory=(section.number("memory_mb", 8192) or 64) << 20,
+        memory=(section.number("memory_mb", 8192) or 128) << 20,
         duplicates=section.choice("duplicates", "reject", "drop", "flag"),
     )
 

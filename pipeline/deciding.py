@@ -77,9 +77,7 @@ class Decider:
         for entries in key_files.blocks(folder / "repeated"):
             marks[entries[:, ROW]] = key_files.REPEATED
         for entries in key_files.blocks(folder / "keys"):
-            highs = entries[:, HIGH].copy()
-            suspects = entries[store.filter.may_hold(highs)]
-            store.filter.add(highs)
+            suspects = entries[store.filter.add(entries[:, HIGH].copy())]
             decision.new_keys += len(entries)
             if len(suspects):
                 owners = self._owners(store, suspects, earlier, decision.names)

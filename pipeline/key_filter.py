@@ -14,15 +14,16 @@ import numpy as np
 from .arrays import Vector
 from .disk import make_folder, sync
 
-_ONE = np.uint64(1)
 _LOG_BLOCK = 1 << 20
+_BITS = np.uint64(1) << np.arange(64, dtype=np.uint64)
+_TWO_BITS = (_BITS[:, None] | _BITS).ravel()
 
 
 def _masks(highs: Vector) -> Vector:
-    """Five bits of a word, chosen by the low end of the hash. Its high end picks the word."""
-    masks = np.zeros(len(highs), np.uint64)
-    for shift in range(0, 30, 6):
-        masks |= _ONE << ((highs >> np.uint64(shift)) & np.uint64(63))
+    """Six bits of a word, chosen by the low end of the hash. Its high end picks the word."""
+    signed = highs.view(np.int64)
+    first, second, third = (_TWO_BITS.take(signed >> n & 4095) for n in (0, 12, 24))
+    masks: Vector = first | second | third
     return masks
 
 
@@ -38,20 +39,21 @@ class _Generation:
             file.truncate(file.tell() // 8 * 8)  # a write may have been cut short
             file.seek(0)
             while data := file.read(_LOG_BLOCK):
-                self._set(np.frombuffer(data, np.uint64))
+                highs = np.frombuffer(data, np.uint64)
+                self._set(highs, _masks(highs))
         sync(log.parent)
 
     def may_hold(self, highs: Vector, masks: Vector) -> Vector:
-        held: Vector = self.words[self._places(highs)] & masks == masks
+        held: Vector = self.words.take(self._places(highs)) & masks == masks
         return held
 
-    def add(self, highs: Vector) -> None:
-        self._set(highs)
+    def add(self, highs: Vector, masks: Vector) -> None:
+        self._set(highs, masks)
         with self._log.open("ab") as file:
             file.write(highs.data)
 
     def save(self) -> None:
-        if self._log.stat().st_size < self.words.nbytes:
+        if self._log.stat().st_size < self.words.nbytes // 2:
             sync(self._log)
             return
         partial = self._log.with_name("partial")
@@ -65,8 +67,8 @@ class _Generation:
         self._snapshot.unlink(missing_ok=True)
         self._log.unlink()
 
-    def _set(self, highs: Vector) -> None:
-        np.bitwise_or.at(self.words, self._places(highs), _masks(highs))
+    def _set(self, highs: Vector, masks: Vector) -> None:
+        np.bitwise_or.at(self.words, self._places(highs), masks)
 
     def _places(self, highs: Vector) -> Vector:
         half = np.uint64(32)
@@ -87,15 +89,14 @@ class KeyFilter:
         self._generations = [_Generation(log) for log in sorted(folder.glob("*.log"))]
         self.rotate()
 
-    def may_hold(self, highs: Vector) -> Vector:
+    def add(self, highs: Vector) -> Vector:
+        """Returns which of them it may have held before."""
         masks = _masks(highs)
         held: Vector = np.logical_or.reduce(
             [g.may_hold(highs, masks) for g in self._generations]
         )
+        self._generations[-1].add(highs, masks)
         return held
-
-    def add(self, highs: Vector) -> None:
-        self._generations[-1].add(highs)
 
     def save(self) -> None:
         """Make all that was added durable."""
@@ -119,7 +120,7 @@ class KeyFilter:
 
     @property
     def fill(self) -> float:
-        """The share of bits that are set. Beyond a half, the filter spares little."""
+        """The share of bits that are set. The more, the less the filter spares."""
         return float(
             np.unpackbits(self._generations[-1].words[:1024].view(np.uint8)).mean()
         )

@@ -26,6 +26,7 @@ from .settings import Dedup
 # Keys are stamped a little before their file commits, and must outlive its entry.
 _GRACE = 3600
 _YEAR = 365 * 86400
+_RUNS = 12  # more make a question slower, and fewer take more merging
 _KEYS_FOR_A_TABLE = 20_000  # fewer go through the write-ahead log
 
 
@@ -52,13 +53,15 @@ def _options() -> rocksdict.Options:
     table.set_cache_index_and_filter_blocks(True)
     table.set_index_type(rocksdict.BlockBasedIndexType.two_level_index_search())
     table.set_partition_filters(True)
+    table.set_metadata_block_size(1024)  # questions are sparse: each reads one of these
     table.set_checksum_type(rocksdict.ChecksumType.xxh3())
     options = rocksdict.Options(raw_mode=True)
     options.create_if_missing(True)
     options.set_block_based_table_factory(table)
     options.set_compression_type(rocksdict.DBCompressionType.none())
     options.set_compaction_style(rocksdict.DBCompactionStyle.universal())
-    options.set_level_zero_file_num_compaction_trigger(12)
+    options.set_level_zero_file_num_compaction_trigger(_RUNS)
+    options.set_max_background_jobs(4)  # small merges go on beside a large one
     options.set_level_zero_slowdown_writes_trigger(48)
     options.set_level_zero_stop_writes_trigger(64)
     options.set_write_buffer_size(16 << 20)
@@ -120,6 +123,13 @@ class KeyStore:
         with suppress(OSError), _as_os_error():
             self._store.close()
         del self._store
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether a compaction that is overdue is running. Closing would abandon it."""
+        runs = int(self._store.property_value("rocksdb.num-files-at-level0") or 0)
+        running = self._store.property_int_value("rocksdb.num-running-compactions")
+        return runs > _RUNS and bool(running)
 
     def owners(self, entries: Vector) -> Vector:
         """The id of the file that has each key, or 0."""

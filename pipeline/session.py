@@ -106,6 +106,11 @@ class Session:
             raise PipelineError(obstacle)
         while coordinator.jobs or (len(intake) and not self._stopping()):
             self._step()
+        # Otherwise a series of short runs would never finish a long compaction.
+        while (
+            self._storage.keys and self._storage.keys.is_behind and not self._stopping()
+        ):
+            self._step()
         self._report("stopped")
         for path, why in intake.held.items():
             self._say(f"{path.name}: left for later: {why}")
@@ -180,7 +185,7 @@ class Session:
         }
         if keys:
             status["filter_fill"] = keys.filter.fill
-            if keys.filter.fill > 0.5:
+            if keys.filter.fill > 0.35:
                 problems.append(
                     "dedup is exact but slow, as its filter is full: raise `memory_mb`"
                 )

@@ -170,7 +170,7 @@ def as_prometheus(status: Status) -> str:
         metric(f"lookup_{fact}", f"Each look-up's {fact}.", samples, "lookup")
     if "filter_fill" in status:
         metric(
-            "dedup_filter_fill", "Above 0.5, dedup slows down.", status["filter_fill"]
+            "dedup_filter_fill", "Above 0.35, dedup slows down.", status["filter_fill"]
         )
     if "updated" in status:
         metric("updated_seconds", "When these figures were taken.", status["updated"])

@@ -194,37 +194,35 @@ def at_each_step(root, mode, stride):
 def at_random_moments(root, moments, seed):
     """A site is killed again and again until it has finished, so recoveries are hit too."""
 
-    def attempt(site, patience):
-        """Kill it that long after it has the lock. Returns the time, if it ended before."""
-        (site / "state/lock").unlink(missing_ok=True)
+    def attempt(site, files):
+        """Kill it a moment after it has committed that many more. Returns whether it was killed."""
+        lock, enough = site / "state/lock", len(site.statistics()) + files
+        lock.unlink(missing_ok=True)
         with site.started("--once") as process:
-            while not (site / "state/lock").exists() and process.poll() is None:
-                time.sleep(0.005)
-            start = time.monotonic()
-            while process.poll() is None and time.monotonic() < start + patience:
-                time.sleep(0.002)
-            if process.returncode is not None:
-                assert process.returncode in (0, 1), (site / "log").read_text()
-                return time.monotonic() - start
+            while process.poll() is None and not (
+                lock.exists() and len(site.statistics()) >= enough
+            ):
+                time.sleep(0.01)
+            time.sleep(dice.uniform(0, 0.1 if files else 0.5))
             with suppress(ProcessLookupError):
-                dice.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
-        return None
+                if process.poll() is None:
+                    dice.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
+            assert process.wait() in (0, 1, -9), (site / "log").read_text()
+            return process.returncode == -9
 
-    dice, kills, duration = random.Random(seed), 0, float("inf")
-    for name in "cold", "calm":
-        site = set_up(root / name, 40, 500, 2)
-        duration = min(duration, attempt(site, 600))
+    dice, kills = random.Random(seed), 0
+    site = set_up(root / "calm", 40, 300, 2)
+    attempt(site, 1000)
     expected = outcome(site)
     assert expected["totals"]["files_processed"] == 40
     while kills < moments:
-        site = set_up(root / "disturbed", 40, 500, 2)
-        while (
-            attempt(site, dice.uniform(0, duration) if kills < moments else 600) is None
-        ):
+        site = set_up(root / "disturbed", 40, 300, 2)
+        while attempt(site, dice.randrange(5) if kills < moments else 1000):
             kills += 1
             check_visible(site, expected)
         check_final(site, expected)
         shutil.rmtree(site.folder)
+        print(kills, "so far", file=sys.stderr)
     return kills
 
 
