@@ -30,9 +30,20 @@ RECORDS = 12_000_000
 FILES = 8
 LOOP_RECORDS = 300_000
 _VOICE, _SMS = Struct(">BQI16s16s12sQIdB"), Struct(">BQI16s16sHBB")
-_NAMES = (
-    "kind id start caller callee cell imsi duration charge length parts cause".split()
-)  # noqa: SIM905
+_NAMES = [
+    "kind",
+    "id",
+    "start",
+    "caller",
+    "callee",
+    "cell",
+    "imsi",
+    "duration",
+    "charge",
+    "length",
+    "parts",
+    "cause",
+]
 
 wall = partial(race, clock=time.perf_counter)
 

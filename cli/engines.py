@@ -27,6 +27,9 @@ from .tables import Tables
 
 # The input, in bytes, from which the compiled path wins back the time that it takes to load.
 _WORTH_COMPILING = 16 << 20
+# What the row module reads in the time that the compiled path takes to start on a file.
+_COST_OF_A_FILE = 12 << 10
+_WORTH_THREADS = 4 << 20
 
 
 class RowEngine:
@@ -58,7 +61,7 @@ class RowEngine:
         reports: list[Any] = []
         options = {"on_drop": result.drops, "on_metrics": reports.append}
         with source.open() as file:
-            reader = self._start(file, {**options, **values})
+            reader = self._start(source, file, {**options, **values})
             try:
                 for items in reader.lists:
                     self._write(items, out)
@@ -68,10 +71,10 @@ class RowEngine:
             except self.rows.DataError as error:
                 result.unreadable = str(error)
         result.metrics = reports[-1] if reports else reader.metrics
-        result.escaped = out.take_escaped() + Counter(self._escaped(result.metrics))
+        result.escaped = self._escaped(result.metrics, out)
         return result
 
-    def _start(self, file: IO[bytes], options: dict[str, Any]) -> Any:
+    def _start(self, source: Input, file: IO[bytes], options: dict[str, Any]) -> Any:
         return self.rows.read(file, **options)
 
     def _write(self, items: list[Any], out: Output) -> None:
@@ -81,8 +84,8 @@ class RowEngine:
         if items:
             out.write_rows(items)
 
-    def _escaped(self, metrics: Any) -> dict[str, int]:
-        return {}
+    def _escaped(self, metrics: Any, out: Output) -> Counter[str]:
+        return out.take_escaped()
 
 
 def _is_idle(pipe: IO[bytes]) -> bool:
@@ -99,8 +102,9 @@ class ArrowEngine(RowEngine):
         # Where the input's headers give the columns, the row module has no `extra`.
         self._options = {} if self.rows.TABLES else {"extra": False}
 
-    def _start(self, file: IO[bytes], options: dict[str, Any]) -> Any:
-        options |= {**self._options, "threads": self.threads}
+    def _start(self, source: Input, file: IO[bytes], options: dict[str, Any]) -> Any:
+        small = source.size is not None and source.size < _WORTH_THREADS
+        options |= {**self._options, "threads": 1 if small else self.threads}
         if self.tables.only is not None:
             options["structure"] = self.tables.only
         if self._json and self.tables.mixed:
@@ -132,10 +136,13 @@ class ArrowEngine(RowEngine):
         if isinstance(items, _Records):
             super()._write(items, out)
         else:
-            out.write_batches([it for it in items if self.tables.only in (None, it[0])])
+            only = self.tables.only
+            out.write_batches(
+                [(n, b) for n, b in items if len(b) and only in (None, n)]
+            )
 
-    def _escaped(self, metrics: Any) -> dict[str, int]:
-        return {} if self._json else metrics.escaped
+    def _escaped(self, metrics: Any, out: Output) -> Counter[str]:
+        return Counter({} if self._json else metrics.escaped)
 
 
 class _Records(list[Any]):
@@ -166,7 +173,7 @@ def choose_engine(
         raise usage_error(f"{definition} has no companion: generate it with --arrow")
     rows = files.rows()
     # The companion of a serializer document goes by way of rows, so it gains nothing.
-    if engine == "auto" and (hasattr(rows.Parser, "WIRE") or not rows.TABLES):
+    if engine == "auto" and hasattr(rows.Parser, "WIRE"):
         compiled = False
     if not (compiled and files.has_arrow):
         return RowEngine(rows)
@@ -183,4 +190,5 @@ def _worth_compiling(inputs: Sequence[Input]) -> bool:
         return False
     # Opening a later pipe could wait for a writer that waits for us.
     sources = [inputs[0], *(it for it in inputs[1:] if it.size is not None)]
-    return sum(it.expected_size(_WORTH_COMPILING) for it in sources) >= _WORTH_COMPILING
+    size = sum(source.expected_size(_WORTH_COMPILING) for source in sources)
+    return size - _COST_OF_A_FILE * (len(inputs) - 1) >= _WORTH_COMPILING

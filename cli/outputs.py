@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import re
 import sys
@@ -63,8 +62,8 @@ class Destination:
     def open(self, path: Path | None = None) -> Iterator[IO[bytes]]:
         """The file `path`, or without one the destination itself."""
         if path is None and self.name == "-":
-            yield self._standard_output()
-            sys.stdout.buffer.flush()
+            with self._standard_output() as file:
+                yield file
             return
         if path is None and (os.path.isdir(self.name) or self.name[-1:] in ("/", "")):
             raise usage_error(f"`{self.name}` is a folder, and the output is one file")
@@ -77,17 +76,21 @@ class Destination:
             else:
                 yield file
 
-    def _standard_output(self) -> IO[bytes]:
+    @contextmanager
+    def _standard_output(self) -> Iterator[IO[bytes]]:
         self.protected.claim(1)
-        if isinstance(
-            sys.stdout.buffer, io.RawIOBase
-        ):  # with -u, a write may be partial
-            sys.stdout = os.fdopen(1, "w", encoding="utf-8", closefd=False)
-        if not self.is_terminal:
-            return sys.stdout.buffer
-        if self.format in _BINARY:
+        if sys.stdout is None:
+            raise usage_error("standard output is closed: give -o a file")
+        if self.is_terminal and self.format in _BINARY:
             raise usage_error(f"{self.format} is not for a terminal: give -o a file")
-        return cast(IO[bytes], TerminalFile(sys.stdout.buffer))
+        if self.is_terminal:
+            yield cast(IO[bytes], TerminalFile(sys.stdout.buffer))
+        elif sys.stdout is sys.__stdout__:
+            # A buffer of our own: Python's may be off, and then a write can be partial.
+            with open(1, "wb", closefd=False) as file:
+                yield file
+        else:
+            yield sys.stdout.buffer
 
 
 def _compressing(module: str, file: IO[bytes]) -> Any:
@@ -99,6 +102,8 @@ def _compressing(module: str, file: IO[bytes]) -> Any:
 
 
 class Output:
+    _file: IO[bytes]  # the latest that was opened
+
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
         self.records: Counter[str] = Counter()  # by table
@@ -112,7 +117,7 @@ class Output:
         """Pass on what was written, for a reader that waits."""
         for writer in self._writers:
             writer.flush()
-        sys.stdout.buffer.flush()
+        self._file.flush()
 
     def take_escaped(self) -> Counter[str]:
         """The writers' counts since the last call."""
@@ -137,6 +142,7 @@ class Output:
 class _JsonOutput(Output):
     def __init__(self, tables: Tables, file: IO[bytes], threads: int) -> None:
         super().__init__(tables)
+        self._file = file
         self._writer = MixedJsonWriter(file, tables.of_class, tables.tagged, threads)
         self._writers.append(self._writer)
 
@@ -191,7 +197,7 @@ class _TableOutput(Output):
             self.records[name] += batch.num_rows
 
     def flush(self) -> None:
-        if self._to.format not in _ARROW_FILES:  # those cannot be read before their end
+        if self._to.format not in _ARROW_FILES and not self.tables.mixed:
             super().flush()
 
     def close(self) -> None:

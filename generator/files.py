@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+_DESCRIPTOR = re.compile(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` when the block ends without an error."""
-    if path.exists() and not path.is_file():  # /dev/null, a pipe
-        with path.open("wb") as device:
+    # A device, a pipe, or a file that the shell has opened and may be appending to.
+    if (path.exists() and not path.is_file()) or _DESCRIPTOR.fullmatch(str(path)):
+        with path.open("ab") as device:
             yield device
         return
     path = path.resolve()

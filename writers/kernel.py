@@ -9,8 +9,8 @@ Numba's cache sees changes to this file only: touch it after editing `numbers.py
 from enum import IntEnum
 
 import numpy as np
-from numba import njit
 
+from ..columnar.kernels import kernel
 from .machine import copy, pointer
 from .numbers import (
     helper,
@@ -23,8 +23,6 @@ from .numbers import (
     put_word,
     word,
 )
-
-entry = njit(nogil=True, cache=True, error_model="numpy", boundscheck=False)
 
 SLACK = 16  # fixed text is copied in pieces of this size
 # One step for each column: the text before it, then its buffers. Two more steps hold
@@ -207,7 +205,7 @@ def _span(step, index):
     return step.data + offsets[index], np.int64(offsets[index + 1] - offsets[index])
 
 
-@entry
+@kernel
 def format_lines(plan, json, out, ends):
     """Fill `ends` with each line's end, and return the number of formulas marked."""
     at, formulas, columns = out, 0, len(plan) - 2
@@ -242,14 +240,14 @@ def format_lines(plan, json, out, ends):
     return formulas
 
 
-@entry
+@kernel
 def gather(starts, ends, order, out):
     for line in order:
         copy(out, starts[line], ends[line] - starts[line])
         out += ends[line] - starts[line]
 
 
-@entry
+@kernel
 def enclose(bounds, opening, closing, out, ends):
     """Put each run of items in brackets. Every item ends with a comma; the last loses it."""
     at = out

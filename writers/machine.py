@@ -1,4 +1,4 @@
-"""What the kernels need of the machine and Numba lacks: addresses, and wide products."""
+"""Memory by address, so that one kernel can read any number of Arrow's buffers."""
 
 # mypy: allow-untyped-defs, allow-untyped-decorators
 
@@ -29,15 +29,3 @@ def copy(typing, target, source, size):
         return context.get_dummy_value()
 
     return types.void(types.int64, types.int64, types.int64), build
-
-
-@intrinsic
-def high_product(typing, left, right):
-    """The upper 64 bits of the product."""
-
-    def build(context, builder, signature, arguments):
-        wide = ir.IntType(128)
-        product = builder.mul(*(builder.zext(it, wide) for it in arguments))
-        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
-
-    return types.uint64(types.uint64, types.uint64), build

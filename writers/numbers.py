@@ -8,7 +8,8 @@ Each writes at the address `at`, and returns the address that follows its text.
 import numpy as np
 from numba import njit
 
-from .machine import high_product, pointer
+from ..columnar.kernels import high_product
+from .machine import pointer
 
 helper = njit(nogil=True, error_model="numpy", no_cpython_wrapper=True, _nrt=False)
 u64 = np.uint64
@@ -103,9 +104,9 @@ def put_decimal(at, number, scale):
 @helper
 def _scaled_to_odd(power, factor):
     high, low = _SCALES[power - _LOWEST_POWER, 0], _SCALES[power - _LOWEST_POWER, 1]
-    carry = high_product(low, u64(factor))
+    carry = u64(high_product(low, factor))
     middle = high * u64(factor) + carry
-    top = high_product(high, u64(factor)) + u64(middle < carry)
+    top = u64(high_product(high, factor)) + u64(middle < carry)
     return np.int64(top | u64(middle > u64(1)))
 
 

@@ -12,8 +12,8 @@ from .base import InOrder, Rows, Writer
 from .parquet_parts import JoinedParquet
 
 _ROWS_IN_A_BATCH = 1 << 13
-_GROUP_ROWS = 1 << 18
-_GROUP_BYTES = 32 << 20
+_GROUP_ROWS = 1 << 17
+_GROUP_BYTES = 16 << 20
 # A column that outgrows this gains nothing from a dictionary, and filling one is slow.
 _DICTIONARY_BYTES = 128 << 10
 

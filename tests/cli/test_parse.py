@@ -252,3 +252,38 @@ def test_the_compiled_path_gives_the_same(folder, format, mapping):
         0
     ]
     assert "80,001 records" in results[1][1]
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_large_input_takes_the_compiled_path_by_itself(folder, piped):
+    data = call(b"ann", 5) * 1_600_000
+    (folder / "a.bin").write_bytes(data)
+    environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+    name = "-" if piped else "a.bin"
+    done = run(*MAPPED, name, input=data * piped, text=False, env=environment)
+    assert done.stdout == b'{"who":"ann","seconds":5}\n' * 1_600_000
+    assert piped or b" numba\n" in done.stderr  # for a pipe that depends on its speed
+
+
+def test_what_the_shell_appends_to_is_kept(folder):
+    (folder / "log").write_text("old\n")
+    with (folder / "log").open("a") as log:
+        start(*MAPPED, "a.bin", "-o", "/dev/stdout", stdout=log).wait()
+    assert (folder / "log").read_text().startswith('old\n{"who":"ann"')
+    with (folder / "a.bin").open("a") as data:
+        assert start(*MAPPED, "a.bin", stdout=data).wait() == 2
+
+
+@pytest.mark.parametrize("engine", ["rows", "arrow"])
+def test_columns_that_the_input_changes(folder, engine):
+    def log(name, value):
+        return f"#separator \\x09\n#fields\t{name}\n#types\tstring\n{value}\n"
+
+    (folder / "one.log").write_text(log("a", "x"))
+    (folder / "two.log").write_text(log("a", "x") + log("b", "\\xff"))
+    command = ("parse", "zeek", "--engine", engine)
+    assert run(*command, "one.log", "--format", "csv").stdout == "a\nx\n"
+    assert lines(run(*command, "two.log").stdout) == [{"a": "x"}, {"b": "\udcff"}]
+    done = run(*command, "two.log", "-o", "o.csv")
+    assert done.returncode == 1 and "the columns change" in done.stderr
+    assert not (folder / "o.csv").exists()

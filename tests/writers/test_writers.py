@@ -255,7 +255,7 @@ def test_rows_need_no_extras():
     assert subprocess.check_output([sys.executable, "-c", code]) == b'{"n":1}\nn\n1\n'
 
 
-@pytest.mark.parametrize("count", [0, 1, 700_000])
+@pytest.mark.parametrize("count", [0, 1, 300_000])
 def test_other_readers_take_parquet_of_many_groups(tmp_path, count):
     import duckdb
     import polars as pl
