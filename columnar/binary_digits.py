@@ -78,6 +78,25 @@ def _zoned_digits(data: Vector, at: int, count: int) -> tuple[int, int, int]:
 
 
 @inlined
+def _aligned_digits(data: Vector, at: int, count: int) -> tuple[int, int, int]:
+    """ASCII of the usual form, spaces and then digits, with no branch on how many of each."""
+    bad = high = low = seen = 0
+    while count > 0:
+        taken = min(count, 8)
+        inside = shift_right(-1, 64 - 8 * taken)
+        word = shift_right(
+            swap_word(load_word(data, at)) ^ 0x3030303030303030, 64 - 8 * taken
+        )
+        spaces = wrapping_product(word >> 4 & 0x0101010101010101, 255)
+        digits, others = word & 0x0F0F0F0F0F0F0F0F, inside & ~spaces
+        bad |= word & ~0x1F1F1F1F1F1F1F1F | _over_nine(digits) | digits & spaces
+        bad |= others & wrapping_sum(others, 1) | (spaces if seen else 0)
+        high, low = _append_digits(high, low, taken, _join_bytes(digits, 10))
+        at, count, seen = at + 8, count - 8, others
+    return bad | (seen == 0), high, low
+
+
+@inlined
 def _text_digits(
     data: Vector, at: int, end: int, decimals: int, table: Vector
 ) -> tuple[int, int, int, int]:
@@ -114,7 +133,10 @@ def load_digits(
 ) -> tuple[bool, int, int]:
     """Whether the number is good, and its two words. `extra` is the pad byte, or the decimals."""
     if form == DIGITS_ASCII:
-        bad, high, low, sign = _text_digits(data, at, at + size, extra, table)
+        bad, high, low = _aligned_digits(data, at, size)
+        sign = 0xC
+        if bad or extra or load_byte(table, 0x30) != 0x30:
+            bad, high, low, sign = _text_digits(data, at, at + size, extra, table)
     elif form == DIGITS_ZONED:
         while extra >= 0 and size and load_byte(data, at + size - 1) == extra:
             size -= 1

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,7 +45,8 @@ class Found:
         self._tape, self._levels = tape, levels
         self._by_level: tuple[Vector, Vector] | None = None
         self._by_kind: tuple[Vector, Vector] | None = None
-        self._rows: Vector | None = None  # of a part: its rows in the whole
+        self._rows_by_kind: tuple[Vector, Vector] | None = None
+        self._whole: tuple[Found, int] | None = None  # of a part, with the part's kind
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -60,23 +60,29 @@ class Found:
         return Cells(self.heap, at, 0, sizes, -1, field, self.escaped)
 
     def numbers(self) -> Vector:
-        rows = (
-            np.arange(len(self)) if self._rows is None else self._rows.astype(np.int64)
-        )
-        return rows + (self._number + 1)
+        return self.rows().astype(np.int64) + (self._number + 1)
 
     def offsets(self) -> Vector:
         return self.starts.astype(np.int64) + self.origin
 
     def only(self, kind: int) -> Found:
         if self._by_kind is None:
-            self._by_kind = _grouped(self.kinds)
-        rows = _group(self._by_kind, kind)
-        if len(rows) == len(self):
+            self._by_kind = _grouped(self.kinds, self.starts)
+        starts = _group(self._by_kind, kind)
+        if len(starts) == len(self):
             return self
-        part = copy(self)
-        part._rows, part.starts = rows, self.starts.take(rows)
+        part = object.__new__(Found)
+        part.__dict__ = {**self.__dict__, "starts": starts, "_whole": (self, kind)}
         return part
+
+    def rows(self) -> Vector:
+        """The place of each record among all of the chunk."""
+        if self._whole is None:
+            return np.arange(len(self), dtype=np.int32)
+        whole, kind = self._whole
+        if whole._rows_by_kind is None:
+            whole._rows_by_kind = _grouped(whole.kinds, whole.rows())
+        return _group(whole._rows_by_kind, kind)
 
     def mark(self, level: int, index: int, dtype: Any = np.int32) -> Vector:
         if self._by_level is None:
@@ -85,8 +91,7 @@ class Found:
                 allocate(len(self._tape), np.uint16),
             )
             count = _index_tape(self._tape, self._levels, entries, levels)
-            order, bounds = _grouped(levels[:count])
-            self._by_level = entries.take(order), bounds
+            self._by_level = _grouped(levels[:count], entries)
         return (
             self._tape[1 + index :]
             .take(_group(self._by_level, level))
@@ -126,7 +131,7 @@ class Found:
         rows = np.zeros(len(self), np.int32)
         first = 1
         for kind, part in parts.items():
-            rows[self.only(kind)._rows] = np.arange(
+            rows[self.only(kind).rows()] = np.arange(
                 first, first + len(part), dtype=np.int32
             )
             first += len(part)
@@ -150,13 +155,13 @@ def kind_table(values: dict[int, int], kinds: int, default: int) -> Vector:
     return np.array([values.get(kind, default) for kind in range(kinds)], np.int32)
 
 
-def _grouped(keys: Vector) -> tuple[Vector, Vector]:
-    """The rows, sorted by key, and where each key's rows end."""
+def _grouped(keys: Vector, values: Vector) -> tuple[Vector, Vector]:
+    """The values, sorted by key, and where each key's values end."""
     order, bounds = (
         allocate(len(keys), np.int32),
         np.zeros(int(keys.max(initial=0)) + 2, np.int64),
     )
-    _sort_rows(keys, order, bounds)
+    _sort_rows(keys, values, order, bounds)
     return order, bounds
 
 
@@ -170,13 +175,13 @@ def _group(grouped: tuple[Vector, Vector], key: int) -> Vector:
 
 
 @kernel
-def _sort_rows(keys: Vector, order: Vector, bounds: Vector) -> None:
+def _sort_rows(keys: Vector, values: Vector, order: Vector, bounds: Vector) -> None:
     for i in range(len(keys)):
         bounds[keys[i] + 1] += 1
     for key in range(1, len(bounds)):
         bounds[key] += bounds[key - 1]
     for i in range(len(keys)):
-        order[bounds[keys[i]]] = i
+        order[np.uint64(bounds[keys[i]])] = values[i]
         bounds[keys[i]] += 1
 
 

@@ -95,13 +95,13 @@ def is_filled(data: Vector, at: int, size: int, byte: int) -> bool:
     return at == end
 
 
-def unless_filled(cells: Cells, byte: int) -> Cells:
-    """The same cells, but absent where they hold nothing but that byte."""
+def unless_filled(cells: Cells, byte: int) -> Vector:
+    """The cells' `at`, but absent where they hold nothing but that byte."""
     at = allocate(len(cells.at), np.int32)
     _blank_filled(
         cells.data, cells.at, cells.offset, int(cells.size), byte, cells.hole, at
     )
-    return cells._replace(at=at)
+    return at
 
 
 @kernel

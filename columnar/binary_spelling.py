@@ -202,6 +202,13 @@ class NumberNames:
     """Gives each integer its name, or else its digits."""
 
     def __init__(self, names: dict[int, str]) -> None:
+        if (
+            names and 0 <= min(names) <= max(names) < 1024
+        ):  # then a look-up needs no search
+            names = {
+                number: names.get(number, str(number))
+                for number in range(max(256, max(names) + 1))
+            }
         by_word = {
             (number + (1 << 63)) % (1 << 64) - (1 << 63): name
             for number, name in names.items()
@@ -233,8 +240,11 @@ def _spell_numbers(
     values: Vector,
 ) -> None:
     used = 0
+    dense = len(keys) > 0 and keys[0] == 0 and keys[-1] == len(keys) - 1
     for i in range(len(numbers)):
         index, left = 0, len(keys)
+        if dense:
+            index, left = min(max(numbers[i], 0), left - 1), 1
         while left > 1:
             index += (left >> 1) * (keys[index + (left >> 1)] <= numbers[i])
             left -= left >> 1

@@ -15,19 +15,17 @@ from .kernels import (
     Vector,
     allocate,
     byte_table,
+    copy_sixteen,
     inlined,
     kernel,
     load_byte,
     load_word,
-    store_byte,
     store_word,
-    trailing_zeros,
-    wrapping_sum,
 )
 
 _SLACK = 16  # kernels store whole words, so they write past a value's end
+_STRING = pa.string()
 _NO_PADDING = byte_table(b"")
-HEX_DIGITS = byte_table(b"0123456789abcdef")
 
 
 def text_buffers(rows: int, capacity: int) -> tuple[Vector, Vector]:
@@ -39,17 +37,17 @@ def text_buffers(rows: int, capacity: int) -> tuple[Vector, Vector]:
 
 
 def string_array(
-    offsets: Vector, values: Vector, type: pa.DataType | None = None
+    offsets: Vector, values: Vector, type: pa.DataType = _STRING
 ) -> pa.Array:
     used = values[: offsets[-1]]
     if len(used) < len(values) // 3:  # do not let a batch hold on to the spare room
         used = allocate(len(used), np.uint8)
         used[:] = values[: len(used)]
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(used)]
-    return pa.Array.from_buffers(type or pa.string(), len(offsets) - 1, buffers, 0)
+    return pa.Array.from_buffers(type, len(offsets) - 1, buffers, 0)
 
 
-def _sizes(cells: Cells) -> tuple[Vector, int]:
+def cell_sizes(cells: Cells) -> tuple[Vector, int]:
     """One size for all cells or one for each, and the most bytes that they hold."""
     if not isinstance(cells.size, int):
         return cells.size, int(cells.size.sum(dtype=np.int64))
@@ -63,7 +61,7 @@ def _gather(
     cells: Cells, cut: bool, padding: Vector | None
 ) -> tuple[Vector, Vector, bool]:
     """The offsets and values, and whether all is ASCII."""
-    sizes, capacity = _sizes(cells)
+    sizes, capacity = cell_sizes(cells)
     offsets, values = text_buffers(len(cells.at), capacity)
     table = _NO_PADDING if padding is None else padding
     data = cells.data
@@ -77,39 +75,20 @@ def _gather(
 
 
 @inlined
-def _copy_to_nul(data: Vector, start: int, size: int, values: Vector, used: int) -> int:
+def copy_to_nul(data: Vector, start: int, size: int, values: Vector, used: int) -> int:
     """Copy 16 bytes at a time, and give the size of the text."""
-    length = 0
-    while True:
-        first, second = (
-            load_word(data, start + length),
-            load_word(data, start + length + 8),
-        )
-        store_word(values, used + length, first)
-        store_word(values, used + length + 8, second)
-        one, two = _first_nul(first), _first_nul(second)
-        length += one + (two & -(one >> 3))
-        if length >= size or one + two < 16:
-            return min(length, size)
-
-
-@inlined
-def _first_nul(word: int) -> int:
-    """Its index, or 8."""
-    return (
-        trailing_zeros(
-            wrapping_sum(word, -0x0101010101010101) & ~word & ~0x7F7F7F7F7F7F7F7F
-        )
-        >> 3
-    )
+    length = done = copy_sixteen(data, start, values, used)
+    while done == 16 and length < size:
+        done = copy_sixteen(data, start + length, values, used + length)
+        length += done
+    return min(length, size)
 
 
 @inlined
 def copy_bytes(data: Vector, start: int, size: int, values: Vector, used: int) -> None:
     copied = 0
     while True:
-        store_word(values, used + copied, load_word(data, start + copied))
-        store_word(values, used + copied + 8, load_word(data, start + copied + 8))
+        copy_sixteen(data, start + copied, values, used + copied)
         copied += 16
         if copied >= size:
             break
@@ -131,7 +110,7 @@ def _gather_bytes(
     each = -1 if len(sizes) > 1 else 0
     if cut and len(padding) == 0:
         for i in range(len(at)):
-            used += _copy_to_nul(data, at[i] + offset, sizes[i & each], values, used)
+            used += copy_to_nul(data, at[i] + offset, sizes[i & each], values, used)
             offsets[i + 1] = used
     else:
         for i in range(len(at)):
@@ -143,7 +122,7 @@ def _gather_bytes(
             ):
                 start, size = start + 1, size - 1
             if cut:
-                size = _copy_to_nul(data, start, size, values, used)
+                size = copy_to_nul(data, start, size, values, used)
             else:
                 copy_bytes(data, start, size, values, used)
             while (
@@ -154,11 +133,17 @@ def _gather_bytes(
                 size -= 1
             used += size
             offsets[i + 1] = used
-    store_word(values, used, 0)
+    return high_bits(values, 0, used) == 0
+
+
+@inlined
+def high_bits(values: Vector, start: int, end: int) -> int:
+    """Zero if that range is ASCII. It clears the word after it."""
+    store_word(values, end, 0)
     seen = 0
-    for i in range((used + 7) >> 3):
-        seen |= load_word(values, 8 * i)
-    return seen & ~0x7F7F7F7F7F7F7F7F == 0
+    for i in range((end - start + 7) >> 3):
+        seen |= load_word(values, start + 8 * i)
+    return seen & ~0x7F7F7F7F7F7F7F7F
 
 
 def blob_array(cells: Cells) -> pa.Array:
@@ -168,7 +153,19 @@ def blob_array(cells: Cells) -> pa.Array:
 def text_array(
     cells: Cells, encoding: str, cut: bool, padding: Vector | None
 ) -> pa.Array:
-    offsets, values, is_ascii = _gather(cells, cut, padding)
+    return decoded_array(
+        *_gather(cells, cut, padding), encoding, cells.field, cells.escaped
+    )
+
+
+def decoded_array(
+    offsets: Vector,
+    values: Vector,
+    is_ascii: bool,
+    encoding: str,
+    field: str,
+    escaped: dict[str, int],
+) -> pa.Array:
     to_ascii, keeps_ascii = _ascii_table(encoding)
     if is_ascii and keeps_ascii:
         return string_array(offsets, values)
@@ -182,9 +179,9 @@ def text_array(
             return array
     elif not keeps_ascii:
         translated = allocate(len(values), np.uint8)
-        if _translate(values[: offsets[-1]], to_ascii, translated):
+        if _translate(values, int(offsets[-1]), to_ascii, translated):
             return string_array(offsets, translated)
-    new_offsets, new_values = text_buffers(len(cells.at), 4 * int(offsets[-1]))
+    new_offsets, new_values = text_buffers(len(offsets) - 1, 4 * int(offsets[-1]))
     count = _recode(
         offsets,
         values,
@@ -193,7 +190,7 @@ def text_array(
         new_offsets,
         new_values,
     )
-    count_escaped(cells.escaped, cells.field, count)
+    count_escaped(escaped, field, count)
     return string_array(new_offsets, new_values)
 
 
@@ -218,13 +215,14 @@ def _utf8_table(encoding: str) -> Vector:
 
 
 @kernel
-def _translate(values: Vector, table: Vector, out: Vector) -> bool:
-    seen = 0
-    for i in range(len(values)):
-        byte = load_byte(table, load_byte(values, i))
-        store_byte(out, i, byte)
-        seen |= byte
-    return seen < 0x80
+def _translate(values: Vector, size: int, table: Vector, out: Vector) -> bool:
+    """Gives whether all became ASCII."""
+    for eight in range((size + 7) >> 3):
+        word, translated = load_word(values, 8 * eight), 0
+        for i in range(8):
+            translated |= load_byte(table, word >> 8 * i & 255) << 8 * i
+        store_word(out, 8 * eight, translated)
+    return high_bits(out, 0, size) == 0
 
 
 @inlined
@@ -266,97 +264,5 @@ def _recode(
                     escaped | entry >> 40,
                 )
         new_offsets[row] = used
-        count += escaped
-    return count
-
-
-def utf16_array(cells: Cells, big: bool, cut: bool, padding: Vector) -> pa.Array:
-    sizes, capacity = _sizes(cells)
-    offsets, values = text_buffers(len(cells.at), 3 * capacity)
-    count = _gather_utf16(
-        cells.data,
-        cells.at,
-        cells.offset,
-        sizes,
-        int(big),
-        cut,
-        padding,
-        offsets,
-        values,
-    )
-    count_escaped(cells.escaped, cells.field, count)
-    return string_array(offsets, values)
-
-
-@inlined
-def _unit(data: Vector, at: int, big: int) -> int:
-    return load_byte(data, at + big) | load_byte(data, at + 1 - big) << 8
-
-
-@inlined
-def _store_code_point(values: Vector, used: int, code: int) -> int:
-    """For one beyond ASCII, or half a pair. Gives the bytes written."""
-    if 0xD800 <= code < 0xE000:
-        size = 4 if code >> 8 == 0xDC else 6
-        store_word(values, used, 0x785C if size == 4 else 0x755C)  # \x or \u
-        for i in range(size - 2):
-            store_byte(
-                values, used + size - 1 - i, load_byte(HEX_DIGITS, code >> 4 * i & 15)
-            )
-        return size
-    size = 2 if code < 0x800 else 3 if code < 0x10000 else 4
-    store_byte(values, used, 0xF00 >> size | code >> 6 * (size - 1))
-    for i in range(size - 1):
-        store_byte(values, used + size - 1 - i, 0x80 | code >> 6 * i & 63)
-    return size
-
-
-@kernel
-def _gather_utf16(
-    data: Vector,
-    at: Vector,
-    offset: int,
-    sizes: Vector,
-    big: int,
-    cut: bool,
-    padding: Vector,
-    offsets: Vector,
-    values: Vector,
-) -> int:
-    used = count = 0
-    for i in range(len(at)):
-        start = at[i] + offset
-        end, first, escaped = start + sizes[i if len(sizes) > 1 else 0], used, 0
-        while (
-            start < end
-            and load_byte(padding, min(255, _unit(data, start, big))) & TRIM_START
-        ):
-            start += 2
-        while start < end:
-            code = _unit(data, start, big)
-            start += 2
-            if code >= 0x80:
-                if (
-                    code >> 10 == 0x36
-                    and start < end
-                    and _unit(data, start, big) >> 10 == 0x37
-                ):
-                    code = 0x10000 + (
-                        (code & 1023) << 10 | _unit(data, start, big) & 1023
-                    )
-                    start += 2
-                used += _store_code_point(values, used, code)
-                if code >> 11 == 0x1B:
-                    escaped, first = 1, used  # an escape's letters are no padding
-            elif code or not cut:
-                store_byte(values, used, code)
-                used += 1
-            else:
-                break
-        while (
-            used > first and load_byte(padding, load_byte(values, used - 1)) & TRIM_END
-        ):
-            used -= 1
-        offsets[i + 1] = used
         count += escaped
     return count

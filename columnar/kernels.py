@@ -58,20 +58,23 @@ def _operation(result: Any, build: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _address(
-    context: Any, builder: Any, signature: Any, arguments: Any, bits: int
+    context: Any, builder: Any, type: Any, value: Any, at: Any, bits: int
 ) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    array = context.make_array(type)(context, builder, value)
     if context.enable_boundscheck:
-        for index in (arguments[1], builder.add(arguments[1], _WORD(bits // 8 - 1))):
+        for index in (at, builder.add(at, _WORD(bits // 8 - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
-    address = builder.gep(array.data, [arguments[1]], inbounds=True)
+    address = builder.gep(array.data, [at], inbounds=True)
     return builder.bitcast(address, ir.IntType(bits).as_pointer())
 
 
 def _loader(bits: int) -> Callable[[Vector, int], int]:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         value = builder.load(
-            _address(context, builder, signature, arguments, bits), align=1
+            _address(
+                context, builder, signature.args[0], arguments[0], arguments[1], bits
+            ),
+            align=1,
         )
         return builder.zext(value, _WORD)
 
@@ -84,7 +87,11 @@ def _storer(bits: int) -> Callable[[Vector, int, int], None]:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         value = builder.trunc(arguments[2], ir.IntType(bits))
         builder.store(
-            value, _address(context, builder, signature, arguments, bits), align=1
+            value,
+            _address(
+                context, builder, signature.args[0], arguments[0], arguments[1], bits
+            ),
+            align=1,
         )
 
     def typed(_: Any, data: Any, at: Any, value: Any) -> Any:
@@ -106,12 +113,18 @@ def _low_float(builder: Any, bits: Any) -> Any:
 
 # Words are int64, with the first byte lowest: Numba runs on little-endian machines only.
 load_byte = _loader(8)
+load_int32 = _loader(32)
 load_word = _loader(64)
 store_byte = _storer(8)
+store_int16 = _storer(16)
+store_int32 = _storer(32)
 store_word = _storer(64)
 swap_word = _operation(numba.int64, lambda builder, word: builder.bswap(word))
 trailing_zeros = _operation(
     numba.int64, lambda builder, word: builder.cttz(word, cgutils.false_bit)
+)
+leading_zeros = _operation(
+    numba.int64, lambda builder, word: builder.ctlz(word, cgutils.false_bit)
 )
 shift_right = _operation(
     numba.int64, lambda builder, word, count: builder.lshr(word, count)
@@ -123,6 +136,37 @@ as_float32 = _operation(numba.float64, _low_float)
 as_float64 = _operation(
     numba.float64, lambda builder, bits: builder.bitcast(bits, ir.DoubleType())
 )
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def copy_sixteen(_: Any, data: Any, at: Any, out: Any, to: Any) -> Any:
+    """Copy 16 bytes, and give the index of the first that is zero, or 16."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def vector(count: int, bits: int) -> Any:
+            return ir.VectorType(ir.IntType(bits), count)
+
+        source = _address(
+            context, builder, signature.args[0], arguments[0], arguments[1], 128
+        )
+        target = _address(
+            context, builder, signature.args[2], arguments[2], arguments[3], 128
+        )
+        block = builder.load(
+            builder.bitcast(source, vector(16, 8).as_pointer()), align=1
+        )
+        builder.store(block, builder.bitcast(target, block.type.as_pointer()), align=1)
+        zeros = builder.sext(
+            builder.icmp_unsigned("==", block, block.type(None)), block.type
+        )
+        # Half of each byte fits a word: Arm has no instruction that takes one bit of each.
+        halves = builder.lshr(
+            builder.bitcast(zeros, vector(8, 16)), vector(8, 16)([4] * 8)
+        )
+        word = builder.bitcast(builder.trunc(halves, vector(8, 8)), _WORD)
+        return builder.lshr(builder.cttz(word, cgutils.false_bit), _WORD(2))
+
+    return numba.int64(data, numba.int64, out, numba.int64), generate
 
 
 def allocate(count: int, dtype: Any) -> Vector:

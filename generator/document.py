@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from lxml import etree
 
-from .diagnostics import Location, Report
+from .builtin import FORMATS
+from .diagnostics import Location, Report, suggest
 
 NAMESPACE = "http://www.ibm.com/software/data/infosphere/streams/parser"
 MAX_BYTES = 8 << 20
@@ -44,7 +45,10 @@ def read_document(source: Source, report: Report) -> Element | None:
     try:
         content = source if isinstance(source, bytes) else _read_file(name)
     except OSError as error:
-        report.error("unreadable", f"cannot read it: {error.strerror}", Location(name))
+        help = "" if "." in name or os.sep in name else suggest(name, FORMATS, 0)
+        report.error(
+            "unreadable", f"cannot read it: {error.strerror}", Location(name), help
+        )
         return None
     if len(content) > MAX_BYTES:
         message = f"the document is larger than {MAX_BYTES >> 20} MiB"

@@ -13,7 +13,7 @@ def identifier(name: str) -> str:
     name = unicodedata.normalize("NFKC", name)
     name = "".join(c if f"a{c}".isidentifier() else "_" for c in name)
     if name.startswith("_") or not name.isidentifier():
-        name = f"f_{name}"
+        name = f"f_{name.lstrip('_')}"
     return f"{name}_" if keyword.iskeyword(name) else name
 
 

@@ -7,8 +7,13 @@ from struct import Struct
 from typing import Any
 
 _unpack_ipv6 = Struct(">8H").unpack
-_OCTETS = [str(octet) for octet in range(256)]
+SINGLE_BYTES = [bytes([byte]) for byte in range(256)]
+OCTETS = [str(octet) for octet in range(256)]
 _find_zero_groups = re.compile("(?::0){2,}:").findall
+
+
+def decode_escaping(raw: bytes) -> str:
+    return raw.decode("utf-8", "surrogateescape")
 
 
 def decoding_table(encoding: str) -> str:
@@ -29,18 +34,8 @@ class EnumNames(dict[Any, str]):
         return str(value)
 
 
-class _Ipv4Texts(dict[int, str]):
-    """Real traffic repeats its addresses, so the recent ones are kept."""
-
-    def __missing__(self, address: int) -> str:
-        if len(self) > 1 << 15:
-            self.clear()
-        a, b, c, d = address.to_bytes(4, "big")
-        text = self[address] = f"{_OCTETS[a]}.{_OCTETS[b]}.{_OCTETS[c]}.{_OCTETS[d]}"
-        return text
-
-
-IPV4_TEXTS = _Ipv4Texts()
+def ipv4_text(address: int) -> str:
+    return ".".join(map(str, address.to_bytes(4, "big")))
 
 
 def ipv6_text(raw: bytes) -> str:

@@ -164,7 +164,12 @@ class StructureParser(StreamParser[Item]):
                 self._drop(self._damage(pos, found, "bad-length", message))
                 self._announce(0)
                 return found
-        if status in (TAIL, HELD):
+        if status == TAIL and not layout.skips_tail:
+            self._searched = self._origin + limit
+            believed = self._trial().lengths_lead_on(claimed, self._cells)
+        else:
+            believed = status in (TAIL, HELD)
+        if believed:
             return self._accept(stop, out)
         if status == SHORT:
             message = f"the input ends inside `{name}`, which needs {size} bytes"
@@ -175,6 +180,9 @@ class StructureParser(StreamParser[Item]):
             self._drop(
                 self._damage(pos, limit, fault.reason, f"`{name}` {fault.message}")
             )
+        elif status == TAIL:
+            message = f"`{name}` claims {size} bytes, not {detail}, and no record follows them"
+            self._drop(self._damage(pos, limit, "bad-length", message))
         elif self._RULES.skips_unknown:
             self._counts[kind] += 1
             self._sizes[kind] += size - layout.size

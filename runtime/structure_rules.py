@@ -24,6 +24,8 @@ HELD = 9  # nothing known follows the `size` bytes of a header and its announced
 CHECK = 10  # a block's check failed; the trailer's field is `size`
 FULL = 11  # a kernel needs more room
 
+# In place of the position of an excused record: test no checksums.
+UNSUMMED = -2
 NO_FILL = -2
 ANY_FILL = -1
 # Set in a block's cell once its check is reported, so that the record then passes.

@@ -15,6 +15,8 @@ from .structure_rules import (
     SHORT,
     TAIL,
     UNDECIDED,
+    UNKNOWN,
+    UNSUMMED,
     Rules,
 )
 
@@ -49,6 +51,7 @@ class Trials:
         self._final = final
         self._origin = origin
         self._inputs = inputs
+        self._claim = DONE, 0  # what stopped the latest step, and that record's size
         self._uncounted = [0] * len(rules.layouts)
 
     def next_sync(self, pos: int, cells: list[Any]) -> int:
@@ -86,7 +89,9 @@ class Trials:
         reach = min(self._end, limit + entry.width - 1)
         try:
             while (pos := entry.find(self._data, pos, reach)) < limit:
-                if self._convinces(pos, cells, claimed, fields_end):
+                # Most places fail without a checksum, which may cover a great many bytes.
+                run = pos, cells, claimed, fields_end
+                if self._convinces(*run, UNSUMMED) and self._convinces(*run, -1):
                     return pos
                 pos += 1
         except NeedMore as need:
@@ -101,6 +106,20 @@ class Trials:
             raise NeedMore(pos + entry.width)
         return pos == self._end or entry.fits(self._data, pos, self._end)
 
+    def lengths_lead_on(self, pos: int, state: list[Any]) -> bool:
+        """Whether, going by lengths, the end, a clean record or three tails in a row come soon."""
+        cells, tails = self._copy(state), 0
+        for _ in range(_LONGEST_RUN):
+            kind = self._step(pos, cells)[0]
+            if kind != _UNCLEAN:
+                return kind != _CUT_SHORT
+            status, size = self._claim
+            tails = tails + 1 if status == TAIL else 0
+            if tails == 3 or status not in (TAIL, UNKNOWN):
+                return tails == 3
+            pos += size
+        return False
+
     def _confirms(self, pos: int, count: int, cells: list[Any]) -> bool:
         for _ in range(count):
             kind, pos, endless = self._step(pos, cells)
@@ -109,14 +128,14 @@ class Trials:
         return True
 
     def _convinces(
-        self, start: int, state: list[Any], claimed: int, fields_end: int
+        self, start: int, state: list[Any], claimed: int, fields_end: int, excused: int
     ) -> bool:
         cells, pos, evidence, count = self._copy(state), start, 0, 0
         announced = self._rules.announced
         while True:
             if announced < 0 or not cells[announced]:
                 count += 1
-            kind, pos, endless = self._step(pos, cells)
+            kind, pos, endless = self._step(pos, cells, excused)
             if kind < 0 or count > _LONGEST_RUN:
                 return kind == _AT_END and evidence >= 16
             evidence += self._rules.layouts[kind].evidence
@@ -142,14 +161,15 @@ class Trials:
             cells[self._rules.announced] = 0
         return cells
 
-    def _step(self, start: int, cells: list[Any]) -> tuple[int, int, bool]:
+    def _step(
+        self, start: int, cells: list[Any], excused: int = -1
+    ) -> tuple[int, int, bool]:
         """The kind of the clean record here, its end, and whether its fill is too long to follow."""
         rules, end, final = self._rules, self._end, self._final
         if start >= end:
             if not final:
                 raise NeedMore(start + 1)
             return _AT_END, start, False
-        excused = -1
         while True:
             status, pos, last, kind, size, detail = rules.scan(
                 self._data,
@@ -172,6 +192,7 @@ class Trials:
                 excused = start
             else:
                 break
+        self._claim = status, size
         if status in (DONE, FILLING) and last >= 0:
             layout = rules.layouts[last]
             endless = (

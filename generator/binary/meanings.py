@@ -108,7 +108,7 @@ class Dotted(Meaning):
         return types.String()
 
     def value(self, plain: str, storage: Storage, constants: Constants) -> str:
-        return f"IPV4_TEXTS[{plain}]"
+        return f"ipv4_text({plain})"
 
     def array(self, plain: str, storage: Storage, constants: Constants) -> str:
         return f"ipv4_array({plain})"

@@ -65,7 +65,12 @@ class Record:
     @cached_property
     def read(self) -> set[Node]:
         """The nodes that anything needs, once the structure is detected."""
-        return {*self.output, *self._steering()}
+        return self.output | self.steering
+
+    @cached_property
+    def steering(self) -> set[Slot]:
+        """The slots that lengths, checks and actions depend on."""
+        return set(self._steering())
 
     def _steering(self) -> Iterator[Slot]:
         structure = self.structure

@@ -23,7 +23,7 @@ from .read_mapping import (
     Source,
     as_text,
 )
-from .storage import Constants
+from .storage import Constants, Storage
 from .storage_text import Blob, Text
 
 
@@ -46,6 +46,24 @@ class _Rows:
     anchors: tuple[tuple[int, str], ...] = ()  # those that need no marks
 
 
+@dataclass(frozen=True)
+class _Cells:
+    """Where a scalar lies: `offset` bytes after `at`, which `shifts` may move by kind."""
+
+    at: str
+    offset: int
+    size: int | str
+    shifts: str = ""
+
+
+@dataclass
+class _Gatherer:
+    name: str  # of the local that holds its columns
+    columns: list[str] = field(default_factory=list)
+    places: list[str] = field(default_factory=list)
+    text_size: int = 0
+
+
 class ColumnPrinter:
     def __init__(self, plan: Plan, constants: Constants) -> None:
         self._plan = plan
@@ -56,7 +74,12 @@ class ColumnPrinter:
         """The body of a function of `found`."""
         self._names = Namespace()
         self._shared: dict[str, str] = {}
+        self._gatherers: dict[str, _Gatherer] = {}
         records = [it for it in self._plan.records if it.table is table]
+        # Room for text is set aside for every row, so short records must not get much.
+        self._most_text = 64 + 8 * min(
+            (it.structure.min_size for it in records), default=0
+        )
         columns = []
         for index, member in enumerate(table.type.members):
             self._field = literal(member.name)
@@ -69,8 +92,22 @@ class ColumnPrinter:
                     member.type,
                 )
             )
-        lets = [f"{name} = {text}" for text, name in self._shared.items()]
-        return [*lets, f"return [{', '.join(columns)}]"]
+        values = {name: text for text, name in self._shared.items()}
+        for at, it in self._gatherers.items():
+            places = f", ({', '.join(it.places)},)" if it.places else ""
+            source = f"Gatherer([{', '.join(it.columns)}]{places})"
+            values[it.name] = (
+                f"{self._constants.name('GATHERER', source)}.gather(found, {at})"
+            )
+            if (
+                columns == [f"{it.name}[{index}]" for index in range(len(it.columns))]
+                and len(values) == 1
+            ):
+                return [f"return {values[it.name]}"]
+        return [
+            *(f"{name} = {text}" for name, text in values.items()),
+            f"return [{', '.join(columns)}]",
+        ]
 
     def _let(self, hint: str, text: str) -> str:
         if text not in self._shared:
@@ -127,28 +164,23 @@ class ColumnPrinter:
         offset = min(slot.offset for slot in slots.values())
         shifts = {kind: slot.offset - offset for kind, slot in slots.items()}
         sizes = {kind: slot.codec.storage.size for kind, slot in slots.items()}
-        at, size = "found.starts", str(codec.storage.size)
+        cells = _Cells("found.starts", offset, codec.storage.size)
         if not all_fed or any(shifts.values()):
-            at = self._let(
-                "at", f"found.place({self._kind_table('SHIFTS', shifts, -1)})"
-            )
+            cells = replace(cells, shifts=self._kind_table("SHIFTS", shifts, -1))
         if len(set(sizes.values())) > 1:
-            size = self._let(
-                "sizes", f"found.by_kind({self._kind_table('SIZES', sizes, 0)})"
-            )
-        array = self._scalar(
-            codec, f"found.cells({self._field}, {at}, {offset}, {size})"
-        )
+            table = self._kind_table("SIZES", sizes, 0)
+            cells = replace(cells, size=self._let("sizes", f"found.by_kind({table})"))
+        array = self._scalar(codec, cells)
         spelled = as_text(source, type)
         if spelled:
             array = f"number_text_array({array})"
         if all_fed:
             return array
         if isinstance(type, types.Optional):
-            return f"null_unless({self._let('fed', f'{at} != found.hole')}, {array})"
+            return f"null_unless({self._let('fed', f'found.by_kind({cells.shifts}) >= 0')}, {array})"
         if codec.storage.zero_is_default and not (codec.meaning or spelled):
             return array
-        return f"default_unless({self._let('fed', f'{at} != found.hole')}, {array}, {type.default})"
+        return f"default_unless({self._let('fed', f'found.by_kind({cells.shifts}) >= 0')}, {array}, {type.default})"
 
     def _kind_table(self, hint: str, values: dict[int, int], default: int) -> str:
         return self._constants.name(
@@ -191,8 +223,9 @@ class ColumnPrinter:
                 if node.extent
                 else node.codec.storage.size
             )
-            place = f"{self._anchor(rows, node.anchor)}, {node.offset}, {size}"
-            return self._scalar(node.codec, f"found.cells({self._field}, {place})")
+            return self._scalar(
+                node.codec, _Cells(self._anchor(rows, node.anchor), node.offset, size)
+            )
         if isinstance(node, Nest):
             members = (
                 f"{it.path[-1]!r}: {self._node(it, rows)}" for it in node.members
@@ -216,14 +249,67 @@ class ColumnPrinter:
             )
         return f"list_array({offsets}, {self._node(node.item, items)})"
 
-    def _scalar(self, codec: Codec, cells: str) -> str:
+    def _cells(self, cells: _Cells) -> str:
+        at = (
+            self._let("at", f"found.place({cells.shifts})")
+            if cells.shifts
+            else cells.at
+        )
+        return f"found.cells({self._field}, {at}, {cells.offset}, {cells.size})"
+
+    def _stored(self, storage: Storage, cells: _Cells) -> str:
+        if form := storage.bit_form:
+            is_boolean = storage.domain == "bool"
+            type = (
+                types.Integer(8 if form.width <= 8 else 64, False)
+                if is_boolean
+                else storage.type
+            )
+            skipped, first = divmod(form.first, 8)
+            layout = f"{cells.offset + skipped}, {first}, {form.width}, {form.signed}, {form.big}"
+            array = self._gathered(cells, f"BitsAt({arrow_type(type)}, {layout}", 0)
+            return f"boolean_array({array})" if is_boolean else array
+        taken = (
+            self._gatherers[cells.at].text_size if cells.at in self._gatherers else 0
+        )
+        if isinstance(cells.size, int) and taken + cells.size <= self._most_text:
+            text = f"TextAt({self._field}, {cells.offset}, {cells.size}"
+            if isinstance(storage, Blob) and not cells.shifts:
+                return self._gathered(cells, f"{text}, pad=-1", cells.size)
+            if (
+                isinstance(storage, Text)
+                and len(storage.trim) <= 1
+                and not storage.trim_start
+            ):
+                text += f", {storage.encoding!r}" * (storage.encoding != "utf-8")
+                text += "".join(f", pad={byte}" for byte in storage.trim)
+                return self._gathered(cells, text, cells.size)
+        return storage.array(self._cells(cells), self._constants)
+
+    def _gathered(self, cells: _Cells, unclosed_call: str, text_size: int) -> str:
+        if cells.at not in self._gatherers:
+            self._gatherers[cells.at] = _Gatherer(
+                self._let("plain", f"gathered at {cells.at}")
+            )
+        gatherer = self._gatherers[cells.at]
+        if cells.shifts:
+            gatherer.places += [cells.shifts] * (cells.shifts not in gatherer.places)
+            unclosed_call += f", place={1 + gatherer.places.index(cells.shifts)}"
+        gatherer.columns.append(f"{unclosed_call})")
+        gatherer.text_size += text_size
+        return f"{gatherer.name}[{len(gatherer.columns) - 1}]"
+
+    def _scalar(self, codec: Codec, cells: _Cells) -> str:
         storage, valid = codec.storage, []
         if codec.null_fill is not None:
-            cells = self._let("cells", f"unless_filled({cells}, {codec.null_fill})")
-            valid.append(f"({cells}.at != found.hole)")
-        array = storage.array(cells, self._constants)
+            at = self._let(
+                "at", f"unless_filled({self._cells(cells)}, {codec.null_fill})"
+            )
+            cells = replace(cells, at=at, shifts="")
+            valid.append(f"({at} != found.hole)")
+        array = self._stored(storage, cells)
         if codec.null is not None:
-            array = self._let("plain", array)
+            array = self._let("stored", array)
             if isinstance(codec.null, bytes) and isinstance(storage, Text):
                 valid.append(
                     f"text_differs({array}, {codec.null.decode(storage.encoding)!r})"
@@ -238,8 +324,9 @@ class ColumnPrinter:
         words = self._mark(rows, f"cells[{self._plan.cell(variable)}]", wide=True)
         codec, storage = variable.codec, variable.codec.storage
         if storage.domain == "bytes":
-            whole = Codec(replace(storage, size=0))
-            return self._scalar(whole, f"found.kept({self._field}, {words})")
+            return replace(storage, size=0).array(
+                f"found.kept({self._field}, {words})", self._constants
+            )
         words += ".view(np.float64)" * (storage.domain == "float")
         array = f"converted_array({words}, {arrow_type(storage.type)})"
         return (

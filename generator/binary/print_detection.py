@@ -9,7 +9,7 @@ from .dispatch import Candidate, Choice, Switch
 from .layout import Layout, Path, Slot
 from .model import Compare, Condition, FieldRef, Logic, Operand, Variable, operands
 from .plan import Plan
-from .storage import Constants, Storage, plus
+from .storage import Constants, Storage, bare, plus
 
 _LONGEST_CHAIN = 4  # more cases than this are halved first
 
@@ -61,7 +61,7 @@ class DetectionPrinter:
         if isinstance(condition, Logic):
             terms = [self.holds(term, layout, within) for term in condition.terms]
             return (
-                f"not ({terms[0]})"
+                f"not ({bare(terms[0])})"
                 if condition.op == "not"
                 else _joined(condition.op, terms)
             )
@@ -150,7 +150,7 @@ class DetectionPrinter:
             if missing:
                 tests.append(_joined("and", [*passed, missing]))
             holds = self.holds(term, layout)
-            passed.append(holds if condition.op == "and" else f"not ({holds})")
+            passed.append(holds if condition.op == "and" else f"not ({bare(holds)})")
         return _joined("or", tests), surely
 
 

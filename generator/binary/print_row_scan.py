@@ -9,8 +9,8 @@ from ..code import Block, Code
 from ..names import Namespace, identifier
 from ..render import comment, literal
 from .layout import Loop, Nest, Node, Run, Slot, When, walk_steps
-from .meanings import Codec
-from .model import Compare, SetVariable, Store, Variable, operands
+from .meanings import Codec, Dotted
+from .model import Compare, SetVariable, Store, Submit, Variable, operands
 from .plan import Plan, Record
 from .print_checksums import row_checksum
 from .print_detection import anchor_name, position
@@ -19,11 +19,15 @@ from .read_mapping import (
     FromConstant,
     FromField,
     FromInput,
+    FromRecord,
     FromVariable,
     Source,
     as_text,
 )
-from .storage import Storage, plus
+from .storage import Storage, bare, plus
+from .storage_text import Text
+
+_MOST_LOCAL_COUNTERS = 32
 
 
 class RowScanPrinter(ScanPrinter):
@@ -41,7 +45,10 @@ class RowScanPrinter(ScanPrinter):
         self._types: dict[Node, types.Type] = {}
         self._locals = Namespace()
         self._shared = Namespace()  # locals whose type differs by structure
-        self.declarations: list[str] = []
+        self.declarations: dict[str, str] = {}
+        self._unpacked_whole = ""  # the call that gives the record as it stands
+        self.decodes_strictly = False
+        self.counters: dict[int, str] = {}
         read = _variables_read(plan)
         self.variable_names = {
             variable: self._shared.take(f"v_{identifier(variable.name)}")
@@ -49,15 +56,55 @@ class RowScanPrinter(ScanPrinter):
             if variable in read
         }
 
-    def body(self, record: Record) -> Code:
-        self._locals = Namespace()
+    def body(self, record: Record, repeats: bool = False) -> Code:
+        """`repeats`: the record is announced, or the only one that can come."""
+        self._locals, self._unpacked_whole = Namespace(), ""
         if record.table:
             for source, member in zip(record.sources, record.table.type.members):
                 if isinstance(source, FromField) and not as_text(source, member.type):
                     self._note_types(record.layout.nodes[source.path], member.type)
-        code = [f"# Structure: {comment(record.name)}", *super().body(record)]
+        self.record = record
+        many = self._many() if repeats else None
+        code = [f"# Structure: {comment(record.name)}", *(many or super().body(record))]
         self._items, self._stored = {}, {}
         return code
+
+    def _many(self) -> Code | None:
+        """All the records that have arrived at once, if nothing but their values matters."""
+        record, structure, plan = self.record, self.record.structure, self.plan
+        slots = self._wanted(record.layout.lead)
+        plain = structure.fixed and structure.actions == (Submit(),) and record.table
+        placed = any(isinstance(it, FromRecord) for it in record.sources) or any(
+            isinstance(it, Loop)
+            or it.field.checksum
+            or (isinstance(it, Slot) and it.codec.null_fill is not None)
+            for it in record.read
+        )
+        framed = structure.length or structure.fill or plan.blocks or record.checked
+        if not (plain and slots) or placed or framed or len(_orders(slots)) > 1:
+            return None
+        size, cell = structure.min_size, plan.announced_cell
+        layout, names = self._format(slots, _orders(slots)[0], size)
+        each = self.constants.name(
+            f"unpack_{identifier(record.name)}", f"Struct({layout!r}).iter_unpack"
+        )
+        each += f"(data[pos : pos + count * {size}])"
+        type, values = self._values()
+        made = f"map(new, repeat({type}), {each})"
+        if values != names:
+            made = f"[{_record(type, values)} for {_targets(names)} in {each}]"
+        limits = [f"(end - pos) // {size}", f"(stop - pos + {size - 1}) // {size}"]
+        announced = record in plan.announced
+        return [
+            f"count = min({', '.join(limits + [f'cells[{cell}]'] * announced)})",
+            Block("if not count", self.stop("SHORT", self.lead)),
+            f"out += {made}",
+            *[f"cells[{cell}] -= count"] * announced,
+            f"counts[{record.kind}] += count",
+            f"last = {record.kind}",
+            f"pos += count * {size}",
+            "continue",
+        ]
 
     def _note_types(self, node: Node, type: types.Type) -> None:
         """The table's types have the class names."""
@@ -116,28 +163,57 @@ class RowScanPrinter(ScanPrinter):
                 return []
             self._items[part] = [self._local("b", part)]
             return [f"{self._items[part][0]} = data[{position(part)} : at]"]
-        slots = [
-            it for it in part.parts if isinstance(it, Slot) and it in self.record.read
-        ]
-        orders = list(
-            dict.fromkeys(
-                it.codec.storage.order for it in slots if it.codec.storage.order
+        slots = self._wanted(part)
+        orders = _orders(slots)
+        code: Code = []
+        for order in orders if slots else ():
+            group = [
+                it for it in slots if (it.codec.storage.order or orders[0]) == order
+            ]
+            layout, names = self._format(group, order)
+            unpack = self.constants.name(
+                f"unpack_{identifier(self.record.name)}",
+                f"Struct({layout!r}).unpack_from",
             )
+            call = f"{unpack}(data, {anchor_name(part.anchor)})"
+            if self._is_whole_record(names, len(orders)):
+                self._unpacked_whole = call
+            else:
+                code.append(f"{_targets(names)} = {call}")
+        return code
+
+    def _is_whole_record(self, names: list[str], calls: int) -> bool:
+        """Whether what one call unpacks is the record as it stands, and is needed for nothing else."""
+        record = self.record
+        fields = [
+            record.layout.nodes[it.path]
+            for it in record.sources
+            if isinstance(it, FromField)
+        ]
+        simple = (
+            calls == 1
+            and record.table
+            and record.structure.fixed
+            and not record.steering
         )
-        usual = next(iter(orders), "<")
-        groups = (
-            [it for it in slots if (it.codec.storage.order or usual) == o]
-            for o in orders or "<"
+        return bool(
+            simple
+            and fields
+            and all(map(_unpacks_as_is, fields))
+            and self._values()[1] == names
         )
+
+    def _wanted(self, run: Run) -> list[Slot]:
         return [
-            self._unpack(group, order, part)
-            for order, group in zip(orders or "<", groups)
-            if group
+            it for it in run.parts if isinstance(it, Slot) and it in self.record.read
         ]
 
-    def _unpack(self, slots: list[Slot], order: str, run: Run) -> str:
+    def _format(
+        self, slots: list[Slot], order: str, size: int = 0
+    ) -> tuple[str, list[str]]:
+        """The `struct` format of the slots, padded to `size`, and the locals for its items."""
         names: list[str] = []
-        codes, offset = "", 0
+        codes, offset = order, 0
         for before, slot in zip([slots[0], *slots], slots):
             if slot.offset < offset:  # a bit field in the same bytes as the one before
                 self._items[slot] = self._items[before]
@@ -149,8 +225,7 @@ class RowScanPrinter(ScanPrinter):
                 storage.codes
             )
             offset = slot.offset + storage.size
-        unpack = self._unpacker(f"unpack_{identifier(self.record.name)}", order, codes)
-        return f"{', '.join(names)}{',' * (len(names) == 1)} = {unpack}(data, {anchor_name(run.anchor)})"
+        return codes + f"{size - offset}x" * (size > offset), names
 
     def _local(self, prefix: str, node: Node) -> str:
         return self._locals.take(f"{prefix}_{identifier('_'.join(node.path))}")
@@ -191,7 +266,7 @@ class RowScanPrinter(ScanPrinter):
         name = self._collected[node] = self._shared.take(
             f"c_{identifier('_'.join(node.path))}"
         )
-        self.declarations.append(f"{name}: {annotation}")
+        self.declarations[name] = annotation
         return name
 
     def items(self, loop: Loop, count: str, each: Block | None) -> Code:
@@ -199,7 +274,7 @@ class RowScanPrinter(ScanPrinter):
             return [each] if each else []
         name = self._collect(loop, self._types[loop].python)
         if each:
-            append = f"{name}.append({self.value(loop.item)})"
+            append = f"{name}.append({bare(self.value(loop.item))})"
             return [f"{name} = []", Block(each.head, *each.body, append)]
         assert isinstance(loop.item, Slot)
         storage, at = (
@@ -232,12 +307,43 @@ class RowScanPrinter(ScanPrinter):
         if not isinstance(node, Slot):
             return self._collected[node]
         stored = self._stored.get(node) or self.read(node)
-        value = node.codec.value(stored, self.constants)
+        value = self._quick_value(node, stored) or node.codec.value(
+            stored, self.constants
+        )
         return (
             f"(None if {self._is_null(node, stored)} else {value})"
             if node.codec.nullable
             else value
         )
+
+    def _quick_value(self, slot: Slot, stored: str) -> str | None:
+        """A shorter way to the same value, where there is one."""
+        codec, storage, items = slot.codec, slot.codec.storage, self._items[slot]
+        if isinstance(codec.meaning, Dotted):
+            octets = items if storage.order == ">" else items[::-1]
+            return 'f"' + ".".join(f"{{OCTETS[{octet}]}}" for octet in octets) + '"'
+        if not isinstance(storage, Text):
+            return None
+        if storage.size == 1:
+            each = codec.value(storage.stored(["raw"], self.constants), self.constants)
+            source = f"{{raw: {each} for raw in SINGLE_BYTES}}"
+            return f"{self.constants.name('LETTERS', source)}[{items[0]}]"
+        # The scan decodes strictly until that fails, and then takes the record again.
+        actions = self.record.structure.actions
+        can_retry = actions[0] == Submit() and self.record.structure.submits == 1
+        if storage.encoding == "utf-8" and not codec.meaning and can_retry:
+            self.decodes_strictly = True
+            return f"decode({stored})"
+        return None
+
+    def counter(self) -> str:
+        """Locals are quicker, but each costs every call of the scan."""
+        if len(self.plan.detected) > _MOST_LOCAL_COUNTERS:
+            return super().counter()
+        return self.counters.setdefault(self.record.kind, f"count{self.record.kind}")
+
+    def fails_checksum(self, slot: Slot) -> str:
+        return f"excused != UNSUMMED and {super().fails_checksum(slot)}"
 
     def checksum(self, slot: Slot) -> str:
         start, end = self.covered(slot)
@@ -255,12 +361,19 @@ class RowScanPrinter(ScanPrinter):
         return [" = ".join(filter(None, (name, cell, value)))]
 
     def submit(self) -> Code:
+        type, values = self._values()
+        if self._unpacked_whole:
+            return [f"out.append(new({type}, {self._unpacked_whole}))"]
+        self.declarations["values"] = "tuple[Any, ...]"
+        return [f"values = {_tuple(values)}", f"out.append(new({type}, values))"]
+
+    def _values(self) -> tuple[str, list[str]]:
+        """The record's class and attributes."""
         assert self.record.table
         type = self.record.table.type
-        values = [
-            self._attribute(*pair) for pair in zip(self.record.sources, type.parts)
+        return type.python, [
+            self._attribute(*it) for it in zip(self.record.sources, type.parts)
         ]
-        return [f"emit({_record(type.python, values)})"]
 
     def _attribute(self, source: Source | None, type: types.Type) -> str:
         if source is None:
@@ -285,8 +398,8 @@ class RowScanPrinter(ScanPrinter):
             "float32_text" if types.required(source.type) == types.Float(32) else "str"
         )
         if isinstance(source.type, types.Optional):
-            return f"(None if {value} is None else {spell}({value}))"
-        return f"{spell}({value})"
+            return f"(None if {value} is None else {spell}({bare(value)}))"
+        return f"{spell}({bare(value)})"
 
     def may_start(self, first: str, stop: str) -> str:
         reach = plus(stop, self.plan.entry_search.width - 1)
@@ -296,8 +409,22 @@ class RowScanPrinter(ScanPrinter):
         return f"_ENTRY.fits(data, {at}, end)"
 
 
+def _targets(names: list[str]) -> str:
+    return ", ".join(names) + "," * (len(names) == 1)
+
+
+def _tuple(values: list[str]) -> str:
+    return f"({_targets([bare(value) for value in values])})"
+
+
 def _record(class_name: str, values: list[str]) -> str:
-    return f"new({class_name}, ({', '.join(values)}{',' * (len(values) == 1)}))"
+    return f"new({class_name}, {_tuple(values)})"
+
+
+def _orders(slots: list[Slot]) -> list[str]:
+    return list(
+        dict.fromkeys(filter(None, (it.codec.storage.order for it in slots)))
+    ) or ["<"]
 
 
 def _unpacks_as_is(node: Node) -> bool:

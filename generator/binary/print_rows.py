@@ -19,16 +19,27 @@ def print_scan(plan: Plan) -> tuple[RowScanPrinter, Code]:
     printer = RowScanPrinter(plan)
     loop = _announced(printer) + printer.choose(
         plan.dispatch,
-        lambda candidate: printer.body(plan.records[candidate.kind]),
+        lambda it: printer.body(plan.records[it.kind], repeats=_is_alone(plan, it)),
         "return UNDECIDED, pos, last, 0, 0, 0",
     )
     if not always_chooses(plan.dispatch):
         loop.append("return NO_MATCH, pos, last, 0, 0, 0")
-    return printer, [
-        *printer.declarations,
-        "last = -1",
-        Block("while pos < stop", *loop),
-    ]
+    if printer.decodes_strictly:
+        printer.declarations["decode"] = "Callable[[bytes], str] = bytes.decode"
+        loop = [
+            Block("try", *loop),
+            Block("except UnicodeDecodeError", "decode = decode_escaping"),
+        ]
+    scan: Code = [Block("while pos < stop", *loop)]
+    if counters := printer.counters:
+        added = (f"counts[{kind}] += {name}" for kind, name in counters.items())
+        scan = [
+            " = ".join([*counters.values(), "0"]),
+            Block("try", *scan),
+            Block("finally", *added),
+        ]
+    declared = (f"{name}: {text}" for name, text in printer.declarations.items())
+    return printer, [*declared, "last = -1", *scan]
 
 
 def render_module(plan: Plan) -> str:
@@ -53,9 +64,14 @@ def render_module(plan: Plan) -> str:
         faults=[_call(fault) for fault in printer.faults],
         required=required,
         skips_unknown=bool(frame_length and frame_length.skip_types),
+        chunk_size=_chunk_size(plan),
         entry=search_source(plan.entry_search),
         sync_searches=[search_source(it) for it in plan.sync_searches],
     )
+
+
+def _is_alone(plan: Plan, candidate: Candidate) -> bool:
+    return plan.dispatch == [candidate] and not candidate.condition
 
 
 def _announced(printer: RowScanPrinter) -> Code:
@@ -64,7 +80,7 @@ def _announced(printer: RowScanPrinter) -> Code:
         test = f"cells[{plan.announced_cell}]"
         if len(plan.announced) > 1:
             test += f" and cells[{(plan.announced_cell or 0) + 1}] == {record.kind}"
-        code.append(Block(f"if {test}", *printer.body(record)))
+        code.append(Block(f"if {test}", *printer.body(record, repeats=True)))
     return code
 
 
@@ -83,7 +99,7 @@ def _sync(printer: RowScanPrinter) -> Code:
 
 def _with_locals(printer: RowScanPrinter, code: Code) -> str:
     """The body of a function, after the locals that it uses."""
-    bound = {"emit": "out.append", "new": "tuple.__new__"}
+    bound = {"new": "tuple.__new__"}
     bound |= {
         name: f"cells[{printer.plan.cell(it)}]"
         for it, name in printer.variable_names.items()
@@ -92,6 +108,16 @@ def _with_locals(printer: RowScanPrinter, code: Code) -> str:
     return source_text(
         [*(f"{k} = {v}" for k, v in bound.items() if k in words), *code], 1
     )
+
+
+def _chunk_size(plan: Plan) -> int:
+    """For 400 records, too few to start the garbage collector, or what values the cache holds."""
+    sizes = [
+        it.structure.min_size * min(400, 4000 // (1 + len(it.sources)) + 1)
+        for it in plan.records
+        if it.table
+    ]
+    return min(max(sum(sizes) // max(len(sizes), 1), 4096), 1 << 16)
 
 
 def _layout(plan: Plan, record: Record) -> Layout:

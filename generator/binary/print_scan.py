@@ -35,6 +35,12 @@ class ScanPrinter(WalkPrinter):
         """A test of whether what is there looks like a record. Its bytes have arrived."""
         raise NotImplementedError
 
+    def counter(self) -> str:
+        return f"counts[{self.kind}]"
+
+    def fails_checksum(self, slot: Slot) -> str:
+        return f"{self.read(slot)} != {self.checksum(slot)}"
+
     def prepare(self) -> Code:
         """What comes before the walk."""
         return []
@@ -76,7 +82,7 @@ class ScanPrinter(WalkPrinter):
     def _checksums(self) -> Code:
         return [
             Block(
-                f"if {self.read(slot)} != {self.checksum(slot)}",
+                f"if {self.fails_checksum(slot)}",
                 self.stop(
                     "FAULT",
                     self.size,
@@ -152,7 +158,8 @@ class ScanPrinter(WalkPrinter):
         return self.fault("missing-trailer", message, cells.open)
 
     def effects(self) -> Code:
-        record, code = self.record, []
+        record = self.record
+        code = [line for it in record.structure.actions for line in self._action(it)]
         if record in self.plan.announced:
             code.append(f"cells[{self.plan.announced_cell}] -= 1")
         for cells in self.plan.blocks:
@@ -166,10 +173,7 @@ class ScanPrinter(WalkPrinter):
             code.append(
                 f"cells[{cell}] += {self.read(record.slot(term)) if term else 1}"
             )
-        return [
-            *code,
-            *(line for it in record.structure.actions for line in self._action(it)),
-        ]
+        return code
 
     def _action(self, action: Action) -> Code:
         if isinstance(action, Submit):
@@ -184,14 +188,17 @@ class ScanPrinter(WalkPrinter):
 
     def _leave(self) -> Code:
         structure, kind = self.record.structure, self.kind
-        code: Code = [f"counts[{kind}] += 1"]
+        code: Code = [f"{self.counter()} += 1"]
         length = structure.length
         whole = length and (length.skip_tails or self.record is self.plan.frame)
         if not structure.fixed:
             code.append(f"sizes[{kind}] += {'size' if whole else 'at - pos'}")
         elif whole:
             code.append(f"sizes[{kind}] += size - {self.lead}")
-        code += [f"last = {kind}", f"pos += {self.size}"]
+        code += [
+            f"last = {kind}",
+            "pos = after" if self.size == self.lead else "pos += size",
+        ]
         return [
             *code,
             *(self._fill(structure.fill) if structure.fill else []),

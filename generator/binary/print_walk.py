@@ -73,7 +73,12 @@ class WalkPrinter(DetectionPrinter):
         """Up to where the first run is fetched, and `size` is set if the record has a length."""
         structure = self.record.structure
         code: Code = []
-        if self.record.layout.lead.size:
+        if self.size == self.lead:
+            code += [
+                f"after = pos + {self.lead}",
+                Block("if after > end", self.stop("SHORT", self.lead)),
+            ]
+        elif self.record.layout.lead.size:
             code.append(
                 Block(f"if pos + {self.lead} > end", self.stop("SHORT", self.lead))
             )

@@ -21,7 +21,7 @@ from .literals import (
 )
 from .meanings import Codec, Counted, Dotted, Enumerated, Meaning, Scaled
 from .storage import Filler, Storage
-from .storage_numbers import MAX_DIGITS, Bits, Bool, Digits, Float, Int
+from .storage_numbers import MAX_DIGITS, Bits, Bool, Digits, Float, Int, Octets
 from .storage_text import Blob, Ipv6, Mac, Tbcd, Text, Utf16, WrittenTime
 
 MAX_RECORD = 256 << 20
@@ -184,7 +184,9 @@ def _read_storage(
         return digits
     if name.startswith("float"):
         return Float(size, big)
-    if name in _INTEGERS or name == "ipv4":
+    if name == "ipv4":
+        return Octets(size, big=big)
+    if name in _INTEGERS:
         return Int(size, name.startswith("int"), big and size > 1)
     plain = {
         "boolean": Bool,

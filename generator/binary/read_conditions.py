@@ -64,6 +64,10 @@ def _read_comparison(
     found: list[Operand] = []
     for child in named:
         with reporting(report, child.location):
+            if child.tag == "field" and scope.what == "group":
+                raise Problem(
+                    "bad-condition", "a group's condition can only test variables"
+                )
             find = scope.field if child.tag == "field" else scope.variable
             found.append(find(child.get("name")))
     if name not in _OPERATORS:

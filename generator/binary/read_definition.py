@@ -123,7 +123,7 @@ class DefinitionReader:
         if condition is None:
             message = f"the group `{name}` needs a `<condition>`"
             self._report.error("bad-condition", message, element.location)
-        scope = Scope({}, self.variables, what="way for a group to test the field")
+        scope = Scope({}, self.variables, what="group")
         read = read_condition(condition, scope, self._report)
         return model.Group(name, read, location=element.location)
 

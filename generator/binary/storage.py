@@ -7,14 +7,22 @@ at a position. Arrow: `array` gives the column for some `Cells`.
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from .. import types
 from ..names import Namespace
 
 Domain = Literal["int", "float", "bool", "bytes", ""]
+
+
+class BitForm(NamedTuple):
+    first: int
+    width: int
+    signed: bool
+    big: bool
 
 
 class Constants:
@@ -28,6 +36,19 @@ class Constants:
         if source not in self.by_source:
             self.by_source[source] = self._names.take(f"_{hint}")
         return self.by_source[source]
+
+
+def bare(expression: str) -> str:
+    """Without brackets that enclose all of it."""
+    if not expression.startswith("("):
+        return expression
+    inner = ast.parse(expression, mode="eval").body
+    return (
+        expression[1:-1]
+        if inner.end_col_offset == len(expression.encode()) - 1
+        and inner.col_offset == 1
+        else expression
+    )
 
 
 def plus(expression: str, number: int) -> str:
@@ -100,6 +121,11 @@ class Storage:
 
     def load_bad(self, at: str, size: str, constants: Constants) -> str:
         raise NotImplementedError
+
+    @property
+    def bit_form(self) -> BitForm | None:
+        """For what is a column as soon as its bits are in place."""
+        return None
 
     def array(self, cells: str, constants: Constants) -> str:
         raise NotImplementedError

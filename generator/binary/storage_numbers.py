@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from .. import types
 from ..render import arrow_type
-from .storage import Constants, Domain, Storage, plus
+from .storage import BitForm, Constants, Domain, Storage, plus
 
 _CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
 MAX_DIGITS = 38
@@ -80,11 +80,25 @@ class Int(Storage):
     def load(self, at: str, constants: Constants) -> str:
         return _load_bits(at, 0, 8 * self.size, self.signed, self.big)
 
+    @property
+    def bit_form(self) -> BitForm | None:
+        return (
+            BitForm(0, 8 * self.size, self.signed, self.big) if self.size <= 8 else None
+        )
+
     def array(self, cells: str, constants: Constants) -> str:
-        type = arrow_type(self.type)
-        if self.size > 8:
-            return f"wide_array({cells}, {type}, {self.signed}, {self.big})"
-        return f"bits_array({cells}, {type}, 0, {8 * self.size}, {self.signed}, {self.big})"
+        return (
+            f"wide_array({cells}, {arrow_type(self.type)}, {self.signed}, {self.big})"
+        )
+
+
+@dataclass(frozen=True)
+class Octets(Int):
+    """An IPv4 address. Its bytes are unpacked one by one, since that is how it is spelled."""
+
+    @property
+    def _parts(self) -> list[int]:
+        return [1] * self.size
 
 
 @dataclass(frozen=True)
@@ -157,6 +171,15 @@ class Bits(Storage):
         text = _load_bits(plus(at, skipped), first, self.width, self.signed, self.big)
         return f"({text} != 0)" if self.domain == "bool" else text
 
+    @property
+    def bit_form(self) -> BitForm | None:
+        within_a_word = self.first % 8 + self.width <= 64
+        return (
+            BitForm(self.first, self.width, self.signed, self.big)
+            if within_a_word
+            else None
+        )
+
     def array(self, cells: str, constants: Constants) -> str:
         layout = f"{self.first}, {self.width}, {self.signed}, {self.big}"
         return f"bits_array({cells}, {arrow_type(self.type)}, {layout})"
@@ -175,8 +198,9 @@ class Bool(Storage):
     def load(self, at: str, constants: Constants) -> str:
         return f"(load_byte(data, {at}) != 0)"
 
-    def array(self, cells: str, constants: Constants) -> str:
-        return f"bits_array({cells}, pa.bool_(), 0, 8, False, False)"
+    @property
+    def bit_form(self) -> BitForm:
+        return BitForm(0, 8, False, False)
 
 
 @dataclass(frozen=True)
@@ -201,9 +225,9 @@ class Float(Storage):
         bits = 8 * self.size
         return f"as_float{bits}({_load_bits(at, 0, bits, True, self.big)})"
 
-    def array(self, cells: str, constants: Constants) -> str:
-        type = arrow_type(self.type)
-        return f"bits_array({cells}, {type}, 0, {8 * self.size}, True, {self.big})"
+    @property
+    def bit_form(self) -> BitForm:
+        return BitForm(0, 8 * self.size, True, self.big)
 
 
 def ascii_table(encoding: str, constants: Constants) -> str:

@@ -104,7 +104,7 @@ MISTAKES = {
     f'<group name="g">{when("n", 1)}</group>'
     + one(
         U8, attributes='group="g"'
-    ): "unknown-name: there is no way for a group to test the field `n`",
+    ): "bad-condition: a group's condition can only test variables",
     acting(
         '<store field="x" as="v"/>', field("x", "int8")
     ): "type-mismatch: `v` (uint8) cannot hold every value of `x` (int8)",
