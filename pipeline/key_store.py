@@ -94,6 +94,10 @@ def stage_keys(
                 writer[key] = value
                 previous = key
         writer.finish()
+    # RocksDB has just evicted it from the page cache, and duplicates are mostly of recent keys.
+    with path.open("rb") as table:
+        while table.read(1 << 20):
+            pass
     return path
 
 
@@ -125,11 +129,8 @@ class KeyStore:
         del self._store
 
     @property
-    def is_behind(self) -> bool:
-        """Whether a compaction that is overdue is running. Closing would abandon it."""
-        runs = int(self._store.property_value("rocksdb.num-files-at-level0") or 0)
-        running = self._store.property_int_value("rocksdb.num-running-compactions")
-        return runs > _RUNS and bool(running)
+    def is_compacting(self) -> bool:
+        return bool(self._store.property_int_value("rocksdb.num-running-compactions"))
 
     def owners(self, entries: Vector) -> Vector:
         """The id of the file that has each key, or 0."""

@@ -108,7 +108,9 @@ class Session:
             self._step()
         # Otherwise a series of short runs would never finish a long compaction.
         while (
-            self._storage.keys and self._storage.keys.is_behind and not self._stopping()
+            self._storage.keys
+            and self._storage.keys.is_compacting
+            and not self._stopping()
         ):
             self._step()
         self._report("stopped")
