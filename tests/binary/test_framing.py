@@ -61,6 +61,22 @@ CASES = {
         [("price", 4, 1, 99), price],
         [(4, 2, "unknown-tail")],
     ),
+    "tails on every record, then a cut": (
+        "0003 01 99 aa" * 4 + "ff",
+        [("price", 3, 1, 99)],
+        [
+            (4, 1, "unknown-tail"),
+            (5, 5, "bad-length"),
+            (10, 5, "bad-length"),
+            (15, 5, "bad-length"),
+            (20, 1, "truncated"),
+        ],
+    ),
+    "a tail with garbage after it": (
+        "0004 01 99 aaaa 0000 aa",
+        [],
+        [(0, 6, "bad-length"), (6, 3, "bad-length")],
+    ),
     "a bad digit": (PRICE + "0002 01 9a" + PRICE, [price] * 2, [(4, 4, "bad-value")]),
     "fields that overrun the length": (
         "0004 02 03 4869" + PRICE,

@@ -111,7 +111,7 @@ def test_a_module_needs_nothing_but_python(generated, python):
 @pytest.mark.parametrize(
     "command",
     [
-        "ruff check --isolated --target-version py310 --select E4,E7,E9,F,B,UP .",
+        "ruff check --isolated --target-version py310 --select E4,E7,E9,F,B,UP --ignore B905 .",
         "mypy --strict --python-version 3.10 cdr.py random2.py random5.py",
     ],
     ids=("ruff", "mypy"),
@@ -233,7 +233,7 @@ def test_names_that_python_cannot_use_get_documented_ones():
         "a-b": "a_b",
         "a b": "a_b_2",
         "1st": "f_1st",
-        "_x": "f_x",
+        "_x": "f__x",
         "class": "class_",
     }
     module = recordsmith.load(

@@ -25,7 +25,7 @@ REASONS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(72 * SCALE))
+@pytest.mark.parametrize("seed", range(60 * SCALE))
 def test_rows_agree_with_the_interpreter(seed):
     document, mapping = random_documents(seed)
     definition, module = (

@@ -20,7 +20,12 @@ def random_mapping(maker, definition):
             ):
                 continue
             path = field.name
-            if field.nested and not field.is_list and maker.chance(0.3):
+            if (
+                field.nested
+                and not field.is_list
+                and field.condition is None
+                and maker.chance(0.3)
+            ):
                 path += "." + field.nested.fields[0].name
             selector = maker.random.choice(
                 (None, structure.name, f"^({structure.name}|newer)$")

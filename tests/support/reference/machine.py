@@ -85,6 +85,10 @@ class Window:
                 self.state.announced = []
             self._drop(found.problem, len(self.data) - self.at)
             return
+        if found.problem == "unknown-tail" and not found.is_clean:
+            variables = self.state.variables
+            if not self.search.lengths_lead_on(self.at + found.size, variables):
+                found.problem = "bad-length"
         if found.is_clean:
             self._process(found, found.size)
         elif found.problem == "unknown-tail":

@@ -111,17 +111,22 @@ def _detect(definition, data, state):
     return None
 
 
+def stated_size(structure, data):
+    length = structure.length
+    cell = find(fixed_part(structure), length.field)
+    try:
+        size = cell.stored(data) * length.unit + length.adjust
+    except values.BadValue:
+        raise BadSize from None
+    return size + cell.end_byte * length.counts_rest
+
+
 def _measure(found, definition, state):
     structure, length = found.structure, found.structure.length
     if length:
         if len(found.data) < fixed_size(structure):
             raise Short
-        cell = find(fixed_part(structure), length.field)
-        try:
-            size = cell.stored(found.data) * length.unit + length.adjust
-        except values.BadValue:
-            raise BadSize from None
-        size += cell.end_byte if length.counts_rest else 0
+        size = stated_size(structure, found.data)
         if not structure.least <= size <= length.max:
             raise BadSize
         if size > len(found.data):

@@ -3,20 +3,35 @@
 from itertools import islice
 
 from .conditions import could_hold, evidence
-from .layout import Short, fixed_part, reader
-from .records import Found, State, announced_count, examine, fill_after, matches
+from .layout import BadSize, Short, fixed_part, reader
+from .records import (
+    Found,
+    State,
+    announced_count,
+    examine,
+    fill_after,
+    matches,
+    stated_size,
+)
 
 _MOST_FILL = 64 << 10
+_MOST_HELD = 1 << 20
 
 
 def _has_fill(structure):
     return structure.skip is not None or "align" in structure.settings
 
 
-def looks_like(structure, data):
+def _looks_like(structure, data):
+    length = structure.length
+    if not Found(structure, data).evidence:
+        return False
+    is_pinned = length and not length.skips_tails and not structure.varies
     try:
+        if is_pinned and stated_size(structure, data) != structure.least:
+            return False
         return could_hold(structure.condition, reader(fixed_part(structure), data))
-    except Short:
+    except (Short, BadSize):
         return False
 
 
@@ -26,17 +41,17 @@ class Search:
         self.data, self.offset = data, offset
 
     def _follow(self, at, variables):
-        """Yields each record from `at` on, where the next starts, and the fill so far."""
-        state, fill = State(variables), 0
+        """Yields each record from `at` on, where the next starts, and the size of its fill."""
+        state = State(variables)
         while at < len(self.data):
             found = examine(self.definition, self.output, self.data[at:], state)
             if not found.is_clean:
-                yield found, None, fill
+                yield found, None, 0
                 return
             state.take(found, self.definition)
             at += found.size
-            run = fill_after(found.structure, self.data[at:], self.offset + at)
-            at, fill = at + run, fill + run
+            fill = fill_after(found.structure, self.data[at:], self.offset + at)
+            at += fill
             yield found, at, fill
 
     def sync_place(self, start):
@@ -69,9 +84,28 @@ class Search:
             return None
         size = header.size + announced_count(header) * item.least
         after = self.data[start + size :]
-        if not after or any(looks_like(s, after) for s in self.definition.detectable):
+        if size in (header.size, len(header.data)) or size > _MOST_HELD:
             return None
-        return Found(header.structure, header.data, size=size)
+        if any(_looks_like(s, after) for s in self.definition.detectable):
+            return None
+        return Found(header.structure, header.data, size=size if after else None)
+
+    def lengths_lead_on(self, at, variables):
+        """Whether what follows a record with a tail makes its length believable."""
+        tails = 0
+        for _ in range(16):
+            if at == len(self.data):
+                return True
+            found = examine(
+                self.definition, self.output, self.data[at:], State(variables)
+            )
+            tails = tails + 1 if found.problem == "unknown-tail" else 0
+            if found.is_clean or tails == 3:
+                return True
+            if found.problem not in ("unknown-tail", "unknown-type"):
+                return False
+            at += found.size
+        return False
 
     def good_run(self, start, damaged, variables):
         """The first place inside the record at `start` where a convincing run starts."""
@@ -91,11 +125,7 @@ class Search:
         for place in places:
             bits = detected = 0
             for found, at, fill in self._follow(place, variables):
-                if (
-                    not found.is_clean
-                    or fill > _MOST_FILL
-                    or (is_firm and at > claimed)
-                ):
+                if not found.is_clean or (is_firm and at > claimed):
                     break
                 bits += found.evidence
                 detected += found.structure.name not in self.definition.announced
@@ -107,4 +137,6 @@ class Search:
                     or (at == claimed and (bits >= 32 or place == fields_end))
                 ):
                     return place
+                if fill >= _MOST_FILL or at - place > self.definition.largest:
+                    break
         return None
