@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli columnar generator pipeline runtime writers
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench crashes
 
 .venv/core: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -33,3 +33,7 @@ lint: .venv/tests
 
 bench: .venv/peers
 	$(BIN)/python -m benchmarks
+
+# Kills the pipeline at every step of its commit, on a full disk, and at 200 random moments.
+crashes: .venv/tests
+	for mode in steps full random; do $(BIN)/python tests/pipeline/crashes.py $$mode || exit 1; done

@@ -60,9 +60,8 @@ class KernelState:
             self._reserve(ahead * self._shape.most_stores)
 
     def save(self, values: list[Any]) -> None:
-        for index, (letter, word) in enumerate(
-            zip(self._shape.cells, self.cells.tolist())
-        ):
+        words: list[Any] = self.cells.tolist()
+        for index, (letter, word) in enumerate(zip(self._shape.cells, words)):
             if letter == "s":
                 word = self.heap[word >> 32 :][: word & 0xFFFFFFFF].tobytes()
             elif letter != "q":

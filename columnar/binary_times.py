@@ -13,21 +13,17 @@ from .kernels import Vector, allocate, inlined, kernel, load_byte
 
 # The parts of a time are summed in two words. Each has its word, and its first bit there.
 _PART_BITS = {
-    **{
-        "Y": (0, 0),
-        "y": (0, 0),
-        "m": (0, 14),
-        "d": (0, 21),
-        "j": (0, 21),
-        "H": (0, 31),
-    },
-    **{
-        "M": (0, 38),
-        "S": (0, 45),
-        "f": (1, 0),
-        "zone hours": (1, 20),
-        "zone minutes": (1, 27),
-    },
+    "Y": (0, 0),
+    "y": (0, 0),
+    "m": (0, 14),
+    "d": (0, 21),
+    "j": (0, 21),
+    "H": (0, 31),
+    "M": (0, 38),
+    "S": (0, 45),
+    "f": (1, 0),
+    "zone hours": (1, 20),
+    "zone minutes": (1, 27),
 }
 _DAYS_BEFORE = np.cumsum([0, 0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 _BAD_SYMBOL = 1 << 36  # summed in the second word
@@ -113,7 +109,7 @@ def load_time(data: Vector, at: int, program: Vector) -> int:
     seconds = 86400 * day + 3600 * hour + 60 * (minute - zone) + second
     if not -62135596800 <= seconds < 253402300800:
         return BAD_INT
-    return 1_000_000 * seconds + (rest & 0xFFFFF)
+    return int(1_000_000 * seconds + (rest & 0xFFFFF))
 
 
 def written_time_array(cells: Cells, program: Vector) -> pa.Array:

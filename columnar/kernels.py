@@ -44,17 +44,19 @@ def inlined(function: _Function) -> _Function:
     return cast(_Function, register_jitable(**options)(function))
 
 
-def _operation(result: Any, build: Callable[..., Any]) -> Callable[..., Any]:
+def _intrinsic(typed: Callable[..., Any]) -> Callable[..., Any]:
+    return cast(Callable[..., Any], intrinsic(typed))
+
+
+def _operation(result: Any, build: Callable[..., Any]) -> Callable[..., int]:
     """An instruction or two on one or two int64."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return build(builder, *arguments)
 
     if build.__code__.co_argcount == 2:
-        return cast(Any, intrinsic(lambda _, a: (result(numba.int64), generate)))  # type: ignore[no-any-return]
-    return cast(
-        Any, intrinsic(lambda _, a, b: (result(numba.int64, numba.int64), generate))
-    )  # type: ignore[no-any-return]
+        return _intrinsic(lambda _, a: (result(numba.int64), generate))
+    return _intrinsic(lambda _, a, b: (result(numba.int64, numba.int64), generate))
 
 
 def _address(
@@ -78,9 +80,7 @@ def _loader(bits: int) -> Callable[[Vector, int], int]:
         )
         return builder.zext(value, _WORD)
 
-    return cast(
-        Any, intrinsic(lambda _, data, at: (numba.int64(data, numba.int64), generate))
-    )  # type: ignore[no-any-return]
+    return _intrinsic(lambda _, data, at: (numba.int64(data, numba.int64), generate))
 
 
 def _storer(bits: int) -> Callable[[Vector, int, int], None]:
@@ -97,7 +97,7 @@ def _storer(bits: int) -> Callable[[Vector, int, int], None]:
     def typed(_: Any, data: Any, at: Any, value: Any) -> Any:
         return numba.void(data, numba.int64, numba.int64), generate
 
-    return cast(Any, intrinsic(typed))  # type: ignore[no-any-return]
+    return _intrinsic(typed)
 
 
 def _high_product(builder: Any, a: Any, b: Any) -> Any:
@@ -132,13 +132,13 @@ shift_right = _operation(
 wrapping_sum = _operation(numba.int64, lambda builder, a, b: builder.add(a, b))
 wrapping_product = _operation(numba.int64, lambda builder, a, b: builder.mul(a, b))
 high_product = _operation(numba.int64, _high_product)  # of unsigned words
-as_float32 = _operation(numba.float64, _low_float)
-as_float64 = _operation(
+as_float32: Callable[[int], float] = _operation(numba.float64, _low_float)
+as_float64: Callable[[int], float] = _operation(
     numba.float64, lambda builder, bits: builder.bitcast(bits, ir.DoubleType())
 )
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@_intrinsic
 def copy_sixteen(_: Any, data: Any, at: Any, out: Any, to: Any) -> Any:
     """Copy 16 bytes, and give the index of the first that is zero, or 16."""
 

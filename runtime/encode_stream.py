@@ -107,7 +107,7 @@ class StreamEncoder(Generic[Encoded]):
         """The next record's bytes, with its fill. After an EncodeError nothing has changed."""
         try:
             data = self._packers[type(record)](record, self._cells)
-        except Exception as cause:
+        except Exception as cause:  # noqa: BLE001 - any value can be given
             raise explain_failure(
                 self._KNOWN, record, cause, self._number + 1
             ) from None
@@ -136,7 +136,7 @@ class StreamEncoder(Generic[Encoded]):
             for record in records:
                 try:
                     parts.append(packers[type(record)](record, cells))
-                except Exception as cause:
+                except Exception as cause:  # noqa: BLE001 - any value can be given
                     number = self._number + len(parts) + 1
                     raise explain_failure(self._KNOWN, record, cause, number) from None
         finally:

@@ -137,7 +137,7 @@ class StreamParser(Generic[Item]):
         return dump_checkpoint(self.FINGERPRINT, {**state, "format": self._save()})
 
     @classmethod
-    def restore(cls: type[_Self], checkpoint: bytes, **options: Any) -> _Self:
+    def restore(cls: type[_Self], checkpoint: bytes, **options: Any) -> _Self:  # noqa: PYI019
         """A parser that goes on from a checkpoint. Give it its callbacks again."""
         parser = cls(**options)
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
@@ -23,6 +24,11 @@ def open_input(path: str | os.PathLike[str]) -> IO[bytes]:
     module = _DECOMPRESSORS.get(os.path.splitext(path)[1].lower(), "io")
     file: IO[bytes] = import_module(module).open(path, "rb")
     return file
+
+
+def _read_errors() -> tuple[type[Exception], ...]:
+    lzma = sys.modules.get("lzma")  # some builds of Python lack it
+    return EOFError, OSError, zlib.error, lzma.LZMAError if lzma else OSError
 
 
 class Reader(Generic[Item]):
@@ -99,11 +105,7 @@ class Reader(Generic[Item]):
                 if held >= size or not self.parser.FULL_CHUNKS:
                     yield b"".join(pieces)
                     pieces, held = [], 0
-        except Exception as error:
-            if not isinstance(error, EOFError | OSError | zlib.error) and (
-                type(error).__name__ != "LZMAError"
-            ):
-                raise
+        except _read_errors() as error:
             self._broken = error
         if pieces:
             yield b"".join(pieces)

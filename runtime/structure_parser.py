@@ -59,6 +59,15 @@ class StructureParser(StreamParser[Item]):
     def _load(self, state: Any) -> None:
         self._cells, self._last, self._filling, lost = state
         self._lost = lost and Drop(*lost)
+        # Kernels index by kinds without a check.
+        rules, kinds = self._RULES, range(-1, len(self.STRUCTURES))
+        announced = self._cells[rules.announced + 1] if rules.announced >= 0 else 0
+        if (
+            list(map(type, self._cells)) != list(map(type, rules.cells))
+            or any(kind not in kinds for kind in (self._last, self._filling, announced))
+            or not len(self._counts) == len(self._sizes) == len(self.STRUCTURES)
+        ):
+            raise ValueError("the checkpoint is damaged")
 
     def _run(
         self,

@@ -11,7 +11,9 @@ from .digits import swapped_hex
 
 # Each directive's width.
 TIME_PARTS = {
-    **{"%Y": 4, "%j": 3, "%z": 5},
+    "%Y": 4,
+    "%j": 3,
+    "%z": 5,
     **{f"%{letter}": 2 for letter in "ymdHMS"},
     **{f"%{digits}f": digits for digits in range(1, 7)},
 }

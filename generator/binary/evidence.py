@@ -15,8 +15,12 @@ from .storage_text import Blob, Text
 # By offset, the bytes that can stand there. Every record that matches fits its pins.
 Pins = dict[int, frozenset[int]]
 OPERATORS = {
-    **{"==": operator.eq, "!=": operator.ne, "<": operator.lt},
-    **{"<=": operator.le, ">": operator.gt, ">=": operator.ge},
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
 }
 _MOST_PINS = 16
 

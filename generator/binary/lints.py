@@ -124,7 +124,7 @@ def _check_order(plan: Plan, space: Space, report: Report) -> None:
         structure, group = record.structure, record.structure.group
         try:
             own = space.boxes(structure.condition, Context(record.layout))
-            grouped = space.boxes(group and group.condition, Context())
+            grouped = space.boxes(group.condition if group else None, Context())
         except TooHard:
             continue
         boxes = meet(own, grouped)

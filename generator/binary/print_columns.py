@@ -95,9 +95,9 @@ class ColumnPrinter:
         values = {name: text for text, name in self._shared.items()}
         for at, it in self._gatherers.items():
             places = f", ({', '.join(it.places)},)" if it.places else ""
-            source = f"Gatherer([{', '.join(it.columns)}]{places})"
+            gatherer = f"Gatherer([{', '.join(it.columns)}]{places})"
             values[it.name] = (
-                f"{self._constants.name('GATHERER', source)}.gather(found, {at})"
+                f"{self._constants.name('GATHERER', gatherer)}.gather(found, {at})"
             )
             if (
                 columns == [f"{it.name}[{index}]" for index in range(len(it.columns))]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from ..code import Block, Code
+from ..code import Block, Code, negated, when
 from .dispatch import Candidate, Choice, Switch
 from .layout import Layout, Path, Slot
 from .model import Compare, Condition, FieldRef, Logic, Operand, Variable, operands
 from .plan import Plan
-from .storage import Constants, Storage, bare, plus
+from .storage import Constants, Storage, plus
 
 _LONGEST_CHAIN = 4  # more cases than this are halved first
 
@@ -47,7 +47,7 @@ class DetectionPrinter:
         """Each case either leaves, or falls through to what follows the switch."""
         values = list(cases)
         if len(values) <= _LONGEST_CHAIN:
-            return [_when(f"{tag} == {value}", code) for value, code in cases.items()]
+            return [when(f"{tag} == {value}", *code) for value, code in cases.items()]
         middle = len(values) // 2
         low, high = (
             {v: cases[v] for v in half} for half in (values[:middle], values[middle:])
@@ -61,7 +61,7 @@ class DetectionPrinter:
         if isinstance(condition, Logic):
             terms = [self.holds(term, layout, within) for term in condition.terms]
             return (
-                f"not ({bare(terms[0])})"
+                negated(terms[0])
                 if condition.op == "not"
                 else _joined(condition.op, terms)
             )
@@ -150,19 +150,12 @@ class DetectionPrinter:
             if missing:
                 tests.append(_joined("and", [*passed, missing]))
             holds = self.holds(term, layout)
-            passed.append(holds if condition.op == "and" else f"not ({bare(holds)})")
+            passed.append(holds if condition.op == "and" else negated(holds))
         return _joined("or", tests), surely
 
 
 def always_chooses(choices: Sequence[Choice]) -> bool:
     return any(isinstance(it, Candidate) and it.condition is None for it in choices)
-
-
-def _when(test: str, code: Code) -> Block:
-    first = code[0]
-    if len(code) == 1 and isinstance(first, Block) and first.head.startswith("if "):
-        return Block(f"if {test} and {first.head[3:]}", *first.body)
-    return Block(f"if {test}", *code)
 
 
 def _reach(slot: Slot) -> int:

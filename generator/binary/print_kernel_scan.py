@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from struct import pack, unpack
 
-from ..code import Block, Code
+from ..code import Block, Code, when
 from ..render import literal
 from .dispatch import Switch
 from .layout import Loop, Slot, When, walk_steps
@@ -123,8 +123,7 @@ class KernelScanPrinter(ScanPrinter):
                 value: case for value, case in cases.items() if value not in decided
             }
         return code + [
-            Block(f"if {tag} == {as_word(value)}", *case)
-            for value, case in cases.items()
+            when(f"{tag} == {as_word(value)}", *case) for value, case in cases.items()
         ]
 
     def prepare(self) -> Code:
@@ -180,7 +179,7 @@ class KernelScanPrinter(ScanPrinter):
             else []
         )
 
-    def optional(self, when: When, present: Block) -> Code:
+    def optional(self, optional: When, present: Block) -> Code:
         marks = {
             m
             for (record, _), it in self._levels.items()
@@ -189,13 +188,13 @@ class KernelScanPrinter(ScanPrinter):
         }
         absent = {
             f"{prefix}{step.anchor}": value
-            for step in (when, *walk_steps(when.steps))
+            for step in (optional, *walk_steps(optional.steps))
             for prefix, value in (("at", "end + 1"), ("n", "0"), ("has", "0"))
         }
         before = [
             f"{name} = {value}" for name, value in absent.items() if name in marks
         ]
-        flag = [f"has{when.anchor} = 1"] * (f"has{when.anchor}" in marks)
+        flag = [f"has{optional.anchor} = 1"] * (f"has{optional.anchor}" in marks)
         return [*before, Block(present.head, *present.body, *flag)]
 
     def checksum(self, slot: Slot) -> str:

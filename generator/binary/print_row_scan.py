@@ -5,7 +5,7 @@ from __future__ import annotations
 from struct import calcsize
 
 from .. import types
-from ..code import Block, Code
+from ..code import Block, Code, bare
 from ..names import Namespace, identifier
 from ..render import comment, literal
 from .layout import Loop, Nest, Node, Run, Slot, When, walk_steps
@@ -24,7 +24,7 @@ from .read_mapping import (
     Source,
     as_text,
 )
-from .storage import Storage, bare, plus
+from .storage import Storage, plus
 from .storage_text import Text
 
 _MOST_LOCAL_COUNTERS = 32
@@ -289,14 +289,14 @@ class RowScanPrinter(ScanPrinter):
         layout = f'f"{storage.order or "<"}{{{count}}}{storage.codes[0]}"'
         return [f"{name} = list(unpack_from({layout}, data, {at}))"]
 
-    def optional(self, when: When, present: Block) -> Code:
-        if when not in self.record.output:
+    def optional(self, optional: When, present: Block) -> Code:
+        if optional not in self.record.output:
             return [present]
-        type = self._types.get(when) or types.required(when.field.type)
-        name = self._collect(when, f"{type.python} | None")
+        type = self._types.get(optional) or types.required(optional.field.type)
+        name = self._collect(optional, f"{type.python} | None")
         return [
             f"{name} = None",
-            Block(present.head, *present.body, f"{name} = {self.value(when.item)}"),
+            Block(present.head, *present.body, f"{name} = {self.value(optional.item)}"),
         ]
 
     def value(self, node: Node) -> str:

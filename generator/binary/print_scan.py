@@ -5,7 +5,7 @@ Nothing has an effect until every check has passed, so a scan can stop at a reco
 
 from __future__ import annotations
 
-from ..code import Block, Code
+from ..code import Block, Code, when
 from .layout import Slot
 from .model import Action, Expect, Fill, SetVariable, Store, Submit, Total
 from .plan import BlockCells, Record
@@ -135,7 +135,7 @@ class ScanPrinter(WalkPrinter):
             checks.append(Block(f"if {state} == 0", self.stop("CHECK", "0", detail)))
         for cell, total in zip(cells.totals, block.totals):
             checks.append(self._total_check(cells, cell, total))
-        return [Block(f"if {state} != EXCUSED", *checks)] if checks else []
+        return [when(f"{state} != EXCUSED", *checks)] if checks else []
 
     def _total_check(self, cells: BlockCells, cell: int, total: Total) -> Block:
         storage = total.target.codec.storage

@@ -66,7 +66,7 @@ class WalkPrinter(DetectionPrinter):
     def needs_items(self, loop: Loop) -> bool:
         return self.record.has_checks(loop)
 
-    def optional(self, when: When, present: Block) -> Code:
+    def optional(self, optional: When, present: Block) -> Code:
         raise NotImplementedError
 
     def enter(self) -> Code:

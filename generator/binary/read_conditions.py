@@ -12,8 +12,14 @@ from .model import Compare, Condition, Logic, Operand
 from .scope import Scope
 
 _DOCUMENTED = {
-    **{"equal": "==", "notEqual": "!=", "less": "<", "lessEqual": "<="},
-    **{"greater": ">", "greaterEqual": ">=", "between": "between", "in": "in"},
+    "equal": "==",
+    "notEqual": "!=",
+    "less": "<",
+    "lessEqual": "<=",
+    "greater": ">",
+    "greaterEqual": ">=",
+    "between": "between",
+    "in": "in",
 }
 _OPERATORS = {name.lower(): op for name, op in _DOCUMENTED.items()}
 _OPERATORS |= {"equals": "==", "eq": "==", "unequal": "!=", "ne": "!="}

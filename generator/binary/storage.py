@@ -7,7 +7,6 @@ at a position. Arrow: `array` gives the column for some `Cells`.
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
@@ -36,19 +35,6 @@ class Constants:
         if source not in self.by_source:
             self.by_source[source] = self._names.take(f"_{hint}")
         return self.by_source[source]
-
-
-def bare(expression: str) -> str:
-    """Without brackets that enclose all of it."""
-    if not expression.startswith("("):
-        return expression
-    inner = ast.parse(expression, mode="eval").body
-    return (
-        expression[1:-1]
-        if inner.end_col_offset == len(expression.encode()) - 1
-        and inner.col_offset == 1
-        else expression
-    )
 
 
 def plus(expression: str, number: int) -> str:

@@ -87,8 +87,7 @@ def test_samples_are_valid_and_cover_their_structures():
 @pytest.mark.parametrize(
     "tool",
     [
-        # Conditions are printed as the definition spells them, even as `not a == b`.
-        ["ruff", "check", "--config", ROOT / "pyproject.toml", "--ignore", "SIM20"],
+        ["ruff", "check", "--config", ROOT / "pyproject.toml"],
         ["mypy", "--strict", "--python-version", "3.10"],
     ],
     ids=["ruff", "mypy"],

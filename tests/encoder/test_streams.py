@@ -154,6 +154,5 @@ def test_chunks_give_all_that_came_before_a_failure(define):
     module = define(structure("a", BYTE))
     encoder, parts = module.Encoder(), []
     with pytest.raises(module.EncodeError, match="record 301: `x` of `a`"):
-        for part in encoder.chunks(map(module.ARecord, [1] * 300 + [256])):
-            parts.append(part)
+        parts.extend(encoder.chunks(map(module.ARecord, [1] * 300 + [256])))
     assert b"".join(parts) == b"\1" * 300
