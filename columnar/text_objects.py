@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 
 from .from_rows import array_from_values
-from .text_arrays import cell_values, finite_numbers
+from .text_arrays import as_flags, cell_values, finite_numbers
 from .text_blocks import ArrowLines, Flags, Sieve
 from .text_delimited import one_array
 
@@ -106,6 +106,8 @@ def _fit(shape: Any, values: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Ar
             doubt[pc.list_parent_indices(values).to_numpy()[among]] = True
         return pa.ListArray.from_arrays(values.offsets, items, type, mask=nulls)
     if shape.kind == "float":
+        # To Python `-0` is an integer, which has no sign.
+        doubt |= as_flags(pc.equal(values.view(pa.int64()), -(2**63)))
         values = finite_numbers(values, type, doubt)
     elif shape.kind == "cell":
         cell = shape.text if values.type == pa.string() else shape.number

@@ -260,7 +260,9 @@ class LineParser(StreamParser[Item]):
         return raw
 
     def _read_block(self, block: LineBlock, out: list[Any]) -> None:
-        block.count = count = block.data.count(b"\n") if self.FRAMED else 1
+        # Quicker than `count`, which looks at every byte.
+        others = len(block.data.replace(b"\n", b""))
+        block.count = count = len(block.data) - others if self.FRAMED else 1
         doubts: set[int] = set()
         guessed = None
         if self._layout and not self._refusal:

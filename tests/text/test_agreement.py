@@ -159,3 +159,55 @@ def test_any_chunks_in_other_encodings(encoding, define):
     assert [drop.line for drop in facts[0]] == [5]
     bytewise = [bytes([byte]) for byte in data]
     assert outcome(module.Parser, bytewise, restore=True) == (records, facts)
+
+
+NUMBERS = (
+    "0x10 0X1 +5 +-5 -+5 --5 -0 007 1. .5 . - 1e 1e2 1E+2 1e-400 1e400 1_0 1/2 1.2.3 0.005 "
+    "nan -NaN nan(1) inf +Infinity infinit 1f 1d 256 9223372036854775808 1700000000.1234567899"
+)
+TIMES = (
+    "2024-02-30 0000-01-01 1500-01-01 9999-12-31 2024-01-31T08 2024-01-31T24:00 2024-01-31Z "
+    "2024-01-31T23:59:60 2024-01-31T08:00:00.1234567 2024-01-31T08:00:00. 2024-01-31T0800 "
+    "2024-01-31T08:00+01 2024-01-31T08:00+2400 2024-01-31T08:00+0160 2024-01-31t08:00z 20240131"
+)
+JSON_VALUES = (
+    r'"\ud800" "\udc80" "\ud83d\ude00" "\u0000" "\x" "a" [] {} true 1,"v":2 1,"w":-Inf'
+)
+
+
+@pytest.mark.parametrize(
+    ("format", "type", "good", "odd"),
+    [
+        *(
+            (format, type, "1", f"{NUMBERS} {JSON_VALUES if format == 'jsonl' else ''}")
+            for format in ("csv", "jsonl")
+            for type in ("uint8", "int64", "float32", "float64", "decimal(5,2)")
+        ),
+        ("jsonl", "rstring", '"a"', JSON_VALUES),
+        ("jsonl", "timestamp", "1.5", NUMBERS),
+        ("jsonl", "timestamp(us)", "1.5", NUMBERS),
+        ("csv", "timestamp", "2024-01-31", TIMES),
+        ("csv", "timestamp(us)", "2024-01-31", TIMES),
+        ("csv", "timestamp(us)", "2024-01-31T08:00Z", TIMES),
+    ],
+    ids=lambda value: value[:14],
+)
+def test_pyarrow_gets_no_say_on_odd_values(format, type, good, odd, define):
+    module = recordsmith.load_arrow(define(f"v:{type}", format=format))
+    head, line = ("v,w\n", "{},x\n") if format == "csv" else ("", '{{"v":{}}}\n')
+
+    class Columnar(module.Parser):
+        SMALL_BLOCK = 0
+
+    for value in odd.split():
+        chunks = [
+            head.encode(),
+            "".join(map(line.format, [good, value, good])).encode(),
+        ]
+        records, facts = outcome(module.rows.Parser, chunks)
+        pairs, found = outcome(Columnar, chunks)
+        wanted = batch_from_rows(records, module.SCHEMAS["Record"], {})
+        assert found == facts, value
+        assert list(table_rows(b for _, b in pairs)) == list(table_rows([wanted])), (
+            value
+        )
