@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from itertools import islice
 from typing import Literal
 
+MAX_ERRORS = 500
 _LONGEST_QUOTE = 200
+_MOST_CHOICES = 5000  # each costs a comparison, for each unknown name
 
 
 def printable(text: str) -> str:
@@ -66,6 +69,9 @@ class Report:
     ) -> None:
         self.errors += 1
         self._found.append(Diagnostic("error", code, message, at, help, note))
+        if self.errors == MAX_ERRORS:
+            self.error("too-large", f"checking stops after {MAX_ERRORS} errors", at)
+            raise DefinitionError(self.diagnostics)
 
     def warning(
         self, code: str, message: str, at: Location, help: str = "", note: str = ""
@@ -89,7 +95,7 @@ class Report:
 
 def suggest(name: str, known: Iterable[str], list_up_to: int = 12) -> str:
     """Help for an unknown name: the near miss, or else a short list of the choices."""
-    by_lower = {choice.lower(): choice for choice in known}
+    by_lower = {choice.lower(): choice for choice in islice(known, _MOST_CHOICES)}
     if close := get_close_matches(name.lower(), by_lower, n=1):
         return f"did you mean `{by_lower[close[0]]}`?"
     if 0 < len(by_lower) <= list_up_to:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import codecs
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from lxml import etree
@@ -15,7 +16,9 @@ from .diagnostics import Location, Report, suggest
 NAMESPACE = "http://www.ibm.com/software/data/infosphere/streams/parser"
 MAX_BYTES = 8 << 20
 MAX_DEPTH = 48
+_TOO_DEEP = f"elements are nested more than {MAX_DEPTH} deep"
 _XSI = "{http://www.w3.org/2001/XMLSchema-instance}"
+_MARKUP = re.compile(r"<!--.*?-->|<!\[CDATA\[.*?]]>|<\?.*?\?>|(<)[^/]", re.DOTALL)
 
 # A path, or the bytes of the document itself.
 Source = str | os.PathLike[str] | bytes
@@ -61,7 +64,11 @@ def read_document(source: Source, report: Report) -> Element | None:
         root = etree.fromstring(content, parser)
     except etree.XMLSyntaxError as error:
         at = _Lines(name, content, "utf-8").at(error.lineno or 1)
-        report.error("not-xml", f"not well-formed XML: {error.msg}", at)
+        if error.msg.startswith("Excessive depth"):  # libxml2's own limit
+            report.error("too-deep", _TOO_DEEP, at)
+        else:
+            cause = error.msg.replace("\n", "")
+            report.error("not-xml", f"not well-formed XML: {cause}", at)
         return None
     info = root.getroottree().docinfo
     lines = _Lines(name, content, info.encoding or "utf-8")
@@ -70,10 +77,9 @@ def read_document(source: Source, report: Report) -> Element | None:
         report.error("doctype", "a DOCTYPE is not allowed", lines.at(line), "remove it")
         return None
     try:
-        return _convert(root, lines, 1)
+        return _convert(root, lines, lines.starts(), 1)
     except _TooDeep as error:
-        message = f"elements are nested more than {MAX_DEPTH} deep"
-        report.error("too-deep", message, error.args[0])
+        report.error("too-deep", _TOO_DEEP, error.args[0])
         return None
 
 
@@ -90,28 +96,44 @@ class _Lines:
     """The document's lines, for quoting in diagnostics."""
 
     def __init__(self, name: str, content: bytes, encoding: str) -> None:
-        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+            encoding = "utf-32"
+        elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             encoding = "utf-16"
         try:
             text = content.decode(encoding, "replace")
         except LookupError:  # libxml2 knows names that Python does not
             text = ""
         self.name = name
-        self.text = text.lstrip("\ufeff").split("\n")
+        self.text = [line.rstrip() for line in text.lstrip("\ufeff").split("\n")]
+
+    def starts(self) -> Iterator[int]:
+        """The line that each element starts on.
+
+        lxml gives the line that its start tag ends on, and past line 65,535 a guess.
+        """
+        text, line, counted = "\n".join(self.text), 1, 0
+        for match in _MARKUP.finditer(text):
+            if match[1]:
+                line += text.count("\n", counted, match.start())
+                counted = match.start()
+                yield line
 
     def at(self, line: int) -> Location:
         quote = self.text[line - 1] if 0 < line <= len(self.text) else ""
-        return Location(self.name, line, quote.rstrip())
+        return Location(self.name, line, quote)
 
 
-def _convert(node: etree._Element, lines: _Lines, depth: int) -> Element:
-    location = lines.at(node.sourceline or 0)  # type: ignore[arg-type]
+def _convert(
+    node: etree._Element, lines: _Lines, starts: Iterator[int], depth: int
+) -> Element:
+    location = lines.at(next(starts, node.sourceline or 0))  # type: ignore[arg-type]
     if depth > MAX_DEPTH:
         raise _TooDeep(location)
     return Element(
         node.tag.removeprefix(f"{{{NAMESPACE}}}"),
         {str(k): str(v) for k, v in node.items() if not str(k).startswith(_XSI)},
-        tuple(_convert(child, lines, depth + 1) for child in node),
+        tuple(_convert(child, lines, starts, depth + 1) for child in node),
         (node.text or "") + "".join(child.tail or "" for child in node),
         location,
     )

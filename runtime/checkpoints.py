@@ -6,6 +6,8 @@ import json
 import zlib
 from typing import Any
 
+from .drops import Drop
+
 _CHECKPOINT_MARK = b"RSCP"
 _CHECKPOINT_VERSION = 1
 
@@ -33,3 +35,22 @@ def load_checkpoint(fingerprint: str, checkpoint: bytes) -> dict[str, Any]:
         raise ValueError("the checkpoint belongs to another definition")
     state: dict[str, Any] = document["state"]
     return state
+
+
+def restored_like(model: Any, value: Any) -> Any:
+    """`value`, if it has the type of `model`: for a list, item by item."""
+    if isinstance(model, list):
+        if len(value) == len(model):
+            return list(map(restored_like, model, value))
+    elif type(value) is type(model) and (
+        type(value) is not int or abs(value) < 1 << 62
+    ):
+        return value
+    raise ValueError("the checkpoint is damaged")
+
+
+def restored_drop(state: Any) -> Drop | None:
+    if state is None:
+        return None
+    restored_like([0, 0, "", b"", ""], state[:5])
+    return Drop(*state)

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
-from .checkpoints import dump_checkpoint, load_checkpoint
+from .checkpoints import dump_checkpoint, load_checkpoint, restored_like
 from .drops import Drop
 from .metrics import Metrics
 
@@ -131,6 +131,7 @@ class StreamParser(Generic[Item]):
     def checkpoint(self) -> bytes:
         """The whole state but the callbacks, for `restore`."""
         state = {name: getattr(self, f"_{name}") for name in _SAVED_STATE}
+        state["buffer"] = self._buffer
         state["inputs"] = list(self._inputs.values())
         state["notes"] = list(self._notes.items())
         state["escaped"] = list(self._escaped.items())
@@ -145,10 +146,13 @@ class StreamParser(Generic[Item]):
             for name in _SAVED_STATE:
                 if name not in ("mode", "threshold") or "metrics_mode" not in options:
                     like = getattr(parser, f"_{name}")
-                    setattr(parser, f"_{name}", type(like)(state[name]))
+                    setattr(parser, f"_{name}", restored_like(like, state[name]))
+            parser._buffer += restored_like(b"", state["buffer"])
             parser._inputs = dict(zip(cls.INPUTS, state["inputs"], strict=True))
-            parser._notes = dict(state["notes"])
-            parser._escaped = dict(state["escaped"])
+            parser._notes, parser._escaped = (
+                dict(restored_like(["", 0], pair) for pair in state[name])
+                for name in ("notes", "escaped")
+            )
             parser._load(state["format"])
         except (LookupError, TypeError, RecursionError) as error:
             raise ValueError("the checkpoint is damaged") from error
@@ -205,9 +209,14 @@ class StreamParser(Generic[Item]):
             raise TypeError(f"{name!r} is no input attribute: declare it with --input")
         self._inputs.update(inputs)
 
-    def _advance(self, chunk: Chunk, final: bool) -> list[Item]:
+    def _joined(self, chunk: Chunk) -> bytes:
+        """The buffer, the chunk and the padding."""
         if self._buffer or self._PADDING or type(chunk) is not bytes:
-            chunk = b"".join((self._buffer, chunk, self._PADDING))
+            return b"".join((self._buffer, chunk, self._PADDING))
+        return chunk
+
+    def _advance(self, chunk: Chunk, final: bool) -> list[Item]:
+        chunk = self._joined(chunk)
         end = len(chunk) - len(self._PADDING)
         out: list[Item] = []
         self._wanted = 0
@@ -241,14 +250,6 @@ class StreamParser(Generic[Item]):
 
 
 _SAVED_STATE = (
-    *("mode", "threshold", "buffer", "origin", "number", "chunks", "sent", "received"),
-    *(
-        "dropped",
-        "drops",
-        "counts",
-        "sizes",
-        "reported",
-        "latest_punctuation",
-        "ended_at",
-    ),
+    *("mode", "threshold", "origin", "number", "chunks", "sent", "received", "dropped"),
+    *("drops", "counts", "sizes", "reported", "latest_punctuation", "ended_at"),
 )

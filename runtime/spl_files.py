@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from .checkpoints import restored_drop
 from .drops import HEAD_BYTES, Drop
 from .parser import Item, StreamParser
 from .spl_wire import WIRE_FAULTS, WireDamage, WireType, find_damage
@@ -125,4 +126,4 @@ class BinFileParser(StreamParser[Item]):
         return self._failure
 
     def _load(self, state: Any) -> None:
-        self._failure = state and Drop(*state)
+        self._failure = restored_drop(state)

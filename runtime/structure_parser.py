@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from .checkpoints import restored_drop, restored_like
 from .drops import HEAD_BYTES, Drop
 from .parser import Item, StreamParser
 from .structure_rules import (
@@ -57,15 +58,14 @@ class StructureParser(StreamParser[Item]):
         return [self._cells, self._last, self._filling, self._lost]
 
     def _load(self, state: Any) -> None:
-        self._cells, self._last, self._filling, lost = state
-        self._lost = lost and Drop(*lost)
+        self._cells, *latest, lost = state
+        self._last, self._filling = restored_like([0, 0], latest)
+        self._lost = restored_drop(lost)
         # Kernels index by kinds without a check.
         rules, kinds = self._RULES, range(-1, len(self.STRUCTURES))
         announced = self._cells[rules.announced + 1] if rules.announced >= 0 else 0
-        if (
-            list(map(type, self._cells)) != list(map(type, rules.cells))
-            or any(kind not in kinds for kind in (self._last, self._filling, announced))
-            or not len(self._counts) == len(self._sizes) == len(self.STRUCTURES)
+        if list(map(type, self._cells)) != list(map(type, rules.cells)) or any(
+            kind not in kinds for kind in (self._last, self._filling, announced)
         ):
             raise ValueError("the checkpoint is damaged")
 

@@ -20,6 +20,7 @@ from .vocabulary import DEFAULTS
 MAX_STRUCTURES = 4096
 MAX_FIELDS = 100_000
 MAX_NESTING = 8
+MAX_SUBMITS = 64
 
 
 @dataclass(frozen=True)
@@ -243,6 +244,9 @@ class DefinitionReader:
                 actual = size if structure.fixed else f"{size} or more"
                 message = f"`{name}` declares {declared} bytes, but its fields add up to {actual}"
                 raise Problem("size-mismatch", message)
+        if structure.submits > MAX_SUBMITS:
+            message = f"`{name}` submits more than {MAX_SUBMITS} times"
+            raise Problem("too-large", message)
         if structure.submits > 1 and not structure.fixed:
             raise Problem(
                 "not-applicable",

@@ -1,0 +1,80 @@
+"""What fuzzing and input past the limits have found."""
+
+import json
+import zlib
+
+import pytest
+
+import recordsmith
+
+from support.binary import compare, field, structure, structures, tagged
+
+
+def only_error(document):
+    (found,) = recordsmith.validate(document)
+    return found.code, found.message
+
+
+@pytest.mark.parametrize("blank_lines", [0, 70_000])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+def test_an_element_is_placed_on_the_line_that_it_starts_on(blank_lines, encoding):
+    before = "<?note <b?><!-- <c> --><![CDATA[ ]]>" + "\n" * blank_lines
+    wrong = '\n<field name="a"\n type="uint7"/>\n\n'
+    document = structures(structure("s", before, wrong)).decode().encode(encoding)
+    (found,) = recordsmith.validate(document)
+    assert found.location.line == blank_lines + 3
+    assert found.location.text == '<field name="a"'
+
+
+@pytest.mark.parametrize("depth", [45, 300])
+def test_deep_elements_get_one_message_whoever_notices(depth):
+    term = '<logicOp op="not">' * depth + compare("a", 1) + "</logicOp>" * depth
+    document = structures(structure("s", f"<condition>{term}</condition>"))
+    assert only_error(document) == ("too-deep", "elements are nested more than 48 deep")
+
+
+def test_checking_stops_after_500_errors():
+    fields = (field(f"f{number}", "uint7") + "\n" for number in range(2000))
+    found = recordsmith.validate(structures(structure("s", *fields)))
+    assert len(found) == 501
+    assert found[-1].message == "checking stops after 500 errors"
+
+
+def test_submits_are_limited():
+    def submitting(times):
+        return structures(tagged("s", 1, f"<action>{'<submit/>' * times}</action>"))
+
+    assert len(list(recordsmith.load(submitting(64)).read(b"\1"))) == 64
+    assert only_error(submitting(65)) == ("too-large", "`s` submits more than 64 times")
+
+
+@pytest.mark.parametrize(
+    ("document", "formats"),
+    [
+        (structures(tagged("s", 1)), ([[], 0.0, -1, None], [[], 0, -1, ["a"] * 5])),
+        (b'<serializer type="uint16 a"/>', ([], [0, 0, "", "", ""])),
+    ],
+    ids=("binary", "serializer"),
+)
+def test_an_intact_checkpoint_with_a_value_of_the_wrong_kind_is_refused(
+    document, formats
+):
+    parser = recordsmith.load(document).Parser
+    content = json.loads(parser().checkpoint()[9:])
+
+    def restore(change):
+        body = json.dumps({**content, "state": content["state"] | change}).encode()
+        parser.restore(b"RSCP\1" + zlib.crc32(body).to_bytes(4, "big") + body)
+
+    restore({})
+    for change in (
+        {"buffer": 1 << 40},
+        {"origin": 1 << 70},
+        {"sent": float("inf")},
+        {"counts": ["a"]},
+        {"reported": []},
+        {"notes": [["a", None]]},
+        *({"format": state} for state in formats),
+    ):
+        with pytest.raises(ValueError, match="the checkpoint is damaged"):
+            restore(change)
