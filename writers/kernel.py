@@ -4,16 +4,18 @@ It works on addresses, and `batch_text.py` makes room for the longest possible t
 Numba's cache sees changes to this file only: touch it after editing `numbers.py`.
 """
 
-# mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators
+# mypy: no-warn-return-any
 
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
-from ..columnar.kernels import kernel
+from ..columnar.kernels import Vector, kernel
 from .machine import copy, pointer
 from .numbers import (
     helper,
+    i64,
     put,
     put_decimal,
     put_finite,
@@ -67,19 +69,19 @@ _CLASSES[list(b"0123456789. ")] |= _NUMERIC
 
 
 @helper
-def _put_fixed(at, step):
+def _put_fixed(at: int, step: Any) -> int:
     for done in range(0, step.length, SLACK):
         copy(at + done, step.text + done, SLACK)
     return at + step.length
 
 
 @helper
-def _bit(address, index):
+def _bit(address: int, index: int) -> int:
     return pointer(address, np.uint8)[index >> 3] >> (index & 7) & 1
 
 
 @helper
-def _copy_text(at, start, size):
+def _copy_text(at: int, start: int, size: int) -> int:
     """Copy, and give the classes of the bytes: most text needs nothing more."""
     out, text, classes = pointer(at, np.uint8), pointer(start, np.uint8), 0
     for i in range(size):
@@ -89,12 +91,12 @@ def _copy_text(at, start, size):
 
 
 @helper
-def _put_hex_byte(at, byte):
+def _put_hex_byte(at: int, byte: int) -> int:
     return put(put(at, _HEX_DIGITS[byte >> 4]), _HEX_DIGITS[byte & 15])
 
 
 @helper
-def _put_json_text(at, start, size):
+def _put_json_text(at: int, start: int, size: int) -> int:
     at = put(at, _QUOTE)
     if not _copy_text(at, start, size) & _NEEDS_JSON_ESCAPE:
         return put(at + size, _QUOTE)
@@ -110,7 +112,7 @@ def _put_json_text(at, start, size):
 
 
 @helper
-def _is_formula(start, size):
+def _is_formula(start: int, size: int) -> bool:
     text, first = pointer(start, np.uint8), 0
     while first < size and _CLASSES[text[first]] & _BLANK:
         first += 1
@@ -125,7 +127,7 @@ def _is_formula(start, size):
 
 
 @helper
-def _put_csv_text(at, start, size, mark):
+def _put_csv_text(at: int, start: int, size: int, mark: bool) -> int:
     text = pointer(start, np.uint8)
     put(at, ord("'"))
     special = _copy_text(at + mark, start, size) & _NEEDS_CSV_QUOTES
@@ -144,12 +146,12 @@ def _put_csv_text(at, start, size, mark):
 
 
 @helper
-def _quote(at, wanted):
+def _quote(at: int, wanted: bool) -> int:
     return put(at, _QUOTE) if wanted else at
 
 
 @helper
-def _put_float(at, value, json):
+def _put_float(at: int, value: float, json: bool) -> int:
     if np.isfinite(value):
         return put_finite(at, value)
     at = _quote(at, json)
@@ -159,24 +161,24 @@ def _put_float(at, value, json):
 
 
 @helper
-def _integer(kind, values, index):
+def _integer(kind: int, values: int, index: int) -> int:
     if kind == Kind.UINT8:
-        return np.int64(pointer(values, np.uint8)[index])
+        return i64(pointer(values, np.uint8)[index])
     if kind == Kind.UINT16:
-        return np.int64(pointer(values, np.uint16)[index])
+        return i64(pointer(values, np.uint16)[index])
     if kind == Kind.UINT32:
-        return np.int64(pointer(values, np.uint32)[index])
+        return i64(pointer(values, np.uint32)[index])
     if kind == Kind.INT8:
-        return np.int64(pointer(values, np.int8)[index])
+        return i64(pointer(values, np.int8)[index])
     if kind == Kind.INT16:
-        return np.int64(pointer(values, np.int16)[index])
+        return i64(pointer(values, np.int16)[index])
     if kind == Kind.INT32:
-        return np.int64(pointer(values, np.int32)[index])
+        return i64(pointer(values, np.int32)[index])
     return pointer(values, np.int64)[index]
 
 
 @helper
-def _put_number(at, step, index, json):
+def _put_number(at: int, step: Any, index: int, json: bool) -> int:
     kind, values = step.kind, step.values
     if kind == Kind.UINT64:
         return put_unsigned(at, pointer(values, np.uint64)[index])
@@ -197,16 +199,16 @@ def _put_number(at, step, index, json):
 
 
 @helper
-def _span(step, index):
+def _span(step: Any, index: int) -> tuple[int, int]:
     if step.kind == Kind.LONG_TEXT or step.kind == Kind.READY:
         wide = pointer(step.values, np.int64)
         return step.data + wide[index], wide[index + 1] - wide[index]
     offsets = pointer(step.values, np.int32)
-    return step.data + offsets[index], np.int64(offsets[index + 1] - offsets[index])
+    return step.data + offsets[index], i64(offsets[index + 1] - offsets[index])
 
 
 @kernel
-def format_lines(plan, json, out, ends):
+def format_lines(plan: Vector, json: bool, out: int, ends: Vector) -> int:
     """Fill `ends` with each line's end, and return the number of formulas marked."""
     at, formulas, columns = out, 0, len(plan) - 2
     for row in range(len(ends) - 1):
@@ -241,14 +243,14 @@ def format_lines(plan, json, out, ends):
 
 
 @kernel
-def gather(starts, ends, order, out):
+def gather(starts: Vector, ends: Vector, order: Vector, out: int) -> None:
     for line in order:
         copy(out, starts[line], ends[line] - starts[line])
         out += ends[line] - starts[line]
 
 
 @kernel
-def enclose(bounds, opening, closing, out, ends):
+def enclose(bounds: Vector, opening: int, closing: int, out: int, ends: Vector) -> None:
     """Put each run of items in brackets. Every item ends with a comma; the last loses it."""
     at = out
     for row in range(len(ends) - 1):

@@ -3,7 +3,9 @@
 Each writes at the address `at`, and returns the address that follows its text.
 """
 
-# mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators
+# mypy: no-warn-return-any
+
+from typing import Any, TypeVar
 
 import numpy as np
 from numba import njit
@@ -11,8 +13,9 @@ from numba import njit
 from ..columnar.kernels import high_product
 from .machine import pointer
 
-helper = njit(nogil=True, error_model="numpy", no_cpython_wrapper=True, _nrt=False)
-u64 = np.uint64
+_Function = TypeVar("_Function")
+i64: Any = np.int64
+u64: Any = np.uint64  # Numba computes in floats where signed and unsigned numbers meet
 
 _POWERS = np.array([10**n for n in range(20)], np.uint64)
 _PAIRS = np.frombuffer("".join(f"{n:02}" for n in range(100)).encode(), np.uint8)
@@ -32,14 +35,19 @@ def _leading_bits(power: int) -> tuple[int, int]:
 _SCALES = np.array([_leading_bits(n) for n in range(_LOWEST_POWER, 325)], np.uint64)
 
 
+def helper(function: _Function) -> _Function:
+    """A part of kernels, which Python cannot call."""
+    return njit(function, error_model="numpy", no_cpython_wrapper=True, _nrt=False)
+
+
 @helper
-def put(at, byte):
+def put(at: int, byte: int) -> int:
     pointer(at, np.uint8)[0] = byte
     return at + 1
 
 
 @helper
-def put_word(at, word):
+def put_word(at: int, word: int) -> int:
     """Up to eight characters, given as a little-endian number."""
     while word:
         at = put(at, word & 255)
@@ -52,7 +60,7 @@ def word(text: str) -> int:
 
 
 @helper
-def _digit_count(number):
+def _digit_count(number: Any) -> int:
     count = 1
     while number >= u64(10000):
         number //= u64(10000)
@@ -61,7 +69,7 @@ def _digit_count(number):
 
 
 @helper
-def _put_digits(at, number, count):
+def _put_digits(at: int, number: Any, count: int) -> int:
     out, rest, left = pointer(at, np.uint8), u64(number), count
     while left >= 2:
         pair = rest % u64(100) * u64(2)
@@ -74,19 +82,19 @@ def _put_digits(at, number, count):
 
 
 @helper
-def put_unsigned(at, number):
+def put_unsigned(at: int, number: Any) -> int:
     return _put_digits(at, number, _digit_count(number))
 
 
 @helper
-def put_signed(at, number):
+def put_signed(at: int, number: Any) -> int:
     if number < 0:
         return put_unsigned(put(at, ord("-")), u64(0) - u64(number))
     return put_unsigned(at, u64(number))
 
 
 @helper
-def _put_scaled(at, number, scale):
+def _put_scaled(at: int, number: Any, scale: int) -> int:
     if scale == 0:
         return put_unsigned(at, number)
     unit = _POWERS[min(scale, 19)]
@@ -95,23 +103,23 @@ def _put_scaled(at, number, scale):
 
 
 @helper
-def put_decimal(at, number, scale):
+def put_decimal(at: int, number: Any, scale: int) -> int:
     if number < 0:
         at = put(at, ord("-"))
     return _put_scaled(at, u64(abs(number)), scale)
 
 
 @helper
-def _scaled_to_odd(power, factor):
+def _scaled_to_odd(power: int, factor: int) -> int:
     high, low = _SCALES[power - _LOWEST_POWER, 0], _SCALES[power - _LOWEST_POWER, 1]
     carry = u64(high_product(low, factor))
     middle = high * u64(factor) + carry
     top = u64(high_product(high, factor)) + u64(middle < carry)
-    return np.int64(top | u64(middle > u64(1)))
+    return i64(top | u64(middle > u64(1)))
 
 
 @helper
-def _shortest(fraction, biased):
+def _shortest(fraction: int, biased: int) -> tuple[int, int]:
     """The fewest digits that read back as this double, and their power of ten.
 
     The method is Raffaello Giulietti's "Schubfach".
@@ -137,9 +145,9 @@ _ZERO, _POINT_ZERO = word("0.0"), word(".0")
 
 
 @helper
-def put_finite(at, value):
+def put_finite(at: int, value: float) -> int:
     """As `repr` does."""
-    bits = np.float64(value).view(np.int64)
+    bits = np.float64(value).view(i64)
     if bits < 0:
         at = put(at, ord("-"))
     if value == 0:
@@ -167,7 +175,7 @@ _UTC = word("+00:00")
 
 
 @helper
-def put_time(at, ticks, scale):
+def put_time(at: int, ticks: int, scale: int) -> int:
     """As `isoformat` does, for an instant in units of 10**-scale seconds."""
     if scale == 9:
         seconds, nanoseconds = divmod(ticks, 10**9)
