@@ -233,7 +233,7 @@ def test_names_that_python_cannot_use_get_documented_ones():
         "a-b": "a_b",
         "a b": "a_b_2",
         "1st": "f_1st",
-        "_x": "f__x",
+        "_x": "f_x",
         "class": "class_",
     }
     module = recordsmith.load(

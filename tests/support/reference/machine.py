@@ -59,7 +59,9 @@ class Window:
         self.outcome.variables.append({name: values.shown(*v) for name, v in variables})
 
     def _skip_to_good_run(self, found):
-        if found.problem is None:
+        if found.is_clean:
+            if found.problem and self._search(found):  # a tail to skip
+                return True
             held = self.search.doubtful_run(self.at, found)
             return held is not None and self._search(held)
         is_whole = not found.structure.varies and found.size == found.structure.least
