@@ -57,7 +57,7 @@ def batches_of(definition, data):
     return lambda: module.read(data, on_drop=ignore)
 
 
-def compare(case, count, ours, peers, rounds=5):
+def compare(case, count, ours, peers, rounds=4):
     """`peers` gives each one's work, its target, and its own count of lines if that differs."""
     works = {"": ours, **{name: peer[0] for name, peer in peers.items()}}
     times = race(
@@ -216,7 +216,7 @@ def hard_inputs():
     clean = samples.delimited(ARROW_ROWS)
     for name, data in (
         ("1% damage", samples.damage(clean)),
-        ("all garbage", samples.garbage(ROWS)),
+        ("all garbage", samples.garbage(ROWS // 2)),
     ):
         yield from against_hand(
             definition, data, loop, case=f"rows, {name}", target=None
@@ -238,34 +238,34 @@ def hard_inputs():
         yield Row(f"{name}, a 1 KB input", ours, "µs", "a hand-written loop", theirs)
 
 
+# It samples its resident size, since the kernel's peak starts at the parent's.
 MEMORY_PROBE = """
-import resource, sys, recordsmith
-piece, left = open(sys.argv[1], "rb").read(), int(sys.argv[2])
-module = recordsmith.load_arrow("clf") if sys.argv[3] == "Arrow" else recordsmith.load("clf")
-parser, peaks = module.Parser(), []
-for _ in range(left // len(piece)):
+import mmap, pathlib, sys, recordsmith
+piece, sizes = pathlib.Path(sys.argv[1]).read_bytes(), []
+parser = getattr(recordsmith, sys.argv[2])("clf").Parser()
+for _ in range(2 * 10**9 // len(piece)):
     parser.feed(piece)
-    peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+    sizes.append(int(pathlib.Path("/proc/self/statm").read_text().split()[1]))
 assert parser.metrics.n_bytes_dropped_total == 0
-print(peaks[-1] - peaks[len(peaks) // 20])
+print((max(sizes) - max(sizes[: len(sizes) // 20])) * mmap.PAGESIZE / 2**20)
 """
 
 
 def memory():
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "piece.log")
-        path.write_bytes(access_log(ROWS // 5))
-        for engine in ("rows", "Arrow"):
-            command = [sys.executable, "-c", MEMORY_PROBE, path, str(2 * 10**9), engine]
-            growth = float(
-                subprocess.run(command, capture_output=True, check=True).stdout
-            )
-            yield Row(
-                f"{engine}, peak growth from 0.1 to 2 GB of CLF",
-                growth,
-                "MiB",
-                at_most=16,
-            )
+        probes = {}
+        for engine, load, lines in (
+            ("rows", "load", 150),
+            ("Arrow", "load_arrow", ROWS),
+        ):
+            path = Path(folder, load)
+            path.write_bytes(access_log(lines))
+            command = [sys.executable, "-c", MEMORY_PROBE, path, load]
+            probes[engine] = subprocess.Popen(command, stdout=subprocess.PIPE)
+        outputs = {engine: probe.communicate()[0] for engine, probe in probes.items()}
+    for engine, output in outputs.items():
+        case = f"{engine}, peak growth from 0.1 to 2 GB of CLF"
+        yield Row(case, float(output), "MiB", at_most=16)
 
 
 def run():

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ..runtime.checkpoints import restored_like
 from ..runtime.drops import DataError
 from ..runtime.reader import Reader
 from .batches import _READERS, Batch
@@ -62,15 +63,14 @@ class HeaderLines(DelimitedLines):
 
     def _load(self, state: Any) -> None:
         super()._load(state)
-        self._first = state[2] if len(state) > 2 else ()
+        columns = state[2] if len(state) > 2 else ()
+        self._first = [restored_like(["", "", True], column) for column in columns]
+        _zeek_schema(self._first)  # refuses unknown types
 
     def _consume(self, data: bytes, end: int, final: bool, out: list[Batch]) -> int:
         used = super()._consume(data, end, final, out)
-        if final and not any(self._counts):  # a log without rows still has its columns
-            try:
-                schema = self._schemas[self._bind().record]
-            except LookupError:
-                return used
+        if final and self._layout and not any(self._counts):  # a header without rows
+            schema = self._schemas[self._layout.record]
             self._emit("Record", pa.RecordBatch.from_pylist([], schema), out)
         return used
 

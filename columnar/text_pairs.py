@@ -7,8 +7,9 @@ from typing import ClassVar
 import numpy as np
 import pyarrow as pa
 
+from .kernels import inlined, kernel
 from .text_blocks import ArrowLines, Flags, Positions, Sieve
-from .text_spans import _index, gather, holds_at, text_kernel
+from .text_spans import _index, gather, holds_at
 
 _MOST_PAIRS = 256  # in a line, since each key is compared with those before it
 _PIPE, _EQUALS, _SPACE = b"|= "
@@ -20,7 +21,7 @@ _KEY_BYTES = np.array(
 )
 
 
-@text_kernel
+@inlined
 def _find_header(
     codes: Positions, at: int, end: int, mark: Positions, spans: Positions, line: int
 ) -> int:
@@ -41,7 +42,7 @@ def _find_header(
     return at
 
 
-@text_kernel
+@inlined
 def _find_cef_pairs(
     codes: Positions, at: int, end: int, pairs: Positions, count: int
 ) -> int:
@@ -67,7 +68,7 @@ def _find_cef_pairs(
     )
 
 
-@text_kernel
+@inlined
 def _find_leef_pairs(
     codes: Positions, at: int, end: int, delimiter: int, pairs: Positions, count: int
 ) -> int:
@@ -86,7 +87,7 @@ def _find_leef_pairs(
     return count
 
 
-@text_kernel
+@inlined
 def _repeats_a_key(codes: Positions, pairs: Positions, first: int, count: int) -> bool:
     for pair in range(first + 1, count):
         key, equals = pairs[0, pair], pairs[1, pair]
@@ -98,7 +99,7 @@ def _repeats_a_key(codes: Positions, pairs: Positions, first: int, count: int) -
     return False
 
 
-@text_kernel
+@kernel
 def _find_events(
     codes: Positions,
     lines: Positions,
@@ -141,7 +142,7 @@ def _find_events(
         counts[line + 1] = count
 
 
-@text_kernel
+@inlined
 def _leef_delimiter(codes: Positions, at: int, end: int) -> tuple[int, int]:
     """The delimiter of a LEEF 2.0 line, or 0 if in doubt, and where its pairs start."""
     pipe = at

@@ -5,24 +5,16 @@ Indexes are unsigned where it counts, which spares Numba its test for negative o
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
-import numba
 import numpy as np
 import pyarrow as pa
 
+from .kernels import inlined, kernel
 from .text_blocks import Positions
 
-_Kernel = TypeVar("_Kernel", bound=Callable[..., Any])
 _index = np.uintp
 
 
-def text_kernel(function: _Kernel) -> _Kernel:
-    return cast(_Kernel, numba.njit(nogil=True, cache=True)(function))
-
-
-@text_kernel
+@inlined
 def holds_at(
     codes: Positions, at: int, literal: Positions, start: int, stop: int
 ) -> bool:
@@ -38,7 +30,7 @@ def words_of(buffer: Positions) -> Positions:
     return np.ndarray((max(len(buffer) - 7, 0),), "<u8", buffer, 0, (1,))
 
 
-@text_kernel
+@kernel
 def _measure_spans(spans: Positions, offsets: Positions) -> None:
     for column in range(spans.shape[1]):
         total = offsets[column, 0] = 0
@@ -47,7 +39,7 @@ def _measure_spans(spans: Positions, offsets: Positions) -> None:
             offsets[column, row + 1] = total
 
 
-@text_kernel
+@kernel
 def _copy_spans(
     codes: Positions,
     words: Positions,

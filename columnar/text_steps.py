@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from .kernels import inlined, kernel
 from .text_arrays import layout_arrays
 from .text_blocks import ArrowLines, Flags, Positions, Sieve
-from .text_spans import _index, gather, holds_at, text_kernel, words_of
+from .text_spans import _index, gather, holds_at, words_of
 
 _TEXT_STEP, _SKIP_STEP, _CELL_STEP, _FIXED_STEP, _END_STEP = range(5)
 _ONES = np.uint64(0x0101010101010101)
@@ -37,7 +38,7 @@ def _step_tables(layout: Any) -> tuple[Positions, Flags, Positions]:
     return np.array(steps, np.int64), ends, np.frombuffer(literals + b"\0", np.uint8)
 
 
-@text_kernel
+@inlined
 def _leap(words: Positions, at: int, stop: int) -> int:
     """Go on to the next `stop` or LF, eight bytes at a time, while eight are left."""
     stops, breaks = _ONES * np.uint64(stop), _ONES * np.uint64(10)
@@ -51,7 +52,7 @@ def _leap(words: Positions, at: int, stop: int) -> int:
     return at
 
 
-@text_kernel
+@kernel
 def _follow_steps(
     codes: Positions,
     words: Positions,
@@ -104,7 +105,7 @@ def _follow_steps(
         at += 1
 
 
-@text_kernel
+@kernel
 def _split_requests(
     codes: Positions, spans: Positions, column: int, http: Positions, doubt: Flags
 ) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from typing import Any, ClassVar
 
+from .checkpoints import restored_like
 from .parser import Item
 from .text_cells import Cell, Column
 from .text_columns import Layout, deal, transpose
@@ -73,9 +74,9 @@ class CsvParser(LineParser[Item]):
 
     def _load(self, state: Any) -> None:
         super()._load(state[0])
-        if state[1]:
-            self._read_header(state[1])
-        self._closest = state[2]
+        if header := restored_like("", state[1]):
+            self._read_header(header)
+        self._closest = [restored_like("", text) for text in state[2]]
 
     def _parse_line(self, line: str) -> Any:
         if self.COMMENT and line.startswith(self.COMMENT):

@@ -144,6 +144,17 @@ class EventParser(LineParser[Item]):
 
 
 class CefParser(EventParser[Item]):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._known_keys: set[str] = set()
+
+    def _find_pairs(self, text: str) -> dict[str, str]:
+        """What comes before the first key has the empty one."""
+        parts = ["", *_CEF_KEY.split(text)]
+        if len(self._known_keys) < 1024:
+            self._known_keys.update(key for key in parts[2:200:2] if len(key) < 100)
+        return dict(zip(parts[::2], parts[1::2]))
+
     def _parse_line(self, line: str) -> Any:
         fields: list[Any] = line.split("|", 7)
         prefix, _, version = fields[0].partition("CEF:")
@@ -154,10 +165,20 @@ class CefParser(EventParser[Item]):
             line, prefix, fields = _read_header(line, "CEF", _CEF_START, _CEF_HEADER)
             fields[0] = int(fields[0])
         rest = fields.pop()
-        parts = iter(_CEF_KEY.split(f" {rest}".rstrip(" \t\r")))
-        if (lead := next(parts)) and lead.strip(" "):
+        text = f" {rest}".rstrip(" \t\r")
+        # Quicker than the pattern, while each `=` follows a key that was met before.
+        pairs: dict[str, str] = {}
+        key, known = "", self._known_keys
+        *pieces, last = text.split("=")
+        for piece in pieces:
+            pairs[key], space, key = piece.rpartition(" ")
+            if key not in known or not space:
+                pairs = self._find_pairs(text)
+                break
+        else:
+            pairs[key] = last
+        if (lead := pairs.pop("")) and lead.strip(" "):
             raise Mismatch(len(line) - len(rest), "extension", "a key and `=`")
-        pairs = {key: next(parts) for key in parts}
         if escaped:
             for key, value in pairs.items():
                 if "\\" in value:
@@ -173,10 +194,10 @@ class LeefParser(EventParser[Item]):
     def _parse_line(self, line: str) -> Any:
         fields = line.split("|", 5)
         prefix, _, fields[0] = fields[0].partition("LEEF:")
-        is_plain = len(fields) == 6 and "\\" not in line and line[0] != '"'
+        is_plain = len(fields) == 6 and "\\" not in line and '"' not in prefix
         if not (is_plain and fields[0] in ("1.0", "2.0")):
             line, prefix, fields = _read_header(line, "LEEF", _LEEF_START, _LEEF_HEADER)
-        rest, delimiter = fields.pop(), "\t"
+        rest, delimiter = fields[5], "\t"
         if fields[0][0] != "1" and (named := _LEEF_DELIMITER.match(rest)):
             delimiter = chr(int(named[1], 16)) if named[1] else named[2] or "\t"
             rest = rest[named.end() :]
@@ -189,9 +210,19 @@ class LeefParser(EventParser[Item]):
             elif piece:
                 pairs = _joined_pairs(rest, delimiter, len(line) - len(rest))
                 break
+        version, vendor, product, release, event, _ = fields
+        values: tuple[Any, ...] = (
+            prefix,
+            version,
+            vendor,
+            product,
+            release,
+            event,
+            pairs,
+        )
         if self.KEYS:
-            fields += self._typed(line, pairs)
-        return tuple.__new__(self.RECORD, [prefix, *fields, pairs])
+            values = (*values[:-1], *self._typed(line, pairs), pairs)
+        return tuple.__new__(self.RECORD, values)
 
 
 def _joined_pairs(text: str, delimiter: str, at: int) -> dict[str, str]:

@@ -13,6 +13,7 @@ from itertools import accumulate
 from operator import add
 from typing import Any, AnyStr, ClassVar
 
+from .checkpoints import restored_like
 from .drops import HEAD_BYTES, Drop
 from .parser import Chunk, Item, StreamParser
 
@@ -153,7 +154,11 @@ class LineParser(StreamParser[Item]):
         return [self._line, self._fresh, self._refusal, self._overlong, self._codec]
 
     def _load(self, state: Any) -> None:
+        model = [0, True, "", [0, 0, b""] if state[3] else [], ""]
+        state = restored_like(model, state)
         self._line, self._fresh, self._refusal, self._overlong, codec = state
+        if codec not in (self.ENCODING, f"{self.ENCODING}-le", f"{self.ENCODING}-be"):
+            raise ValueError("the checkpoint is damaged")
         self._use_codec(codec)
 
     def _note(self, name: str) -> None:

@@ -24,8 +24,18 @@ _MONTH_NUMBERS = {
 }
 # Only abbreviations that mean one thing: CST, IST and BST do not.
 _ZONE_HOURS = {"": 0, "Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1} | {
-    **{"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "EST": -5, "EDT": -4},
-    **{"CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
+    "CET": 1,
+    "CEST": 2,
+    "EET": 2,
+    "EEST": 3,
+    "JST": 9,
+    "EST": -5,
+    "EDT": -4,
+    "CDT": -5,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
 }
 _OFFSET_PATTERN = "[+-][0-9]{2}(?::?[0-9]{2})?"
 ISO_PATTERN = (
@@ -39,13 +49,25 @@ _STRPTIME_PARTS = {
     **dict.fromkeys("bBh", "(?P<b>[A-Za-z]{3,9})"),
     **dict.fromkeys("aA", "(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"),
     **dict.fromkeys("zZ", f"(?P<z>(?:GMT|UTC)?{_OFFSET_PATTERN}|[A-Z]{{1,4}})"),
-    **{"Y": "(?P<Y>[0-9]{4})", "y": "(?P<y>[0-9]{2})", "j": "(?P<j>[0-9]{1,3})"},
-    **{"f": "(?P<f>[0-9]{1,9})", "p": "(?P<p>[AaPp][Mm])", "s": "(?P<s>[0-9]{1,12})"},
-    **{"n": "[ \t]+", "t": "[ \t]+", "%": "%"},
+    "Y": "(?P<Y>[0-9]{4})",
+    "y": "(?P<y>[0-9]{2})",
+    "j": "(?P<j>[0-9]{1,3})",
+    "f": "(?P<f>[0-9]{1,9})",
+    "p": "(?P<p>[AaPp][Mm])",
+    "s": "(?P<s>[0-9]{1,12})",
+    "n": "[ \t]+",
+    "t": "[ \t]+",
+    "%": "%",
 }
 _STRPTIME_SHORTHANDS = {
-    **{"T": "%H:%M:%S", "X": "%H:%M:%S", "R": "%H:%M", "r": "%I:%M:%S %p"},
-    **{"F": "%Y-%m-%d", "D": "%m/%d/%y", "x": "%m/%d/%y", "c": "%a %b %d %T %Y"},
+    "T": "%H:%M:%S",
+    "X": "%H:%M:%S",
+    "R": "%H:%M",
+    "r": "%I:%M:%S %p",
+    "F": "%Y-%m-%d",
+    "D": "%m/%d/%y",
+    "x": "%m/%d/%y",
+    "c": "%a %b %d %T %Y",
 }
 _ZEROED = bytes.maketrans(b"123456789", b"000000000")
 _ISO_PLACES = {"Y": (0, 4), "m": (5, 2), "d": (8, 2), "H": (11, 2), "M": (14, 2)} | {

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import accumulate
 from typing import Any, ClassVar
 
+from .checkpoints import restored_like
 from .parser import Item
 from .text_cells import (
     Cell,
@@ -96,7 +98,17 @@ class ZeekParser(LineParser[Item]):
 
     def _load(self, state: Any) -> None:
         super()._load(state[0])
-        self._header = dict(state[1])
+        saved = dict(state[1])
+        self._header = {
+            key: restored_like("", saved[key]) for key in _ZEEK_MARKERS | saved
+        }
+
+    def _consume(self, data: bytes, end: int, final: bool, out: list[Item]) -> int:
+        used = super()._consume(data, end, final, out)
+        if final and self._layout is None and not any(self._counts):
+            with suppress(LookupError):  # a log without rows still has its columns
+                self._layout = self._bind()
+        return used
 
     def _parse_line(self, line: str) -> Any:
         if line.startswith(("#", "\ufeff#")):
@@ -137,7 +149,7 @@ class ZeekParser(LineParser[Item]):
     def _bind(self) -> ZeekLayout:
         """Raises LookupError with what is needed."""
         header, separator = self._header, self._header["separator"]
-        if "\n" in separator or not header["set_separator"]:
+        if "\n" in separator or not (separator and header["set_separator"]):
             raise LookupError("a header with usable separators")
         if "fields" in header:
             names = header["fields"].split(separator)

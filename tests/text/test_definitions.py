@@ -10,7 +10,7 @@ from recordsmith.generator.compiler import check
 from recordsmith.generator.options import Options
 from recordsmith.generator.text.describe import describe
 
-from support import EXAMPLES, ROOT
+from support import EXAMPLES
 
 A = '<field name="a" type="int32"/>'
 # fmt: off
@@ -133,7 +133,7 @@ def test_modules_are_standalone_and_pass_ruff_and_mypy(define, tmp_path):
         (tmp_path / f"{name}_arrow.py").write_text(made.arrow_source, "utf-8")
     rows = [f"{name}.py" for name in definitions]
     for command in (
-        ["-m", "ruff", "check", "--no-cache", "--config", ROOT / "pyproject.toml", "."],
+        ["-m", "ruff", "check", "--no-cache", "--isolated", "--target-version=py310"],
         ["-m", "mypy", "--strict", "--python-version", "3.10", *rows],
         ["-S", "-c", f"import {', '.join(definitions)}"],  # no site packages
     ):

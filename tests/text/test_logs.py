@@ -201,9 +201,12 @@ LATER = (
 def test_zeek_follows_each_header(read):
     (first, second, third), drops = read("bro", ZEEK + LATER)
     half = datetime(2021, 3, 3, 13, 0, 0, 500000, UTC)
-    assert first._asdict() == dict(
-        ts=half, id_orig_p=80, note="-", tags=["a,b", None, "c"]
-    )
+    assert first._asdict() == {
+        "ts": half,
+        "id_orig_p": 80,
+        "note": "-",
+        "tags": ["a,b", None, "c"],
+    }
     assert second[1:] == (None, "", [])
     assert (third._asdict(), drops) == ({"note": "-", "new": [1, 2], "ts": None}, [])
 
@@ -223,6 +226,12 @@ def test_zeek_in_arrow_keeps_later_columns_in_extra():
     assert (empty.num_rows, empty.schema) == (0, table.schema)
     with pytest.raises(module.DataError, match="#fields"):
         module.read(b"no header\n").read_all()
+
+
+def test_a_zeek_log_without_rows_has_its_table():
+    module = recordsmith.load("zeek")
+    assert list(module.read(b"#fields\tonly\n#types\tbool\n")) == []
+    assert ("Record", 'tuple<optional<boolean> "only">') in module.TABLES.values()
 
 
 def test_zeek_headers_may_end_in_spaces(read):
