@@ -5,22 +5,24 @@ from __future__ import annotations
 import numpy as np
 
 from ..runtime.checksums import crc_table, reflected, swapped_bytes
-from .kernels import Vector, inlined, load_byte, load_word, shift_right, swap_word
+from .kernels import (
+    Vector,
+    first_bytes,
+    inlined,
+    load_byte,
+    load_word,
+    shift_right,
+    swap_word,
+)
 
 _EVEN_BYTES = 0x00FF00FF00FF00FF
-
-
-@inlined
-def _word_before(data: Vector, at: int, end: int) -> int:
-    """The word at `at`, with the bytes from `end` on as zeros."""
-    return load_word(data, at) & shift_right(-1, 8 * max(0, at + 8 - end))
 
 
 @inlined
 def sum_span(data: Vector, start: int, end: int) -> int:
     total = 0
     for at in range(start, end, 8):
-        word = _word_before(data, at, end)
+        word = first_bytes(load_word(data, at), end - at)
         pairs = (word & _EVEN_BYTES) + (word >> 8 & _EVEN_BYTES)
         pairs += pairs >> 32
         total += pairs + (pairs >> 16) & 0xFFFF
@@ -31,7 +33,7 @@ def sum_span(data: Vector, start: int, end: int) -> int:
 def xor_span(data: Vector, start: int, end: int) -> int:
     total = 0
     for at in range(start, end, 8):
-        total ^= _word_before(data, at, end)
+        total ^= first_bytes(load_word(data, at), end - at)
     total ^= total >> 32
     total ^= total >> 16
     return (total ^ total >> 8) & 0xFF

@@ -12,6 +12,7 @@ from .binary_text import copy_bytes, copy_to_nul, decoded_array, high_bits
 from .kernels import (
     Vector,
     copy_sixteen,
+    first_bytes,
     inlined,
     kernel,
     leading_zeros,
@@ -161,6 +162,21 @@ def _gather_sized(
 
 
 @inlined
+def _without_padding(data: Vector, at: int, length: int, pads: int) -> int:
+    """Sixteen bytes at a time, with no branch on the length to mispredict."""
+    while True:
+        skipped = max(length - 16, 0)
+        first = first_bytes(load_word(data, at + skipped) ^ pads, length - skipped)
+        second = first_bytes(
+            load_word(data, at + skipped + 8) ^ pads, length - skipped - 8
+        )
+        spare = leading_zeros(second) >> 3
+        length = skipped + 16 - spare - ((leading_zeros(first) >> 3) & -(spare >> 3))
+        if not skipped or length > skipped:
+            return length
+
+
+@inlined
 def _gather_text(
     data: Vector,
     block: _Block,
@@ -187,16 +203,8 @@ def _gather_text(
             length = min(size, copy_sixteen(data, at, text, base + end))
         else:
             length = copy_to_nul(data, at, size, text, base + end)
-        while (
-            pad > 0 and size > 1 and length
-        ):  # a word at a time, which spares mispredictions
-            taken = min(length, 8)
-            others = (
-                load_word(data, at + length - taken) ^ pad * 0x0101010101010101
-            ) << 64 - 8 * taken
-            length -= min(taken, leading_zeros(others) >> 3)
-            if others:
-                break
+        if pad > 0 and size > 1:
+            length = _without_padding(data, at, length, pad * 0x0101010101010101)
         end += length
         store_int32(out, to + 4 * row + 4, end)
     return end

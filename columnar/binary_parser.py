@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,7 @@ from .binary_found import Found, count_escaped, number_array
 from .binary_state import KernelState, StateShape
 from .kernels import allocate
 
+_LARGEST_PIECE = 32 << 20
 _Built = tuple[list[Batch], dict[str, int]]
 
 
@@ -80,6 +81,31 @@ class ArrowParser(StructureParser[Batch]):
             while pending:
                 yield self._collect(pending.popleft().result())
         yield self.finish()
+
+    def _joined(self, chunk: Chunk) -> bytes:
+        """A chunk that is a view of larger bytes may have the buffer before it, and need no copy."""
+        whole = chunk.obj if isinstance(chunk, memoryview) else None
+        if (
+            self._SHAPE.has_holes
+            or not isinstance(whole, bytes)
+            or len(chunk) < 1 << 16
+        ):
+            return super()._joined(chunk)
+        at = _address_of(chunk) - _address_of(whole)
+        start, end = at - len(self._buffer), at + len(chunk) + len(self._PADDING)
+        if start < 0 or end > len(whole) or not whole.startswith(self._buffer, start):
+            return super()._joined(chunk)
+        return cast(bytes, memoryview(whole)[start:end])
+
+    @property
+    def _data(self) -> bytes:
+        """For the code that deals with damage, which needs real bytes."""
+        self._view = bytes(self._view)
+        return self._view
+
+    @_data.setter
+    def _data(self, data: bytes) -> None:
+        self._view: bytes = data
 
     def _consume(self, data: bytes, end: int, final: bool, out: list[Batch]) -> int:
         shape = self._SHAPE
@@ -175,4 +201,6 @@ class ArrowParser(StructureParser[Batch]):
         return batches
 
 
-_LARGEST_PIECE = 32 << 20
+def _address_of(data: Chunk) -> int:
+    address: int = pa.py_buffer(data).address
+    return address

@@ -17,6 +17,7 @@ class StateShape(NamedTuple):
     cells: str
     literals: bytes  # the heap starts with these
     most_stores: int  # of bytes, by one record
+    has_holes: bool  # whether absent values are read from the zeros after the data
     levels: Vector  # the number of marks in each level of the tape
 
 

@@ -10,14 +10,14 @@ from .binary_text import cell_sizes, string_array, text_buffers
 from .kernels import (
     Vector,
     byte_table,
+    first_bytes,
+    first_nul,
     inlined,
     kernel,
     load_byte,
-    load_word,
-    shift_right,
+    narrow_eight,
     store_byte,
     store_word,
-    trailing_zeros,
 )
 
 HEX_DIGITS = byte_table(b"0123456789abcdef")
@@ -70,19 +70,12 @@ def _narrow(
 ) -> int:
     """Copy text that is all ASCII, with no branch on its length. Gives that length, or -1."""
     length, beyond = size >> 1, 0
-    for done in range(0, size, 8):
-        word = load_word(data, start + done) & shift_right(
-            -1, 8 * max(0, done + 8 - size)
-        )
-        beyond |= word & ~(0x007F007F007F007F << 8 * big)
-        word >>= 8 * big
-        nuls = ~(word + 0x00FF00FF00FF00FF) & 0x0100010001000100
-        length = min(
-            length,
-            (done >> 1) + (trailing_zeros(nuls) >> 4) if cut and nuls else length,
-        )
-        word = (word | word >> 8) & 0x0000FFFF0000FFFF
-        store_word(values, used + (done >> 1), word | word >> 16)
+    for eight in range((size + 15) >> 4):
+        word = narrow_eight(data, start + 16 * eight, big != 0)
+        store_word(values, used + 8 * eight, word)
+        before_nul = first_nul(word) if cut else 8
+        length = min(length, 8 * eight + before_nul + (size & -(before_nul >> 3)))
+        beyond |= first_bytes(word, length - 8 * eight) & ~0x7F7F7F7F7F7F7F7F
     return -1 if beyond else length
 
 
@@ -98,12 +91,15 @@ def _gather_utf16(
     offsets: Vector,
     values: Vector,
 ) -> int:
-    used = count = 0
+    used = count = flags = 0
+    for flag in padding:
+        flags |= flag
     for i in range(len(at)):
         start = at[i] + offset
         end, first, escaped = start + sizes[i if len(sizes) > 1 else 0], used, 0
         while (
-            start < end
+            flags
+            and start < end
             and load_byte(padding, min(255, _unit(data, start, big))) & TRIM_START
         ):
             start += 2
@@ -131,7 +127,9 @@ def _gather_utf16(
             else:
                 break
         while (
-            used > first and load_byte(padding, load_byte(values, used - 1)) & TRIM_END
+            flags
+            and used > first
+            and load_byte(padding, load_byte(values, used - 1)) & TRIM_END
         ):
             used -= 1
         offsets[i + 1] = used

@@ -138,14 +138,15 @@ as_float64: Callable[[int], float] = _operation(
 )
 
 
+def _vector(count: int, bits: int) -> Any:
+    return ir.VectorType(ir.IntType(bits), count)
+
+
 @_intrinsic
 def copy_sixteen(_: Any, data: Any, at: Any, out: Any, to: Any) -> Any:
     """Copy 16 bytes, and give the index of the first that is zero, or 16."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def vector(count: int, bits: int) -> Any:
-            return ir.VectorType(ir.IntType(bits), count)
-
         source = _address(
             context, builder, signature.args[0], arguments[0], arguments[1], 128
         )
@@ -153,7 +154,7 @@ def copy_sixteen(_: Any, data: Any, at: Any, out: Any, to: Any) -> Any:
             context, builder, signature.args[2], arguments[2], arguments[3], 128
         )
         block = builder.load(
-            builder.bitcast(source, vector(16, 8).as_pointer()), align=1
+            builder.bitcast(source, _vector(16, 8).as_pointer()), align=1
         )
         builder.store(block, builder.bitcast(target, block.type.as_pointer()), align=1)
         zeros = builder.sext(
@@ -161,12 +162,45 @@ def copy_sixteen(_: Any, data: Any, at: Any, out: Any, to: Any) -> Any:
         )
         # Half of each byte fits a word: Arm has no instruction that takes one bit of each.
         halves = builder.lshr(
-            builder.bitcast(zeros, vector(8, 16)), vector(8, 16)([4] * 8)
+            builder.bitcast(zeros, _vector(8, 16)), _vector(8, 16)([4] * 8)
         )
-        word = builder.bitcast(builder.trunc(halves, vector(8, 8)), _WORD)
+        word = builder.bitcast(builder.trunc(halves, _vector(8, 8)), _WORD)
         return builder.lshr(builder.cttz(word, cgutils.false_bit), _WORD(2))
 
     return numba.int64(data, numba.int64, out, numba.int64), generate
+
+
+@_intrinsic
+def narrow_eight(_: Any, data: Any, at: Any, big: Any) -> Any:
+    """Eight 16-bit units as the bytes of a word. Those above 255 become 255."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide = _vector(8, 16)
+        source = _address(
+            context, builder, signature.args[0], arguments[0], arguments[1], 128
+        )
+        units = builder.load(builder.bitcast(source, wide.as_pointer()), align=1)
+        eight, most = wide([8] * 8), wide([255] * 8)
+        swapped = builder.or_(builder.shl(units, eight), builder.lshr(units, eight))
+        units = builder.select(arguments[2], swapped, units)
+        units = builder.select(builder.icmp_unsigned("<", units, most), units, most)
+        return builder.bitcast(builder.trunc(units, _vector(8, 8)), _WORD)
+
+    return numba.int64(data, numba.int64, numba.boolean), generate
+
+
+@inlined
+def first_bytes(word: int, count: int) -> int:
+    """The word with only its first `count` bytes; any count will do."""
+    half = 4 * min(max(count, 0), 8)
+    return word & ~(-1 << half << half)
+
+
+@inlined
+def first_nul(word: int) -> int:
+    """Its index, or 8."""
+    borrowed = wrapping_sum(word, -0x0101010101010101)
+    return trailing_zeros(borrowed & ~word & ~0x7F7F7F7F7F7F7F7F) >> 3
 
 
 def allocate(count: int, dtype: Any) -> Vector:

@@ -60,6 +60,7 @@ def render_companion(plan: Plan) -> str:
         cells=_cell_letters(plan),
         literals=printer.literals,
         most_stores=max(map(_byte_stores, plan.records)),
+        has_holes=columns.has_holes,
         levels=[len(level.marks) for level in columns.levels.values()],
         padding=64
         + max(

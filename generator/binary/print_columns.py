@@ -68,6 +68,7 @@ class ColumnPrinter:
     def __init__(self, plan: Plan, constants: Constants) -> None:
         self._plan = plan
         self._constants = constants
+        self.has_holes = False
         self.levels: dict[tuple[Record, Loop | None], Level] = {}
 
     def function(self, table: Table) -> Code:
@@ -165,6 +166,7 @@ class ColumnPrinter:
         shifts = {kind: slot.offset - offset for kind, slot in slots.items()}
         sizes = {kind: slot.codec.storage.size for kind, slot in slots.items()}
         cells = _Cells("found.starts", offset, codec.storage.size)
+        self.has_holes |= not all_fed
         if not all_fed or any(shifts.values()):
             cells = replace(cells, shifts=self._kind_table("SHIFTS", shifts, -1))
         if len(set(sizes.values())) > 1:
@@ -232,6 +234,7 @@ class ColumnPrinter:
             )
             return f"struct_array({rows.count}, {{{', '.join(members)}}})"
         if isinstance(node, When):
+            self.has_holes = True
             return f"null_unless({self._mark(rows, f'has{node.anchor}')}, {self._node(node.item, rows)})"
         if node.extent.fixed and node.stride:
             offsets = self._let(
@@ -302,6 +305,7 @@ class ColumnPrinter:
     def _scalar(self, codec: Codec, cells: _Cells) -> str:
         storage, valid = codec.storage, []
         if codec.null_fill is not None:
+            self.has_holes = True
             at = self._let(
                 "at", f"unless_filled({self._cells(cells)}, {codec.null_fill})"
             )

@@ -87,7 +87,7 @@ def test_samples_are_valid_and_cover_their_structures():
 @pytest.mark.parametrize(
     "tool",
     [
-        ["ruff", "check", "--config", ROOT / "pyproject.toml"],
+        ["ruff", "check", "--isolated", "--target-version", "py310"],
         ["mypy", "--strict", "--python-version", "3.10"],
     ],
     ids=["ruff", "mypy"],

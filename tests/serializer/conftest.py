@@ -35,8 +35,9 @@ def check_module(tmp_path):
             [
                 "ruff",
                 "check",
-                "--config",
-                ROOT / "pyproject.toml",
+                "--isolated",
+                "--target-version",
+                "py310",
             ],
             ["mypy", "--strict", "--python-version", "3.10"],
         ):
