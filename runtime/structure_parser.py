@@ -58,14 +58,17 @@ class StructureParser(StreamParser[Item]):
         return [self._cells, self._last, self._filling, self._lost]
 
     def _load(self, state: Any) -> None:
-        self._cells, *latest, lost = state
+        cells, *latest, lost = state
+        self._cells = list(cells)
         self._last, self._filling = restored_like([0, 0], latest)
         self._lost = restored_drop(lost)
         # Kernels index by kinds without a check.
         rules, kinds = self._RULES, range(-1, len(self.STRUCTURES))
         announced = self._cells[rules.announced + 1] if rules.announced >= 0 else 0
-        if list(map(type, self._cells)) != list(map(type, rules.cells)) or any(
-            kind not in kinds for kind in (self._last, self._filling, announced)
+        if (
+            list(map(type, self._cells)) != list(map(type, rules.cells))
+            or any(kind not in kinds for kind in (self._last, self._filling, announced))
+            or (self._filling >= 0 and rules.layouts[self._filling].fill == NO_FILL)
         ):
             raise ValueError("the checkpoint is damaged")
 

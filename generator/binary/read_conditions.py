@@ -11,6 +11,7 @@ from .meanings import Codec, Enumerated
 from .model import Compare, Condition, Logic, Operand
 from .scope import Scope
 
+MAX_COMPARISONS = 1024
 _DOCUMENTED = {
     "equal": "==",
     "notEqual": "!=",
@@ -41,7 +42,16 @@ def read_condition(
         if element.children or not report.errors:
             report.error("bad-condition", message, element.location)
         return None
+    if _comparisons(element) > MAX_COMPARISONS:
+        message = f"the condition has more than {MAX_COMPARISONS} comparisons"
+        help = 'one `<cmp op="in">` takes any number of values'
+        report.error("too-large", message, element.location, help)
+        return None
     return _read_term(element.children[0], scope, report)
+
+
+def _comparisons(element: Element) -> int:
+    return 1 if element.tag == "cmp" else sum(map(_comparisons, element.children))
 
 
 def _read_term(element: Element, scope: Scope, report: Report) -> Condition | None:

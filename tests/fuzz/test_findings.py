@@ -40,6 +40,17 @@ def test_checking_stops_after_500_errors():
     assert found[-1].message == "checking stops after 500 errors"
 
 
+def test_comparisons_are_limited():
+    def comparing(times):
+        terms = "".join(compare("a", value) for value in range(times))
+        condition = f'<condition><logicOp op="or">{terms}</logicOp></condition>'
+        return structures(structure("s", condition, field("a", "uint16")))
+
+    assert list(recordsmith.load(comparing(1024)).read(b"\xff\3")) == [(1023,)]
+    message = "the condition has more than 1024 comparisons"
+    assert only_error(comparing(1025)) == ("too-large", message)
+
+
 def test_submits_are_limited():
     def submitting(times):
         return structures(tagged("s", 1, f"<action>{'<submit/>' * times}</action>"))
@@ -51,7 +62,10 @@ def test_submits_are_limited():
 @pytest.mark.parametrize(
     ("document", "formats"),
     [
-        (structures(tagged("s", 1)), ([[], 0.0, -1, None], [[], 0, -1, ["a"] * 5])),
+        (
+            structures(tagged("s", 1)),
+            ([[], 0.0, -1, None], [[], 0, 0, None], [[], 0, -1, ["a"] * 5]),
+        ),
         (b'<serializer type="uint16 a"/>', ([], [0, 0, "", "", ""])),
     ],
     ids=("binary", "serializer"),
