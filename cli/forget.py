@@ -20,7 +20,7 @@ from .run import configured, pipeline_argument
 def command(
     pipeline: Path, names: tuple[str, ...], reprocess: bool, keep_state: bool
 ) -> None:
-    """Take back processed files: their names, record keys, state and outputs.
+    """Take back processed files, so that they can run again.
 
     FILE is the name that an input had. Of several with that name, the latest is meant.
     """

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import njit
 
-_compiled: Callable[[Any], Callable[..., Any]] = njit(nogil=True, cache=True)
+from ..columnar.kernels import inlined, kernel
+
 U = np.uint64
 
 
-@_compiled
+@inlined
 def _rotate(word: Any, bits: int) -> Any:
     return (word << U(bits)) | (word >> U(64 - bits))
 
 
-@_compiled
+@inlined
 def _two_rounds(a: Any, b: Any, c: Any, d: Any) -> Any:
     for _ in range(2):
         a += b
@@ -32,7 +31,7 @@ def _two_rounds(a: Any, b: Any, c: Any, d: Any) -> Any:
     return a, b, c, d
 
 
-@_compiled
+@kernel
 def absorb(hashes: Any, offsets: Any, data: Any) -> None:
     """Replace each row of `hashes` with the SipHash of its value, keyed by that row."""
     for row in range(len(hashes)):
@@ -60,7 +59,7 @@ def absorb(hashes: Any, offsets: Any, data: Any) -> None:
         hashes[row, 1] = a ^ b ^ c ^ d
 
 
-@_compiled
+@inlined
 def _slot(slots: Any, high: Any, low: Any) -> Any:
     """Where the key is, or would go. A slot is a key and its row plus one; 0 marks it free."""
     mask = U(len(slots) - 1)
@@ -70,7 +69,7 @@ def _slot(slots: Any, high: Any, low: Any) -> Any:
     return at
 
 
-@_compiled
+@kernel
 def insert(slots: Any, hashes: Any) -> None:
     """Of equal keys, the last row stays."""
     for row in range(len(hashes)):
@@ -80,7 +79,7 @@ def insert(slots: Any, hashes: Any) -> None:
         slots[at, 2] = row + 1
 
 
-@_compiled
+@kernel
 def probe(slots: Any, hashes: Any, rows: Any) -> None:
     """Set `rows` to each key's row, or to -1."""
     for i in range(len(hashes)):
