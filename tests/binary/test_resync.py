@@ -3,6 +3,8 @@
 import runpy
 from random import Random
 
+import pytest
+
 import recordsmith
 
 from support import EXAMPLES
@@ -70,3 +72,10 @@ def test_confirmation_keeps_one_byte_tags_from_inventing_records():
         document.replace(b"<sync>", b'<sync confirm="0">' + tags)
     )
     assert confirmed < CUTS / 50 < unconfirmed
+
+
+@pytest.mark.parametrize("example", ("cdr", "ebcdic", "itch50"))
+def test_garbage_gives_no_records(example):
+    parser = recordsmith.load(EXAMPLES / example / "structure.xml").Parser()
+    assert parser.feed(Random(1).randbytes(2_000_000)) + parser.finish() == []
+    assert parser.metrics.n_bytes_dropped_total == 2_000_000
