@@ -27,8 +27,7 @@ _dumps = json.JSONEncoder(
 ).encode
 _FORMULA = re.compile(r"[ \t\r\n]*(?:[=@]|[+-][0-9. ]*[^0-9. ])")
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]|\A(?:\\\.)?\Z')  # PostgreSQL stops at a bare \.
-# In cells that each follow a comma, all that could make one of them special.
-_SUSPECT = re.compile(r'["\r\n\ud800-\udfff]|,[,=@+\- \t\\]')
+_FORMULA_LINE = re.compile(r"\n[ \t]*(?:[=@]|[+-][0-9. ]*[^0-9. \n])")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -140,10 +139,20 @@ class RowText:
         return lambda values: self._csv_texts(values, field)
 
     def _csv_texts(self, texts: Sequence[str], field: str) -> Sequence[str]:
-        joined = f",{','.join(texts)},"
-        if joined.count(",") == len(texts) + 1 and not _SUSPECT.search(joined):
-            return texts
-        return [t if t.isalnum() else self._csv_text(t, field) for t in texts]
+        # Most columns need nothing, which a look at all their text at once can tell.
+        lines = "\n" + "\n".join(texts)
+        if (
+            lines.count("\n") > len(texts)
+            or any(special in lines for special in (",", '"', "\r", "\\"))
+            or (not lines.isascii() and _SURROGATE.search(lines))
+            or (
+                self._layout.guard
+                and any(start in lines for start in "=@+-")
+                and _FORMULA_LINE.search(lines)
+            )
+        ):
+            return [t if t.isalnum() else self._csv_text(t, field) for t in texts]
+        return texts if all(texts) else [text or '""' for text in texts]
 
     def _csv_text(self, text: str, field: str, backslash: str = "\\") -> str:
         if not text.isascii() and _SURROGATE.search(text):
