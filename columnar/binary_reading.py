@@ -96,6 +96,34 @@ def compare_spans(left: Vector, one: int, right: Vector, other: int) -> int:
 
 
 @inlined
+def last_at_most(word: int, words: Vector) -> int:
+    """The index of the last of the sorted words that is not above this one, or 0."""
+    index, left = 0, len(words)
+    while left > 1:
+        index += (left >> 1) * (words[index + (left >> 1)] <= word)
+        left -= left >> 1
+    return index
+
+
+@inlined
+def word_among(word: int, words: Vector) -> bool:
+    return bool(words[last_at_most(word, words)] == word)
+
+
+@inlined
+def span_among(data: Vector, span: int, heap: Vector, spans: Vector) -> bool:
+    """`spans` are sorted by their bytes."""
+    low, high = 0, len(spans)
+    while low < high:
+        middle = (low + high) >> 1
+        order = compare_spans(data, span, heap, spans[middle])
+        if order == 0:
+            return True
+        low, high = (low, middle) if order < 0 else (middle + 1, high)
+    return False
+
+
+@inlined
 def keep_span(data: Vector, span: int, heap: Vector, cells: Vector) -> int:
     """Copy bytes to the heap, whose top is the last cell, and give their span there."""
     top, size = cells[-1], span & 0xFFFFFFFF

@@ -9,6 +9,7 @@ from ..runtime.digits import float32_text
 from .binary_found import Cells
 from .binary_nesting import null_unless
 from .binary_numbers import numbers_of
+from .binary_reading import last_at_most
 from .binary_text import copy_bytes, string_array, text_buffers
 from .from_rows import array_from_values
 from .kernels import (
@@ -242,13 +243,12 @@ def _spell_numbers(
     used = 0
     dense = len(keys) > 0 and keys[0] == 0 and keys[-1] == len(keys) - 1
     for i in range(len(numbers)):
-        index, left = 0, len(keys)
-        if dense:
-            index, left = min(max(numbers[i], 0), left - 1), 1
-        while left > 1:
-            index += (left >> 1) * (keys[index + (left >> 1)] <= numbers[i])
-            left -= left >> 1
-        if left and keys[index] == numbers[i]:
+        index = (
+            min(max(numbers[i], 0), len(keys) - 1)
+            if dense
+            else last_at_most(numbers[i], keys)
+        )
+        if len(keys) and keys[index] == numbers[i]:
             copy_bytes(texts, ends[index], ends[index + 1] - ends[index], values, used)
             used += ends[index + 1] - ends[index]
         else:

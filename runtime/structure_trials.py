@@ -23,6 +23,7 @@ from .structure_rules import (
 _UNCLEAN, _AT_END, _CUT_SHORT = -1, -2, -3
 _LONGEST_FILL = 1 << 16
 _LONGEST_RUN = 16
+_FARTHEST_TRIAL = 16 << 20
 
 
 class NeedMore(Exception):
@@ -121,20 +122,24 @@ class Trials:
         return False
 
     def _confirms(self, pos: int, count: int, cells: list[Any]) -> bool:
-        for _ in range(count):
+        farthest = pos + _FARTHEST_TRIAL
+        while count and pos <= farthest:
+            count -= self._detects(cells)
             kind, pos, endless = self._step(pos, cells)
             if kind < 0 or endless:
                 return kind != _UNCLEAN
         return True
 
+    def _detects(self, cells: list[Any]) -> bool:
+        """Whether the next record must show what it is. An announced one proves nothing."""
+        return self._rules.announced < 0 or not cells[self._rules.announced]
+
     def _convinces(
         self, start: int, state: list[Any], claimed: int, fields_end: int, excused: int
     ) -> bool:
         cells, pos, evidence, count = self._copy(state), start, 0, 0
-        announced = self._rules.announced
         while True:
-            if announced < 0 or not cells[announced]:
-                count += 1
+            count += self._detects(cells)
             kind, pos, endless = self._step(pos, cells, excused)
             if kind < 0 or count > _LONGEST_RUN:
                 return kind == _AT_END and evidence >= 16

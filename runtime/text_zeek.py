@@ -157,6 +157,8 @@ class ZeekParser(LineParser[Item]):
             names = [column[0] for column in self.COLUMNS]
         else:
             raise LookupError("a `#fields` line before the rows")
+        if any("\ud800" <= letter <= "\udfff" for letter in "".join(names)):
+            raise LookupError("a header whose names are UTF-8")
         places = {name: index for index, name in enumerate(names) if name}
         if not 0 < len(places) == len(names) - names.count("") <= MAX_ZEEK_COLUMNS:
             raise LookupError(f"a header with 1 to {MAX_ZEEK_COLUMNS} distinct names")

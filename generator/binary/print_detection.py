@@ -141,17 +141,22 @@ class DetectionPrinter:
             return f"pos + {reach} > end" if reach > arrived else "", max(
                 arrived, reach
             )
-        tests: list[str] = []
-        passed: list[str] = []
-        surely = 0
-        for term in condition.terms:
-            missing, arrived = self._missing(term, layout, arrived)
-            surely = surely or arrived
-            if missing:
-                tests.append(_joined("and", [*passed, missing]))
-            holds = self.holds(term, layout)
-            passed.append(holds if condition.op == "and" else negated(holds))
-        return _joined("or", tests), surely
+        if len(condition.terms) == 1:
+            return self._missing(condition.terms[0], layout, arrived)
+        # By halves, or the test would grow with the square of the terms.
+        middle = len(condition.terms) // 2
+        first, second = (
+            Logic(condition.op, terms)
+            for terms in (condition.terms[:middle], condition.terms[middle:])
+        )
+        early, surely = self._missing(first, layout, arrived)
+        late = self._missing(second, layout, surely)[0]
+        if late:
+            holds = self.holds(first, layout)
+            late = _joined(
+                "and", [holds if condition.op == "and" else negated(holds), late]
+            )
+        return _joined("or", [test for test in (early, late) if test]), surely
 
 
 def always_chooses(choices: Sequence[Choice]) -> bool:

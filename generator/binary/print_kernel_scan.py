@@ -5,7 +5,7 @@ Every integer is an int64 there, so a uint64 from 2^63 on is negative.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from struct import pack, unpack
 
 from ..code import Block, Code, when
@@ -22,6 +22,7 @@ from .print_scan import ScanPrinter
 from .storage import Constants, Storage, plus
 
 _LARGEST_TABLE = 1 << 16
+_LONGEST_OR = 8
 
 
 def as_word(number: int) -> int:
@@ -84,6 +85,12 @@ class KernelScanPrinter(ScanPrinter):
             )
         if comparison.mask is not None:
             left = f"({left} & {as_word(comparison.mask)})"
+        if (
+            op == "in"
+            and len(comparison.values) > _LONGEST_OR
+            and storage.domain != "float"
+        ):
+            return self._among(left, comparison.values)
         if op == "between":
             low, high = comparison.values
             return f"({self._with_value(left, '>=', low, storage)} and {self._with_value(left, '<=', high, storage)})"
@@ -92,6 +99,18 @@ class KernelScanPrinter(ScanPrinter):
             for it in comparison.values
         ]
         return each[0] if len(each) == 1 else f"({' or '.join(each)})"
+
+    def _among(self, left: str, values: Sequence[Value]) -> str:
+        """A search of a sorted table: a long chain of tests would take minutes to compile."""
+        if texts := sorted(it for it in values if isinstance(it, bytes)):
+            spans = self.constants.name(
+                "SPANS", f"np.array({list(map(self._span, texts))})"
+            )
+            return f"span_among({left}, heap, {spans})"
+        words = sorted(as_word(int(it)) for it in values)
+        return (
+            f"word_among({left}, {self.constants.name('WORDS', f'np.array({words})')})"
+        )
 
     def _with_value(self, left: str, op: str, value: Value, storage: Storage) -> str:
         if isinstance(value, bytes):

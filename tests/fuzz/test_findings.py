@@ -92,3 +92,29 @@ def test_an_intact_checkpoint_with_a_value_of_the_wrong_kind_is_refused(
     ):
         with pytest.raises(ValueError, match="the checkpoint is damaged"):
             restore(change)
+
+
+def test_a_zeek_header_that_is_not_utf8_is_a_drop_in_both_back_ends():
+    companion = recordsmith.load_arrow("zeek")
+    for read in (companion.rows.read, companion.batches):
+        drops = []
+        assert not list(
+            read(b"#fields\ta\xff\n#types\tcount\n1\n", on_drop=drops.append)
+        )
+        assert [(drop.reason, drop.line) for drop in drops] == [("header", 3)]
+
+
+@pytest.mark.parametrize("type", ['"uint64"', '"rstring" size="8"'])
+def test_a_set_of_a_thousand_values_compiles(type):
+    def stored(n):
+        return (n * 2**52).to_bytes(8, "little") if "uint" in type else b"%08d" % n
+
+    spelled = [n * 2**52 if "uint" in type else f"{n:08}" for n in range(0, 3000, 3)]
+    values = "".join(f"<value>{it}</value>" for it in spelled)
+    document = f"""<structures><structure name="listed">
+        <condition><cmp op="in"><field name="x"/>{values}</cmp></condition>
+        <field name="x" type={type}/></structure>
+        <structure name="other"><field name="x" type={type}/></structure></structures>"""
+    data = b"".join(map(stored, range(3000)))
+    tables = recordsmith.load_arrow(document.encode()).tables(data)
+    assert tables["listed"]["x"].to_pylist() == spelled
