@@ -24,6 +24,7 @@ from .workers import Call, Workers
 _FILES_FOR_A_CHAIN = (
     3  # enough to keep it busy while the coordinator decides and commits
 )
+_SMALL_FILES_FOR_A_CHAIN, _SMALL_FILE = 12, 1 << 16
 
 
 class Coordinator:
@@ -51,7 +52,7 @@ class Coordinator:
         self.totals: Counter[str] = Counter()  # of this run
 
     def admit(self) -> None:
-        while len(self.jobs) < _FILES_FOR_A_CHAIN * self._workers.capacity:
+        while self._has_room():
             arrival = self.intake.take({job.arrival.path.name for job in self.jobs})
             if arrival is None:
                 return
@@ -68,9 +69,20 @@ class Coordinator:
             else:
                 time.sleep(timeout)
         self._collect()
+        deadline = time.monotonic() + timeout  # finished files must not wait for long
         while job := self._decidable():
             self._decide(job)
+            if time.monotonic() > deadline:
+                break
         self._commit()
+
+    def _has_room(self) -> bool:
+        """Small files go many at a time, so that they share commits."""
+        share = len(self.jobs) / self._workers.capacity
+        return share < _FILES_FOR_A_CHAIN or (
+            share < _SMALL_FILES_FOR_A_CHAIN
+            and all(job.arrival.stat.st_size < _SMALL_FILE for job in self.jobs)
+        )
 
     def _start(self, arrival: Arrival) -> Job:
         try:
@@ -165,8 +177,7 @@ class Coordinator:
         if not ready:
             return
         disk.sync(self._config.staging)
-        if self._storage.keys:
-            self._storage.keys.filter.save()
+        self._decider.before_commit([job.verdict for job in ready if job.verdict])
         lines = []
         with self._storage.journal.commit() as plan:
             for job in ready:

@@ -18,10 +18,10 @@ import pyarrow as pa
 from . import key_files
 from .arrays import Part, Vector, group_names, select, to_numpy
 from .context import State
-from .disk import fresh_folder
 from .errors import BadFile
 from .hooks import File, Hook
 from .key_files import HIGH, ROW
+from .key_filter import Bloom, masks_of
 from .key_store import KeyStore
 from .ledger import Changes, Ledger
 from .orders import Decision, Prepared
@@ -30,6 +30,8 @@ from .settings import Config
 from .spool import Spool
 from .steps import Step
 
+_MOST_WORDS = 1 << 22
+
 
 @dataclass
 class Verdict:
@@ -37,6 +39,7 @@ class Verdict:
 
     prepared: Prepared
     decision: Decision
+    filter: Bloom  # of its keys, for the files that are decided before it commits
     displaced_by: Counter[int] = field(default_factory=Counter)
     changes: Changes = field(default_factory=dict)
     before: Changes = field(default_factory=dict)
@@ -52,11 +55,15 @@ class Decider:
         self, file_id: int, prepared: Prepared, earlier: Sequence[Verdict]
     ) -> Verdict:
         """Raises BadFile if the context's function fails the file."""
-        folder = fresh_folder(prepared.folder)
-        rejects = Rejects(folder / "rejects")
-        file, tables = deepcopy(prepared.file), Spool(folder / "tables")
-        decision = Decision(file_id, file, folder / "marks", tables, rejects.spool)
-        verdict = Verdict(prepared, decision)
+        stem = prepared.folder / str(file_id)  # each decision has an id of its own
+        rejects = Rejects(stem.with_suffix(".rejects"))
+        file, tables = deepcopy(prepared.file), Spool(stem.with_suffix(".tables"))
+        decision = Decision(
+            file_id, file, stem.with_suffix(".marks"), tables, rejects.spool
+        )
+        verdict = Verdict(
+            prepared, decision, Bloom(min(prepared.rows // 2 + 64, _MOST_WORDS))
+        )
         with key_files.new_marks(decision.marks, prepared.rows) as marks:
             if self._store:
                 self._mark_duplicates(self._store, verdict, marks, earlier)
@@ -77,38 +84,47 @@ class Decider:
         for entries in key_files.blocks(folder / "repeated"):
             marks[entries[:, ROW]] = key_files.REPEATED
         for entries in key_files.blocks(folder / "keys"):
-            suspects = entries[store.filter.add(entries[:, HIGH].copy())]
-            decision.new_keys += len(entries)
-            if len(suspects):
-                owners = self._owners(store, suspects, earlier, decision.names)
-                marks[suspects[:, ROW]] = owners
-                verdict.displaced_by.update(owners[owners != 0].tolist())
-        decision.new_keys -= verdict.displaced_by.total()
+            highs = entries[:, HIGH].copy()
+            masks, owners = masks_of(highs), np.zeros(len(entries), np.int64)
+            verdict.filter.set(highs, masks)
+            if len(suspects := np.flatnonzero(store.filter.may_hold(highs, masks))):
+                owners[suspects] = self._owners(
+                    store, entries[suspects], decision.names
+                )
+            for other in earlier:
+                suspects = np.flatnonzero(
+                    other.filter.may_hold(highs, masks) & (owners == 0)
+                )
+                if len(suspects):
+                    found = key_files.contained(
+                        entries[suspects], other.prepared.folder / "keys"
+                    )
+                    owners[suspects[found]] = other.decision.file_id
+                    decision.names[other.decision.file_id] = other.decision.file.name
+            taken = np.flatnonzero(owners)
+            marks[entries[taken, ROW]] = owners[taken]
+            verdict.displaced_by.update(owners[taken].tolist())
+            decision.new_keys += len(entries) - len(taken)
 
     def _owners(
-        self,
-        store: KeyStore,
-        entries: Vector,
-        earlier: Sequence[Verdict],
-        names: dict[int, str],
+        self, store: KeyStore, entries: Vector, names: dict[int, str]
     ) -> Vector:
-        """For each key, the file that has it, or 0. Adds those files to `names`."""
+        """For each key, the committed file that has it, or 0. Adds those files to `names`."""
         assert self._config.dedup
         since = time.time() - self._config.dedup.keep
         owners = store.owners(entries)
-        for id in set(owners.tolist()) - names.keys() - {0}:
-            if name := self._ledger.name_of(id, since):
-                names[id] = name
-        owners = np.where(np.isin(owners, list(names)), owners, 0)
-        for other in earlier:
-            unknown = np.flatnonzero(owners == 0)
-            found = unknown[
-                key_files.contained(entries[unknown], other.prepared.folder / "keys")
-            ]
-            if len(found):
-                owners[found] = other.decision.file_id
-                names[other.decision.file_id] = other.decision.file.name
-        return owners
+        ids = set(owners.tolist()) - {0}
+        live = {id: name for id in ids if (name := self._ledger.name_of(id, since))}
+        names.update(live)
+        return np.where(np.isin(owners, list(live)), owners, 0)
+
+    def before_commit(self, verdicts: Sequence[Verdict]) -> None:
+        """No sooner: in the filter, the keys of a file that runs again would all be suspects."""
+        if self._store and verdicts:
+            for verdict in verdicts:
+                for entries in key_files.blocks(verdict.prepared.folder / "keys"):
+                    self._store.filter.add(entries[:, HIGH].copy())
+            self._store.filter.save()
 
     def _run_context(
         self,

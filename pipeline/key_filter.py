@@ -19,7 +19,7 @@ _BITS = np.uint64(1) << np.arange(64, dtype=np.uint64)
 _TWO_BITS = (_BITS[:, None] | _BITS).ravel()
 
 
-def _masks(highs: Vector) -> Vector:
+def masks_of(highs: Vector) -> Vector:
     """Six bits of a word, chosen by the low end of the hash. Its high end picks the word."""
     signed = highs.view(np.int64)
     first, second, third = (_TWO_BITS.take(signed >> n & 4095) for n in (0, 12, 24))
@@ -27,28 +27,40 @@ def _masks(highs: Vector) -> Vector:
     return masks
 
 
-class _Generation:
-    def __init__(self, log: Path) -> None:
-        self.start, size = map(int, log.stem.split("-"))
-        self._log, self._snapshot = log, log.with_suffix(".bits")
-        if self._snapshot.exists():
-            self.words = np.fromfile(self._snapshot, np.uint64)
-        else:
-            self.words = np.zeros(size // 8, np.uint64)
-        with log.open("a+b") as file:
-            file.truncate(file.tell() // 8 * 8)  # a write may have been cut short
-            file.seek(0)
-            while data := file.read(_LOG_BLOCK):
-                highs = np.frombuffer(data, np.uint64)
-                self._set(highs, _masks(highs))
-        sync(log.parent)
+class Bloom:
+    def __init__(self, words: int) -> None:
+        self.words = np.zeros(words, np.uint64)
 
     def may_hold(self, highs: Vector, masks: Vector) -> Vector:
         held: Vector = self.words.take(self._places(highs)) & masks == masks
         return held
 
+    def set(self, highs: Vector, masks: Vector) -> None:
+        np.bitwise_or.at(self.words, self._places(highs), masks)
+
+    def _places(self, highs: Vector) -> Vector:
+        half = np.uint64(32)
+        places: Vector = (highs >> half) * np.uint64(len(self.words)) >> half
+        return places.view(np.int64)
+
+
+class _Generation(Bloom):
+    def __init__(self, log: Path) -> None:
+        self.start, size = map(int, log.stem.split("-"))
+        super().__init__(size // 8)
+        self._log, self._snapshot = log, log.with_suffix(".bits")
+        if self._snapshot.exists():
+            self.words = np.fromfile(self._snapshot, np.uint64)
+        with log.open("a+b") as file:
+            file.truncate(file.tell() // 8 * 8)  # a write may have been cut short
+            file.seek(0)
+            while data := file.read(_LOG_BLOCK):
+                highs = np.frombuffer(data, np.uint64)
+                self.set(highs, masks_of(highs))
+        sync(log.parent)
+
     def add(self, highs: Vector, masks: Vector) -> None:
-        self._set(highs, masks)
+        self.set(highs, masks)
         with self._log.open("ab") as file:
             file.write(highs.data)
 
@@ -67,16 +79,6 @@ class _Generation:
         self._snapshot.unlink(missing_ok=True)
         self._log.unlink()
 
-    def _set(self, highs: Vector, masks: Vector) -> None:
-        np.bitwise_or.at(self.words, self._places(highs), masks)
-
-    def _places(self, highs: Vector) -> Vector:
-        half = np.uint64(32)
-        places: Vector = ((highs >> half) * np.uint64(len(self.words)) >> half).view(
-            np.int64
-        )
-        return places
-
 
 class KeyFilter:
     """Takes the upper 64 bits of keys, and holds each for at least `lifetime` seconds."""
@@ -89,14 +91,14 @@ class KeyFilter:
         self._generations = [_Generation(log) for log in sorted(folder.glob("*.log"))]
         self.rotate()
 
-    def add(self, highs: Vector) -> Vector:
-        """Returns which of them it may have held before."""
-        masks = _masks(highs)
+    def may_hold(self, highs: Vector, masks: Vector) -> Vector:
         held: Vector = np.logical_or.reduce(
             [g.may_hold(highs, masks) for g in self._generations]
         )
-        self._generations[-1].add(highs, masks)
         return held
+
+    def add(self, highs: Vector) -> None:
+        self._generations[-1].add(highs, masks_of(highs))
 
     def save(self) -> None:
         """Make all that was added durable."""
