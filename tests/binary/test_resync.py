@@ -74,7 +74,7 @@ def test_confirmation_keeps_one_byte_tags_from_inventing_records():
     assert confirmed < CUTS / 50 < unconfirmed
 
 
-@pytest.mark.parametrize("example", ("cdr", "ebcdic", "itch50"))
+@pytest.mark.parametrize("example", ("cdr", "ebcdic", "itch50", "netflow5"))
 def test_garbage_gives_no_records(example):
     parser = recordsmith.load(EXAMPLES / example / "structure.xml").Parser()
     assert parser.feed(Random(1).randbytes(2_000_000)) + parser.finish() == []

@@ -16,6 +16,7 @@ from .records import (
 
 _MOST_FILL = 64 << 10
 _MOST_HELD = 1 << 20
+_LONGEST_TRIAL = 16 << 20
 
 
 def _has_fill(structure):
@@ -67,10 +68,11 @@ class Search:
         return len(self.data)
 
     def _passes_trial(self, at, variables, needed):
-        for found, _, fill in islice(self._follow(at, variables), needed):
+        for found, after, fill in self._follow(at, variables):
             if not found.is_clean:
                 return found.problem == "truncated"
-            if fill >= _MOST_FILL:
+            needed -= found.structure.name not in self.definition.announced
+            if not needed or fill >= _MOST_FILL or after - at > _LONGEST_TRIAL:
                 break
         return True
 
