@@ -32,9 +32,10 @@ class JoinedParquet:
         self._footer: Struct = {}
         self._rows = 0
         self._groups: list[bytes] = []  # encoded: small, however long the file grows
-        file.write(MAGIC)
 
     def add(self, part: memoryview) -> None:
+        if not self._footer:
+            self._file.write(MAGIC)
         start = len(part) - 8 - int.from_bytes(part[-8:-4], "little")
         self._footer = _read(io.BytesIO(part[start:]), _STRUCT)
         self._rows += self._footer[_FILE_ROWS][1]

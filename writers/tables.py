@@ -69,6 +69,7 @@ class ParquetWriter(_TableWriter):
         self, file: IO[bytes], type: types.Tuple, schema: pa.Schema | None, threads: int
     ) -> None:
         super().__init__(type, schema)
+        self._file = file
         self._joined = JoinedParquet(file)
         self._jobs = InOrder(self._joined.add, threads)
         self._group: list[pa.RecordBatch] = []
@@ -92,7 +93,10 @@ class ParquetWriter(_TableWriter):
 
     def close(self) -> None:
         self.flush()
-        if self._group or not self._started:
+        if not self._started:  # one part is a whole file already
+            self._file.write(_encode(pa.Table.from_batches(self._group, self._schema)))
+            return
+        if self._group:
             self._flush_group()
         self._jobs.drain()
         self._joined.finish()
