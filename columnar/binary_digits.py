@@ -184,11 +184,11 @@ def _gather_digits(
     table: Vector,
     out: Vector,
 ) -> None:
-    if len(out) == len(at):
-        for i in range(len(at)):
-            out[i] = load_number(data, at[i] + offset, size, form, extra, table)
-    else:
-        for i in range(len(at)):
-            _, out[2 * i + 1], out[2 * i] = load_digits(
-                data, at[i] + offset, size, form, extra, table
-            )
+    wide = len(out) > len(at)
+    for i in range(len(at)):
+        good, high, low = load_digits(data, at[i] + offset, size, form, extra, table)
+        # Only a null can be bad here. It gets 0, which fits any type.
+        if wide:
+            out[2 * i], out[2 * i + 1] = low * good, high * good
+        else:
+            out[i] = low * good

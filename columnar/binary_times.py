@@ -123,4 +123,5 @@ def _gather_times(
     data: Vector, at: Vector, offset: int, program: Vector, times: Vector
 ) -> None:
     for i in range(len(at)):
-        times[i] = load_time(data, at[i] + offset, program)
+        time = load_time(data, at[i] + offset, program)
+        times[i] = 0 if time == BAD_INT else time  # under a null

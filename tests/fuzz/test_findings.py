@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from decimal import Decimal
 
 import pytest
 
@@ -118,3 +119,15 @@ def test_a_set_of_a_thousand_values_compiles(type):
     data = b"".join(map(stored, range(3000)))
     tables = recordsmith.load_arrow(document.encode()).tables(data)
     assert tables["listed"]["x"].to_pylist() == spelled
+
+
+def test_numbers_inside_an_absent_structure_are_valid_arrow():
+    document = b"""<structures>
+        <structure name="inner"><field name="d" type="packed" size="2" scale="2"/></structure>
+        <structure name="outer"><field name="n" type="uint8"/>
+          <field name="x" structure="inner"><condition>
+            <cmp op="equal"><field name="n"/><value>1</value></cmp>
+          </condition></field></structure></structures>"""
+    table = recordsmith.load_arrow(document).read(b"\x00\x01\x12\x3d").read_all()
+    table.validate(full=True)
+    assert table["x"].to_pylist() == [None, {"d": Decimal("-1.23")}]
