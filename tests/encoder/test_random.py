@@ -11,7 +11,7 @@ import recordsmith
 from recordsmith.generator.binary.sample import Sampler
 from recordsmith.generator.compiler import check
 
-from support import EXAMPLES, ROOT
+from support import EXAMPLES
 from support.agreement import SCALE, comparable, expected_result
 from support.randomized import random_documents, random_windows
 from support.reference import Definition, interpret

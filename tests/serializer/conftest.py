@@ -6,8 +6,6 @@ import pytest
 
 import recordsmith
 
-from support import ROOT
-
 
 def _document(type, **attributes):
     pairs = (f"{k}={quoteattr(v)}" for k, v in {"type": type, **attributes}.items())
