@@ -132,7 +132,7 @@ class Inputs:
         run = partial(parse, self.large, "--format")
         times = wall(
             {
-                "pyarrow": partial(pq.write_table, table, pa.MockOutputStream()),
+                "pyarrow": lambda: pq.write_table(table, pa.MockOutputStream()),
                 "parquet": partial(run, "parquet"),
                 "arrow": partial(run, "arrow"),
             },
