@@ -38,6 +38,7 @@ class ArrowParser(StructureParser[Batch]):
     _TABLES: ClassVar[dict[str, TableBuilder]]
     _SHAPE: ClassVar[StateShape]
     _KERNEL: ClassVar[tuple[Callable[..., tuple[int, ...]]]]
+    _view: bytes
 
     def __init__(
         self,
@@ -105,7 +106,7 @@ class ArrowParser(StructureParser[Batch]):
 
     @_data.setter
     def _data(self, data: bytes) -> None:
-        self._view: bytes = data
+        self._view = data
 
     def _consume(self, data: bytes, end: int, final: bool, out: list[Batch]) -> int:
         shape = self._SHAPE
