@@ -59,6 +59,8 @@ def negated(test: str) -> str:
             return ast.unparse(ast.Compare(node.left, [opposite], node.comparators))
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
         return f"({ast.unparse(node.operand)})"
+    if isinstance(node, ast.Name | ast.Subscript):
+        return f"not {test}"
     return f"not ({bare(test)})"
 
 

@@ -80,7 +80,7 @@ class DetectionPrinter:
                 bool(value) != (condition.op == "!=") for value in condition.values
             }
             return _joined(
-                "or", [left if it else f"not {left}" for it in sorted(wanted)]
+                "or", [left if it else negated(left) for it in sorted(wanted)]
             )
         guards = []
         if right or condition.op in ("!=", "<", "<="):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import types
-from ..code import Block, Code, bare
+from ..code import Block, Code, bare, negated
 from ..names import Namespace, identifier
 from ..render import comment, literal
 from .layout import Loop, Node, Run, Slot, When
@@ -164,7 +164,7 @@ class RowScanPrinter(RowValuePrinter):
             else f"not {valid[0]} <= {name} <= {valid[-1]}"
         )
         if slot.codec.nullable:
-            test += f" and not ({self._is_null(slot, name)})"
+            test += f" and {negated(self._is_null(slot, name))}"
         repair: Code = [f"{name} = 0"] if slot.codec.meaning else []
         return [f"{name} = {self.read(slot)}"], test, repair
 

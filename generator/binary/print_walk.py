@@ -110,13 +110,15 @@ class WalkPrinter(DetectionPrinter):
         most = f"min(end, pos + {self.plan.definition.max_record})"
         code: Code = [f"limit = {'pos + size' if structure.length else most}"]
         code.append(f"at = {plus('pos', layout.lead.size)}")
-        code += ["bad = -1"] * bool(self.record.checked)
+        code += ["bad = 0  # one more than the number of the first fault"] * bool(
+            self.record.checked
+        )
         code += self._parts(layout.lead, Bounds()) + self._steps(
             layout.steps[1:], Bounds()
         )
         if not structure.length:
             code.append("size = at - pos")
-        late = [Block("if bad >= 0", self.stop("FAULT", "size", "bad"))]
+        late = [Block("if bad", self.stop("FAULT", "size", "bad - 1"))]
         return code, [*late] if self.record.checked else []
 
     @property
@@ -242,7 +244,7 @@ class WalkPrinter(DetectionPrinter):
             return [*before, Block(f"if {test}", self.stop("FAULT", self.size, detail))]
         return [
             *before,
-            Block(f"if {test}", f"bad = {detail} if bad < 0 else bad", *repair),
+            Block(f"if {test}", f"bad = bad or {detail + 1}", *repair),
         ]
 
     def covered(self, slot: Slot) -> tuple[str, str]:

@@ -104,7 +104,7 @@ def test_several_classes_are_told_apart_by_their_type_lists():
 
 
 def test_a_type_that_only_the_data_knows_is_refused():
-    with pytest.raises(recordsmith.DefinitionError, match="declare the fields"):
+    with pytest.raises(recordsmith.DefinitionError, match="lists the columns"):
         recordsmith.generate("zeek", serializer=True)
 
 
