@@ -120,4 +120,4 @@ def _byte_stores(record: Record) -> int:
 def _chunk_size(plan: Plan) -> int:
     """Small enough for the cache, unless the fixed cost of many columns weighs more."""
     columns = sum(len(list(table.type.walk())) for table in plan.tables)
-    return _MIB * min(16, 1 + columns // 100)
+    return _MIB * min(16, 2 + columns // 128)
