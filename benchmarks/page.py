@@ -45,6 +45,19 @@ generating and compiling unless the case says so. A slow peer may get a slice of
 A speed-up under 1x means that recordsmith is the slower one. Ratios carry over to other machines better than times do."""
 
 
+_OBSTACLES = """\
+What stands in the way:
+
+- **Rows and the serializer** spend most of their time making Python objects: a tuple, and a number, string or time for each
+  value. A loop tuned by hand, with no metrics and no handling of damage, is only a few percent quicker on call records.
+- **Arrow** makes separate passes to find records and to gather columns, which keeps compilation short for any definition.
+  Where a mapping leaves attributes unfed, it also copies each chunk once. Each column of each batch costs some microseconds in
+  Python, which weighs on hundreds of structures and on small feeds. Text beyond ASCII is validated in one more pass.
+- **Blobs and UTF-16** are cheap as rows, so there is less to gain.
+- **Two cores** share a start-up that only one can work on.
+- **Damage** is handled in Python in both back ends, at some tens of microseconds for each drop."""
+
+
 @dataclass(frozen=True)
 class Area:
     title: str
@@ -142,7 +155,7 @@ def _gaps(measured: list[Area]) -> list[str]:
             for title, row in missed
         ]
         columns = ["Reached", "Area", "Case", "Compared with", "Measured", "Target"]
-        parts = ["Missed targets, the worst first.", _table(columns, lines)]
+        parts = ["Missed targets, the worst first.", _table(columns, lines), _OBSTACLES]
     if slower:
         lines = [
             [f"{figure(1 / row.ratio)}x", title, row.case, row.peer]
