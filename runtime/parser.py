@@ -154,7 +154,8 @@ class StreamParser(Generic[Item]):
                 for name in ("notes", "escaped")
             )
             parser._load(state["format"])
-        except (LookupError, TypeError, RecursionError) as error:
+            parser._variables()  # a time may be out of range
+        except (LookupError, TypeError, OverflowError, RecursionError) as error:
             raise ValueError("the checkpoint is damaged") from error
         return parser
 

@@ -102,6 +102,8 @@ class ZeekParser(LineParser[Item]):
         self._header = {
             key: restored_like("", saved[key]) for key in _ZEEK_MARKERS | saved
         }
+        if not self._header["separator"]:
+            raise ValueError("the checkpoint is damaged")
 
     def _consume(self, data: bytes, end: int, final: bool, out: list[Item]) -> int:
         used = super()._consume(data, end, final, out)

@@ -131,3 +131,29 @@ def test_numbers_inside_an_absent_structure_are_valid_arrow():
     table = recordsmith.load_arrow(document).read(b"\x00\x01\x12\x3d").read_all()
     table.validate(full=True)
     assert table["x"].to_pylist() == [None, {"d": Decimal("-1.23")}]
+
+
+@pytest.mark.parametrize(
+    "definition, good, forged",
+    [
+        ("zeek", b'"separator": "\\t"', b'"separator": ""'),
+        (
+            structures(
+                '<variable name="t" type="int64" unit="s" value="77"/>',
+                structure("s", field("x", "uint8")),
+            ),
+            b"[77]",
+            b"[4000000000000]",
+        ),
+    ],
+    ids=["separator", "time"],
+)
+def test_an_intact_checkpoint_with_an_impossible_value_is_refused(
+    definition, good, forged
+):
+    parser = recordsmith.load(definition).Parser
+    checkpoint = parser().checkpoint()
+    assert good in checkpoint
+    body = checkpoint[9:].replace(good, forged)
+    with pytest.raises(ValueError, match="damaged"):
+        parser.restore(checkpoint[:5] + zlib.crc32(body).to_bytes(4, "big") + body)
