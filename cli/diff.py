@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from .. import DefinitionError
-from ..generator.diagnostics import printable
 from ..generator.options import Options
+from ..runtime.drops import printable
 from .messages import counted, show_text
 from .options import definition_options
 

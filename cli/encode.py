@@ -15,9 +15,10 @@ from typing import IO
 
 import click
 
-from ..generator.diagnostics import DefinitionError, printable
+from ..generator.diagnostics import DefinitionError
 from ..generator.loading import Document, parser_files
 from ..generator.options import Options
+from ..runtime.drops import printable
 from .encode_lines import BadLine, JsonRecords
 from .inputs import Input
 from .messages import counted, say

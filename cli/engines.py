@@ -14,9 +14,10 @@ from typing import IO, Any
 
 import click
 
-from ..generator.diagnostics import printable, suggest
+from ..generator.diagnostics import suggest
 from ..generator.loading import parser_files
 from ..generator.options import Options
+from ..runtime.drops import printable
 from .inputs import Input
 from .messages import usage_error
 from .options import refuse_options

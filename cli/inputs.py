@@ -10,7 +10,8 @@ from typing import IO, Any, cast
 
 import click
 
-from ..generator.diagnostics import printable, suggest
+from ..generator.diagnostics import suggest
+from ..runtime.drops import printable
 from ..runtime.reader import open_input
 from .pipes import Pipe
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..generator.diagnostics import printable
 from ..generator.options import Options
+from ..runtime.drops import printable
 from .messages import say, show_text
 from .options import definition_options, refuse_options
 

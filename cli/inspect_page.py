@@ -10,11 +10,11 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
-from ..generator.diagnostics import printable
 from ..generator.files import write_text
 from ..generator.inspect_data import Data, Entry
 from ..generator.inspect_map import Kind, Map
 from ..generator.render import render
+from ..runtime.drops import printable
 from .inspect_text import size_of
 
 _ROW = 16

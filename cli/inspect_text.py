@@ -9,10 +9,10 @@ from itertools import cycle
 import click
 from click import style
 
-from ..generator.diagnostics import printable
 from ..generator.inspect_data import Data, Entry, Part
 from ..generator.inspect_layout import table
 from ..generator.inspect_words import amount
+from ..runtime.drops import printable
 
 _ROW = 8  # bytes beside a field
 _MOST_ROWS = 4

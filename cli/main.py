@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from .. import DefinitionError, __version__
-from ..generator.diagnostics import printable
+from ..runtime.drops import printable
 
 _COMMANDS = (
     *("validate", "generate", "parse", "inspect", "diff", "encode", "sample"),

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import click
 
-from ..generator.diagnostics import Diagnostic, printable
+from ..generator.diagnostics import Diagnostic
+from ..runtime.drops import printable
 
 
 def say(message: str) -> None:

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import click
 
-from ..generator.diagnostics import printable
+from ..runtime.drops import printable
 
 # All control characters but tab and line feed, in UTF-8.
 _CONTROLS = re.compile(rb"[\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]")

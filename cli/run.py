@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..generator.diagnostics import printable
+from ..runtime.drops import printable
 from .messages import say
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from ..generator.diagnostics import printable
+from ..runtime.drops import printable
 from .run import configured, pipeline_argument
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from .from_rows import array_from_values
+from .from_rows import array_from_values, count_escaped
 from .kernels import Vector, allocate, kernel
 
 
@@ -139,11 +139,6 @@ class Found:
             [array_from_values([default], type, "", {}), *parts.values()]
         )
         return whole.take(number_array(rows, pa.int32()))
-
-
-def count_escaped(escaped: dict[str, int], field: str, count: int) -> None:
-    if count:
-        escaped[field] = escaped.get(field, 0) + count
 
 
 def number_array(values: Vector, type: pa.DataType) -> pa.Array:

@@ -17,8 +17,9 @@ from ..runtime.parser import Chunk
 from ..runtime.structure_parser import StructureParser
 from ..runtime.structure_rules import FULL, Stop
 from .batches import Batch
-from .binary_found import Found, count_escaped, number_array
+from .binary_found import Found, number_array
 from .binary_state import KernelState, StateShape
+from .from_rows import count_escaped
 from .kernels import allocate
 
 _LARGEST_PIECE = 32 << 20

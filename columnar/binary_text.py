@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from ..runtime.characters import ascii_translation, decoding_table
-from .binary_found import Cells, count_escaped
+from .binary_found import Cells
 from .binary_reading import TRIM_END, TRIM_START
-from .from_rows import escape_undecoded
+from .from_rows import count_escaped, escape_undecoded
 from .kernels import (
     Vector,
     allocate,

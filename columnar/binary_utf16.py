@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import pyarrow as pa
 
-from .binary_found import Cells, count_escaped
+from .binary_found import Cells
 from .binary_reading import TRIM_END, TRIM_START
 from .binary_text import cell_sizes, string_array, text_buffers
+from .from_rows import count_escaped
 from .kernels import (
     Vector,
     byte_table,

@@ -25,6 +25,11 @@ def escape_undecoded(text: str) -> str:
     return _UNDECODED.sub(spell, text)
 
 
+def count_escaped(escaped: dict[str, int], field: str, count: int) -> None:
+    if count:
+        escaped[field] = escaped.get(field, 0) + count
+
+
 def batch_from_rows(
     records: Sequence[Sequence[Any]], schema: pa.Schema, escaped: dict[str, int]
 ) -> pa.RecordBatch:
@@ -85,6 +90,5 @@ def _strings_from_values(
     except (UnicodeEncodeError, pa.ArrowTypeError):  # undecoded bytes, or decimals
         texts = [None if value is None else str(value) for value in values]
     clean = [text and escape_undecoded(text) for text in texts]
-    if changed := sum(a != b for a, b in zip(texts, clean)):
-        escaped[field] = escaped.get(field, 0) + changed
+    count_escaped(escaped, field, sum(a != b for a, b in zip(texts, clean)))
     return pa.array(clean, pa.string())

@@ -8,14 +8,11 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import Literal
 
+from ..runtime.drops import printable
+
 MAX_ERRORS = 500
 _LONGEST_QUOTE = 200
 _MOST_CHOICES = 5000  # each costs a comparison, for each unknown name
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that users' text cannot steer a terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
+from ..runtime.drops import printable
 from . import inspect_words as words
 from .binary import model
 from .binary.plan import Plan, Record
@@ -18,7 +19,6 @@ from .binary.read_mapping import (
 )
 from .binary.storage_numbers import Bits
 from .compiler import Checked
-from .diagnostics import printable
 from .frontend import KINDS
 
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import jinja2
 
+from ..runtime.drops import printable
 from . import types
-from .diagnostics import printable
 from .records import class_fields, type_aliases
 
 

@@ -7,6 +7,11 @@ from typing import Any, NamedTuple
 HEAD_BYTES = 64
 
 
+def printable(text: str) -> str:
+    """Spell out control characters, so that users' text cannot steer a terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 class Drop(NamedTuple):
     """Bytes that gave no record. The length is 0 where something is missing instead."""
 
@@ -34,7 +39,7 @@ class Drop(NamedTuple):
             text += f"; dropped {self.length} byte{'s' * (self.length != 1)}: {sample}"
         if self.previous is not None:
             text += f" (the record before, {self.previous!r}, may be damaged too)"
-        return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+        return printable(text)
 
 
 class DataError(ValueError):

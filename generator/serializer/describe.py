@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import struct
 
+from ...runtime.drops import printable
 from .. import types
-from ..diagnostics import printable
 from .checks import SerializerPlan
 from .spelling import type_list
 from .wire import struct_code

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..diagnostics import printable
+from ...runtime.drops import printable
 from .nodes import Node
 from .plan import TextPlan
 
