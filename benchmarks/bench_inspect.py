@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from recordsmith.generator.binary.lints import lint
+from recordsmith.generator.binary.lints.warnings import lint
 from recordsmith.generator.compiler import check
 from recordsmith.generator.diagnostics import Report
 from recordsmith.generator.options import Options

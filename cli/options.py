@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from ..generator.project import Target
+    from ..generator.project.settings import Target
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -52,7 +52,7 @@ def refuse_options(options: dict[str, Any], reason: str) -> None:
 
 def project_targets(options: dict[str, Any]) -> list[Target]:
     """For a command without DEFINITION, which takes all its `options` from the project."""
-    from ..generator.project import find_project, read_project
+    from ..generator.project.settings import find_project, read_project
 
     refuse_options(options, "needs a DEFINITION")
     path = find_project()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from .binary.vocabulary import MAPPING
+from .binary.read.vocabulary import MAPPING
 from .document import NAMESPACE
 from .files import write_text
 from .frontend import KINDS, front_end

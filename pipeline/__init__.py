@@ -1,6 +1,7 @@
 """Directory-to-directory file processing that delivers each record exactly once."""
 
+from .columns import RECORD
 from .errors import PipelineError, Reject
-from .hooks import RECORD, File
+from .file import File
 
 __all__ = ["RECORD", "File", "PipelineError", "Reject"]

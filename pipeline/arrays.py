@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..columnar.from_rows import array_from_values
 from ..runtime.times import from_nanoseconds
-from .hooks import RECORD
+from .columns import RECORD
 
 Vector = NDArray[Any]
 Part = tuple[str, pa.RecordBatch]  # with the name of its table

@@ -11,15 +11,15 @@ from itertools import count
 
 from ..generator.loading import ParserFiles
 from . import disk
-from .deciding import Decider
+from .commit.jobs import Job, summary_of, totals_of
+from .commit.storage import Storage
+from .dedup.deciding import Decider
 from .errors import BadFile, PipelineError, describe
-from .intake import Arrival, Intake
-from .jobs import Job, summary_of, totals_of
-from .lookup_manager import LookupManager
-from .orders import Order, Prepared, Result
-from .settling import is_unchanged
-from .storage import Storage
-from .workers import Call, Workers
+from .intake.scanning import Arrival, Intake
+from .intake.settling import is_unchanged
+from .lookups.manager import LookupManager
+from .workers.orders import Order, Prepared, Result
+from .workers.pools import Call, Workers
 
 _FILES_FOR_A_CHAIN = (
     3  # enough to keep it busy while the coordinator decides and commits
@@ -104,7 +104,10 @@ class Coordinator:
             name: facts["version"] for name, facts in self.lookups.current.items()
         }
         return Job(
-            arrival, order, numbers, self._workers.submit(Call("chain", task, (order,)))
+            arrival,
+            order,
+            numbers,
+            self._workers.submit(Call("workers.chain", task, (order,))),
         )
 
     def _collect(self) -> None:
@@ -152,7 +155,7 @@ class Coordinator:
             job.result = Result("failed", describe(error))
             return
         arguments = job.order, job.prepared, job.verdict.decision
-        job.future = self._workers.submit(Call("chain", "deliver", arguments))
+        job.future = self._workers.submit(Call("workers.chain", "deliver", arguments))
 
     def _committable(self) -> list[Job]:
         ready, unfinished = [], set()

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from ..columnar.from_rows import batch_from_rows
 from ..writers import open_writer
 from .arrays import record_numbers, to_arrow, unnumbered
-from .spool import Spool
+from .workers.spool import Spool
 
 SCHEMA = pa.schema(
     {

@@ -9,10 +9,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from .config.settings import Config
 from .errors import PipelineError
-from .settings import Config
 from .status import note_trouble
-from .workers import warm_up
+from .workers.pools import warm_up
 
 _LONGEST_PAUSE = 60
 
@@ -28,9 +28,9 @@ def run(
     warm_up(config)
     totals: Counter[str] = Counter()
     with _stop_signals() as stopping:
-        from .checks import check
+        from .commit.storage import owning
+        from .config.checks import check
         from .session import open_session
-        from .storage import owning
 
         parsers = check(config, say)
         with owning(config):

@@ -11,13 +11,13 @@ from contextlib import closing, contextmanager
 
 from ..generator.files import write_text
 from ..generator.loading import ParserFiles
+from .commit.forgetting import answer_requests, open_requests
+from .commit.storage import Storage, open_storage
+from .config.settings import Config
 from .coordinator import Coordinator
 from .errors import PipelineError
-from .forgetting import answer_requests, open_requests
-from .settings import Config
 from .status import Status, as_prometheus, lookup_status, queue_status
-from .storage import Storage, open_storage
-from .workers import Workers, open_workers
+from .workers.pools import Workers, open_workers
 
 _TICK = 0.1
 _REPORT_SECONDS = 0.5

@@ -10,10 +10,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from .commit.ledger import open_ledger
+from .config.settings import Config
 from .disk import is_locked
-from .intake import Intake
-from .ledger import open_ledger
-from .settings import Config
+from .intake.scanning import Intake
 
 Status = dict[str, Any]
 _LISTED = 20

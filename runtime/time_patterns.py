@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable
 from datetime import datetime, timedelta, timezone
 
-from .characters import ascii_translation
-from .digits import swapped_hex
+from .binary.characters import ascii_translation
+from .binary.digits import swapped_hex
 
 # Each directive's width.
 TIME_PARTS = {

@@ -56,7 +56,7 @@ def open_writer(
         kind = ParquetWriter if format == "parquet" else ArrowWriter
         return kind(file, type, schema, threads)
     if format.startswith("spl-"):
-        from .spl import encoder
+        from .spl.files import encoder
 
         return EncodedWriter(file, type, encoder(format, type))
     from .layout import csv_layout, json_layout

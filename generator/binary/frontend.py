@@ -8,11 +8,11 @@ from ..document import Element, read_document
 from ..frontend import read_attributes, read_inputs
 from ..options import Options
 from ..vocabulary import conform
-from .lints import lint
-from .plan import Plan, make_plan, submitting_all
-from .read_definition import DefinitionReader
-from .read_mapping import MappingReader
-from .vocabulary import MAPPING, STRUCTURES
+from .lints.warnings import lint
+from .plan.records import Plan, make_plan, submitting_all
+from .read.definition import DefinitionReader
+from .read.mapping import MappingReader
+from .read.vocabulary import MAPPING, STRUCTURES
 
 VOCABULARY = STRUCTURES
 
@@ -59,16 +59,16 @@ def _mapping(
 
 
 def render_rows(plan: Plan, options: Options) -> str:
-    from .print_rows import render_module
+    from .emit.rows.module import render_module
 
     if not options.encoder:
         return render_module(plan)
-    from .encoder import render_encoder
+    from .emit.encoder.module import render_encoder
 
     return f"{render_module(plan)}\n\n{render_encoder(plan)}"
 
 
 def render_arrow(plan: Plan, options: Options) -> str:
-    from .print_arrow import render_companion
+    from .emit.companion import render_companion
 
     return render_companion(plan)

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from .. import types
 from ..diagnostics import Location
-from .meanings import Codec, Value
+from .fields.meanings import Codec, Value
 
 DEFAULT_MAX_RECORD = 16 << 20
 _NOWHERE = Location("")

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from ...runtime import text_cells as cells
-from ...runtime.text_times import EpochCell, TimeCell, strptime_pattern
+from ...runtime.text import cells
+from ...runtime.text.times import EpochCell, TimeCell, strptime_pattern
 from .. import types
 from ..render import literal
 from .nodes import Node, unescape_literal

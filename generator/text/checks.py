@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from ...runtime.text_cells import CELL_ERRORS
-from ...runtime.text_times import TimeCell, strptime_pattern
+from ...runtime.text.cells import CELL_ERRORS
+from ...runtime.text.times import TimeCell, strptime_pattern
 from .. import types
 from ..diagnostics import Report, suggest
 from ..document import Element
 from ..spl import PRIMITIVES
+from .adaptive.patterns import character_set
 from .cells import cell_of, constant_of, enum_aliases
 from .nodes import Json, Node, unescape_literal
-from .patterns import character_set
 from .vocabulary import APPLICABLE
 
 MAX_ITEMS = 1 << 16

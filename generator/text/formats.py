@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...runtime import text_json as shapes
-from ...runtime.text_events import EventTimeCell
+from ...runtime.text import json as shapes
+from ...runtime.text.events import EventTimeCell
 from .. import types
 from ..diagnostics import Report
 from .cells import Call, Source, absent_of, cell_of, may_lack_value

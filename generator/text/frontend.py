@@ -14,8 +14,8 @@ from ..frontend import read_inputs
 from ..options import Options
 from ..render import render
 from ..spl import MAX_DEPTH
-from .access import plan_access
-from .adaptive import plan_adaptive
+from .access.plan import plan_access
+from .adaptive.plan import plan_adaptive
 from .cells import Source, source_of
 from .checks import check_applicable, check_values
 from .formats import plan_csv, plan_events, plan_json, plan_zeek

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ..code import Block, Code
 from ..names import Namespace, identifier
-from . import patterns
-from .places import Place
+from .adaptive import patterns
+from .adaptive.places import Place
 
 
 class Program:

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import fromstring
 import pytest
 
 import recordsmith
-from recordsmith.generator.binary.sample import Sampler
+from recordsmith.generator.binary.sample.streams import Sampler
 from recordsmith.generator.compiler import check
 
 from support import EXAMPLES

@@ -24,8 +24,9 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import pyarrow.parquet as pq
 
-from recordsmith.pipeline import key_store, ledger
-from recordsmith.pipeline.config import load_config
+from recordsmith.pipeline.commit import ledger
+from recordsmith.pipeline.config.reading import load_config
+from recordsmith.pipeline.dedup import store as key_store
 from recordsmith.pipeline.service import run
 
 from support.pipelines import DEMO, Site

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from recordsmith.pipeline import key_files, key_store
+from recordsmith.pipeline.dedup import files as key_files
+from recordsmith.pipeline.dedup import store as key_store
 from recordsmith.pipeline.keys import hash_values
 
 DEDUP = '[dedup]\nkey = "id"\n'

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 import recordsmith
+from recordsmith.authoring.inspect.describe.serializer import describe
 from recordsmith.generator.compiler import check
 from recordsmith.generator.options import Options
-from recordsmith.generator.serializer.describe import describe
 
 EVERYTHING = (
     "rstring s, uint8 count, boolean b, enum{A,B} e, timestamp t, decimal64 d, blob str,"

@@ -8,7 +8,7 @@ import pytest
 
 from recordsmith.generator.spl import parse_tuple
 from recordsmith.runtime.times import parse_iso_time
-from recordsmith.writers.spl import encoder
+from recordsmith.writers.spl.files import encoder
 
 FORMATS = ["spl-bin", "spl-csv", "spl-txt"]
 

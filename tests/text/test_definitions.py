@@ -6,9 +6,9 @@ import sys
 import pytest
 
 import recordsmith
+from recordsmith.authoring.inspect.describe.text import describe
 from recordsmith.generator.compiler import check
 from recordsmith.generator.options import Options
-from recordsmith.generator.text.describe import describe
 
 from support import EXAMPLES
 

@@ -1,0 +1,1 @@
+"""Show data beside a definition, and say why it does not match."""

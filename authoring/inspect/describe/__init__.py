@@ -1,0 +1,1 @@
+"""Text and serializer definitions in words."""

@@ -1,0 +1,177 @@
+"""A definition's layouts as tables, for `inspect` to print and `diff` to compare."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+
+from ...generator.binary import model
+from ...generator.binary.fields.numbers import Bits
+from ...generator.binary.plan.records import Plan, Record
+from ...generator.binary.read.mapping import (
+    FromConstant,
+    FromField,
+    FromInput,
+    FromVariable,
+    Source,
+)
+from ...generator.compiler import Checked
+from ...generator.frontend import KINDS
+from ...runtime.drops import printable
+from . import words
+
+
+@dataclass(frozen=True)
+class Row:
+    path: tuple[str, ...]  # a filler's ends in ""
+    field: model.Field
+    place: tuple[int, ...]  # equal for fields that start at the same bit of any record
+    offset: str  # `+n` counts from the last field whose size varies, or from its item's start
+    size: str
+    type: str
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.path).rstrip(".") if self.field.name else ""
+
+
+def field_rows(structure: model.Structure, most: int) -> list[Row]:
+    """`most` is the size of the largest record."""
+    return list(_rows(structure.fields, (), (), 0, most))
+
+
+def _rows(
+    fields: Sequence[model.Field],
+    path: tuple[str, ...],
+    anchor: tuple[int, ...],
+    offset: int,
+    most: int,
+) -> Iterator[Row]:
+    for it in fields:
+        item, own = it.item, (*path, it.name)
+        bit, size = 8 * offset, str(it.min_size) if it.fixed else "varies"
+        if isinstance(item, model.Nested):
+            type = "structure"
+        else:
+            type = words.codec_words(item) if it.name else "filler"
+            if isinstance(item.storage, Bits):
+                bit += item.storage.first
+                size = words.amount(item.storage.width, "bit")
+        parts = [type]
+        if it.size:
+            parts.append(f"size {words.extent_words(it.size, most)}")
+        elif not it.fixed and it.item_fixed:
+            parts.append(words.amount(it.item_min_size) + " each" * bool(it.count))
+        parts += [f"count {words.extent_words(it.count, most)}"] if it.count else []
+        parts += [f"if {words.condition_words(it.condition)}"] if it.condition else []
+        parts += [words.checksum_words(it.checksum)] if it.checksum else []
+        shown = f"{'+' * bool(anchor)}{bit // 8}" + f":{bit % 8}" * bool(bit % 8)
+        place = (*anchor, bit, len(path))
+        yield Row(own, it, place, shown, size, ", ".join(parts))
+        if isinstance(item, model.Nested):
+            inner = (place, 0) if it.count else (anchor, offset)
+            yield from _rows(item.fields, own, *inner, most)
+        anchor, offset = (
+            (anchor, offset + it.min_size) if it.fixed else ((*place, -1), 0)
+        )
+
+
+def size_words(structure: model.Structure) -> str:
+    return words.amount(structure.min_size) + " or more" * (not structure.fixed)
+
+
+def source_words(source: Source | None) -> str:
+    if source is None:
+        return "its default"
+    if isinstance(source, FromField):
+        return f"`{'.'.join(source.path)}`"
+    if isinstance(source, FromVariable):
+        return f"the variable `{source.variable.name}`"
+    if isinstance(source, FromConstant):
+        return f"the constant {source.plain!r}"
+    return (
+        "the input" if isinstance(source, FromInput) else f"the record's {source.fact}"
+    )
+
+
+def table(rows: Sequence[Sequence[str]], right: int = 0) -> list[str]:
+    """Indented columns, of which the first `right` are aligned to the right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [min(max(map(len, column)), 40) for column in zip(*cells)]
+    pads = [str.rjust] * right + [str.ljust] * len(widths)
+    return [
+        "  "
+        + "  ".join(pad(cell, n) for pad, cell, n in zip(pads, row, widths)).rstrip()
+        for row in cells
+    ]
+
+
+def describe(checked: Checked) -> list[str]:
+    """Any kind of definition. Lines that start a section are not indented."""
+    if isinstance(checked.plan, Plan):
+        return [printable(line) for line in _describe_binary(checked.plan)]
+    module = import_module(f".describe.{KINDS[checked.kind]}", __package__)
+    return list(module.describe(checked.plan))
+
+
+def _describe_binary(plan: Plan) -> list[str]:
+    definition = plan.definition
+    shown = {*(it.name for it in definition.occurring), definition.frame}
+    sections = [_structure(plan, it) for it in plan.records if it.name in shown]
+    general = [
+        f"variable `{it.name}`: {words.variable_words(it)}"
+        for it in definition.variables
+    ]
+    general += [f"block {words.block_words(it)}" for it in definition.blocks]
+    general += [f"sync on `{name}`" for name in definition.sync]
+    sections += [general] * bool(general)
+    if not plan.tagged:
+        sections.append(["output", *table(list(_output(plan)))])
+    return [line for section in sections for line in ("", *section)][1:]
+
+
+def _structure(plan: Plan, record: Record) -> list[str]:
+    structure, length = record.structure, record.structure.length
+    when = words.condition_words(structure.condition)
+    if group := structure.group:
+        own = f"{when}, " * bool(structure.condition)
+        when = f"{own}in the group `{group.name}`: {words.condition_words(group.condition)}"
+    actions = [
+        words.action_words(it)
+        for it in structure.actions
+        if record.table or it != model.Submit()
+    ]
+    if record is plan.frame:
+        when = "no other structure matches"
+        actions = ["skip" if length and length.skip_types else "drop"]
+    elif not structure.detected:
+        when = "announced"
+    facts = {
+        "when": when,
+        "length": words.length_words(length),
+        "then": "; ".join(actions) or "nothing",
+        "fill": words.fill_words(structure.fill),
+    }
+    rows = field_rows(structure, plan.definition.max_record)
+    cells = [(it.offset, it.size, it.name, it.type) for it in rows]
+    return [
+        f"{record.name}: {size_words(structure)} ({structure.location})",
+        *(f"  {label}: {text}" for label, text in facts.items() if text),
+        *table([("offset", "size", "field", "type"), *cells], right=2),
+    ]
+
+
+def _output(plan: Plan) -> Iterator[tuple[str, str, str]]:
+    yield "attribute", "type", "from"
+    for index, member in enumerate(plan.tables[0].type.members):
+        feeders: dict[str, list[str]] = {}
+        for record in (it for it in plan.records if it.table):
+            feeders.setdefault(source_words(record.sources[index]), []).append(
+                record.name
+            )
+        sources = (
+            source + f" in {', '.join(names)}" * (len(feeders) > 1)
+            for source, names in feeders.items()
+        )
+        yield member.name, member.type.spl, "; ".join(sources)

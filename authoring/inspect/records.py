@@ -1,0 +1,123 @@
+"""The entries of text and serialized data: what a generated module makes of it, bit by bit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from ...generator.spl import parse_tuple
+from ...runtime.drops import Drop
+from .data import (
+    LONGEST_DROP,
+    Data,
+    Entry,
+    Parser,
+    Part,
+    View,
+    consumed,
+    position,
+    select,
+)
+from .words import value_words
+
+_LONGEST_TEXT = 4000
+
+
+@dataclass
+class _Event:
+    start: int
+    end: int
+    what: Any = None  # a record or a Drop; None for bytes that the format passes over
+    open: bool = False
+
+
+class RecordInspector:
+    def __init__(self, module: ModuleType, data: Data, encoding: str | None) -> None:
+        """`encoding` is None unless the data is text."""
+        self.parser: type[Parser] = module.Parser
+        self._module = module
+        self._data = data
+        self._encoding = encoding
+
+    def entries(self, mark: bytes, view: View) -> list[Entry]:
+        return list(map(self._entry, select(self._events(mark, view), view)))
+
+    def padding(self, kind: int, count: int, size: int) -> int:
+        return 0 if count else size
+
+    def _next_piece(self, parser: Parser, since: int) -> bytes:
+        """Small enough to complete one record at most, unless that is a long one."""
+        at = position(parser)
+        piece, beyond = self._data.piece(at), (at - since) >> 12
+        if self._encoding:
+            return piece[: piece.find(b"\n", beyond) + 1 or None]
+        return piece[: beyond + 1]
+
+    def _events(self, mark: bytes, view: View) -> Iterator[_Event]:
+        drops: list[Any] = []
+        parser = self.parser.restore(mark, on_drop=drops.append)
+        reached, more = consumed(parser), True
+        while more:
+            start, end, piece = (
+                consumed(parser),
+                position(parser),
+                self._next_piece(parser, reached),
+            )
+            gives_up = (
+                not view.whole and start > max(reached, view.offset) + LONGEST_DROP
+            )
+            more = bool(piece) and not gives_up
+            self._encoding = self._encoding and getattr(
+                parser, "_codec", self._encoding
+            )
+            records = parser.feed(piece) if more else parser.finish()
+            end = consumed(parser) if more else end
+            events = [
+                _Event(it.offset, it.offset + it.length, it, gives_up) for it in drops
+            ]
+            for drop in events:  # a record has what the drops around it leave
+                start = drop.end if drop.start <= start else start
+                end = drop.start if drop.end >= end > drop.start > start else end
+            events += [_Event(start, end, it) for it in records if not gives_up]
+            drops.clear()
+            for event in sorted(events, key=lambda it: it.start):
+                if event.start > reached:
+                    yield _Event(reached, event.start)
+                yield event
+                reached = max(reached, event.end)
+        if end > reached:
+            yield _Event(reached, end, open=gives_up)
+
+    def _entry(self, event: _Event) -> Entry:
+        what, entry = (
+            event.what,
+            Entry("padding", "skipped", event.start, event.end, open=event.open),
+        )
+        if self._encoding:
+            raw = self._data.read(
+                event.start, min(event.end - event.start, _LONGEST_TEXT)
+            )
+            entry.text = raw.decode(self._encoding, "backslashreplace").removeprefix(
+                "\ufeff"
+            )
+        if isinstance(what, self._module.Drop):
+            self._describe_drop(what, entry)
+        elif what is not None:
+            name, spl = self._module.TABLES[type(what)]
+            entry.kind, entry.name = "record", name
+            members = parse_tuple(spl).members
+            entry.parts = [
+                Part(m.name, value_words(v), m.type.spl) for m, v in zip(members, what)
+            ]
+        return entry
+
+    def _describe_drop(self, drop: Drop, entry: Entry) -> None:
+        entry.kind, entry.name, entry.remark = "drop", drop.reason, drop.message
+        if drop.line is not None:
+            entry.notes.append(
+                f"line {drop.line}" + f", column {drop.column}" * bool(drop.column)
+            )
+        if entry.text and "\n" not in entry.text.rstrip("\r\n"):
+            entry.column = drop.column

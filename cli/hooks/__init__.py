@@ -1,0 +1,1 @@
+"""The hooks that generate parsers while a user's package is built."""

@@ -1,0 +1,1 @@
+"""How `inspect` shows what it found."""

@@ -1,0 +1,1 @@
+"""Kernels and array builders for binary companions."""

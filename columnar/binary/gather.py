@@ -1,0 +1,273 @@
+"""Gather many plain columns in one pass, a block of rows at a time so that they stay in cache."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..kernels import (
+    Vector,
+    copy_sixteen,
+    first_bytes,
+    inlined,
+    kernel,
+    leading_zeros,
+    load_byte,
+    load_int32,
+    load_word,
+    store_byte,
+    store_int16,
+    store_int32,
+    store_word,
+    swap_word,
+)
+from .found import Found
+from .text import copy_bytes, copy_to_nul, decoded_array, high_bits
+
+_BLOCK = 256
+_BINARY, _TEXT = pa.binary(), pa.string()
+# The scratch space, where in it the rows' positions are, their count, the offset, where to write.
+_Block = tuple[Vector, int, int, int, int]
+_Form = tuple[bool, int, int, int]  # big endian; shift left, shift right, mask
+
+
+class BitsAt(NamedTuple):
+    """An integer, or a float by its bits. They lie within eight bytes."""
+
+    type: pa.DataType
+    offset: int
+    first: int
+    width: int
+    signed: bool
+    big: bool
+    place: int = 0
+
+
+class TextAt(NamedTuple):
+    """Text that is cut at NUL and then loses the byte `pad` from its end; with `pad=-1`, a blob."""
+
+    field: str
+    offset: int
+    size: int
+    encoding: str = "utf-8"
+    pad: int = 0
+    place: int = 0
+
+
+class Gatherer:
+    """A column with a `place` above 0 lies where that table of `Found.place` puts it."""
+
+    def __init__(
+        self, columns: list[BitsAt | TextAt], places: tuple[Vector, ...] = ()
+    ) -> None:
+        self._places = np.array(places or np.zeros((0, 0)), np.int32)
+        self._places[self._places < 0] = 1 << 30  # which the kernel lowers to the hole
+        self._columns = []
+        self._row_size = self._text_size = 0
+        steps = []
+        for it in columns:
+            self._columns.append((it, self._row_size, self._text_size))
+            if isinstance(it, BitsAt):
+                size = it.type.byte_width
+                left = it.first if it.big else 64 - it.first - it.width
+                mask = -1 if it.signed or it.width == 64 else (1 << it.width) - 1
+                details = [size, it.big, left, 64 - it.width, mask]
+            else:
+                size = 4
+                details = [0, it.size, it.pad, self._text_size, 0]
+                self._text_size += it.size
+            steps.append([it.place, it.offset, self._row_size, *details])
+            self._row_size += size
+        self._steps = np.array(steps, np.int64)
+
+    def gather(self, found: Found, starts: Vector) -> list[pa.Array]:
+        rows = len(starts)
+        # An odd number of cache lines for each byte of a row, so that columns do not collide.
+        room = (rows + 95) // 64 * 64 | 64
+        fixed = pa.allocate_buffer(room * self._row_size)
+        text = pa.allocate_buffer(room * self._text_size)
+        used = np.zeros((len(self._steps), 2), np.int64)
+        _gather_columns(
+            found.data,
+            starts,
+            found.kinds,
+            found.hole,
+            self._places,
+            self._steps,
+            room,
+            np.empty(4 * _BLOCK * (1 + len(self._places)), np.uint8),
+            np.frombuffer(fixed, np.uint8),
+            np.frombuffer(text, np.uint8),
+            used,
+        )
+        texts = used.tolist()
+        # Where most of the room is spare, a batch gets copies and does not hold on to it.
+        dense = text.size < max(1 << 14, 3 * sum(size for size, _ in texts))
+        make, arrays = pa.Array.from_buffers, []
+        for (it, at, text_at), (size, high) in zip(self._columns, texts):
+            if isinstance(it, BitsAt):
+                values = fixed.slice(room * at, rows * it.type.byte_width)
+                arrays.append(make(it.type, rows, [None, values], 0))
+                continue
+            offsets = fixed.slice(room * at, 4 * rows + 4)
+            if it.pad < 0 or (dense and not high and it.encoding == "utf-8"):
+                buffers = [None, offsets, text.slice(room * text_at, size)]
+                arrays.append(make(_BINARY if it.pad < 0 else _TEXT, rows, buffers, 0))
+            else:
+                values = np.frombuffer(text, np.uint8, room * it.size, room * text_at)
+                offsets = np.frombuffer(offsets, np.int32)
+                arrays.append(
+                    decoded_array(
+                        offsets, values, not high, it.encoding, it.field, found.escaped
+                    )
+                )
+        return arrays
+
+
+@inlined
+def _gather_numbers(
+    data: Vector, block: _Block, out: Vector, size: int, form: _Form
+) -> None:
+    scratch, first, count, offset, to = block
+    big, left, right, mask = form
+    for four in range((count + 3) >> 2):
+        for i in range(4):
+            row = 4 * four + i
+            word = load_word(data, load_int32(scratch, first + 4 * row) + offset)
+            value = (swap_word(word) if big else word) << left >> right & mask
+            if size == 1:
+                store_byte(out, to + row, value)
+            elif size == 2:
+                store_int16(out, to + 2 * row, value)
+            elif size == 4:
+                store_int32(out, to + 4 * row, value)
+            else:
+                store_word(out, to + 8 * row, value)
+
+
+@inlined
+def _gather_sized(
+    data: Vector, block: _Block, out: Vector, size: int, form: _Form
+) -> None:
+    """Whole integers get loops of their own, in which the shifts fold away."""
+    big, right = form[0], 64 - 8 * size
+    if form[2] != right or form[1] != (0 if big else right):
+        _gather_numbers(data, block, out, size, form)
+    elif big and size > 1:
+        _gather_numbers(data, block, out, size, (True, 0, right, -1))
+    else:
+        _gather_numbers(data, block, out, size, (False, 0, 0, -1))
+
+
+@inlined
+def _without_padding(data: Vector, at: int, length: int, pads: int) -> int:
+    """Sixteen bytes at a time, with no branch on the length to mispredict."""
+    while True:
+        skipped = max(length - 16, 0)
+        first = first_bytes(load_word(data, at + skipped) ^ pads, length - skipped)
+        second = first_bytes(
+            load_word(data, at + skipped + 8) ^ pads, length - skipped - 8
+        )
+        spare = leading_zeros(second) >> 3
+        length = skipped + 16 - spare - ((leading_zeros(first) >> 3) & -(spare >> 3))
+        if not skipped or length > skipped:
+            return length
+
+
+@inlined
+def _gather_text(
+    data: Vector,
+    block: _Block,
+    out: Vector,
+    size: int,
+    pad: int,
+    text: Vector,
+    base: int,
+    end: int,
+) -> int:
+    """Append to the `end` bytes that `text` has from `base` on, and give the new end."""
+    scratch, first, count, offset, to = block
+    store_int32(out, to, end)
+    for row in range(count):
+        at = load_int32(scratch, first + 4 * row) + offset
+        if pad < 0:
+            copy_bytes(data, at, size, text, base + end)
+            length = size
+        elif size == 1:
+            byte = load_byte(data, at)
+            store_byte(text, base + end, byte)
+            length = (byte != 0) & (byte != pad)
+        elif size <= 16:
+            length = min(size, copy_sixteen(data, at, text, base + end))
+        else:
+            length = copy_to_nul(data, at, size, text, base + end)
+        if pad > 0 and size > 1:
+            length = _without_padding(data, at, length, pad * 0x0101010101010101)
+        end += length
+        store_int32(out, to + 4 * row + 4, end)
+    return end
+
+
+@kernel
+def _gather_columns(
+    data: Vector,
+    starts: Vector,
+    kinds: Vector,
+    hole: int,
+    places: Vector,
+    steps: Vector,
+    room: int,
+    scratch: Vector,
+    out: Vector,
+    text: Vector,
+    used: Vector,
+) -> None:
+    """`used` gets each text column's size, and whether it has bytes beyond ASCII."""
+    for number in range((len(starts) + _BLOCK - 1) // _BLOCK):
+        row = number * _BLOCK
+        count = min(_BLOCK, len(starts) - row)
+        block_starts, block_kinds = starts[row:], kinds[row:]
+        for i in range(count):
+            store_int32(scratch, 4 * i, block_starts[i])
+        for place in range(len(places)):
+            first, shifts = 4 * _BLOCK * (place + 1), places[place]
+            for i in range(count):
+                shift = shifts[block_kinds[i]]
+                store_int32(scratch, first + 4 * i, min(hole, block_starts[i] + shift))
+        for place in range(len(places) + 1):  # numbers go four at a time
+            for i in range(count, (count + 3) & -4):
+                store_int32(scratch, 4 * (_BLOCK * place + i), hole)
+        for index in range(len(steps)):
+            step = steps[index]
+            to = room * step[2] + (step[3] or 4) * row
+            block = scratch, 4 * _BLOCK * step[0], count, step[1], to
+            form = step[4] != 0, step[5], step[6], step[7]
+            if step[3] == 1:
+                _gather_sized(data, block, out, 1, form)
+            elif step[3] == 2:
+                _gather_sized(data, block, out, 2, form)
+            elif step[3] == 4:
+                _gather_sized(data, block, out, 4, form)
+            elif step[3] == 8:
+                _gather_sized(data, block, out, 8, form)
+            else:
+                size, pad, base, start = (
+                    step[4],
+                    step[5],
+                    room * step[6],
+                    used[index, 0],
+                )
+                if pad < 0:
+                    end = _gather_text(data, block, out, size, -1, text, base, start)
+                elif size == 1:
+                    end = _gather_text(data, block, out, 1, pad, text, base, start)
+                elif size <= 16 and not pad:
+                    end = _gather_text(
+                        data, block, out, max(size, 2), 0, text, base, start
+                    )
+                else:
+                    end = _gather_text(data, block, out, size, pad, text, base, start)
+                used[index, 0] = end
+                used[index, 1] |= high_bits(text, base + start, base + end)

@@ -1,0 +1,112 @@
+"""Lists, nested records and nulls."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..from_rows import array_from_values
+from ..kernels import Vector, allocate, inlined, kernel, load_byte
+from .found import Cells
+
+
+def list_offsets(counts: Vector) -> Vector:
+    offsets = allocate(len(counts) + 1, np.int32)
+    offsets[0] = 0
+    np.cumsum(counts, dtype=np.int32, out=offsets[1:])
+    return offsets
+
+
+def even_offsets(rows: int, count: int) -> Vector:
+    return np.arange(0, (rows + 1) * count, count, dtype=np.int32)
+
+
+def spread(at: Vector, offset: int, offsets: Vector, stride: int) -> Vector:
+    """The positions of the items of lists whose items have one size."""
+    items = allocate(int(offsets[-1]) + 4, np.int32)
+    _spread(at, offset, offsets, stride, items)
+    return items[:-4]
+
+
+@kernel
+def _spread(
+    at: Vector, offset: int, offsets: Vector, stride: int, items: Vector
+) -> None:
+    for row in range(len(at)):
+        position, item = at[row] + offset, max(0, offsets[row])
+        while True:  # four at a time, even past the list's end, as most lists are short
+            for i in range(4):
+                items[item + i] = position + i * stride
+            position, item = position + 4 * stride, item + 4
+            if item >= offsets[row + 1]:
+                break
+
+
+def list_array(offsets: Vector, items: pa.Array) -> pa.Array:
+    buffers = [None, pa.py_buffer(offsets)]
+    return pa.Array.from_buffers(
+        pa.list_(items.type), len(offsets) - 1, buffers, 0, children=[items]
+    )
+
+
+def struct_array(rows: int, members: dict[str, pa.Array]) -> pa.Array:
+    type = pa.struct([(name, array.type) for name, array in members.items()])
+    return pa.Array.from_buffers(type, rows, [None], 0, children=list(members.values()))
+
+
+def null_unless(valid: Vector, array: pa.Array) -> pa.Array:
+    type = array.type
+    own = array.buffers()[: type.num_buffers]
+    bits = np.packbits(valid, bitorder="little")
+    if array.null_count:
+        bits &= np.frombuffer(own[0], np.uint8, len(bits))
+    children = [array.values] if pa.types.is_list(type) else None
+    if pa.types.is_struct(type):
+        children = [array.field(i) for i in range(type.num_fields)]
+    return pa.Array.from_buffers(
+        type, len(array), [pa.py_buffer(bits), *own[1:]], children=children
+    )
+
+
+def default_unless(fed: Vector, array: pa.Array, default: Any) -> pa.Array:
+    if fed.all():
+        return array
+    return null_unless(fed, array).fill_null(
+        array_from_values([default], array.type, "", {})[0]
+    )
+
+
+def text_differs(array: pa.Array, null: str) -> Vector:
+    import pyarrow.compute
+
+    flags = pyarrow.compute.not_equal(array, null).buffers()[1]
+    return np.unpackbits(
+        np.frombuffer(flags, np.uint8), count=len(array), bitorder="little"
+    )
+
+
+@inlined
+def is_filled(data: Vector, at: int, size: int, byte: int) -> bool:
+    end = at + size
+    while at < end and load_byte(data, at) == byte:
+        at += 1
+    return at == end
+
+
+def unless_filled(cells: Cells, byte: int) -> Vector:
+    """The cells' `at`, but absent where they hold nothing but that byte."""
+    at = allocate(len(cells.at), np.int32)
+    _blank_filled(
+        cells.data, cells.at, cells.offset, int(cells.size), byte, cells.hole, at
+    )
+    return at
+
+
+@kernel
+def _blank_filled(
+    data: Vector, at: Vector, offset: int, size: int, byte: int, hole: int, out: Vector
+) -> None:
+    for i in range(len(at)):
+        out[i] = hole if is_filled(data, at[i] + offset, size, byte) else at[i]

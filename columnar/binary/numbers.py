@@ -1,0 +1,129 @@
+"""Columns of binary numbers, and what scale and epoch make of integers."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..kernels import Vector, allocate, kernel
+from .found import Cells, number_array
+from .reading import load_bits
+
+
+@cache
+def numpy_type(type: pa.DataType) -> Any:
+    kind = (
+        "f"
+        if pa.types.is_floating(type)
+        else "u"
+        if pa.types.is_unsigned_integer(type)
+        else "i"
+    )
+    return np.dtype(f"{kind}{type.byte_width}")
+
+
+def numbers_of(array: pa.Array) -> Vector:
+    return np.frombuffer(array.buffers()[1], numpy_type(array.type), len(array))
+
+
+def converted_array(values: Vector, type: pa.DataType) -> pa.Array:
+    if type == pa.bool_():
+        bits = pa.py_buffer(np.packbits(values != 0, bitorder="little"))
+        return pa.Array.from_buffers(type, len(values), [None, bits], 0)
+    return number_array(values.astype(numpy_type(type), copy=False), type)
+
+
+def _gathered(cells: Cells, first: int, width: int, signed: bool, big: bool) -> Vector:
+    out = allocate(len(cells.at), np.int64)
+    _gather_bits(
+        cells.data,
+        cells.at,
+        cells.offset + first // 8,
+        first % 8,
+        width,
+        signed,
+        big,
+        out,
+    )
+    return out
+
+
+def bits_array(
+    cells: Cells, type: pa.DataType, first: int, width: int, signed: bool, big: bool
+) -> pa.Array:
+    """For the bit fields that a `Gatherer` does not take."""
+    return converted_array(_gathered(cells, first, width, signed, big), type)
+
+
+@kernel
+def _gather_bits(
+    data: Vector,
+    at: Vector,
+    offset: int,
+    first: int,
+    width: int,
+    signed: bool,
+    big: bool,
+    out: Vector,
+) -> None:
+    for i in range(len(at)):
+        out[i] = load_bits(data, at[i] + offset, first, width, signed, big)
+
+
+def boolean_array(plain: pa.Array) -> pa.Array:
+    return converted_array(numbers_of(plain), pa.bool_())
+
+
+def wide_array(cells: Cells, type: pa.DataType, signed: bool, big: bool) -> pa.Array:
+    words = allocate(len(cells.at) * type.byte_width // 8, np.int64).reshape(
+        -1, type.byte_width // 8
+    )
+    _gather_wide(
+        cells.data, cells.at, cells.offset, int(cells.size), signed, big, words
+    )
+    return number_array(words, type)
+
+
+@kernel
+def _gather_wide(
+    data: Vector,
+    at: Vector,
+    offset: int,
+    size: int,
+    signed: bool,
+    big: bool,
+    words: Vector,
+) -> None:
+    for i in range(len(at)):
+        start = at[i] + offset
+        words[i, 0] = load_bits(data, start + (size - 8) * big, 0, 64, False, big)
+        words[i, 1] = high = load_bits(
+            data, start + 8 * (not big), 0, 8 * size - 64, signed, big
+        )
+        if words.shape[1] > 2:
+            words[i, 2] = words[i, 3] = high >> 63 if signed else 0
+
+
+def scaled_array(plain: pa.Array, type: pa.DataType) -> pa.Array:
+    if pa.types.is_decimal(plain.type):
+        return pa.Array.from_buffers(type, len(plain), plain.buffers(), 0)
+    numbers = numbers_of(plain)
+    words = allocate(2 * len(numbers), np.int64).reshape(-1, 2)
+    words[:, 0] = numbers
+    words[:, 1] = (
+        numbers >> 8 * numbers.itemsize - 1 if numbers.dtype.kind == "i" else 0
+    )
+    return number_array(words, type)
+
+
+def counted_time_array(
+    plain: pa.Array, type: pa.DataType, step: int, epoch: int
+) -> pa.Array:
+    times = allocate(len(plain), np.int64)
+    np.multiply(numbers_of(plain), step, out=times, dtype=np.int64, casting="unsafe")
+    if epoch:
+        times += epoch
+    return number_array(times, type)

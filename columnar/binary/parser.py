@@ -1,0 +1,208 @@
+"""The parser of a binary companion: a kernel finds the records, and then columns are gathered.
+
+Damage is dealt with by the row module's own code, so both give the same drops.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, ClassVar, NamedTuple, cast
+
+import numpy as np
+import pyarrow as pa
+
+from ...runtime.binary.parser import StructureParser
+from ...runtime.binary.rules import FULL, Stop
+from ...runtime.parser import Chunk
+from ..batches import Batch
+from ..from_rows import count_escaped
+from ..kernels import allocate
+from .found import Found, number_array
+from .state import KernelState, StateShape
+
+_LARGEST_PIECE = 32 << 20
+_Built = tuple[list[Batch], dict[str, int]]
+
+
+class TableBuilder(NamedTuple):
+    schema: pa.Schema
+    columns: Callable[[Found], list[pa.Array]]
+    kind: int = -1  # or all
+
+
+class ArrowParser(StructureParser[Batch]):
+    """Like the row module's parser, but it gives (table name, record batch) pairs."""
+
+    FULL_CHUNKS = True
+    _TABLES: ClassVar[dict[str, TableBuilder]]
+    _SHAPE: ClassVar[StateShape]
+    _KERNEL: ClassVar[tuple[Callable[..., tuple[int, ...]]]]
+    _view: bytes
+
+    def __init__(
+        self,
+        *,
+        structure: str | None = None,
+        threads: int = 1,
+        order: bool = False,
+        **options: Any,
+    ) -> None:
+        super().__init__(**options)
+        self._wanted_tables = (
+            self._TABLES if structure is None else {structure: self._TABLES[structure]}
+        )
+        self._threads = threads
+        self._order = order
+        self._defer: Callable[[Found], None] | None = None
+
+    def feed(self, chunk: Chunk, **inputs: Any) -> list[Batch]:
+        view = memoryview(chunk).cast("B")
+        if len(view) <= _LARGEST_PIECE:
+            return super().feed(view, **inputs)
+        # Positions are 32 bits wide. To the metrics it is still one chunk.
+        self._set_inputs(inputs)
+        batches = self._advance(view[:_LARGEST_PIECE], False)
+        self._received += _LARGEST_PIECE
+        return batches + self.feed(view[_LARGEST_PIECE:])
+
+    def stream(self, chunks: Iterable[Chunk], **inputs: Any) -> Iterator[list[Batch]]:
+        if self._threads <= 1:
+            yield from super().stream(chunks, **inputs)
+            return
+        pending: deque[Future[_Built]] = deque()
+        with ThreadPoolExecutor(self._threads) as pool:
+            self._set_inputs(inputs)
+            self._defer = lambda found: pending.append(pool.submit(self._build, found))
+            for chunk in chunks:
+                self.feed(chunk)
+                while len(pending) > self._threads or (pending and pending[0].done()):
+                    yield self._collect(pending.popleft().result())
+            self._defer = None
+            while pending:
+                yield self._collect(pending.popleft().result())
+        yield self.finish()
+
+    def _joined(self, chunk: Chunk) -> bytes:
+        """A chunk that is a view of larger bytes may have the buffer before it, and need no copy."""
+        whole = chunk.obj if isinstance(chunk, memoryview) else None
+        if (
+            self._SHAPE.has_holes
+            or not isinstance(whole, bytes)
+            or len(chunk) < 1 << 16
+        ):
+            return super()._joined(chunk)
+        at = _address_of(chunk) - _address_of(whole)
+        start, end = at - len(self._buffer), at + len(chunk) + len(self._PADDING)
+        if start < 0 or end > len(whole) or not whole.startswith(self._buffer, start):
+            return super()._joined(chunk)
+        return cast(bytes, memoryview(whole)[start:end])
+
+    @property
+    def _data(self) -> bytes:
+        """For the code that deals with damage, which needs real bytes."""
+        self._view = bytes(self._view)
+        return self._view
+
+    @_data.setter
+    def _data(self, data: bytes) -> None:
+        self._view = data
+
+    def _consume(self, data: bytes, end: int, final: bool, out: list[Batch]) -> int:
+        shape = self._SHAPE
+        room = (end // shape.smallest + 1) * shape.most_submits
+        self._bytes = np.frombuffer(data, np.uint8)
+        self._starts, self._kinds = allocate(room, np.int32), allocate(room, np.uint16)
+        self._found = 0
+        state = self._state = KernelState(shape, len(self.STRUCTURES), end)
+        used = super()._consume(data, end, final, out)
+        for kind in np.flatnonzero(state.counts):
+            self._counts[kind] += int(state.counts[kind])
+            self._sizes[kind] += int(state.sizes[kind])
+        if self._found:
+            found = Found(
+                self._bytes,
+                end,
+                self._starts[: self._found],
+                self._kinds[: self._found],
+                state.tape[1 : state.tape[0]],
+                shape.levels,
+                state.heap,
+                (self._origin, self._number, dict(self._inputs)),
+            )
+            if self._defer:
+                self._defer(found)
+            else:
+                out += self._collect(self._build(found))
+        return used
+
+    def _run(
+        self,
+        data: bytes,
+        pos: int,
+        stop: int,
+        end: int,
+        final: bool,
+        excused: int,
+        out: list[Batch],
+    ) -> Stop:
+        state, latest = self._state, -1
+        state.load(self._cells, end - pos)
+        while True:
+            status, pos, last, kind, size, detail, self._found = self._KERNEL[0](
+                self._bytes,
+                pos,
+                stop,
+                end,
+                final,
+                excused,
+                self._origin,
+                state.cells,
+                state.heap,
+                state.counts,
+                state.sizes,
+                self._starts,
+                self._kinds,
+                state.tape,
+                self._found,
+            )
+            latest = last if last >= 0 else latest
+            if status != FULL:
+                break
+            state.grow_tape()
+        state.save(self._cells)
+        return status, pos, latest, kind, size, detail
+
+    def _count_records(self, out: list[Batch]) -> int:
+        return self._found
+
+    def _build(self, found: Found) -> _Built:
+        batches = []
+        for name, (schema, columns, kind) in self._wanted_tables.items():
+            part = found if kind < 0 else found.only(kind)
+            if not len(part):
+                continue
+            arrays = columns(part)
+            if self._order:
+                arrays.append(number_array(part.numbers(), pa.int64()))
+                schema = schema.append(pa.field("_number", pa.int64()))
+            if arrays:
+                batch = pa.RecordBatch.from_arrays(arrays, schema=schema)
+            else:
+                batch = pa.RecordBatch.from_arrays([pa.nulls(len(part))], [""]).select(
+                    []
+                )
+            batches.append((name, batch))
+        return batches, found.escaped
+
+    def _collect(self, built: _Built) -> list[Batch]:
+        batches, escaped = built
+        for field, count in escaped.items():
+            count_escaped(self._escaped, field, count)
+        return batches
+
+
+def _address_of(data: Chunk) -> int:
+    address: int = pa.py_buffer(data).address
+    return address

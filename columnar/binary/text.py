@@ -1,0 +1,268 @@
+"""Columns of text and blobs. Bytes are gathered first, and then made UTF-8 if they are not."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from ...runtime.binary.characters import ascii_translation, decoding_table
+from ..from_rows import count_escaped, escape_undecoded
+from ..kernels import (
+    Vector,
+    allocate,
+    byte_table,
+    copy_sixteen,
+    inlined,
+    kernel,
+    load_byte,
+    load_word,
+    store_word,
+)
+from .found import Cells
+from .reading import TRIM_END, TRIM_START
+
+_SLACK = 16  # kernels store whole words, so they write past a value's end
+_STRING = pa.string()
+_NO_PADDING = byte_table(b"")
+
+
+def text_buffers(rows: int, capacity: int) -> tuple[Vector, Vector]:
+    if capacity >= (1 << 31) - _SLACK:
+        raise OverflowError("one chunk of input gives a column of over 2 GB of text")
+    offsets = allocate(rows + 1, np.int32)
+    offsets[0] = 0
+    return offsets, allocate(capacity + _SLACK, np.uint8)
+
+
+def string_array(
+    offsets: Vector, values: Vector, type: pa.DataType = _STRING
+) -> pa.Array:
+    used = values[: offsets[-1]]
+    if len(used) < len(values) // 3:  # do not let a batch hold on to the spare room
+        used = allocate(len(used), np.uint8)
+        used[:] = values[: len(used)]
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(used)]
+    return pa.Array.from_buffers(type, len(offsets) - 1, buffers, 0)
+
+
+def cell_sizes(cells: Cells) -> tuple[Vector, int]:
+    """One size for all cells or one for each, and the most bytes that they hold."""
+    if not isinstance(cells.size, int):
+        return cells.size, int(cells.size.sum(dtype=np.int64))
+    rows = len(cells.at)
+    if rows * cells.size > 4 * len(cells.data):
+        rows = int(np.count_nonzero(cells.at != cells.hole))
+    return np.array([cells.size], np.int32), rows * cells.size
+
+
+def _gather(
+    cells: Cells, cut: bool, padding: Vector | None
+) -> tuple[Vector, Vector, bool]:
+    """The offsets and values, and whether all is ASCII."""
+    sizes, capacity = cell_sizes(cells)
+    offsets, values = text_buffers(len(cells.at), capacity)
+    table = _NO_PADDING if padding is None else padding
+    data = cells.data
+    if data.flags.writeable:  # or Numba would compile the kernel again
+        data = data.view()
+        data.flags.writeable = False
+    is_ascii = _gather_bytes(
+        data, cells.at, cells.offset, sizes, cells.hole, cut, table, offsets, values
+    )
+    return offsets, values, is_ascii
+
+
+@inlined
+def copy_to_nul(data: Vector, start: int, size: int, values: Vector, used: int) -> int:
+    """Copy 16 bytes at a time, and give the size of the text."""
+    length = done = copy_sixteen(data, start, values, used)
+    while done == 16 and length < size:
+        done = copy_sixteen(data, start + length, values, used + length)
+        length += done
+    return min(length, size)
+
+
+@inlined
+def copy_bytes(data: Vector, start: int, size: int, values: Vector, used: int) -> None:
+    copied = 0
+    while True:
+        copy_sixteen(data, start + copied, values, used + copied)
+        copied += 16
+        if copied >= size:
+            break
+
+
+@kernel
+def _gather_bytes(
+    data: Vector,
+    at: Vector,
+    offset: int,
+    sizes: Vector,
+    hole: int,
+    cut: bool,
+    padding: Vector,
+    offsets: Vector,
+    values: Vector,
+) -> bool:
+    used = 0
+    each = -1 if len(sizes) > 1 else 0
+    if cut and len(padding) == 0:
+        for i in range(len(at)):
+            used += copy_to_nul(data, at[i] + offset, sizes[i & each], values, used)
+            offsets[i + 1] = used
+    else:
+        for i in range(len(at)):
+            start, size = at[i] + offset, sizes[i & each] * (at[i] != hole)
+            while (
+                len(padding)
+                and size
+                and load_byte(padding, load_byte(data, start)) & TRIM_START
+            ):
+                start, size = start + 1, size - 1
+            if cut:
+                size = copy_to_nul(data, start, size, values, used)
+            else:
+                copy_bytes(data, start, size, values, used)
+            while (
+                len(padding)
+                and size
+                and load_byte(padding, load_byte(data, start + size - 1)) & TRIM_END
+            ):
+                size -= 1
+            used += size
+            offsets[i + 1] = used
+    return high_bits(values, 0, used) == 0
+
+
+@inlined
+def high_bits(values: Vector, start: int, end: int) -> int:
+    """Zero if that range is ASCII. It clears the word after it."""
+    store_word(values, end, 0)
+    seen = 0
+    for i in range((end - start + 7) >> 3):
+        seen |= load_word(values, start + 8 * i)
+    return seen & ~0x7F7F7F7F7F7F7F7F
+
+
+def blob_array(cells: Cells) -> pa.Array:
+    return string_array(*_gather(cells, False, None)[:2], pa.binary())
+
+
+def text_array(
+    cells: Cells, encoding: str, cut: bool, padding: Vector | None
+) -> pa.Array:
+    return decoded_array(
+        *_gather(cells, cut, padding), encoding, cells.field, cells.escaped
+    )
+
+
+def decoded_array(
+    offsets: Vector,
+    values: Vector,
+    is_ascii: bool,
+    encoding: str,
+    field: str,
+    escaped: dict[str, int],
+) -> pa.Array:
+    to_ascii, keeps_ascii = _ascii_table(encoding)
+    if is_ascii and keeps_ascii:
+        return string_array(offsets, values)
+    if encoding == "utf-8":
+        array = string_array(offsets, values)
+        try:
+            array.validate(full=True)
+        except pa.ArrowInvalid:
+            pass
+        else:
+            return array
+    elif not keeps_ascii:
+        translated = allocate(len(values), np.uint8)
+        if _translate(values, int(offsets[-1]), to_ascii, translated):
+            return string_array(offsets, translated)
+    new_offsets, new_values = text_buffers(len(offsets) - 1, 4 * int(offsets[-1]))
+    count = _recode(
+        offsets,
+        values,
+        _utf8_table(encoding),
+        encoding == "utf-8",
+        new_offsets,
+        new_values,
+    )
+    count_escaped(escaped, field, count)
+    return string_array(new_offsets, new_values)
+
+
+@cache
+def _ascii_table(encoding: str) -> tuple[Vector, bool]:
+    table = ascii_translation(encoding)
+    return byte_table(table), table.startswith(bytes(range(128)))
+
+
+@cache
+def _utf8_table(encoding: str) -> Vector:
+    """For each byte: its UTF-8 or its escape, in bits 32 on the size of that, and a bit for an escape."""
+    entries = []
+    for character in decoding_table("ascii" if encoding == "utf-8" else encoding):
+        text = escape_undecoded(character).encode()
+        entries.append(
+            int.from_bytes(text, "little")
+            | len(text) << 32
+            | (text[:2] == b"\\x") << 40
+        )
+    return np.array(entries, np.int64)
+
+
+@kernel
+def _translate(values: Vector, size: int, table: Vector, out: Vector) -> bool:
+    """Gives whether all became ASCII."""
+    for eight in range((size + 7) >> 3):
+        word, translated = load_word(values, 8 * eight), 0
+        for i in range(8):
+            translated |= load_byte(table, word >> 8 * i & 255) << 8 * i
+        store_word(out, 8 * eight, translated)
+    return high_bits(out, 0, size) == 0
+
+
+@inlined
+def _sequence_size(word: int) -> int:
+    """Of the valid UTF-8 sequence of several bytes that the word starts with, or 0."""
+    if word & 0xC0E0 == 0x80C0 and word & 0x1E:
+        return 2
+    if word & 0xC0C0F0 == 0x8080E0 and word & 0x200F and word & 0x200F != 0x200D:
+        return 3
+    plane = (word & 7) << 2 | word >> 12 & 3
+    return 4 if word & 0xC0C0C0F8 == 0x808080F0 and 1 <= plane <= 16 else 0
+
+
+@kernel
+def _recode(
+    offsets: Vector,
+    values: Vector,
+    table: Vector,
+    is_utf8: bool,
+    new_offsets: Vector,
+    new_values: Vector,
+) -> int:
+    """Gives the number of values that needed an escape."""
+    used = count = at = 0
+    for row in range(1, len(offsets)):
+        escaped = 0
+        while at < offsets[row]:
+            word = load_word(values, at)
+            size = _sequence_size(word) if is_utf8 and word & 0x80 else 0
+            if size and at + size <= offsets[row]:
+                store_word(new_values, used, word)
+                at, used = at + size, used + size
+            else:
+                entry = table[word & 255]
+                store_word(new_values, used, entry)
+                at, used, escaped = (
+                    at + 1,
+                    used + (entry >> 32 & 255),
+                    escaped | entry >> 40,
+                )
+        new_offsets[row] = used
+        count += escaped
+    return count

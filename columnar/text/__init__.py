@@ -1,0 +1,1 @@
+"""Kernels and array builders for text companions."""

@@ -1,0 +1,293 @@
+"""From Arrow arrays of cell text to arrays of values, with what the row parser's cells give.
+
+pyarrow's casts take more than those do (`0x10`, `nan(1)`), and fail as a whole. So each has a
+guard, and what it cannot take goes to the cell itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...runtime.text.cells import convert_column
+from ..from_rows import array_from_values
+from .blocks import Flags, Positions, Sieve
+
+_CAST_ERRORS = (ValueError, KeyError, pa.ArrowNotImplementedError)
+# Seconds since 1970 between which every time fits its type, whatever its offset.
+_SAFE_SECONDS = {
+    "ns": (-9_100_000_000, 9_100_000_000),
+    "us": (-6 * 10**10, 2534 * 10**8),
+}
+
+
+def layout_arrays(
+    layout: Any,
+    column: Callable[[int], pa.Array],
+    sieve: Sieve,
+    schema: pa.Schema,
+    inputs: dict[str, Any],
+    nulled: Collection[str],
+) -> list[pa.Array] | None:
+    """The values of a layout's fields, from the text of its columns.
+
+    Where one of the `nulled` texts means None, `column` has made it null already.
+    """
+    if sieve.doubt.all():
+        return None
+    doubt: Flags = np.zeros(len(sieve.lines), bool)
+    arrays, escapes = [], b"\\" in sieve.data
+    for (source, cell), field in zip(layout.fields, schema):
+        if isinstance(source, int):
+            arrays.append(
+                cell_values(cell, column(source), field.type, doubt, nulled, escapes)
+            )
+            continue
+        escaped: dict[str, int] = {}
+        value = cell.absent if source is None else inputs[source]
+        arrays.append(
+            pa.repeat(
+                array_from_values([value], field.type, "", escaped)[0], len(doubt)
+            )
+        )
+        if escaped:
+            return None
+    sieve.doubt[sieve.lines[doubt]] = True
+    return arrays
+
+
+def as_flags(mask: pa.Array) -> Flags:
+    flags: Flags = mask.fill_null(False).to_numpy(zero_copy_only=False)
+    return flags
+
+
+def _offsets(texts: pa.Array) -> Positions:
+    return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+
+
+def _codes(texts: pa.Array) -> Positions:
+    offsets = _offsets(texts)
+    return np.frombuffer(texts.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
+def _holds(texts: pa.Array, code: int) -> bool:
+    return bool(np.count_nonzero(_codes(texts) == code))
+
+
+def _holds_only(texts: pa.Array, low: str, high: str) -> bool:
+    codes = _codes(texts)
+    return not len(codes) or bool(codes.min() >= ord(low) and codes.max() <= ord(high))
+
+
+def cell_values(
+    cell: Any,
+    texts: pa.Array,
+    type: pa.DataType,
+    doubt: Flags,
+    nulled: Collection[str] = (),
+    escapes: bool = True,
+) -> pa.Array:
+    """Nulls stay. `doubt` marks the cells that have no value, or one that must be counted."""
+    if texts.null_count == len(texts):
+        return pa.nulls(len(texts), type)
+    if cell.kind not in _CASTS:
+        return _by_the_cell(cell, texts, type, doubt)
+    given, fills = texts, []
+    if cell.trim and _codes(texts).min(initial=255) <= ord(max(cell.trim)):
+        texts = pc.ascii_trim(texts, cell.trim)
+    for token, value in cell.blanks.items():
+        if value is None and token in nulled and texts is given:
+            continue
+        mask = _equal_to(texts, token.encode("utf-8", "surrogatepass"))
+        if mask is not None and mask.true_count:
+            texts = pc.if_else(mask, None, texts)
+            fills += [(mask.fill_null(False), value)] * (value is not None)
+    cast = _CASTS[cell.kind] if escapes or cell.kind != "text" else _keep_text
+    try:
+        values = cast(cell, texts, type, doubt)
+    except _CAST_ERRORS:
+        fits = pc.match_substring_regex(texts, f"^(?:{cell.pattern})$")
+        doubt |= as_flags(pc.invert(fits))
+        try:
+            values = cast(cell, pc.if_else(fits, texts, None), type, doubt)
+        except _CAST_ERRORS:
+            return _by_the_cell(cell, given, type, doubt)
+    for mask, value in fills:
+        values = pc.if_else(mask, array_from_values([value], type, "", {})[0], values)
+    return values
+
+
+def _equal_to(texts: pa.Array, token: bytes) -> Any:
+    """A mask, or None where a quicker look shows that no text is the token."""
+    if token and not _holds(texts, token[0]):
+        return None
+    return pc.equal(texts.view(pa.binary()), token)
+
+
+def _by_the_cell(
+    cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
+) -> pa.Array:
+    """Let the cell read each distinct text."""
+    encoded = texts.dictionary_encode()
+    distinct = encoded.dictionary.to_pylist()
+    bad: set[int] = set()
+    escaped: dict[str, int] = {}
+    read = convert_column(cell.read_all, distinct, bad) if distinct else []
+    values = array_from_values(read, type, "", escaped)
+    if escaped:
+        bad.update(index for index, value in enumerate(read) if "\\udc" in ascii(value))
+    if bad:
+        doubt |= as_flags(pc.is_in(encoded.indices, pa.array(list(bad), pa.int32())))
+    return values.take(encoded.indices)
+
+
+def _keep_text(cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Array:
+    return texts
+
+
+def _cast_text(cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Array:
+    if not (cell.unescape and _holds(texts, ord("\\"))):
+        return texts
+    mask = pc.match_substring(texts, "\\").fill_null(False)
+    among: Flags = np.zeros(mask.true_count, bool)
+    resolved = _by_the_cell(cell, texts.filter(mask), type, among)
+    doubt[as_flags(mask)] |= among
+    return pc.replace_with_mask(texts, mask, resolved)
+
+
+def _cast_integer(
+    cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
+) -> pa.Array:
+    if not (pa.types.is_integer(type) and _holds_only(texts, "-", "9")):
+        raise ValueError
+    return texts.cast(type)
+
+
+def _cast_status(
+    cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
+) -> pa.Array:
+    if pc.not_equal(pc.binary_length(texts), 3).true_count or not _holds_only(
+        texts, "0", "9"
+    ):
+        raise ValueError
+    return texts.cast(type)
+
+
+def finite_numbers(numbers: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Array:
+    numbers = numbers.cast(type, safe=False)
+    if (finite := pc.is_finite(numbers)).false_count:
+        doubt |= as_flags(pc.invert(finite))
+    return numbers
+
+
+def _cast_float(
+    cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
+) -> pa.Array:
+    return finite_numbers(texts.cast(pa.float64()), type, doubt)
+
+
+def _cast_decimal(
+    cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
+) -> pa.Array:
+    too_long = (
+        np.diff(_offsets(texts)).max() > 18
+    )  # pyarrow may wrap such a number around
+    if too_long or type.scale > 18 or not _holds_only(texts, "-", "9"):
+        raise ValueError
+    return texts.cast(pa.decimal128(38, type.scale)).cast(type)
+
+
+def _cast_choice(
+    cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
+) -> pa.Array:
+    indexes = pc.index_in(texts, pa.array(list(cell.choices), pa.string()))
+    if indexes.null_count > texts.null_count:
+        doubt |= as_flags(pc.and_(indexes.is_null(), texts.is_valid()))
+    return pa.array(list(cell.choices.values()), type).take(indexes)
+
+
+def _with_nulls_of(texts: pa.Array, ticks: Positions, type: pa.DataType) -> pa.Array:
+    return pa.array(
+        ticks, type, mask=as_flags(texts.is_null()) if texts.null_count else None
+    )
+
+
+def _cast_epoch(
+    cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
+) -> pa.Array:
+    whole = _holds_only(texts, "0", "9")
+    if not cell.fullmatch("1") or not (
+        whole or (cell.fullmatch("1.5") and _holds_only(texts, ".", "9"))
+    ):
+        raise ValueError
+    numbers = texts.cast(pa.float64()).fill_null(0).to_numpy()
+    late = numbers > (9e12 if cell.millis else 9e9)
+    doubt |= late
+    if not (cell.precise or cell.millis):  # as `datetime.fromtimestamp` rounds
+        numbers = np.where(late, 0, numbers)
+        seconds = np.floor(numbers)
+        micros = np.rint((numbers - seconds) * 1e6).astype(np.int64)
+        return _with_nulls_of(texts, seconds.astype(np.int64) * 10**6 + micros, type)
+    exact = texts.cast(pa.decimal128(38, 6 if cell.millis else 9))
+    nanos = np.frombuffer(exact.buffers()[1], np.int64, 2 * len(exact))[::2]
+    return _with_nulls_of(texts, nanos // (1 if cell.precise else 1000), type)
+
+
+def _cast_time(cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Array:
+    present = texts.drop_null()
+    if not len(present):
+        return pa.nulls(len(texts), type)
+    first = present[0].as_py()
+    if not (found := cell.fullmatch(first)):
+        raise ValueError
+    if cell.is_iso and (
+        found["z"] or cell.is_utc
+    ):  # pyarrow takes no more than the pattern
+        naive = pa.timestamp(type.unit)
+        times = texts.cast(type if found["z"] else naive).view(type)
+    else:
+        if (np.diff(_offsets(present)) != len(first)).any():
+            raise ValueError
+        iso = cell.as_iso(_codes(present).tobytes(), len(present), first, b"")
+        ends = np.arange(0, len(iso) + 1, len(iso) // len(present), dtype=np.int32)
+        buffers = [None, pa.py_buffer(ends), pa.py_buffer(iso)]
+        times = pa.Array.from_buffers(pa.string(), len(present), buffers).cast(type)
+        if texts.null_count:
+            times = pc.replace_with_mask(
+                pa.nulls(len(texts), type), texts.is_valid(), times
+            )
+    ticks = times.view(pa.int64()).fill_null(0).to_numpy()
+    low, high = (
+        it * 1000 ** (3 if cell.precise else 2) for it in _SAFE_SECONDS[type.unit]
+    )
+    doubt |= (ticks < low) | (ticks > high)
+    return times
+
+
+def _cast_list(cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Array:
+    if cell.collect is not list:
+        raise KeyError
+    filled = pc.if_else(pc.equal(texts, cell.empty), None, texts)
+    split = pc.split_pattern(filled, cell.separator)
+    among: Flags = np.zeros(len(split.values), bool)
+    items = cell_values(cell.item, split.values, type.value_type, among)
+    if among.any():
+        doubt[pc.list_parent_indices(split).to_numpy()[among]] = True
+    return pa.ListArray.from_arrays(_offsets(split), items, type, mask=texts.is_null())
+
+
+_CASTS: dict[str, Callable[[Any, pa.Array, pa.DataType, Flags], pa.Array]] = {
+    "text": _cast_text,
+    "integer": _cast_integer,
+    "status": _cast_status,
+    "float": _cast_float,
+    "decimal": _cast_decimal,
+    "choice": _cast_choice,
+    "epoch": _cast_epoch,
+    "time": _cast_time,
+    "list": _cast_list,
+}

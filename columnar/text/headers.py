@@ -1,0 +1,132 @@
+"""Zeek logs whose columns come from their headers. The first header fixes the schema."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ...runtime.checkpoints import restored_like
+from ...runtime.drops import DataError
+from ...runtime.reader import Reader
+from ..batches import _READERS, Batch
+from ..from_rows import array_from_values
+from .delimited import DelimitedLines
+
+EXTRA_TYPE = pa.map_(pa.string(), pa.string())
+_ZEEK_ARROW = {"rstring": pa.string(), "timestamp(us)": pa.timestamp("us", "UTC")}
+
+
+def _zeek_schema(types: Sequence[Sequence[Any]]) -> pa.Schema:
+    items = (
+        _ZEEK_ARROW.get(spl) or pa.type_for_alias(spl.replace("boolean", "bool"))
+        for _, spl, _ in types
+    )
+    return pa.schema(
+        (name, pa.list_(item) if many else item)
+        for (name, _, many), item in zip(types, items)
+    )
+
+
+def _extra_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join("-" if item is None else _extra_text(item) for item in value)
+    if isinstance(value, bool):
+        return "T" if value else "F"
+    return value.isoformat() if isinstance(value, datetime) else str(value)
+
+
+class HeaderLines(DelimitedLines):
+    """Columns that the first header lacks, or types otherwise, go as text to the map `extra`.
+
+    With `extra=False` each batch has just the columns of its own header instead.
+    """
+
+    def __init__(self, extra: bool = True, **options: Any) -> None:
+        self._has_extra = extra
+        self._first: Sequence[Sequence[Any]] = ()
+        self._schemas: dict[type, pa.Schema] = {}
+        super().__init__(**options)
+
+    def _bind(self) -> Any:
+        layout = super()._bind()  # type: ignore[misc]
+        self._first = self._first or layout.types
+        self._schemas[layout.record] = _zeek_schema(layout.types)
+        return layout
+
+    def _save(self) -> Any:
+        return [*super()._save(), self._first]  # the row parser can load it too
+
+    def _load(self, state: Any) -> None:
+        super()._load(state)
+        columns = state[2] if len(state) > 2 else ()
+        self._first = [restored_like(["", "", True], column) for column in columns]
+        _zeek_schema(self._first)  # refuses unknown types
+
+    def _consume(self, data: bytes, end: int, final: bool, out: list[Batch]) -> int:
+        used = super()._consume(data, end, final, out)
+        if final and self._layout and not any(self._counts):  # a header without rows
+            schema = self._schemas[self._layout.record]
+            self._emit("Record", pa.RecordBatch.from_pylist([], schema), out)
+        return used
+
+    def _table_of(self, record: type) -> tuple[str, pa.Schema]:
+        return "Record", self._schemas[record]
+
+    def _emit(
+        self, name: str, batch: pa.RecordBatch, out: list[Any], places: Any = None
+    ) -> None:
+        super()._emit(
+            name, self._conformed(batch) if self._has_extra else batch, out, places
+        )
+
+    def _conformed(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        fixed, count = _zeek_schema(self._first), batch.num_rows
+        given = dict(zip(batch.schema, batch.columns))
+        columns = [
+            given.pop(f) if f in given else pa.nulls(count, f.type) for f in fixed
+        ]
+        if given:
+            rows = zip(*(column.to_pylist() for column in given.values()))
+            pairs = [
+                {f.name: _extra_text(v) for f, v in zip(given, row) if v is not None}
+                for row in rows
+            ]
+            extra = array_from_values(pairs, EXTRA_TYPE, "", {})
+        else:
+            none = pa.array([], pa.string())
+            offsets = np.zeros(count + 1, np.int32)
+            extra = pa.MapArray.from_arrays(offsets, none, none, EXTRA_TYPE)
+        spare = "extra"
+        while spare in fixed.names:
+            spare += "_"
+        schema = fixed.append(pa.field(spare, EXTRA_TYPE))
+        return pa.RecordBatch.from_arrays([*columns, extra], schema=schema)
+
+
+def read_after_header(
+    pairs: Reader[Batch], fallback: pa.Schema
+) -> pa.RecordBatchReader:
+    """Read up to the first batch, which has the schema."""
+    failure = None
+    try:
+        first = [batch for _, batch in [next(pairs)]]
+    except StopIteration:
+        first = []
+    except DataError as error:  # for whoever reads the batches
+        first, failure = [], error
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        yield from chain(first, (batch for _, batch in pairs))
+        if failure:
+            raise failure
+
+    reader = pa.RecordBatchReader.from_batches(
+        first[0].schema if first else fallback, batches()
+    )
+    _READERS[reader] = pairs
+    return reader

@@ -1,0 +1,364 @@
+"""Print the functions that build a table's Arrow columns from the records of a chunk."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from ... import types
+from ...code import Code
+from ...names import Namespace
+from ...records import Table
+from ...render import arrow_type, literal
+from ..fields.meanings import Codec
+from ..fields.storage import Constants, Storage
+from ..fields.text import Blob, Text
+from ..model import Variable
+from ..plan.layout import Loop, Nest, Node, Slot, When
+from ..plan.records import Plan, Record
+from ..read.mapping import (
+    FromConstant,
+    FromField,
+    FromInput,
+    FromRecord,
+    FromVariable,
+    Source,
+    as_text,
+)
+from .detection import anchor_name
+
+
+@dataclass
+class Level:
+    """What a kernel notes on the tape for each record, or each item of a list whose items vary."""
+
+    number: int
+    marks: list[str] = field(default_factory=list)  # kernel expressions
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """The records of one kind, or the items of one of their lists."""
+
+    record: Record
+    found: str
+    count: str
+    level: Loop | None = None
+    anchors: tuple[tuple[int, str], ...] = ()  # those that need no marks
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """Where a scalar lies: `offset` bytes after `at`, which `shifts` may move by kind."""
+
+    at: str
+    offset: int
+    size: int | str
+    shifts: str = ""
+
+
+@dataclass
+class _Gatherer:
+    name: str  # of the local that holds its columns
+    columns: list[str] = field(default_factory=list)
+    places: list[str] = field(default_factory=list)
+    text_size: int = 0
+
+
+class ColumnPrinter:
+    def __init__(self, plan: Plan, constants: Constants) -> None:
+        self._plan = plan
+        self._constants = constants
+        self.has_holes = False
+        self.levels: dict[tuple[Record, Loop | None], Level] = {}
+
+    def function(self, table: Table) -> Code:
+        """The body of a function of `found`."""
+        self._names = Namespace()
+        self._shared: dict[str, str] = {}
+        self._gatherers: dict[str, _Gatherer] = {}
+        records = [it for it in self._plan.records if it.table is table]
+        # Room for text is set aside for every row, so short records must not get much.
+        self._most_text = 64 + 8 * min(
+            (it.structure.min_size for it in records), default=0
+        )
+        columns = []
+        for index, member in enumerate(table.type.members):
+            self._field = literal(member.name)
+            sources = {it: source for it in records if (source := it.sources[index])}
+            columns.append(
+                self._column(
+                    sources,
+                    len(sources) == len(records),
+                    len(records) == 1,
+                    member.type,
+                )
+            )
+        values = {name: text for text, name in self._shared.items()}
+        for at, it in self._gatherers.items():
+            places = f", ({', '.join(it.places)},)" if it.places else ""
+            gatherer = f"Gatherer([{', '.join(it.columns)}]{places})"
+            values[it.name] = (
+                f"{self._constants.name('GATHERER', gatherer)}.gather(found, {at})"
+            )
+            if (
+                columns == [f"{it.name}[{index}]" for index in range(len(it.columns))]
+                and len(values) == 1
+            ):
+                return [f"return {values[it.name]}"]
+        return [
+            *(f"{name} = {text}" for name, text in values.items()),
+            f"return [{', '.join(columns)}]",
+        ]
+
+    def _let(self, hint: str, text: str) -> str:
+        if text not in self._shared:
+            self._shared[text] = self._names.take(hint)
+        return self._shared[text]
+
+    def _column(
+        self,
+        sources: dict[Record, Source],
+        all_fed: bool,
+        alone: bool,
+        type: types.Type,
+    ) -> str:
+        rest = f"{_plain_default(type)}, {arrow_type(type)}"
+        fixed = {it.kind: _fixed_value(source, type) for it, source in sources.items()}
+        if all(fixed.values()):
+            values = ", ".join(f"{kind}: {value}" for kind, value in fixed.items())
+            return f"found.constant({self._field}, {{{values}}}, {rest})"
+        record, source = next(iter(sources.items()))
+        if alone or (
+            all_fed
+            and isinstance(source, FromRecord)
+            and len(set(sources.values())) == 1
+        ):
+            return self._source(source, record, "found", type)
+        if together := self._together(sources, all_fed, type):
+            return together
+        parts = (
+            f"{it.kind}: {self._source(source, it, self._let('part', f'found.only({it.kind})'), type)}"
+            for it, source in sources.items()
+        )
+        return f"found.merge({{{', '.join(parts)}}}, {rest})"
+
+    def _together(
+        self, sources: dict[Record, Source], all_fed: bool, type: types.Type
+    ) -> str | None:
+        """One pass for all kinds, if each has the same sort of value at a fixed offset."""
+        nodes = {
+            it.kind: it.layout.nodes[s.path]
+            for it, s in sources.items()
+            if isinstance(s, FromField)
+        }
+        slots = {
+            kind: it
+            for kind, it in nodes.items()
+            if isinstance(it, Slot) and not it.anchor
+        }
+        if (
+            len(slots) < len(sources)
+            or len({_without_size(it.codec) for it in slots.values()}) > 1
+        ):
+            return None
+        codec, source = next(iter(slots.values())).codec, next(iter(sources.values()))
+        offset = min(slot.offset for slot in slots.values())
+        shifts = {kind: slot.offset - offset for kind, slot in slots.items()}
+        sizes = {kind: slot.codec.storage.size for kind, slot in slots.items()}
+        cells = _Cells("found.starts", offset, codec.storage.size)
+        self.has_holes |= not all_fed
+        if not all_fed or any(shifts.values()):
+            cells = replace(cells, shifts=self._kind_table("SHIFTS", shifts, -1))
+        if len(set(sizes.values())) > 1:
+            table = self._kind_table("SIZES", sizes, 0)
+            cells = replace(cells, size=self._let("sizes", f"found.by_kind({table})"))
+        array = self._scalar(codec, cells)
+        spelled = as_text(source, type)
+        if spelled:
+            array = f"number_text_array({array})"
+        if all_fed:
+            return array
+        if isinstance(type, types.Optional):
+            return f"null_unless({self._let('fed', f'found.by_kind({cells.shifts}) >= 0')}, {array})"
+        if codec.storage.zero_is_default and not (codec.meaning or spelled):
+            return array
+        return f"default_unless({self._let('fed', f'found.by_kind({cells.shifts}) >= 0')}, {array}, {type.default})"
+
+    def _kind_table(self, hint: str, values: dict[int, int], default: int) -> str:
+        return self._constants.name(
+            hint, f"kind_table({values}, {len(self._plan.records)}, {default})"
+        )
+
+    def _source(
+        self, source: Source, record: Record, found: str, type: types.Type
+    ) -> str:
+        rows = _Rows(record, found, f"len({found})", anchors=((0, f"{found}.starts"),))
+        if isinstance(source, FromField):
+            array = self._node(record.layout.nodes[source.path], rows)
+        elif isinstance(source, FromVariable):
+            array = self._variable(source.variable, rows)
+        elif isinstance(source, FromRecord):
+            array = f"number_array({found}.{source.fact}s(), pa.uint64())"
+        else:
+            value = _fixed_value(source, type)
+            return f"{found}.constant({self._field}, {{}}, {value}, {arrow_type(type)})"
+        return f"number_text_array({array})" if as_text(source, type) else array
+
+    def _mark(self, rows: _Rows, expression: str, wide: bool = False) -> str:
+        level = self.levels.setdefault(
+            (rows.record, rows.level), Level(len(self.levels))
+        )
+        if expression not in level.marks:
+            level.marks.append(expression)
+        arguments = (
+            f"{level.number}, {level.marks.index(expression)}{', np.int64' * wide}"
+        )
+        return self._let("mark", f"found.mark({arguments})")
+
+    def _anchor(self, rows: _Rows, anchor: int) -> str:
+        return dict(rows.anchors).get(anchor) or self._mark(rows, anchor_name(anchor))
+
+    def _node(self, node: Node, rows: _Rows) -> str:
+        if isinstance(node, Slot):
+            size = (
+                self._mark(rows, f"n{node.anchor}")
+                if node.extent
+                else node.codec.storage.size
+            )
+            return self._scalar(
+                node.codec, _Cells(self._anchor(rows, node.anchor), node.offset, size)
+            )
+        if isinstance(node, Nest):
+            members = (
+                f"{it.path[-1]!r}: {self._node(it, rows)}" for it in node.members
+            )
+            return f"struct_array({rows.count}, {{{', '.join(members)}}})"
+        if isinstance(node, When):
+            self.has_holes = True
+            return f"null_unless({self._mark(rows, f'has{node.anchor}')}, {self._node(node.item, rows)})"
+        if node.extent.fixed and node.stride:
+            offsets = self._let(
+                "offsets", f"even_offsets({rows.count}, {node.extent.min})"
+            )
+        else:
+            offsets = self._let(
+                "offsets", f"list_offsets({self._mark(rows, f'n{node.anchor}')})"
+            )
+        items = replace(rows, count=f"int({offsets}[-1])", level=node, anchors=())
+        if node.stride:
+            places = f"spread({self._anchor(rows, node.anchor)}, {node.offset}, {offsets}, {node.stride})"
+            items = replace(
+                items, anchors=((node.item_anchor, self._let("at", places)),)
+            )
+        return f"list_array({offsets}, {self._node(node.item, items)})"
+
+    def _cells(self, cells: _Cells) -> str:
+        at = (
+            self._let("at", f"found.place({cells.shifts})")
+            if cells.shifts
+            else cells.at
+        )
+        return f"found.cells({self._field}, {at}, {cells.offset}, {cells.size})"
+
+    def _stored(self, storage: Storage, cells: _Cells) -> str:
+        if form := storage.bit_form:
+            is_boolean = storage.domain == "bool"
+            type = (
+                types.Integer(8 if form.width <= 8 else 64, False)
+                if is_boolean
+                else storage.type
+            )
+            skipped, first = divmod(form.first, 8)
+            layout = f"{cells.offset + skipped}, {first}, {form.width}, {form.signed}, {form.big}"
+            array = self._gathered(cells, f"BitsAt({arrow_type(type)}, {layout}", 0)
+            return f"boolean_array({array})" if is_boolean else array
+        taken = (
+            self._gatherers[cells.at].text_size if cells.at in self._gatherers else 0
+        )
+        if isinstance(cells.size, int) and taken + cells.size <= self._most_text:
+            text = f"TextAt({self._field}, {cells.offset}, {cells.size}"
+            if isinstance(storage, Blob) and not cells.shifts:
+                return self._gathered(cells, f"{text}, pad=-1", cells.size)
+            if (
+                isinstance(storage, Text)
+                and len(storage.trim) <= 1
+                and not storage.trim_start
+            ):
+                text += f", {storage.encoding!r}" * (storage.encoding != "utf-8")
+                text += "".join(f", pad={byte}" for byte in storage.trim)
+                return self._gathered(cells, text, cells.size)
+        return storage.array(self._cells(cells), self._constants)
+
+    def _gathered(self, cells: _Cells, unclosed_call: str, text_size: int) -> str:
+        if cells.at not in self._gatherers:
+            self._gatherers[cells.at] = _Gatherer(
+                self._let("plain", f"gathered at {cells.at}")
+            )
+        gatherer = self._gatherers[cells.at]
+        if cells.shifts:
+            gatherer.places += [cells.shifts] * (cells.shifts not in gatherer.places)
+            unclosed_call += f", place={1 + gatherer.places.index(cells.shifts)}"
+        gatherer.columns.append(f"{unclosed_call})")
+        gatherer.text_size += text_size
+        return f"{gatherer.name}[{len(gatherer.columns) - 1}]"
+
+    def _scalar(self, codec: Codec, cells: _Cells) -> str:
+        storage, valid = codec.storage, []
+        if codec.null_fill is not None:
+            self.has_holes = True
+            at = self._let(
+                "at", f"unless_filled({self._cells(cells)}, {codec.null_fill})"
+            )
+            cells = replace(cells, at=at, shifts="")
+            valid.append(f"({at} != found.hole)")
+        array = self._stored(storage, cells)
+        if codec.null is not None:
+            array = self._let("stored", array)
+            if isinstance(codec.null, bytes) and isinstance(storage, Text):
+                valid.append(
+                    f"text_differs({array}, {codec.null.decode(storage.encoding)!r})"
+                )
+            else:
+                valid.append(f"(numbers_of({array}) != {literal(codec.null)})")
+        if codec.meaning:
+            array = codec.meaning.array(array, storage, self._constants)
+        return f"null_unless({' & '.join(valid)}, {array})" if valid else array
+
+    def _variable(self, variable: Variable, rows: _Rows) -> str:
+        words = self._mark(rows, f"cells[{self._plan.cell(variable)}]", wide=True)
+        codec, storage = variable.codec, variable.codec.storage
+        if storage.domain == "bytes":
+            return replace(storage, size=0).array(
+                f"found.kept({self._field}, {words})", self._constants
+            )
+        words += ".view(np.float64)" * (storage.domain == "float")
+        array = f"converted_array({words}, {arrow_type(storage.type)})"
+        return (
+            codec.meaning.array(array, storage, self._constants)
+            if codec.meaning
+            else array
+        )
+
+
+def _without_size(codec: Codec) -> Codec:
+    if isinstance(codec.storage, Text | Blob) and codec.null_fill is None:
+        return replace(codec, storage=replace(codec.storage, size=1))
+    return codec
+
+
+def _fixed_value(source: Source, type: types.Type) -> str:
+    """Text for a value that is the same on every record of a chunk, or nothing."""
+    if isinstance(source, FromInput):
+        return f"found.inputs[{source.name!r}]"
+    if not isinstance(source, FromConstant):
+        return ""
+    if as_text(source, type):
+        return f"{'float32_text' if source.type == types.Float(32) else 'str'}({literal(source.plain)})"
+    return literal(source.plain)
+
+
+def _plain_default(type: types.Type) -> str:
+    """The default, without the row module's classes."""
+    if isinstance(type, types.Tuple):
+        return "(" + "".join(f"{_plain_default(part)}, " for part in type.parts) + ")"
+    return type.default

@@ -1,0 +1,1 @@
+"""The encoder that `--encoder` adds to a row module."""

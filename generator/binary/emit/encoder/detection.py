@@ -1,0 +1,111 @@
+"""Make sure that the parser takes an encoded record for its own structure, and not for a rival.
+
+A rival is a structure that is tried earlier. Where the conditions rule all out, nothing is printed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from ....code import Block, Code
+from ...lints.boxes import Box, Context, Space, TooHard, meet, pinned
+from ...model import FieldRef, operands
+from ...plan.dispatch import Candidate, Choice, Switch, plan_dispatch
+from ...plan.evidence import condition_pins
+from ...plan.records import Plan, Record
+from ..detection import DetectionPrinter, always_chooses
+from .fills import uses_variables
+
+_IN_STREAM, _ALONE = "_detect_in_stream", "_detect_alone"
+_MOST_BOXES = 300  # bounds the work of comparing each with each
+
+
+def _tested_spans(record: Record) -> list[range]:
+    named = (
+        it
+        for it in operands(record.structure.full_condition)
+        if isinstance(it, FieldRef)
+    )
+    slots = map(record.slot, named)
+    return [range(it.offset, it.offset + it.codec.storage.size) for it in slots]
+
+
+def _unrivalled(choices: Sequence[Choice]) -> Iterator[int]:
+    for first in choices[:1]:
+        if isinstance(first, Switch):
+            for case in first.cases.values():
+                yield from _unrivalled(case)
+        else:
+            yield first.kind
+
+
+def _overlapping(candidates: Sequence[Candidate]) -> Iterator[int]:
+    """The kinds whose condition may hold together with an earlier one."""
+    space = Space(((it.condition, Context(it.layout)) for it in candidates), {})
+    earlier: list[Box] = []
+    for it in candidates:
+        boxes = [pinned(condition_pins(it.condition, it.layout))]
+        with suppress(TooHard):
+            boxes = meet(boxes, space.boxes(it.condition, Context(it.layout)))
+        if len(earlier) > _MOST_BOXES or meet(boxes, earlier):
+            yield it.kind
+        earlier += boxes
+
+
+class Detection:
+    def __init__(self, plan: Plan) -> None:
+        candidates = [
+            Candidate(it.kind, it.layout, it.structure.full_condition)
+            for it in plan.detected
+        ]
+        stateless = [it for it in candidates if not uses_variables(it.condition)]
+        self._choices = {_IN_STREAM: plan_dispatch(candidates)}
+        if len(stateless) < len(candidates):
+            self._choices[_ALONE] = plan_dispatch(stateless)
+        self._rivalled = set(_overlapping(candidates))
+        self._rivalled -= set(_unrivalled(self._choices[_IN_STREAM]))
+        spans = {record: _tested_spans(record) for record in plan.detected}
+        self._reach = max(
+            (it.stop for each in spans.values() for it in each), default=0
+        )
+        # By kind: the name, an offset that its condition tests, and whether variables count.
+        self.rivals = {
+            it.kind: (
+                it.name,
+                tested[-1].start if tested else -1,
+                uses_variables(it.structure.full_condition),
+            )
+            for it, tested in spans.items()
+            if self._rivalled
+        }
+        fills = [it.fill for it in plan.definition.occurring if it.fill]
+        self.has_seams = bool(fills) or any(map(self.is_short, plan.detected))
+        self.aligns = any(it.align for it in fills)
+
+    def is_short(self, record: Record) -> bool:
+        """Whether a rival's condition may read past the record's end."""
+        return record.kind in self._rivalled and record.structure.min_size < self._reach
+
+    def checks(self, record: Record) -> tuple[Code, Code]:
+        """For a record by itself, and for one in a stream."""
+
+        def check(function: str) -> Code:
+            found = f"(rival := {function}(data, 0, len(data), True, cells))"
+            wrong = "raise Mistaken(*_RIVALS[rival])"
+            return [Block(f"if 0 <= {found} < {record.kind}", wrong)]
+
+        if record.kind not in self._rivalled:
+            return [], []
+        return check([*self._choices][-1]), check(_IN_STREAM)
+
+    def functions(self, printer: DetectionPrinter) -> dict[str, Code]:
+        functions = {}
+        for name, choices in self._choices.items() if self._rivalled else ():
+            code = printer.choose(
+                choices, lambda it: [f"return {it.kind}"], "return TOO_EARLY"
+            )
+            functions[name] = code + ["return NONE_MATCHES"] * (
+                not always_chooses(choices)
+            )
+        return functions

@@ -1,0 +1,125 @@
+"""Which fields of a structure the encoder fills in, and from what."""
+
+from __future__ import annotations
+
+from collections import Counter
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
+
+from ...fields.meanings import Value
+from ...model import Compare, Condition, Extent, FieldRef, Variable, conjuncts, operands
+from ...plan.layout import Loop, Run, Slot, Step, When, walk_steps
+from ...plan.records import Record
+from .values import writable_range
+
+
+def uses_variables(condition: Condition | None) -> bool:
+    return any(isinstance(it, Variable) for it in operands(condition))
+
+
+def is_deferred(step: Step) -> bool:
+    """Whether other fields decide what is written: the record has no value that says so."""
+    if isinstance(step, Run):
+        return False
+    if not step.field.name:
+        return True
+    # None may mean absent, or present and null.
+    return (
+        isinstance(step, When)
+        and isinstance(step.item, Slot)
+        and step.item.codec.nullable
+    )
+
+
+def amounts(extent: Extent) -> range:
+    """The sizes or counts that the limits allow, and that the field which holds them can."""
+    if not extent.source:
+        return range(extent.min, extent.max + 1)
+    held = writable_range(extent.source.codec.storage)
+    low, high = held[0] + extent.adjust, held[-1] + extent.adjust
+    return range(max(extent.min, low), min(extent.max, high) + 1)
+
+
+class Fills:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        structure = record.structure
+        self.claims: Counter[Slot] = Counter()  # how many things set each field
+        self.defaults: dict[Slot, Value] = {}  # stored values, for `build`
+        self.observed: set[Slot] = set()  # by conditions, actions and sums
+        self._early: set[Slot] = set()  # read before the length and checksums are known
+        self._sized: set[Slot] = set()  # always set by a size or count
+        self._survey_steps()
+        self.checksums, self.circular = _checksum_order(record)
+        late = [] if self.circular else list(self.checksums)
+        if structure.length:
+            late.append(record.slot(structure.length.source))
+        self.totals = set(map(record.slot, record.compared))
+        self.claims.update([*late, *self.totals])
+        # The fields whose given value plays no part.
+        self.ignored = self._sized | (set(late) - self._early - self.totals)
+        for slot in self.claims:
+            self.defaults.setdefault(slot, 0)
+        if (expect := structure.expect) and expect.count.source:
+            self.defaults.setdefault(record.slot(expect.count.source), 0)
+        self.tags = self._tags()
+        self.defaults |= {slot: it.values[0] for slot, it in self.tags.items()}
+        self.observed |= {*record._steering(), *self._named(structure.condition, ())}
+
+    def _named(self, condition: Condition | None, within: tuple[str, ...]) -> set[Slot]:
+        named = (it for it in operands(condition) if isinstance(it, FieldRef))
+        return {self._record.slot(it, within) for it in named}
+
+    def _survey_steps(self) -> None:
+        steps = list(walk_steps(self._record.layout.steps))
+        optional = {step.item for step in steps if isinstance(step, When)}
+        for step in steps:
+            if isinstance(step, When) and is_deferred(step):
+                self._early |= self._named(step.condition, step.path[:-1])
+            if not isinstance(step, Slot | Loop) or not (extent := step.extent):
+                continue
+            length = self._record.structure.length
+            if extent.rest and length and not step.field.name:
+                self._early.add(self._record.slot(length.source))
+            if not extent.source:
+                continue
+            source = self._record.slot(extent.source, step.path[:-1])
+            self.claims[source] += 1
+            if not step.field.name:
+                self._early.add(source)
+            if step.field.name and step not in optional:
+                self._sized.add(source)
+            else:
+                self.defaults[source] = amounts(extent).start - extent.adjust
+
+    def _tags(self) -> dict[Slot, Compare]:
+        """The fields that the condition fixes to one value."""
+        tags = {}
+        for term in conjuncts(self._record.structure.condition):
+            if (
+                isinstance(term, Compare)
+                and isinstance(term.operand, FieldRef)
+                and term.op in ("==", "in")
+                and len(term.values) == 1
+                and term.mask is None
+            ):
+                tags[self._record.slot(term.operand)] = term
+        return tags
+
+
+def _checksum_order(record: Record) -> tuple[list[Slot], bool]:
+    """Each after those that it covers, and whether they cover each other instead."""
+    slots = [it for it in record.layout.slots.values() if it.field.checksum]
+    covered = {}
+    for place, slot in enumerate(slots):
+        checksum = slot.field.checksum
+        assert checksum
+        before = [
+            it
+            for it in slots[:place]
+            if it.anchor or it.offset + it.codec.storage.size > checksum.start
+        ]
+        covered[slot] = slots[place + 1 :] if checksum.after else before
+    with suppress(CycleError):
+        return list(TopologicalSorter(covered).static_order()), False
+    return slots, True

@@ -1,0 +1,296 @@
+"""Print the function that encodes a structure: its fields, its framing, its place in a stream.
+
+`cells` is the parser's own list of state, or None for a record by itself. It changes only after
+every check has passed.
+"""
+
+from __future__ import annotations
+
+from itertools import takewhile
+
+from ....code import Block, Code
+from ...fields.storage import plus
+from ...model import Condition, FieldRef, Length, conjuncts, operands
+from ...plan.layout import Run, Slot
+from ...plan.records import BlockCells, Plan, Record
+from ..checksums import row_checksum
+from .detection import Detection
+from .fields import Body, FieldsPrinter, describe
+from .fills import amounts, uses_variables
+from .scalars import dotted, negated, refuse
+from .values import writable_range
+
+
+class RecordPrinter(FieldsPrinter):
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.detection = Detection(plan)
+
+    def encoder(self, record: Record) -> str:
+        """Add the structure's function, and give its name."""
+        self.begin(record)
+        layout = record.layout
+        body = Body(layout.steps, self.unpack(layout.members, "record"))
+        self.convert_runs(body)
+        self._totals(body)
+        rest = next(
+            (
+                step
+                for step in layout.steps
+                if isinstance(step, Slot) and step.field.rest and not step.field.name
+            ),
+            None,
+        )
+        self.convert_varying(body, later=rest)
+        tail = self._measure_record(body, rest)
+        closing = self._closing_checksum()
+        for slot in self.fills.checksums:
+            if slot in self.fills.ignored and slot is not closing:
+                body.code.append(self.set_number(slot, "0"))
+        self.pack(body, without=closing)
+        for slot in self.fills.checksums:
+            body.code += self._checksum(slot, slot is closing)
+        code = body.code + tail + body.checks
+        code += self._count() + self._conditions(stateful=False) + self._in_stream()
+        return self.function(record.name, [*code, "return data"])
+
+    def _totals(self, body: Body) -> None:
+        """A trailer by itself keeps the totals that it is given."""
+        slots: dict[Slot, list[str]] = {}
+        for cells in self.plan.blocks:
+            if cells.block.trailer == self.record.name:
+                for cell, total in zip(cells.totals, cells.block.totals):
+                    slot = self.record.slot(total.target)
+                    value = plus(f"cells[{cell}]", total.adjust)
+                    slots.setdefault(slot, []).append(_wrapped(value, slot))
+        for slot, (first, *others) in slots.items():
+            if slot not in self.fills.ignored:
+                body.code.append(Block("if cells is None", *self.convert(slot)))
+                body.code.append(Block("else", *self._total(slot, first)))
+            if others or self.fills.claims[slot] > 1:
+                stored = self.read(slot)
+                differs = " or ".join(f"{stored} != {it}" for it in (first, *others))
+                wrong = refuse("cannot equal its total", dotted(slot), "SequenceError")
+                body.checks.append(
+                    Block(f"if cells is not None and ({differs})", wrong)
+                )
+
+    def _total(self, slot: Slot, total: str) -> Code:
+        held = slot.codec.valid_counts or writable_range(slot.codec.storage)
+        if not slot.codec.checked:
+            return [self.set_number(slot, total)]
+        problem = 'f"cannot hold the total {total}"'
+        return [
+            f"total = {total}",
+            Block(
+                f"if not {held[0]} <= total <= {held[-1]}",
+                f"raise EncodeError({problem}, {dotted(slot)!r})",
+            ),
+            self.set_number(slot, "total"),
+        ]
+
+    def _measure_record(self, body: Body, rest: Slot | None) -> Code:
+        """Fill in the length. Gives the code that adds a tail, if its unit needs one."""
+        structure = self.record.structure
+        size = self.size_of([step for step in body.steps if step is not rest])
+        if not (length := structure.length):
+            if not structure.fixed:
+                most = self.plan.definition.max_record
+                varying = [it.name for it in structure.fields if not it.fixed]
+                body.code += [f"size = {size}", _size_check(varying[-1], 1, most)]
+            return []
+        slot, unit, adjust = self.record.slot(length.source), length.unit, length.adjust
+        held = writable_range(slot.codec.storage)
+        low = max(1, held[0] * unit + adjust)
+        high = min(length.max, held[-1] * unit + adjust)
+        value, odd = divmod(structure.min_size - adjust, unit)
+        if structure.fixed and low <= structure.min_size <= high and not odd:
+            body.code.append(self.set_number(slot, str(value)))
+            return []
+        body.code.append(f"size = {size}")
+        counted, tail = plus("size", -adjust), Code()
+        if rest:
+            body.code += self._rest_filler(rest, length, slot)
+        if unit > 1 and length.skip_tails and not any(f.rest for f in structure.fields):
+            body.code += [f"tail = -({counted}) % {unit}", "size += tail"]
+            tail = ["data += bytes(tail)"]
+        elif unit > 1:
+            body.code += self._round_up_text(body, f"-({counted}) % {unit}")
+            problem = (
+                f'f"counts units of {unit} bytes, so it cannot give {{size}} bytes"'
+            )
+            wrong = f"raise EncodeError({problem}, {dotted(slot)!r})"
+            body.code.append(Block(f"if ({counted}) % {unit}", wrong))
+        body.code.append(_size_check(dotted(slot), low, high))
+        body.code.append(
+            self.set_number(slot, f"({counted}) // {unit}" if unit > 1 else counted)
+        )
+        return tail
+
+    def _round_up_text(self, body: Body, lacking: str) -> Code:
+        """Pad text that takes the rest of the record to a whole unit of the length."""
+        for step in body.steps:
+            if isinstance(step, Slot) and step.field.rest and step.extent:
+                wanted = f"min({self.local('n', step)} + {lacking}, {step.extent.max})"
+                if padding := self.padded(step, wanted):
+                    return [*padding, f"size = {self.size_of(body.steps)}"]
+        return []
+
+    def _rest_filler(self, rest: Slot, length: Length, slot: Slot) -> Code:
+        """It keeps the record as long as the given length says, if the fields leave room."""
+        assert rest.extent
+        amount, most = self.local("n", rest), min(rest.extent.max, length.max)
+        given = plus(f"{self.read(slot)} * {length.unit}", length.adjust)
+        least = str(rest.extent.min)
+        if length.unit > 1:
+            least += (
+                f" + -({plus('size', rest.extent.min - length.adjust)}) % {length.unit}"
+            )
+        return [
+            f"{amount} = {given} - size",
+            Block(
+                f"if not {rest.extent.min} <= {amount} <= {most}", f"{amount} = {least}"
+            ),
+            f"{self.local('b', rest)} = bytes({amount})",
+            f"size += {amount}",
+        ]
+
+    def _closing_checksum(self) -> Slot | None:
+        """The usual case: one that ends the record, so that it can be appended."""
+        last = self.record.layout.steps[-1]
+        match self.fills.checksums:
+            case [slot] if isinstance(last, Run) and slot is last.parts[-1]:
+                return slot
+        return None
+
+    def _checksum(self, slot: Slot, closing: bool) -> Code:
+        steps, checksum = self.record.layout.steps, slot.field.checksum
+        assert checksum
+        before = list(takewhile(lambda it: it.anchor != slot.anchor, steps))
+        start = self.size_of(before, slot.offset)
+        end = self.size_of(before, slot.offset + slot.codec.storage.size)
+        covered = f"data[{checksum.start or ''} : {'' if closing else start}]"
+        covered = f"data[{end} :]" if checksum.after else covered.replace("[ : ]", "")
+        value = row_checksum(slot.field, covered, self.constants)
+        if self.fills.circular:
+            problem = "is wrong, and cannot be filled in: checksums cover each other"
+            wrong = refuse(problem, dotted(slot))
+            return [Block(f"if {self.read(slot)} != {value}", wrong)]
+        code: Code = [self.set_number(slot, value)]
+        packed = self.alone(slot.codec, self.item[slot])
+        if closing:
+            return [*code, f"data += {packed}"]
+        return [*code, f"data = data[: {start}] + {packed} + data[{end} :]"]
+
+    def _count(self) -> Code:
+        expect = self.record.structure.expect
+        if not (expect and expect.count.source):
+            return []
+        slot, allowed = self.record.slot(expect.count.source), amounts(expect.count)
+        low, high = allowed.start, allowed.stop - 1
+        what = f"announced `{expect.structure}`"
+        return [
+            f"count = {plus(self.read(slot), expect.count.adjust)}",
+            Block(
+                f"if not {low} <= count <= {high}",
+                f"raise wrong_amount({dotted(slot)!r}, count, {what!r}, {low}, {high})",
+            ),
+        ]
+
+    def _conditions(self, *, stateful: bool) -> Code:
+        return [
+            self._require(term)
+            for term in conjuncts(self.record.structure.full_condition)
+            if uses_variables(term) == stateful and term not in self.settled
+        ]
+
+    def _require(self, term: Condition) -> Block:
+        field = next((it.name for it in operands(term) if isinstance(it, FieldRef)), "")
+        wrong = refuse(f"breaks the condition that {describe(term)}", field)
+        if uses_variables(term):
+            problem = f"can only come while {describe(term)}"
+            wrong = refuse(problem, field, "SequenceError")
+        return Block(f"if {negated(self.holds(term, self.record.layout))}", wrong)
+
+    def _in_stream(self) -> Code:
+        alone, rivals = self.detection.checks(self.record)
+        code = self._announced_order()
+        for cells in self.plan.blocks:
+            code += self._block_order(cells)
+        code += self._conditions(stateful=True)
+        effects = self._seam() + self.effects()
+        if alone == rivals:
+            return alone + _unless_alone(code + effects)
+        return [
+            Block("if cells is None", *alone, "return data"),
+            *code,
+            *rivals,
+            *effects,
+        ]
+
+    def _announced_order(self) -> Code:
+        cell = self.plan.announced_cell
+        if cell is None:
+            return []
+        waiting = f"raise still_announced(cells[{cell}], Parser.STRUCTURES[cells[{cell + 1}]])"
+        if self.record not in self.plan.announced:
+            return [Block(f"if cells[{cell}]", waiting)]
+        unannounced = refuse(
+            "is not announced by a record before it", "", "SequenceError"
+        )
+        code: Code = [Block(f"if not cells[{cell}]", unannounced)]
+        if len(self.plan.announced) > 1:
+            code.append(Block(f"if cells[{cell + 1}] != {self.kind}", waiting))
+        return code
+
+    def _block_order(self, cells: BlockCells) -> Code:
+        block, name = cells.block, self.record.name
+        if name == block.header and block.required:
+            test, problem = "", f"comes before the `{block.trailer}` of the one before"
+        elif name == block.trailer and block.header is not None:
+            test, problem = "not ", f"comes without a `{block.header}`"
+        else:
+            return []
+        wrong = refuse(problem, "", "SequenceError")
+        return [Block(f"if {test}cells[{cells.open}]", wrong)]
+
+    def _seam(self) -> Code:
+        if not self.detection.has_seams:
+            return []
+        arguments, fill = ["data"], self.record.structure.fill
+        short = self.detection.is_short(self.record)
+        if short:
+            arguments += [self.kind, "cells"]
+        if fill:
+            arguments += [
+                f"fill={fill.byte or 0}",
+                *[f"align={fill.align}"] * bool(fill.align),
+            ]
+        join = f"data = seams.join{'_short' * short}({', '.join(arguments)})"
+        always = short or fill or self.detection.aligns
+        return [
+            "seams: Seams = cells[-1]",
+            join if always else Block("if seams.watching", join),
+        ]
+
+
+def _unless_alone(code: Code) -> Code:
+    match code:
+        case [Block(head=head, body=body)]:
+            return [
+                Block(f"if cells is not None and {head.removeprefix('if ')}", *body)
+            ]
+    return [Block("if cells is not None", *code)] if code else []
+
+
+def _wrapped(total: str, slot: Slot) -> str:
+    """A binary field holds a total modulo its range."""
+    if slot.codec.storage.checked:
+        return total
+    held = slot.codec.storage.range
+    return plus(f"({plus(total, -held.start)}) % {held.stop - held.start}", held.start)
+
+
+def _size_check(field: str, low: int, high: int) -> Block:
+    wrong = f"raise wrong_size({field!r}, size, {low}, {high})"
+    return Block(f"if not {low} <= size <= {high}", wrong)

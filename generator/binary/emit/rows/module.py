@@ -1,0 +1,143 @@
+"""Print the row module of a binary definition."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from .....runtime.binary.rules import ANY_FILL, NO_FILL, Layout
+from ....code import Block, Code, source_text
+from ....render import render
+from ...plan.dispatch import Candidate
+from ...plan.records import Plan, Record
+from ..detection import always_chooses
+from ..searches import search_source
+from .scan import RowScanPrinter
+
+
+def print_scan(plan: Plan) -> tuple[RowScanPrinter, Code]:
+    printer = RowScanPrinter(plan)
+    loop = _announced(printer) + printer.choose(
+        plan.dispatch,
+        lambda it: printer.body(plan.records[it.kind], repeats=_is_alone(plan, it)),
+        "return UNDECIDED, pos, last, 0, 0, 0",
+    )
+    if not always_chooses(plan.dispatch):
+        loop.append("return NO_MATCH, pos, last, 0, 0, 0")
+    if printer.decodes_strictly:
+        printer.declarations["decode"] = "Callable[[bytes], str] = bytes.decode"
+        loop = [
+            Block("try", *loop),
+            Block("except UnicodeDecodeError", "decode = decode_escaping"),
+        ]
+    scan: Code = [Block("while pos < stop", *loop)]
+    if counters := printer.counters:
+        added = (f"counts[{kind}] += {name}" for kind, name in counters.items())
+        scan = [
+            " = ".join([*counters.values(), "0"]),
+            Block("try", *scan),
+            Block("finally", *added),
+        ]
+    declared = (f"{name}: {text}" for name, text in printer.declarations.items())
+    return printer, [*declared, "last = -1", *scan]
+
+
+def render_module(plan: Plan) -> str:
+    printer, scan = print_scan(plan)
+    required = [printer.missing_trailer(it) for it in plan.blocks if it.block.required]
+    variables = {
+        it.name: it.codec.value(f"cells[{plan.cell(it)}]", printer.constants)
+        for it in plan.definition.variables
+    }
+    frame_length = plan.frame and plan.frame.structure.length
+    return render(
+        "binary/module.py.j2",
+        plan=plan,
+        classes=plan.classes,
+        tables=plan.tables,
+        tagged=plan.tagged,
+        scan=_with_locals(printer, scan),
+        sync=_with_locals(printer, _sync(printer)) if plan.sync else "",
+        variables=variables,
+        constants=printer.constants.by_source,
+        layouts=[_call(_layout(plan, record)) for record in plan.records],
+        faults=[_call(fault) for fault in printer.faults],
+        required=required,
+        skips_unknown=bool(frame_length and frame_length.skip_types),
+        chunk_size=_chunk_size(plan),
+        entry=search_source(plan.entry_search),
+        sync_searches=[search_source(it) for it in plan.sync_searches],
+    )
+
+
+def _is_alone(plan: Plan, candidate: Candidate) -> bool:
+    return plan.dispatch == [candidate] and not candidate.condition
+
+
+def _announced(printer: RowScanPrinter) -> Code:
+    plan, code = printer.plan, Code()
+    for record in plan.announced:
+        test = f"cells[{plan.announced_cell}]"
+        if len(plan.announced) > 1:
+            test += f" and cells[{(plan.announced_cell or 0) + 1}] == {record.kind}"
+        code.append(Block(f"if {test}", *printer.body(record, repeats=True)))
+    return code
+
+
+def _sync(printer: RowScanPrinter) -> Code:
+    plan = printer.plan
+    listed = [Candidate(it.kind, it.layout, it.structure.condition) for it in plan.sync]
+    code = printer.choose(
+        listed,
+        lambda candidate: [
+            f"return {plan.confirmations(plan.records[candidate.kind])}"
+        ],
+        "return -UNDECIDED",
+    )
+    return code if always_chooses(listed) else [*code, "return -NO_MATCH"]
+
+
+def _with_locals(printer: RowScanPrinter, code: Code) -> str:
+    """The body of a function, after the locals that it uses."""
+    bound = {"new": "tuple.__new__"}
+    bound |= {
+        name: f"cells[{printer.plan.cell(it)}]"
+        for it, name in printer.variable_names.items()
+    }
+    words = set(re.findall(r"\w+", source_text(code)))
+    return source_text(
+        [*(f"{k} = {v}" for k, v in bound.items() if k in words), *code], 1
+    )
+
+
+def _chunk_size(plan: Plan) -> int:
+    """For 400 records, too few to start the garbage collector, or what values the cache holds."""
+    sizes = [
+        it.structure.min_size * min(400, 4000 // (1 + len(it.sources)) + 1)
+        for it in plan.records
+        if it.table
+    ]
+    return min(max(sum(sizes) // max(len(sizes), 1), 4096), 1 << 16)
+
+
+def _layout(plan: Plan, record: Record) -> Layout:
+    structure = record.structure
+    fill, length = structure.fill, structure.length
+    return Layout(
+        structure.min_size if structure.fixed else 0,
+        bool(length),
+        bool(length and length.skip_tails),
+        plan.evidence(record),
+        NO_FILL if fill is None else ANY_FILL if fill.byte is None else fill.byte,
+        fill.align if fill else 0,
+    )
+
+
+def _call(value: Any) -> str:
+    """The call that makes a named tuple, without the defaults."""
+    given = (
+        f"{k}={v!r}"
+        for k, v in value._asdict().items()
+        if v != value._field_defaults.get(k)
+    )
+    return f"{type(value).__name__}({', '.join(given)})"

@@ -1,0 +1,1 @@
+"""Warnings about definitions that compile."""

@@ -1,0 +1,1 @@
+"""What is worked out from the model before any text exists."""

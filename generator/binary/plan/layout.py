@@ -1,0 +1,202 @@
+"""Where a structure's values lie, as offsets from anchors.
+
+Anchor 0 is the record's start. Each field whose size varies starts a new anchor, whose position
+is found while the record is walked. `steps` say how to walk; nodes say how values nest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+from ..fields.meanings import Codec
+from ..model import Condition, Extent, Field, Nested, Structure, min_size
+
+Path = tuple[str, ...]
+
+
+@dataclass(eq=False)
+class Slot:
+    """One scalar. With an `extent` its size varies, and it is a step too."""
+
+    path: Path
+    field: Field
+    codec: Codec
+    anchor: int
+    offset: int
+    extent: Extent | None = None
+    trailing: int = (
+        0  # the bytes of the fields after it, for an extent that takes the rest
+    )
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.path)
+
+
+@dataclass(eq=False)
+class Nest:
+    path: Path
+    field: Field
+    members: list[Node]
+
+
+@dataclass(eq=False)
+class Loop:
+    """A list. It lies in a run if its size is fixed, and is a step otherwise."""
+
+    path: Path
+    field: Field
+    extent: Extent
+    anchor: int
+    offset: int
+    trailing: int
+    item_anchor: int
+    steps: list[Step]
+    item: Node
+
+    @property
+    def stride(self) -> int:
+        """The size of an item; 0 where that varies."""
+        return self.field.item_min_size if self.field.item_fixed else 0
+
+
+@dataclass(eq=False)
+class When:
+    """An optional field."""
+
+    path: Path
+    field: Field
+    condition: Condition
+    anchor: int
+    steps: list[Step]
+    item: Node
+
+
+@dataclass(eq=False)
+class Run:
+    """Neighbours of fixed size."""
+
+    anchor: int
+    size: int = 0
+    parts: list[Slot | Loop] = field(default_factory=list)
+
+
+Node = Slot | Nest | Loop | When
+Step = Run | Slot | Loop | When
+
+
+@dataclass(eq=False)
+class Layout:
+    steps: list[Step]  # the first is the run at anchor 0, perhaps empty
+    members: list[Node]
+    nodes: dict[Path, Node]  # the outermost node of each field
+    slots: dict[Path, Slot]
+
+    @property
+    def lead(self) -> Run:
+        assert isinstance(self.steps[0], Run)
+        return self.steps[0]
+
+
+def walk(node: Node) -> Iterator[Node]:
+    yield node
+    if isinstance(node, Nest):
+        for member in node.members:
+            yield from walk(member)
+    elif not isinstance(node, Slot):
+        yield from walk(node.item)
+
+
+def walk_steps(steps: Sequence[Step]) -> Iterator[Step]:
+    """With the parts of runs, and all that loops and optional fields hold."""
+    for step in steps:
+        yield step
+        if not isinstance(step, Slot):
+            yield from walk_steps(step.parts if isinstance(step, Run) else step.steps)
+
+
+def lay_out(structure: Structure) -> Layout:
+    builder = _Builder()
+    steps: list[Step] = [Run(0)]
+    members = builder.fields(structure.fields, (), steps)
+    return Layout(steps, members, builder.nodes, builder.slots)
+
+
+class _Builder:
+    def __init__(self) -> None:
+        self._anchors = count(1)
+        self.nodes: dict[Path, Node] = {}
+        self.slots: dict[Path, Slot] = {}
+
+    def fields(
+        self, fields: Sequence[Field], path: Path, steps: list[Step]
+    ) -> list[Node]:
+        members = []
+        for index, it in enumerate(fields):
+            trailing = min_size(fields[index + 1 :]) if it.rest else 0
+            node = self._optional(it, (*path, it.name), trailing, steps)
+            if it.name:
+                self.nodes[node.path] = node
+                members.append(node)
+        return members
+
+    def _optional(
+        self, it: Field, path: Path, trailing: int, steps: list[Step]
+    ) -> Node:
+        if not it.condition:
+            return self._repeated(it, path, trailing, steps)
+        anchor = next(self._anchors)
+        inner: list[Step] = []
+        when = When(
+            path,
+            it,
+            it.condition,
+            anchor,
+            inner,
+            self._repeated(it, path, trailing, inner),
+        )
+        steps.append(when)
+        return when
+
+    def _repeated(
+        self, it: Field, path: Path, trailing: int, steps: list[Step]
+    ) -> Node:
+        if not it.count:
+            return self._single(it, path, trailing, steps)
+        run = self._run(steps) if it.count.fixed and it.item_fixed else None
+        anchor, offset = (run.anchor, run.size) if run else (next(self._anchors), 0)
+        item_anchor = next(self._anchors)
+        inner: list[Step] = [Run(item_anchor)] if it.item_fixed else []
+        item = self._single(it, path, 0, inner)
+        loop = Loop(
+            path, it, it.count, anchor, offset, trailing, item_anchor, inner, item
+        )
+        if run:
+            run.parts.append(loop)
+            run.size += it.count.min * loop.stride
+        else:
+            steps.append(loop)
+        return loop
+
+    def _single(self, it: Field, path: Path, trailing: int, steps: list[Step]) -> Node:
+        if isinstance(it.item, Nested):
+            return Nest(path, it, self.fields(it.item.fields, path, steps))
+        if it.size:
+            slot = Slot(path, it, it.item, next(self._anchors), 0, it.size, trailing)
+            steps.append(slot)
+        else:
+            run = self._run(steps)
+            slot = Slot(path, it, it.item, run.anchor, run.size)
+            run.parts.append(slot)
+            run.size += it.item.storage.advance
+        self.slots[path] = slot
+        return slot
+
+    def _run(self, steps: list[Step]) -> Run:
+        if steps and isinstance(steps[-1], Run):
+            return steps[-1]
+        run = Run(next(self._anchors))
+        steps.append(run)
+        return run

@@ -1,0 +1,290 @@
+"""Everything that the back ends print, worked out once from the model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from ... import types
+from ...records import SINGLE, Classes, Table
+from .. import model
+from ..fields.meanings import Value
+from ..fingerprint import fingerprint
+from ..read.mapping import FromField, Output, Source
+from .dispatch import Candidate, Choice, plan_dispatch
+from .evidence import condition_bits, condition_pins, record_bits, record_pins
+from .layout import Layout, Loop, Node, Run, Slot, When, lay_out, walk, walk_steps
+from .search import Search, any_of, with_successor
+
+STRONG_SYNC_BITS = 32
+
+
+@dataclass(eq=False)
+class Record:
+    """A structure as the parser meets it."""
+
+    kind: int
+    structure: model.Structure
+    layout: Layout
+    table: Table | None = None  # None if it emits nothing
+    sources: tuple[Source | None, ...] = ()
+    own_type: types.Tuple | None = (
+        None  # its class without a mapping, or for the encoder
+    )
+    totals: list[tuple[int, model.FieldRef | None]] = field(
+        default_factory=list
+    )  # cell, term
+    compared: list[model.FieldRef] = field(
+        default_factory=list
+    )  # with totals, as a trailer
+
+    @property
+    def name(self) -> str:
+        return self.structure.name
+
+    def slot(self, reference: model.FieldRef, within: tuple[str, ...] = ()) -> Slot:
+        return self.layout.slots[within + reference.path]
+
+    @cached_property
+    def output(self) -> set[Node]:
+        """The nodes whose values are emitted."""
+        paths = (it.path for it in self.sources if isinstance(it, FromField))
+        return {node for path in paths for node in walk(self.layout.nodes[path])}
+
+    @cached_property
+    def checked(self) -> set[Slot]:
+        """The slots whose bad values drop the record."""
+        stored = [
+            it.source for it in self.structure.actions if isinstance(it, model.Store)
+        ]
+        summed = [term for _, term in self.totals if term]
+        kept = {*self.output, *map(self.slot, (*stored, *summed, *self.compared))}
+        return {node for node in kept if isinstance(node, Slot) and node.codec.checked}
+
+    @cached_property
+    def read(self) -> set[Node]:
+        """The nodes that anything needs, once the structure is detected."""
+        return self.output | self.steering
+
+    @cached_property
+    def steering(self) -> set[Slot]:
+        """The slots that lengths, checks and actions depend on."""
+        return set(self._steering())
+
+    def _steering(self) -> Iterator[Slot]:
+        structure = self.structure
+        references = [
+            it.source for it in structure.actions if isinstance(it, model.Store)
+        ]
+        references += [*self.compared, *(term for _, term in self.totals if term)]
+        for it in (structure.length, structure.expect and structure.expect.count):
+            if it and it.source:
+                references.append(it.source)
+        yield from map(self.slot, references)
+        for step in walk_steps(self.layout.steps):
+            if isinstance(step, When):
+                named = (
+                    it
+                    for it in model.operands(step.condition)
+                    if isinstance(it, model.FieldRef)
+                )
+                yield from (self.slot(it, step.path[:-1]) for it in named)
+            elif not isinstance(step, Run) and step.extent and step.extent.source:
+                yield self.slot(step.extent.source, step.path[:-1])
+            elif isinstance(step, Slot) and step.field.checksum:
+                yield step
+
+    def has_checks(self, loop: Loop) -> bool:
+        return not self.checked.isdisjoint(walk(loop))
+
+
+@dataclass(frozen=True)
+class BlockCells:
+    """A block's state among the cells: whether it is open, and its totals."""
+
+    block: model.Block
+    open: int
+    totals: tuple[int, ...]
+
+
+@dataclass(eq=False)
+class Plan:
+    """The parser's state is a list of cells: the variables, then what framing needs."""
+
+    definition: model.Definition
+    records: list[Record]  # one for every structure, in document order
+    tables: list[Table]
+    classes: Classes
+    tagged: bool
+    inputs: tuple[types.Member, ...]
+    fingerprint: str
+    cells: list[Value]  # their initial values
+    announced_cell: int | None  # the records still announced; their kind is in the next
+    blocks: list[BlockCells]
+
+    @cached_property
+    def by_name(self) -> dict[str, Record]:
+        return {record.name: record for record in self.records}
+
+    @cached_property
+    def detected(self) -> list[Record]:
+        return [record for record in self.records if record.structure.detected]
+
+    @property
+    def announced(self) -> list[Record]:
+        return [self.by_name[it.name] for it in self.definition.announced]
+
+    @property
+    def frame(self) -> Record | None:
+        name = self.definition.frame
+        return None if name is None else self.by_name[name]
+
+    def cell(self, variable: model.Variable) -> int:
+        return self.definition.variables.index(variable)
+
+    @cached_property
+    def dispatch(self) -> list[Choice]:
+        candidates = [
+            Candidate(it.kind, it.layout, it.structure.full_condition)
+            for it in self.detected
+        ]
+        if self.frame:
+            candidates.append(Candidate(self.frame.kind, self.frame.layout, None))
+        return plan_dispatch(candidates)
+
+    @cached_property
+    def sync(self) -> list[Record]:
+        return [self.by_name[name] for name in self.definition.sync]
+
+    def confirmations(self, record: Record) -> int:
+        """The records that must follow this one before a search for it ends."""
+        strong = condition_bits(record.structure.condition) >= STRONG_SYNC_BITS
+        return 0 if strong else self.definition.confirm
+
+    def evidence(self, record: Record) -> int:
+        return record_bits(record.structure, record.layout)
+
+    def held_size(self, record: Record) -> int:
+        """The size of the records that this one announces, if they wait for what follows."""
+        expect = record.structure.expect
+        if not (expect and expect.hold):
+            return 0
+        item = self.by_name[expect.structure].structure
+        simple = item.fixed and not (item.fill or item.length or record.structure.fill)
+        return item.min_size if simple else 0
+
+    @cached_property
+    def entry_search(self) -> Search:
+        """For the start of any record that has evidence."""
+        evident = filter(self.evidence, self.detected)
+        return any_of([record_pins(it.structure, it.layout) for it in evident])
+
+    @cached_property
+    def sync_searches(self) -> list[Search]:
+        """The pickiest first. Each later one needs fewer bytes, so it serves the end of a chunk."""
+        tags = [condition_pins(it.structure.condition, it.layout) for it in self.sync]
+        strict = None
+        if all(map(self.confirmations, self.sync)) and not self.frame:
+            # Only conditions: a record that the end cuts short passes, whatever its length.
+            pins = [
+                condition_pins(it.structure.condition, it.layout)
+                for it in self.detected
+            ]
+            sizes = [_size_before_successor(it.structure) for it in self.detected]
+            strict = with_successor(tags, list(zip(pins, sizes)), pins)
+        return [*filter(None, [strict]), any_of(tags)]
+
+    @property
+    def unfed(self) -> dict[str, list[str]]:
+        """For each attribute of a mapping, the structures that emit it without feeding it."""
+        names = (
+            []
+            if self.tagged
+            else [member.name for member in self.tables[0].type.members]
+        )
+        emitting = [record for record in self.records if record.table]
+        lacking = (
+            [it.name for it in emitting if not it.sources[i]] for i in range(len(names))
+        )
+        return {
+            name: structures for name, structures in zip(names, lacking) if structures
+        }
+
+
+def _size_before_successor(structure: model.Structure) -> int:
+    simple = structure.fixed and not (
+        structure.fill or structure.expect or structure.length
+    )
+    return structure.min_size if simple else 0
+
+
+def make_plan(
+    definition: model.Definition,
+    output: Output | None,
+    inputs: Sequence[types.Member],
+    *,
+    all_classes: bool,
+) -> Plan:
+    """Without an `output`, each structure that submits fills a table of its own."""
+    classes = Classes()
+    records = [
+        Record(kind, it, lay_out(it)) for kind, it in enumerate(definition.structures)
+    ]
+    tables = [Table(SINGLE, classes.name(output.type, SINGLE))] if output else []
+    occurring = {structure.name for structure in definition.occurring}
+    for record in (it for it in records if it.name in occurring):
+        structure = record.structure
+        if output and record.name in output.sources:
+            record.table, record.sources = tables[0], output.sources[record.name]
+        elif not output and structure.submits:
+            record.table = Table(record.name, classes.name(structure.type, record.name))
+            record.sources = tuple(
+                FromField((m.name,), m.type) for m in structure.type.members
+            )
+            tables.append(record.table)
+        if all_classes or (record.table and not output):
+            record.own_type = classes.name(structure.type, record.name)
+    cells = [variable.initial for variable in definition.variables]
+    announced_cell = len(cells) if definition.announced else None
+    cells += [0, 0] * bool(definition.announced)
+    by_name = {record.name: record for record in records}
+    blocks = [_place_block(block, cells, by_name) for block in definition.blocks]
+    meaning = fingerprint(
+        definition, [t.type for t in tables], [r.sources for r in records], inputs
+    )
+    return Plan(
+        definition,
+        records,
+        tables,
+        classes,
+        not output,
+        tuple(inputs),
+        meaning,
+        cells,
+        announced_cell,
+        blocks,
+    )
+
+
+def _place_block(
+    block: model.Block, cells: list[Value], records: dict[str, Record]
+) -> BlockCells:
+    first = len(cells)
+    cells += [0] * (1 + len(block.totals))
+    placed = BlockCells(block, first, tuple(range(first + 1, len(cells))))
+    for cell, total in zip(placed.totals, block.totals):
+        records[block.trailer].compared.append(total.target)
+        for name, term in total.terms:
+            records[name].totals.append((cell, term))
+    return placed
+
+
+def submitting_all(definition: model.Definition) -> model.Definition:
+    """The same, but every structure emits one record."""
+
+    def submitting(it: model.Structure) -> model.Structure:
+        others = (action for action in it.actions if action != model.Submit())
+        return it if it.submits == 1 else replace(it, actions=(*others, model.Submit()))
+
+    return replace(definition, structures=tuple(map(submitting, definition.structures)))

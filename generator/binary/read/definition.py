@@ -1,0 +1,362 @@
+"""From a structure document to its model. Every mistake is reported, and reading goes on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+
+from ...diagnostics import Report
+from ...document import Element
+from .. import model
+from .actions import read_actions, read_length, read_variable_value
+from .blocks import read_block
+from .codec import MAX_RECORD, is_big, read_encoding, read_variable_codec
+from .conditions import read_condition
+from .fields import FieldReader
+from .literals import Problem, integer_attribute, reporting
+from .scope import Scope, look_up, members
+from .vocabulary import DEFAULTS
+
+MAX_STRUCTURES = 4096
+MAX_FIELDS = 100_000
+MAX_NESTING = 8
+MAX_SUBMITS = 64
+
+
+@dataclass(frozen=True)
+class _Read:
+    """A structure, with what its children and its containers need."""
+
+    structure: model.Structure
+    scope: Scope
+    settings: dict[str, str]  # the attributes that are inherited
+    broken: set[str]
+    depth: int
+    weight: int  # fields, with those of nested structures
+
+
+class DefinitionReader:
+    def __init__(self, root: Element, report: Report) -> None:
+        self._root = root
+        self._report = report
+        self._settings = self._defaults(root)
+        self._max_record = model.DEFAULT_MAX_RECORD
+        with reporting(report, root.location):
+            self._max_record = integer_attribute(
+                root, "maxRecordSize", self._max_record, 1, MAX_RECORD
+            )
+        self.variables = {
+            n: self._variable(it) for n, it in self._named("variable").items()
+        }
+        self._groups = {n: self._group(it) for n, it in self._named("group").items()}
+        self._elements = self._named("structure")
+        self._read: dict[str, _Read | None] = dict.fromkeys(self._elements)
+        self._weight = 0
+
+    @property
+    def scopes(self) -> dict[str, Scope | None]:
+        """The fields of each structure; None where it could not be read."""
+        return {name: it.scope if it else None for name, it in self._read.items()}
+
+    def read(self) -> model.Definition:
+        """With errors in the report, what could be read of it."""
+        for name in self._in_dependency_order():
+            with reporting(self._report, self._elements[name].location):
+                self._read[name] = self._structure(self._elements[name])
+        structures = {
+            name: it.structure if it else None for name, it in self._read.items()
+        }
+        definition = model.Definition(
+            self._with_roles(structures),
+            tuple(filter(None, self.variables.values())),
+            tuple(self._groups.values()),
+            max_record=self._max_record,
+            description=self._root.get("description"),
+        )
+        if not (definition.occurring or self._report.errors):
+            message = "the document has no structure that can be detected"
+            self._report.error("no-structure", message, self._root.location)
+        blocks = []
+        scopes = {name: scope for name, scope in self.scopes.items() if scope}
+        for element in self._root.all("block") if all(self._read.values()) else ():
+            with reporting(self._report, element.location):
+                blocks.append(read_block(element, definition, scopes, self._report))
+        definition = replace(
+            definition, blocks=tuple(blocks), frame=self._frame(definition)
+        )
+        return self._with_sync(definition)
+
+    def _named(self, tag: str) -> dict[str, Element]:
+        found: dict[str, Element] = {}
+        for element in self._root.all(tag):
+            name = element.get("name")
+            if found.setdefault(name, element) is not element:
+                message = f"the {tag} `{name}` is defined twice"
+                note = f"first at {found[name].location}"
+                self._report.error(
+                    "duplicate-name", message, element.location, note=note
+                )
+        return found
+
+    def _defaults(self, element: Element) -> dict[str, str]:
+        """The attributes that are inherited, without the wrong ones."""
+        kept = {}
+        for name, value in element.attributes.items():
+            with reporting(self._report, element.location):
+                if check := {"endian": is_big, "encoding": read_encoding}.get(name):
+                    check(value)
+                if name in (*DEFAULTS, "align", "fill"):
+                    kept[name] = value
+        return kept
+
+    def _variable(self, element: Element) -> model.Variable | None:
+        with reporting(self._report, element.location):
+            name, codec = (
+                element.get("name"),
+                read_variable_codec(element, self._settings),
+            )
+            value = read_variable_value(element.get("value"), name, codec)
+            return model.Variable(name, codec, value, location=element.location)
+        return None
+
+    def _group(self, element: Element) -> model.Group:
+        name, condition = element.get("name"), element.first("condition")
+        if condition is None:
+            message = f"the group `{name}` needs a `<condition>`"
+            self._report.error("bad-condition", message, element.location)
+        scope = Scope({}, self.variables, what="group")
+        read = read_condition(condition, scope, self._report)
+        return model.Group(name, read, location=element.location)
+
+    def _in_dependency_order(self) -> list[str]:
+        if len(self._elements) > MAX_STRUCTURES:
+            message = f"the document has more than {MAX_STRUCTURES} structures"
+            self._report.error("too-large", message, self._root.location)
+            return []
+        needs = {
+            name: _lenders(it) & self._elements.keys()
+            for name, it in self._elements.items()
+        }
+        while True:
+            try:
+                graph = {name: sorted(lenders) for name, lenders in needs.items()}
+                return [
+                    name
+                    for name in TopologicalSorter(graph).static_order()
+                    if name in needs
+                ]
+            except CycleError as error:
+                cycle = error.args[1]
+                message = "structures contain themselves: " + ", ".join(
+                    f"`{n}`" for n in cycle
+                )
+                self._report.error("cycle", message, self._elements[cycle[0]].location)
+                needs = {
+                    name: lenders
+                    for name, lenders in needs.items()
+                    if name not in cycle
+                }
+
+    def _structure(self, element: Element) -> _Read:
+        if self._weight > MAX_FIELDS:
+            raise Problem()
+        base_name = _reference(element, "base")
+        base = (
+            None if base_name is None else look_up(self._read, base_name, "structure")
+        )
+        settings = {
+            **(base.settings if base else self._settings),
+            **self._defaults(element),
+        }
+        broken = set(base.broken if base else ())
+        reader = FieldReader(
+            settings, self.variables, self._nested, self._max_record, self._report
+        )
+        fields = reader.read(
+            element.all("field"), base.structure.fields if base else (), broken
+        )
+        inner = [
+            self._read[f.item.name] for f in fields if isinstance(f.item, model.Nested)
+        ]
+        depth = 1 + max((it.depth for it in inner if it), default=0)
+        weight = len(fields) + sum(it.weight for it in inner if it)
+        self._weight += weight
+        if depth > MAX_NESTING:
+            raise Problem(
+                "too-deep", f"structures are nested more than {MAX_NESTING} deep"
+            )
+        if self._weight > MAX_FIELDS:
+            raise Problem(
+                "too-large", f"the document has more than {MAX_FIELDS} fields"
+            )
+        scope = Scope({**members(fields), **dict.fromkeys(broken)}, self.variables)
+        leading = replace(scope, leading_only=True)
+        structure = model.Structure(
+            element.get("name"),
+            fields,
+            condition=read_condition(element.first("condition"), leading, self._report),
+            actions=read_actions(element.first("action"), scope, self._report),
+            length=base.structure.length if base else None,
+            description=element.get("description"),
+            location=element.location,
+        )
+        with reporting(self._report, element.location):
+            if (group := _reference(element, "group")) is not None:
+                structure = replace(
+                    structure, group=look_up(self._groups, group, "group")
+                )
+        with reporting(self._report, element.location):
+            structure = replace(structure, fill=_read_fill(element, settings))
+        if length := element.first("length"):
+            with reporting(self._report, length.location):
+                structure = replace(
+                    structure, length=read_length(length, leading, self._max_record)
+                )
+        if not broken:
+            with reporting(self._report, element.location):
+                self._check_size(element, structure)
+        return _Read(structure, scope, settings, broken, depth, weight)
+
+    def _nested(self, name: str) -> model.Nested:
+        read = look_up(self._read, name, "structure")
+        if read.broken or not read.structure.fields:
+            raise Problem()
+        if any(field.rest or field.checksum for field in read.structure.fields):
+            message = (
+                f"`{name}` has a checksum or a `rest` field, so it cannot be nested"
+            )
+            raise Problem("not-applicable", message)
+        return model.Nested(name, read.structure.fields)
+
+    def _check_size(self, element: Element, structure: model.Structure) -> None:
+        name, size = structure.name, structure.min_size
+        if not structure.fields:
+            raise Problem("bad-size", f"the structure `{name}` has no field")
+        most = structure.length.max if structure.length else self._max_record
+        if size > most:
+            raise Problem(
+                "bad-size",
+                f"`{name}` has {size} bytes, more than a record may ({most})",
+            )
+        if "size" in element.attributes:
+            declared = integer_attribute(element, "size", 0, 1, MAX_RECORD)
+            if declared != size or not structure.fixed:
+                actual = size if structure.fixed else f"{size} or more"
+                message = f"`{name}` declares {declared} bytes, but its fields add up to {actual}"
+                raise Problem("size-mismatch", message)
+        if structure.submits > MAX_SUBMITS:
+            message = f"`{name}` submits more than {MAX_SUBMITS} times"
+            raise Problem("too-large", message)
+        if structure.submits > 1 and not structure.fixed:
+            raise Problem(
+                "not-applicable",
+                f"the size of `{name}` varies, so it can submit only once",
+            )
+
+    def _with_roles(
+        self, structures: dict[str, model.Structure | None]
+    ) -> tuple[model.Structure, ...]:
+        """Settle which structures are detected, and check those that are announced."""
+        lenders = {name for it in self._elements.values() for name in _lenders(it)}
+        read = [it for it in structures.values() if it]
+        announced = set()
+        for expect in (it.expect for it in read if it.expect):
+            with reporting(self._report, expect.location):
+                target = look_up(structures, expect.structure, "structure")
+                announced.add(target.name)
+                if target.condition or target.group or target.expect:
+                    message = f"`{target.name}` is announced, so it cannot have a condition, a group or an `<expect>`"
+                    raise Problem("not-applicable", message)
+        settled = []
+        for it in read:
+            tested = self._elements[it.name].first("condition") or it.group
+            detected = bool(tested) or not (it.name in lenders or it.name in announced)
+            settled.append(replace(it, detected=detected))
+            if (detected or it.name in announced) and not self._report.errors:
+                with reporting(self._report, it.location):
+                    _check_as_record(it)
+        return tuple(settled)
+
+    def _frame(self, definition: model.Definition) -> str | None:
+        owners = [name for name, it in self._elements.items() if it.first("length")]
+        frame = definition.by_name.get(owners[0]) if len(owners) == 1 else None
+        if frame and frame.length and frame.fixed and frame not in definition.occurring:
+            return frame.name
+        for length in {it.length for it in definition.structures if it.length}:
+            if length.skip_types:
+                message = "`unknownTypes` needs the document's only `<length>`, in a base of fixed size that is never detected"
+                self._report.error("not-applicable", message, length.location)
+        return None
+
+    def _with_sync(self, definition: model.Definition) -> model.Definition:
+        sync = self._root.first("sync")
+        if sync is None:
+            return definition
+        names = []
+        known = {name: definition.by_name.get(name) for name in self._elements}
+        for element in sync.children:
+            with reporting(self._report, element.location):
+                structure = look_up(known, element.get("name"), "structure")
+                if not structure.detected:
+                    raise Problem(
+                        "not-applicable", f"`{structure.name}` is never detected"
+                    )
+                names.append(structure.name)
+        with reporting(self._report, sync.location):
+            if not sync.children:
+                raise Problem("no-structure", "`<sync>` lists no structure")
+            confirm = integer_attribute(sync, "confirm", definition.confirm, 0, 1000)
+            return replace(definition, sync=tuple(names), confirm=confirm)
+        return definition
+
+
+def _spellings(element: Element, what: str) -> set[str]:
+    """The names given for a base or group, as an attribute or as a child."""
+    names = {element.attributes.get(what)}
+    for child in element.all(what):
+        names |= {child.attributes.get("name"), child.text.strip() or None}
+    return {name for name in names if name is not None}
+
+
+def _reference(element: Element, what: str) -> str | None:
+    names = _spellings(element, what)
+    if len(names) > 1 or (element.first(what) and not names):
+        raise Problem("bad-value", f"a structure names one {what}, not {len(names)}")
+    return next(iter(names), None)
+
+
+def _lenders(element: Element) -> set[str]:
+    nested = (
+        it.get("structure")
+        for it in element.all("field")
+        if "structure" in it.attributes
+    )
+    return {*_spellings(element, "base"), *nested}
+
+
+def _read_fill(element: Element, settings: dict[str, str]) -> model.Fill | None:
+    action = element.first("action")
+    if skip := action and action.first("skip"):
+        if "align" in settings or not skip.children:
+            raise Problem(
+                "bad-value",
+                "`<skip>` holds one `<uint8>`, and does not go with `align`",
+            )
+        return model.Fill(integer_attribute(skip.children[0], "value", 0, 0, 255))
+    if "align" not in settings:
+        if "fill" in element.attributes:
+            raise Problem("not-applicable", "`fill` needs `align`")
+        return None
+    inherited = replace(element, attributes=settings)
+    any_byte = settings.get("fill") == "any"
+    byte = None if any_byte else integer_attribute(inherited, "fill", 0, 0, 255)
+    return model.Fill(byte, integer_attribute(inherited, "align", 0, 1, MAX_RECORD))
+
+
+def _check_as_record(structure: model.Structure) -> None:
+    if not structure.min_size:
+        raise Problem("bad-size", f"a `{structure.name}` could have no bytes at all")
+    if not structure.length and any(field.rest for field in structure.fields):
+        raise Problem(
+            "bad-size", f"`{structure.name}` has a `rest` field, but no `<length>`"
+        )

@@ -1,0 +1,238 @@
+"""From a structure's `<field>` elements to its fields."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ...diagnostics import Report
+from ...document import Element
+from ...vocabulary import is_true
+from ..fields.meanings import Codec
+from ..fields.numbers import Bits, Int
+from ..model import Checksum, Extent, Field, Nested, Variable, min_size
+from .codec import MAX_RECORD, read_field_codec
+from .conditions import read_condition
+from .literals import Problem, integer_attribute, reporting
+from .scope import Member, Scope, members
+
+_ON_NESTED = (
+    "name",
+    "structure",
+    "count",
+    "countField",
+    "adjust",
+    "min",
+    "max",
+    "description",
+)
+_CHECKSUMS = {
+    "crc16": Checksum("crc16", polynomial=0x1021, init=0xFFFF),
+    "crc32": Checksum(
+        "crc32",
+        polynomial=0x04C11DB7,
+        init=0xFFFFFFFF,
+        reflect=True,
+        xor_out=0xFFFFFFFF,
+    ),
+}
+_CRC_PARAMETERS = ("polynomial", "reflect", "init", "xorOut")
+
+
+def read_limits(element: Element, least: int, most: int) -> Extent:
+    low = integer_attribute(element, "min", least, 0, most)
+    high = integer_attribute(element, "max", most, low, most)
+    adjust = integer_attribute(element, "adjust", 0, -MAX_RECORD, MAX_RECORD)
+    return Extent(low, high, adjust=adjust)
+
+
+@dataclass
+class FieldReader:
+    defaults: Mapping[str, str]
+    variables: Mapping[str, Variable | None]
+    nested: Callable[[str], Nested]
+    max_record: int
+    report: Report
+
+    def read(
+        self, elements: Sequence[Element], inherited: Sequence[Field], broken: set[str]
+    ) -> tuple[Field, ...]:
+        """The inherited fields and the own. Names of those with a mistake go to `broken`."""
+        fields = list(inherited)
+        known: dict[str, Member | None] = {**members(fields), **dict.fromkeys(broken)}
+        places = {field.name: field.location for field in fields}
+        for element, item in zip(elements, self._items(elements)):
+            name = element.get("name")
+            if name and name in places:
+                message = f"the field `{name}` is defined twice"
+                note = f"first at {places[name]}"
+                self.report.error(
+                    "duplicate-name", message, element.location, note=note
+                )
+                continue
+            places[name] = element.location
+            count = len(fields)
+            with reporting(self.report, element.location):
+                if item:
+                    scope = Scope(known, self.variables, what="earlier field")
+                    fields.append(self._field(element, item, scope, fields))
+                    known.update(members(fields[-1:]))
+            if len(fields) == count:
+                known[name] = None
+                broken.add(name)
+        return tuple(fields)
+
+    def _items(self, elements: Sequence[Element]) -> list[Codec | Nested | None]:
+        items: list[Codec | Nested | None] = [None] * len(elements)
+        for index, element in enumerate(elements):
+            with reporting(self.report, element.location):
+                items[index] = self._item(element)
+        self._place_bits(elements, items)
+        return items
+
+    def _item(self, element: Element) -> Codec | Nested:
+        if not element.get("name") and element.get("type").strip() != "filler":
+            raise Problem("missing-attribute", "`<field>` needs the attribute `name`")
+        if "structure" not in element.attributes:
+            if "type" not in element.attributes:
+                raise Problem(
+                    "missing-attribute", "`<field>` needs the attribute `type`"
+                )
+            return read_field_codec(element, self.defaults)
+        extras = [name for name in element.attributes if name not in _ON_NESTED]
+        for extra in (*extras, *(child.tag for child in element.all("enum"))):
+            raise Problem(
+                "not-applicable", f"`{extra}` does not apply to a nested structure"
+            )
+        return self.nested(element.get("structure"))
+
+    def _place_bits(
+        self, elements: Sequence[Element], items: list[Codec | Nested | None]
+    ) -> None:
+        """Tell each bit field which bytes it shares, and where in them it lies."""
+        pending: list[tuple[int, Codec, Bits]] = []
+        used = 0
+        for index, item in enumerate([*items, None]):
+            if isinstance(item, Codec) and isinstance(bits := item.storage, Bits):
+                pending.append((index, item, replace(bits, first=used)))
+                used += bits.width
+                if used % 8:
+                    continue
+            problem = ""
+            if used % 8:
+                problem = (
+                    f"these bit fields end {8 - used % 8} bits short of a whole byte"
+                )
+            elif len({part.big for _, _, part in pending}) > 1:
+                problem = "bit fields that share a byte differ in `bitOrder`"
+            if problem and None not in items:
+                self.report.error(
+                    "bad-bits", problem, elements[pending[-1][0]].location
+                )
+            for at, codec, part in pending:
+                items[at] = replace(codec, storage=replace(part, size=(used + 7) // 8))
+            pending, used = [], 0
+
+    def _field(
+        self,
+        element: Element,
+        item: Codec | Nested,
+        scope: Scope,
+        before: Sequence[Field],
+    ) -> Field:
+        size, count = (self._extent(element, what, scope) for what in ("size", "count"))
+        field = Field(
+            "" if element.get("type").strip() == "filler" else element.get("name"),
+            item,
+            size,
+            count,
+            read_condition(element.first("condition"), scope, self.report),
+            description=element.get("description"),
+            location=element.location,
+        )
+        varying = [extent for extent in (size, count) if extent and not extent.fixed]
+        for name in ("min", "max", "adjust"):
+            if name in element.attributes and not any(
+                it.source or name != "adjust" for it in varying
+            ):
+                raise Problem(
+                    "not-applicable", f"`{name}` needs a size or count that varies"
+                )
+        if size and count:
+            help = "make the items a nested structure"
+            raise Problem(
+                "not-applicable",
+                "the items of a list cannot take their size from outside",
+                help,
+            )
+        if "bits" in element.attributes and (count or field.condition):
+            help = "put whole bytes of them in a nested structure"
+            raise Problem(
+                "not-applicable", "a bit field cannot be a list or optional", help
+            )
+        if count and not field.item_min_size:
+            raise Problem("bad-size", "the items of a list need at least one byte")
+        if not field.fixed and any(it.rest for it in before):
+            raise Problem(
+                "bad-size",
+                "only fields of fixed size can follow one that takes the rest",
+            )
+        if checksum := element.first("checksum"):
+            field = replace(field, checksum=_read_checksum(checksum, field, before))
+        return field
+
+    def _extent(self, element: Element, what: str, scope: Scope) -> Extent | None:
+        text, source = (
+            element.attributes.get(what),
+            element.attributes.get(f"{what}Field"),
+        )
+        if source is not None:
+            if text is not None:
+                raise Problem(
+                    "bad-size", f"`{what}` and `{what}Field` exclude each other"
+                )
+            return replace(
+                read_limits(element, 0, self.max_record), source=scope.number_of(source)
+            )
+        if text is not None and text.strip() == "rest":
+            return replace(read_limits(element, 0, self.max_record), rest=True)
+        if text is None or what == "size":
+            return None
+        count = integer_attribute(element, "count", 0, 1, self.max_record)
+        return Extent(count, count)
+
+
+def _read_checksum(element: Element, field: Field, before: Sequence[Field]) -> Checksum:
+    item, algorithm = field.item, element.get("algorithm")
+    storage = (
+        item.storage
+        if isinstance(item, Codec) and item == Codec(item.storage)
+        else None
+    )
+    if (
+        not isinstance(storage, Int)
+        or storage.signed
+        or storage.size > 4
+        or not field.fixed
+        or field.count
+    ):
+        raise Problem(
+            "type-mismatch", "a checksum is a plain unsigned integer of up to 32 bits"
+        )
+    if algorithm[-2:].isdigit() and int(algorithm[-2:]) != storage.stored_bits:
+        raise Problem("type-mismatch", f"`{algorithm}` needs a `uint{algorithm[-2:]}`")
+    after = element.get("covers") == "after"
+    allowed = {"cr": _CRC_PARAMETERS, "fl": ()}.get(algorithm[:2], _CRC_PARAMETERS[2:])
+    for name in (*_CRC_PARAMETERS, *["from"] * after):
+        if name in element.attributes and name not in allowed:
+            raise Problem("not-applicable", f"`{name}` does not apply to this checksum")
+    usual, most = _CHECKSUMS.get(algorithm, Checksum(algorithm)), storage.range[-1]
+    return Checksum(
+        algorithm,
+        after,
+        integer_attribute(element, "from", 0, 0, min_size(before)),
+        integer_attribute(element, "polynomial", usual.polynomial, 1, most),
+        integer_attribute(element, "init", usual.init, 0, most),
+        is_true(element.get("reflect", str(usual.reflect).lower())),
+        integer_attribute(element, "xorOut", usual.xor_out, 0, most),
+    )

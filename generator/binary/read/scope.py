@@ -1,0 +1,108 @@
+"""Look up the fields and variables that an element names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ...diagnostics import suggest
+from ..fields.meanings import Codec
+from ..model import Field, FieldRef, Nested, Variable
+from .literals import Problem
+
+_T = TypeVar("_T")
+
+
+def look_up(known: Mapping[str, _T | None], name: str, what: str) -> _T:
+    """None stands for what is declared but has a mistake of its own."""
+    if name not in known:
+        raise Problem(
+            "unknown-name", f"there is no {what} `{name}`", suggest(name, known)
+        )
+    found = known[name]
+    if found is None:
+        raise Problem()
+    return found
+
+
+def select(pattern: str, names: Collection[str]) -> list[str]:
+    """The structure of that name, or else those in whose names the expression is found."""
+    if pattern in names:
+        return [pattern]
+    try:
+        expression = re.compile(pattern)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise Problem(
+            "bad-regex", f"`{pattern}` is no regular expression: {error}"
+        ) from None
+    selected = [name for name in names if expression.search(name)]
+    if not selected:
+        raise Problem(
+            "unknown-name", f"`{pattern}` selects no structure", suggest(pattern, names)
+        )
+    return selected
+
+
+@dataclass(frozen=True)
+class Member:
+    path: tuple[str, ...]
+    field: Field
+    offset: int | None  # None after a field whose size varies
+
+
+def members(fields: Sequence[Field], start: int | None = 0) -> dict[str, Member]:
+    """By dotted name: the fields, and those of nested structures that are always there once."""
+    found = sorted(_members(fields, (), start), key=lambda member: -len(member.path))
+    return {".".join(member.path): member for member in found}
+
+
+def _members(
+    fields: Sequence[Field], path: tuple[str, ...], offset: int | None
+) -> Iterator[Member]:
+    for field in fields:
+        if field.name:
+            yield Member((*path, field.name), field, offset)
+        if isinstance(field.item, Nested) and not (field.count or field.condition):
+            yield from _members(field.item.fields, (*path, field.name), offset)
+        offset = offset + field.min_size if field.fixed and offset is not None else None
+
+
+@dataclass(frozen=True)
+class Scope:
+    fields: Mapping[str, Member | None]
+    variables: Mapping[str, Variable | None]
+    leading_only: bool = False  # only fields at a fixed offset
+    what: str = "field"
+
+    def variable(self, name: str) -> Variable:
+        return look_up(self.variables, name, "variable")
+
+    def field(self, name: str) -> FieldRef:
+        member = look_up(self.fields, name, self.what)
+        field = member.field
+        if not isinstance(field.item, Codec) or field.count or field.condition:
+            raise Problem(
+                "unusable-field", f"`{name}` is not a single value that is always there"
+            )
+        if not field.item.storage.domain:
+            raise Problem("unusable-field", f"a field like `{name}` can only be output")
+        if self.leading_only and member.offset is None:
+            raise Problem(
+                "unusable-field", f"`{name}` comes after a field whose size varies"
+            )
+        return FieldRef(member.path, field.item)
+
+    def integer(self, name: str) -> FieldRef:
+        reference = self.field(name)
+        if reference.codec.storage.domain != "int":
+            raise Problem("type-mismatch", f"`{name}` is not an integer")
+        return reference
+
+    def number_of(self, name: str) -> FieldRef:
+        """A field that holds a size or count."""
+        reference = self.integer(name)
+        if reference.codec.meaning or reference.codec.nullable:
+            raise Problem("type-mismatch", f"`{name}` is not a plain integer")
+        return reference

@@ -1,0 +1,1 @@
+"""Seeded, valid test data."""

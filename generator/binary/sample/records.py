@@ -1,0 +1,245 @@
+"""Random records that are likely to be valid. The encoder has the last word on each."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from types import ModuleType
+from typing import Any
+
+from ... import types
+from ..emit.encoder.fills import Fills, amounts
+from ..emit.encoder.values import python_value
+from ..fields.meanings import Value
+from ..lints.boxes import comparisons
+from ..model import (
+    Compare,
+    Condition,
+    FieldRef,
+    Logic,
+    Operand,
+    Store,
+    Variable,
+    conjuncts,
+    operands,
+)
+from ..plan import evidence
+from ..plan.layout import Loop, Nest, Node, Path, Slot, When, walk_steps
+from ..plan.records import Plan, Record
+from .values import ValueMaker, overlap, stored_range
+
+LONGEST_BLOCK = 40
+_USUAL_AMOUNTS = 9  # how many sizes or counts above the least
+_LARGEST_AMOUNT = 4096  # that a condition can ask for
+_REPAIRS = 40
+
+
+def holds(condition: Condition, value_of: Callable[[Operand], Any]) -> bool:
+    if isinstance(condition, Logic):
+        results = (holds(term, value_of) for term in condition.terms)
+        if condition.op == "not":
+            return not next(results)
+        return all(results) if condition.op == "and" else any(results)
+    left = value_of(condition.operand)
+    if condition.other:
+        return bool(evidence.OPERATORS[condition.op](left, value_of(condition.other)))
+    return evidence.holds(condition, left)
+
+
+def variable_tests(plan: Plan) -> dict[Operand, list[Compare]]:
+    """The comparisons of each variable with values, anywhere in the definition."""
+    tests: dict[Operand, list[Compare]] = defaultdict(list)
+    for record in (*plan.detected, *plan.announced):
+        steps = walk_steps(record.layout.steps)
+        optional = (step.condition for step in steps if isinstance(step, When))
+        for condition in (record.structure.full_condition, *optional):
+            for it in comparisons(condition):
+                if isinstance(it.operand, Variable) and it.values:
+                    tests[it.operand].append(it)
+    return dict(tests)
+
+
+class RecordMaker:
+    """The fields that steer something get a stored value first, near those that are tested."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        record: Record,
+        module: ModuleType,
+        values: ValueMaker,
+        of_variables: dict[Operand, list[Compare]],
+    ) -> None:
+        self._plan, self._record, self._module = plan, record, module
+        self._random, self._values = values.random, values
+        self._fills = Fills(record)
+        self._tests: dict[Slot, list[Compare]] = defaultdict(list)
+        self._ranges: dict[Slot, range] = {}  # of sizes, counts and terms of sums
+        named = (it for it in record.layout.slots.values() if it.field.name)
+        self._makers = {slot: values.maker(slot.codec) for slot in named}
+        self._plain: dict[Node, Callable[[int], Any]] = {
+            slot: make
+            for slot, make in self._makers.items()
+            if not (slot.extent or slot in self._fills.observed)
+        }
+        self._survey(of_variables)
+        self._cells: Sequence[Any] = ()
+        self._stored: dict[Slot, Value] = {}
+        self._pinned: set[Slot] = set()
+
+    def _survey(self, of_variables: dict[Operand, list[Compare]]) -> None:
+        record, structure = self._record, self._record.structure
+        self._note_tests(structure.condition, ())
+        for step in walk_steps(record.layout.steps):
+            if isinstance(step, When):
+                self._note_tests(step.condition, step.path[:-1])
+            elif isinstance(step, Slot | Loop) and (it := step.extent) and it.source:
+                source = record.slot(it.source, step.path[:-1])
+                self._limit(source, amounts(it), it.adjust)
+        if (expect := structure.expect) and (it := expect.count).source:
+            self._limit(record.slot(it.source), amounts(it), it.adjust)
+        for action in structure.actions:
+            if isinstance(action, Store):
+                tests = of_variables.get(action.variable, [])
+                self._tests[record.slot(action.source)] += tests
+        for total in (it for block in self._plan.blocks for it in block.block.totals):
+            term = dict(total.terms).get(record.name)
+            if term and total.target.codec.checked:  # such a sum must not overflow
+                most = stored_range(total.target.codec).stop // (2 * LONGEST_BLOCK)
+                self._limit(record.slot(term), range(most + 1), 0)
+
+    def _note_tests(self, condition: Condition | None, within: Path) -> None:
+        for it in comparisons(condition):
+            if isinstance(it.operand, FieldRef) and it.values:
+                self._tests[self._record.slot(it.operand, within)].append(it)
+
+    def _limit(self, slot: Slot, allowed: range, adjust: int) -> None:
+        known = self._ranges.get(slot) or stored_range(slot.codec)
+        wanted = range(allowed.start - adjust, allowed.stop - adjust)
+        self._ranges[slot] = overlap(known, wanted) or known
+
+    def make(self, cells: Sequence[Any], room: int) -> Any:
+        """`room` is how many records may follow this one, if it announces them."""
+        self._cells, self._stored = cells, {}
+        self._meet_condition()
+        expect = self._record.structure.expect
+        if expect and expect.count.source:
+            slot = self._record.slot(expect.count.source)
+            if slot not in self._stored:
+                self._stored[slot] = self._announced(slot, room - expect.count.adjust)
+        self._pinned = set(self._stored)
+        assert self._record.own_type
+        return self._tuple(self._record.layout.members, self._record.own_type)
+
+    def _announced(self, slot: Slot, wanted: int) -> int:
+        """A count up to `wanted`, which it takes if too little would be left for another run."""
+        allowed, count = self._ranges[slot], int(self._draw(slot))
+        if count + max(allowed.start, 0) >= wanted:
+            return max(allowed.start, min(wanted, allowed.stop - 1))
+        return count
+
+    def _meet_condition(self) -> None:
+        terms = conjuncts(self._record.structure.condition)
+        for term in terms:
+            for it in operands(term):
+                if isinstance(it, FieldRef):
+                    slot = self._record.slot(it)
+                    tag = self._fills.tags.get(slot)
+                    self._stored[slot] = tag.values[0] if tag else self._draw(slot)
+        for _ in range(_REPAIRS):
+            broken = [it for it in terms if not holds(it, self._value_of)]
+            if not broken:
+                return
+            test = self._random.choice(list(comparisons(self._random.choice(broken))))
+            fields = [it for it in operands(test) if isinstance(it, FieldRef)]
+            if fields:
+                field = self._random.choice(fields)
+                others = [
+                    self._value_of(it) for it in operands(test) if it is not field
+                ]
+                slot = self._record.slot(field)
+                self._stored[slot] = self._near(slot, test, others or test.values)
+
+    def _value_of(self, operand: Operand, within: Path = ()) -> Any:
+        if isinstance(operand, Variable):
+            return self._cells[self._plan.cell(operand)]
+        return self._stored[self._record.slot(operand, within)]
+
+    def _draw(self, slot: Slot) -> Any:
+        """A stored value."""
+        if (tests := self._tests.get(slot)) and self._random.random() < 0.85:
+            test = self._random.choice(tests)
+            return self._near(slot, test, test.values)
+        return self._any(slot)
+
+    def _any(self, slot: Slot) -> Any:
+        if slot in self._ranges:
+            return self._random.choice(self._ranges[slot][:_USUAL_AMOUNTS])
+        return self._values.stored_maker(slot.codec)()
+
+    def _near(self, slot: Slot, test: Compare, values: Sequence[Any]) -> Any:
+        """A stored value that is likely to change the outcome of the test."""
+        random, domain = self._random, slot.codec.storage.domain
+        value = random.choice(values)
+        exact = test.op in ("==", "in") and random.random() < 0.9
+        if domain == "bool":
+            return bool(value) == exact
+        if not exact and random.random() < 0.4:
+            return self._any(slot)
+        if domain == "bytes":
+            return value if exact else random.choice((value, value[:-1], value + b"a"))
+        value += 0 if exact else random.choice((-1, 0, 1))
+        if domain == "float":
+            return value
+        if test.mask is not None:
+            value = self._any(slot) & ~test.mask | value & test.mask
+        allowed = stored_range(slot.codec)
+        if slot in self._ranges:
+            allowed = self._ranges[slot][:_LARGEST_AMOUNT]
+        inside = allowed.start <= value < allowed.stop
+        return int(value) if inside else self._any(slot)
+
+    def _tuple(self, members: Sequence[Node], type: types.Type) -> Any:
+        assert isinstance(type, types.Tuple)
+        plain = self._plain
+        values = [
+            plain[node](0) if node in plain else self._value(node, member.type)
+            for node, member in zip(members, type.members)
+        ]
+        return tuple.__new__(getattr(self._module, type.python), values)
+
+    def _value(self, node: Node, type: types.Type) -> Any:
+        if isinstance(node, Slot):
+            return self._scalar(node)
+        if isinstance(node, Nest):
+            return self._tuple(node.members, type)
+        if isinstance(node, Loop):
+            count = range(self._amount(node))
+            return [self._value(node.item, type.parts[0]) for _ in count]
+        present = holds(node.condition, lambda it: self._value_of(it, node.path[:-1]))
+        return self._value(node.item, types.required(type)) if present else None
+
+    def _scalar(self, slot: Slot) -> Any:
+        if slot in self._fills.observed:
+            if slot not in self._pinned:
+                self._stored[slot] = self._draw(slot)
+            try:
+                return python_value(slot.codec, self._stored[slot])
+            except OverflowError:  # a time that a condition names, but no record holds
+                return None
+        return self._makers[slot](self._amount(slot) if slot.extent else 0)
+
+    def _amount(self, step: Slot | Loop) -> int:
+        extent, structure = step.extent, self._record.structure
+        assert extent
+        if extent.source:
+            stored: int = self._value_of(extent.source, step.path[:-1])
+            return max(0, min(stored + extent.adjust, extent.min + _LARGEST_AMOUNT))
+        length = structure.length
+        if extent.rest and length and self._record.slot(length.source) in self._tests:
+            size: int = self._value_of(length.source) * length.unit + length.adjust
+            item = step.field.item_min_size if isinstance(step, Loop) else 1
+            amount = extent.min + (size - structure.min_size) // item
+            if amount in amounts(extent)[:_LARGEST_AMOUNT]:
+                return amount
+        return self._random.choice(amounts(extent)[: 2 * _USUAL_AMOUNTS])

@@ -1,0 +1,223 @@
+"""Seeded, valid test data for a binary definition.
+
+A random walk through the structures, which the definition's own encoder keeps honest. It tries
+first those that it has not written yet, and takes records back that lead nowhere.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from copy import copy
+from functools import lru_cache
+from itertools import accumulate
+from random import Random
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from ..emit.encoder.fills import uses_variables
+from ..model import SetVariable, Store, Variable, conjuncts, operands
+from ..plan.records import Plan, Record
+from .records import LONGEST_BLOCK, RecordMaker, holds, variable_tests
+from .values import ValueMaker
+
+_TRIES = 30  # for one record
+_PATIENCE = 12  # failures, after which a structure is no longer preferred
+_SETBACKS = 200  # in a row, after which the stream ends early
+_OVERTIME = 500  # records past the count, in order to close blocks
+_REVOCABLE = 1000  # records that can still be taken back
+_DATA_WEIGHT = 10  # of a plain record, against one that opens, closes or pads
+
+
+class _Written(NamedTuple):
+    name: str
+    data: bytes
+    before: Any  # a copy of the encoder, if this record changed what may follow
+    complete: bool  # the stream may end after it
+
+
+def _steers(record: Record, plan: Plan) -> bool:
+    ends = (name for it in plan.blocks for name in (it.block.header, it.block.trailer))
+    assigns = (isinstance(it, Store | SetVariable) for it in record.structure.actions)
+    return record.name in ends or any(assigns) or not record.structure.submits
+
+
+class Sampler:
+    """`module` is generated from `plan`, with the encoder."""
+
+    def __init__(self, plan: Plan, module: ModuleType, seed: int) -> None:
+        self._plan, self._module = plan, module
+        self._random = Random(str(seed))  # as a number, -1 would be the same as 1
+        tests, values = variable_tests(plan), ValueMaker(self._random)
+        self._makers = {
+            record: RecordMaker(plan, record, module, values, tests)
+            for record in (*plan.detected, *plan.announced)
+        }
+        self._steering = {it for it in self._makers if _steers(it, plan)}
+        self._allowed = lru_cache(1024)(self._find_allowed)
+        self._encoder = module.Encoder()
+        self._recent: list[_Written] = []
+        self._failures: Counter[str] = Counter()
+        self._last_seen: dict[str, int] = {}
+        self._weights: dict[tuple[Record, ...], list[float]] = {}
+        self._number = 0
+        self._released_open = False
+        self.counts: Counter[str] = Counter()  # by structure
+
+    @property
+    def absent(self) -> list[str]:
+        return [it.name for it in self._makers if not self.counts[it.name]]
+
+    def chunks(self, count: int) -> Iterator[bytes]:
+        """About `count` records: more to close a block, and fewer if no more can follow."""
+        setbacks = furthest = 0
+        while setbacks < _SETBACKS and (self._number < count or self._encoder.awaited):
+            if self._number > furthest:
+                setbacks, furthest = 0, self._number
+            overdue = self._number >= count + _OVERTIME and not self._announced()
+            if overdue or not self._advance(count - self._number - 1):
+                setbacks += 1
+                if overdue or setbacks == _SETBACKS or not self._retreat(setbacks):
+                    break
+            if len(self._recent) >= 2 * _REVOCABLE and self._number % _REVOCABLE == 0:
+                yield self._release(len(self._recent) - _REVOCABLE)
+        yield self._release(len(self._recent))
+        while self._recent:
+            self._take_back()
+        if self._released_open:  # the block could not be closed after all
+            self.counts.clear()
+
+    def _release(self, limit: int) -> bytes:
+        """The oldest records, as far as the stream may end after them, or if they pile up."""
+        ends = (n for n in range(limit, 0, -1) if self._recent[n - 1].complete)
+        end = next(ends, limit if limit > 4 * _REVOCABLE else 0)
+        if end:
+            self._released_open = not self._recent[end - 1].complete
+        data = b"".join(it.data for it in self._recent[:end])
+        del self._recent[:end]
+        return data
+
+    def _take_back(self) -> _Written:
+        last = self._recent.pop()
+        self.counts[last.name] -= 1
+        self._number -= 1
+        return last
+
+    def _retreat(self, setbacks: int) -> bool:
+        """Go back to before a record that steers: the last, or after many setbacks an earlier."""
+        marks = [n for n, it in enumerate(self._recent) if it.before]
+        if not marks:
+            return False
+        target = marks[max(0, len(marks) - 1 - setbacks // 20)]
+        while len(self._recent) > target:
+            last = self._take_back()
+        self._encoder = last.before
+        self._failures[last.name] += 1
+        return True
+
+    def _announced(self) -> Record | None:
+        cell, cells = self._plan.announced_cell, self._encoder._cells
+        if cell is None or not cells[cell]:
+            return None
+        kind: int = cells[cell + 1]
+        return self._plan.records[kind]
+
+    def _advance(self, room: int) -> bool:
+        if announced := self._announced():
+            return any(self._write(announced, 0) for _ in range(_PATIENCE))
+        return any(self._write(record, room) for record in self._choices(room))
+
+    def _find_allowed(
+        self, variables: tuple[Any, ...], barred: frozenset[str | None]
+    ) -> tuple[Record, ...]:
+        """The structures that the variables do not rule out."""
+
+        def allows(record: Record) -> bool:
+            return record.name not in barred and all(
+                holds(term, lambda it: variables[self._plan.cell(it)])  # type: ignore[arg-type]
+                for term in conjuncts(record.structure.full_condition)
+                if all(isinstance(it, Variable) for it in operands(term))
+            )
+
+        return tuple(filter(allows, self._plan.detected))
+
+    def _choices(self, room: int) -> Iterator[Record]:
+        """The structures to try, the most wanted first."""
+        cells, random = self._encoder._cells, self._random
+        variables = tuple(cells[: len(self._plan.definition.variables)])
+        due, barred = self._block_needs(room)
+        allowed = self._allowed(variables, frozenset(barred))
+        if due:
+            yield from (it for it in allowed if it.name in due)
+        # With many structures, looking through them for each record would take longest.
+        early = self._number < _REVOCABLE + len(self._makers)
+        if early or self._number % 16 == 0 or not room:
+            self._weights.clear()
+            patience = _PATIENCE if room else _SETBACKS
+            new = [
+                it
+                for it in allowed
+                if not self.counts[it.name] and self._failures[it.name] < patience
+            ]
+            yield from sorted(new, key=self._rank)
+        if allowed not in self._weights:
+            eager = self._number < _REVOCABLE and self._number % 100 < 50
+            eager = eager and bool(self.absent)
+            weights = (self._weight(it, eager) for it in allowed)
+            self._weights[allowed] = list(accumulate(weights))
+        for _ in range(2 if allowed else 0):
+            yield from random.choices(allowed, cum_weights=self._weights[allowed])
+        yield from random.sample(allowed, len(allowed))
+
+    def _rank(self, record: Record) -> tuple[bool, bool]:
+        """First what changes nothing, then what a change of the variables could rule out."""
+        structure = record.structure
+        fleeting = structure.submits and uses_variables(structure.full_condition)
+        return record in self._steering, not fleeting
+
+    def _mostly_fails(self, name: str) -> bool:
+        return self._failures[name] >= _PATIENCE * (1 + self.counts[name])
+
+    def _weight(self, record: Record, eager: bool) -> float:
+        """`eager` steers more often, to reach the structures that are still absent."""
+        if self._mostly_fails(record.name):
+            return 0.02
+        return 1 if record in self._steering and not eager else _DATA_WEIGHT
+
+    def _block_needs(self, room: int) -> tuple[set[str], set[str | None]]:
+        """The headers and trailers that should come now, and those that should not."""
+        due: set[str] = set()
+        barred: set[str | None] = set()
+        for cells in self._plan.blocks:
+            header, trailer = cells.block.header, cells.block.trailer
+            if self._encoder._cells[cells.open]:
+                barred.add(header if cells.block.required else None)
+                age = self._number - self._last_seen.get(header or trailer, 0)
+                old = age >= LONGEST_BLOCK and not self._mostly_fails(trailer)
+                if old or room < len(self._plan.blocks):
+                    due.add(trailer)
+            elif header is not None:
+                barred.add(trailer)
+                if room >= 0:
+                    due.add(header)
+        return due, barred
+
+    def _write(self, record: Record, room: int) -> bool:
+        encoder, name = self._encoder, record.name
+        before = (
+            copy(encoder)
+            if record in self._steering or record.structure.expect
+            else None
+        )
+        for _ in range(_TRIES):
+            try:
+                data = encoder.encode(self._makers[record].make(encoder._cells, room))
+            except self._module.EncodeError:
+                continue
+            self._recent.append(_Written(name, data, before, not encoder.awaited))
+            self.counts[name] += 1
+            self._number += 1
+            self._last_seen[name] = self._number
+            return True
+        self._failures[name] += 1
+        return False

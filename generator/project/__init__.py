@@ -1,0 +1,1 @@
+"""Keep the generated modules of a user's project up to date."""

@@ -1,0 +1,1 @@
+"""Definitions whose fields are the grammar."""

@@ -1,0 +1,222 @@
+"""Turn a flat adaptive definition into one split or one regular expression.
+
+The layout need not take every line, but what it takes it must read as `descent.py` does.
+"""
+
+from __future__ import annotations
+
+import string
+from collections.abc import Collection
+from typing import Any
+
+from ....runtime.text.columns import Layout, PatternLayout, SpacedLayout
+from ... import types
+from ..cells import Call, Source, absent_of, cell_of, fixed_width, when_empty
+from ..nodes import Node
+from ..steps import Step, steps_pattern
+from ..vocabulary import STRICT
+from .places import skipper_of, wrapper_of
+
+_BEYOND_LAYOUTS = (
+    *("startFrom", "skipCountBefore", "skipCountAfter", "parseToState", "bound"),
+    *("cutStringDelim", "cutSkipper", "regexFilter", "skipChars"),
+    *("base64Mode", "binaryMode", "batch", "explain"),
+)
+
+
+class NotFlat(Exception):
+    """Says why not."""
+
+
+def flat_layout(record: Node, passed: Collection[str]) -> Call:
+    """Raises NotFlat."""
+    read = [n for n in record.children if n.name not in passed and "asIs" not in n.own]
+    _require_flat(record, read)
+    builder = _Steps(record, read)
+    sources = {node.name: index for index, node in enumerate(read)}
+    cells = dict(zip(sources, builder.cells))
+    fields = [
+        (sources[n.name], cells[n.name])
+        if n.name in sources
+        else (n.name if n.name in passed else None, cell_of(n).add(absent=absent_of(n)))
+        for n in record.children
+    ]
+    head = (Source(record.type.python), fields)
+    texts = [node for node in read if isinstance(node.base, types.String)]
+    suspects = {n.literal(d) for n in texts for d in ("escapeChar", "hexCharPrefix")}
+    suspects |= {'"' for n in texts if n.flag("quotedOptStrings") and not _is_quoted(n)}
+    options = {
+        "comment": record.literal("comment"),
+        "suspects": sorted(suspects - {""}) or None,
+    }
+    delimiters = {node.literal("delimiter") for node in read}
+    if builder.is_plain and len(delimiters) == 1:
+        if separator := delimiters.pop():
+            return Call(Layout, head).add(
+                width=len(read), separator=separator, **options
+            )
+        if builder.skipper:
+            return Call(SpacedLayout, (*head, builder.skipper)).add(
+                width=len(read), **options
+            )
+    steps = list(map(tuple, builder.steps))
+    return Call(PatternLayout, (*head, steps_pattern(builder.steps), steps)).add(
+        **options
+    )
+
+
+def _is_quoted(node: Node) -> bool:
+    return isinstance(node.base, types.String) and node.flag("quotedStrings")
+
+
+def _is_wrapped(node: Node) -> bool:
+    return bool(node.get("prefix") or node.get("suffix")) or _is_quoted(node)
+
+
+def _require_flat(record: Node, read: list[Node]) -> None:
+    if record.get("tupleScheme", STRICT) != STRICT or not read:
+        raise NotFlat("the fields are not in a strict order")
+    if record.get("skipper") == "punct" or record.get("framing") == "whole":
+        raise NotFlat("it skips punctuation or does not read lines")
+    for node in (record, *read):
+        if node.path and (not node.is_scalar or isinstance(node.base, types.Blob)):
+            raise NotFlat(f"`{node.path}` is a {node.base.spl.partition('<')[0]}")
+        if skipper_of(node) != skipper_of(record):
+            raise NotFlat(f"`{node.path}` has a skipper of its own")
+        for name in _BEYOND_LAYOUTS:
+            if node.get(name) not in ("", "false"):
+                raise NotFlat(f"it uses `{name}`")
+
+
+def _characters_of(node: Node) -> set[str]:
+    """All that the text of a value might hold, if it is no string."""
+    if isinstance(node.base, types.String):
+        return set()
+    cell = cell_of(node, times="seconds", vendor=True).make()
+    if cell.kind == "choice":
+        return set("".join(cell.choices))
+    if cell.kind == "integer":
+        return set(string.digits + "+-" * bool(cell.low))
+    if cell.kind != "time":
+        return set(f"{string.digits}+-{node.get('decimalMark', '.')}eEiInNfFaAtTyY")
+    format = node.get("tsFormat")
+    written = {"ISO": " .", "SPL": "(, )", "": node.literal("tsToken")}.get(
+        format, format
+    )
+    spaced = any(f"%{code}" in format for code in "ceklnrt")
+    return set(string.ascii_letters + string.digits + "+-:/" + written + " \t" * spaced)
+
+
+class _Steps:
+    def __init__(self, record: Node, read: list[Node]) -> None:
+        self.steps: list[Step] = []
+        self.cells: list[Call] = []
+        self.skipper = skipper_of(record).replace("\n", "")
+        self._closing = wrapper_of(record, "suffix")
+        delimiters = [node.literal("delimiter") for node in read]
+        wrappers = [
+            wrapper_of(n, side)
+            for n in (record, *read)
+            for side in ("prefix", "suffix")
+        ]
+        self.is_plain = not any(wrappers) and not any(map(_is_quoted, read))
+        literals = list(filter(None, (*delimiters, *wrappers)))
+        for text in (*literals, *record.undefined, record.literal("comment")):
+            if "\n" in text or not text.replace("\t", "").isprintable():
+                raise NotFlat("a literal holds a control character")
+        reserved = {*self.skipper, '"', *(literal[0] for literal in literals)}
+        if reserved & set("".join(record.undefined)):
+            raise NotFlat("an `undefined` token holds a separator")
+        if (
+            delimiters[-1]
+            and self._closing
+            and self._closing[0] in delimiters[-1] + self.skipper
+        ):
+            raise NotFlat("the last delimiter could take the start of the suffix")
+        if delimiters[-1] and not all(delimiters[-2:]) and not _is_wrapped(read[-1]):
+            raise NotFlat("a missing last field looks like an empty one")
+        self._gap = "".join(c for c in self.skipper if c not in delimiters)
+        if any(literal[0] in self._gap for literal in literals):
+            self._gap = ""
+        self._literal(wrapper_of(record, "prefix"))
+        for node, following in zip(read, [*read[1:], None]):
+            self._field(node, following)
+        self._literal(self._closing)
+        if self.steps[-1].kind != "cell" or self.steps[-1].least:
+            self._skip()
+
+    def _skip(self, least: int = 0) -> None:
+        if least and not self._gap:
+            raise NotFlat("a literal starts with a skipper character")
+        if self._gap and not (self.steps and self.steps[-1].kind == "skip"):
+            self.steps.append(Step("skip", self._gap, least))
+
+    def _literal(self, text: str) -> None:
+        if text:
+            last = self.steps[-1] if self.steps else None
+            if not (last and last.kind == "cell" and not last.least):
+                self._skip()
+            self.steps.append(Step("text", text))
+
+    def _field(self, node: Node, following: Node | None) -> None:
+        suffix, delimiter = wrapper_of(node, "suffix"), node.literal("delimiter")
+        self._literal(wrapper_of(node, "prefix"))
+        blanks: dict[str, Any] = dict.fromkeys(
+            [""] * len(when_empty(node)), *when_empty(node)
+        )
+        trim = ""
+        if width := getattr(node.base, "bound", 0):
+            if node.undefined or _is_quoted(node) or self._gap != self.skipper:
+                raise NotFlat(f"`{node.path}` has a fixed width and more")
+            self.is_plain = False
+            self._skip()
+            self.steps.append(Step("fixed", "", width))
+        elif _is_quoted(node):
+            self._literal('"')
+            self.steps += [Step("cell", '"'), Step("text", '"')]
+        else:
+            blanks |= dict.fromkeys(node.undefined, absent_of(node))
+            trim = self._unquoted(node, suffix or delimiter, following)
+        cell = cell_of(node, times="seconds", vendor=True)
+        self.cells.append(cell.add(trim=trim, blanks=blanks))
+        self._literal(suffix)
+        if following:
+            self._literal(delimiter)
+
+    def _unquoted(self, node: Node, terminator: str, following: Node | None) -> str:
+        """Add the cell, and return what is to be trimmed from it."""
+        is_text = isinstance(node.base, types.String)
+        opening = following and (
+            wrapper_of(following, "prefix") or '"' * _is_quoted(following)
+        )
+        if is_text or node.undefined or terminator:
+            opening = ""
+        ends = (
+            (terminator[:1] or self.skipper) + self._closing[:1] + (opening or "")[:1]
+        )
+        if wrapper_of(node, "suffix"):  # a delimiter in it is not skipped
+            ends += "".join(
+                c for c in self.skipper if c == node.literal("delimiter")[:1]
+            )
+        if not (terminator or self.skipper or opening) and (
+            following or (is_text and self._closing)
+        ):
+            raise NotFlat(f"nothing ends `{node.path}`")
+        if _characters_of(node) & set(ends):
+            width = fixed_width(node.get("tsFormat")) * isinstance(
+                node.base, types.Time
+            )
+            if not width or any(end.isalnum() or end == ":" for end in ends):
+                raise NotFlat(f"`{node.path}` could hold what follows it")
+            self.is_plain = False
+            self._skip()
+            self.steps.append(Step("fixed", "", width))
+        elif terminator:
+            self.steps.append(Step("cell", ends))
+            return self.skipper
+        else:
+            self._skip()
+            self.steps.append(Step("cell", ends, 1))
+        if following and not (terminator or opening):
+            self._skip(1)
+        return ""

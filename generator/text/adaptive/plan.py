@@ -1,0 +1,118 @@
+"""Plan a definition whose fields are the grammar."""
+
+from __future__ import annotations
+
+import codecs
+
+from ... import types
+from ...diagnostics import Report
+from ...document import Element
+from ...records import SINGLE
+from ...spl import SplError, parse_type
+from ..cells import Source
+from ..checks import check_directives, check_values
+from ..nodes import Composite, Node, read_record
+from ..plan import TextPlan
+from .descent import Descent
+from .flat import NotFlat, flat_layout
+from .places import Place, skipper_of
+
+
+def plan_adaptive(root: Element, plan: TextPlan, report: Report) -> None:
+    variables = _read_variables(root, report)
+    codec = _working_codec(plan.encoding)
+    records = _read_records(root, report)
+    nodes = [node for record in records.values() for node in record.walk()]
+    for node in nodes:
+        check_values(node, "adaptive", report)
+        check_directives(node, variables, codec, report)
+    passed = {name: plan.passed(record, report) for name, record in records.items()}
+    is_binary = any(node.flag("binaryMode") for node in nodes)
+    if is_binary and codec != plan.encoding:
+        message = f"`binaryMode` cannot be used with the encoding {plan.encoding}"
+        report.error("not-applicable", message, root.location)
+    if report.errors:
+        return
+    records = {name: plan.add_record(record, name) for name, record in records.items()}
+    first = plan.records[0]
+    descent = Descent(variables, first.flag("explain"), first.flag("batch"))
+    functions = [
+        Source(descent.function(Place.of_record(record, codec), passed[name]))
+        for name, record in records.items()
+    ]
+    delimiters = sorted({node.literal("delimiter") for node in nodes} - {""})
+    skipper = skipper_of(first)
+    is_framed = root.get("framing", "whole" if is_binary else "line") == "line"
+    plan.program = descent.program
+    plan.base = "BatchParser" if first.flag("batch") else "AdaptiveParser"
+    plan.settings |= {
+        "ALTERNATIVES": tuple(functions),
+        "CODEC": codec,
+        "COMMENT": first.literal("comment"),
+        "SKIPPED": skipper.encode(),
+        "DELIMITERS": tuple(it.encode(codec, "surrogateescape") for it in delimiters),
+        "SKIPS_SPACES": " " in skipper
+        and not is_binary
+        and not any(not it.strip(" ") for it in delimiters),
+        "FRAMED": is_framed,
+        "BINARY": is_binary,
+    }
+    try:
+        if len(records) > 1:
+            raise NotFlat("it has alternatives")
+        layout = flat_layout(first, passed[plan.tables[0].name])
+    except NotFlat as reason:
+        plan.remarks.append(f"read by a function for each field, since {reason}")
+    else:
+        plan.settings["LAYOUT"] = layout
+        is_split = layout.function.__name__ != "PatternLayout"
+        plan.arrow = "DelimitedLines" if is_split else "StepLines"
+        plan.remarks.append(
+            f"read by one {'split' if is_split else 'regular expression'}"
+        )
+
+
+def _working_codec(encoding: str) -> str:
+    """An encoding that extends ASCII, with one byte a character if the input has that."""
+    decoder = codecs.getincrementaldecoder(encoding)
+    letters = [decoder("replace").decode(bytes([byte])) for byte in range(256)]
+    if not all(letters):
+        return "utf-8"
+    if letters[:128] == list(map(chr, range(128))):
+        return encoding
+    return "latin-1" if max(letters) <= "\xff" else "utf-8"
+
+
+def _read_records(root: Element, report: Report) -> dict[str, Node]:
+    alternatives = root.all("alternative")
+    if alternatives and (stray := root.first("field")):
+        message = "with alternatives, each `<field>` belongs in one of them"
+        report.error("not-applicable", message, stray.location)
+    records: dict[str, Node] = {}
+    for element in alternatives or [root]:
+        name = element.get("name", SINGLE)
+        if name in records or not name:
+            message = f"the name `{name}` is empty or used twice"
+            report.error("duplicate-name", message, element.location)
+        if not element.first("field"):
+            message = f"`<{element.tag}>` needs a `<field>`"
+            report.error("missing-element", message, element.location)
+        records[name] = read_record(element, root.attributes, report)
+    return records
+
+
+def _read_variables(root: Element, report: Report) -> dict[str, types.Type]:
+    variables: dict[str, types.Type] = {}
+    for element in root.all("variable"):
+        name = element.get("name")
+        if name in variables:
+            message = f"the name `{name}` is used twice"
+            report.error("duplicate-name", message, element.location)
+        try:
+            variables[name] = parse_type(element.get("type"))
+            if isinstance(variables[name], Composite | types.Complex | types.Optional):
+                raise SplError("a variable must be a scalar")
+        except SplError as error:
+            report.error("bad-type", str(error), element.location, error.help)
+            variables[name] = types.Integer(32, True)
+    return variables

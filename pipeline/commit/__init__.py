@@ -1,0 +1,1 @@
+"""Publish a file's results exactly once, and take them back."""

@@ -1,0 +1,146 @@
+"""Take back a processed file, so that it or a corrected one can run again."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from ...generator.files import write_text
+from .. import disk
+from ..config.settings import Config
+from ..errors import PipelineError
+from .journal import Plan, has_stamp, iso_time
+from .ledger import Entry
+from .storage import Storage, open_storage, owning
+
+
+def forget(
+    config: Config, name: str, reprocess: bool = False, keep_state: bool = False
+) -> list[str]:
+    """Returns a report. If the pipeline is running, it does the work between files."""
+    if not config.state.is_dir():
+        raise PipelineError(
+            f"{config.state} does not exist: this pipeline has never run"
+        )
+    request = config.state / "requests" / f"{time.time_ns()}-{os.getpid()}.request"
+    answer = request.with_suffix(".answer")
+    try:
+        write_text(request, json.dumps([name, reprocess, keep_state]))
+        with disk.locked(request):  # shows that somebody waits for the answer
+            while not answer.exists():
+                with (
+                    suppress(disk.Locked),
+                    owning(config),
+                    open_storage(config) as storage,
+                ):
+                    if not answer.exists():
+                        return _forget(storage, name, reprocess, keep_state)
+        error, report = json.loads(answer.read_bytes())
+    finally:
+        request.unlink(missing_ok=True)
+        answer.unlink(missing_ok=True)
+    if error:
+        raise PipelineError(error)
+    return list(report)
+
+
+def open_requests(config: Config) -> list[Path]:
+    requests = sorted((config.state / "requests").glob("*.request"))
+    return [
+        r
+        for r in requests
+        if disk.is_locked(r) and not r.with_suffix(".answer").exists()
+    ]
+
+
+def answer_requests(storage: Storage) -> None:
+    for request in open_requests(storage.config):
+        answer: list[object]
+        try:
+            answer = [None, _forget(storage, *json.loads(request.read_bytes()))]
+        except PipelineError as error:
+            answer = [str(error), []]
+        write_text(request.with_suffix(".answer"), json.dumps(answer))
+
+
+def _forget(
+    storage: Storage, name: str, reprocess: bool, keep_state: bool
+) -> list[str]:
+    config, ledger = storage.config, storage.ledger
+    entry = ledger.latest_named(name)
+    if entry is None:
+        raise PipelineError(f"no processed file named {name} is in the history")
+    report = [f"forgot {name}, committed {iso_time(entry.committed)}"]
+    displaced = ledger.displaced(entry.id)
+    with storage.journal.commit() as plan:
+        if not keep_state:
+            _undo_context(storage, entry)
+        ledger.remove_file(entry.id)
+        ledger.add_totals(Counter(["files_forgotten"]))
+        report += _withdraw_outputs(config, entry, plan)
+        if reprocess:
+            path, *stamp = entry.places["input"]
+            archived = config.base / path
+            if not has_stamp(archived, stamp):
+                raise PipelineError(
+                    f"{path} is gone or changed, so it cannot be reprocessed"
+                )
+            target = plan.move(
+                archived,
+                config.base / entry.places["reprocess"] / name,
+                archived.stat(),
+            )
+            report.append(f"moved the input to {target[0]}")
+        line = {"file": name, "sha256": entry.digest, "time": iso_time(time.time())}
+        plan.log("forgotten", line | {"displaced": displaced})
+    return report + [
+        f"{other} lost {count} records as duplicates of this file's"
+        for other, count in displaced
+    ]
+
+
+def _withdraw_outputs(config: Config, entry: Entry, plan: Plan) -> list[str]:
+    report = []
+    for path, *stamp in entry.places["outputs"]:
+        output = config.base / path
+        if has_stamp(output, stamp):
+            target = config.output.directory / "forgotten" / output.name
+            report.append(
+                f"moved {path} to {plan.move(output, target, output.stat())[0]}"
+            )
+        else:
+            report.append(
+                f"{path} has been taken or changed: remove its rows where they went"
+            )
+    return report
+
+
+def _undo_context(storage: Storage, entry: Entry) -> None:
+    places = {(group, key) for group, key, _, _ in entry.undo}
+    if not places:
+        return
+    later = [
+        other.name
+        for other in storage.ledger.files_after(entry.id)
+        if any((group, key) in places for group, key, _, _ in other.undo)
+    ]
+    if later:
+        names = ", ".join(later[:-11:-1]) + (
+            f" and {len(later) - 10} more" if later[10:] else ""
+        )
+        raise PipelineError(
+            f"later files built on the context state that {entry.name} left: forget {names} first,"
+            " or pass --keep-state to leave its share in the state"
+        )
+    for group, key, _, after in entry.undo:
+        if storage.ledger.context_value(group, key) != after:
+            raise PipelineError(
+                f"the context's entry {key} has expired or changed since {entry.name}:"
+                " pass --keep-state to leave the state as it is"
+            )
+    changes = {(group, key): before for group, key, before, _ in entry.undo}
+    storage.ledger.change_context(changes, time.time())

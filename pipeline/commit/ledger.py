@@ -1,0 +1,205 @@
+"""What has been committed, in SQLite. A transaction here is the commit point of a file."""
+
+from __future__ import annotations
+
+import errno
+import json
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any, NamedTuple
+
+from ..config.settings import Config
+from ..errors import PipelineError
+
+FORMAT = 1  # of the whole state directory
+_TABLES = """
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY, name BLOB NOT NULL, digest TEXT NOT NULL,
+    committed REAL NOT NULL, latest REAL NOT NULL, places TEXT NOT NULL, undo TEXT NOT NULL);
+CREATE INDEX files_by_name ON files (name);
+CREATE INDEX files_by_age ON files (committed);
+CREATE TABLE displaced (
+    owner INTEGER REFERENCES files ON DELETE CASCADE, file INTEGER, name BLOB, count INTEGER,
+    PRIMARY KEY (owner, file)) WITHOUT ROWID;
+CREATE TABLE context (
+    grp TEXT, key TEXT, value TEXT NOT NULL, changed REAL NOT NULL,
+    PRIMARY KEY (grp, key)) WITHOUT ROWID;
+"""
+Changes = dict[
+    tuple[str, str], str | None
+]  # by group and key, all as JSON; None for no value
+
+
+class Entry(NamedTuple):
+    """A processed file."""
+
+    id: int
+    name: str
+    digest: str
+    committed: float
+    latest: float  # its commit or its own time, whichever is later
+    places: dict[str, Any]  # where the input and the outputs went
+    undo: list[list[Any]]  # group, key, value before, value after
+
+
+@contextmanager
+def open_ledger(config: Config, read_only: bool = False) -> Iterator[Ledger]:
+    """Within the block, SQLite's own errors become OSError or PipelineError."""
+    path = config.state / "ledger.sqlite"
+    try:
+        address = f"{path.as_uri()}?mode={'ro' if read_only else 'rwc'}"
+        with closing(
+            sqlite3.connect(address, uri=True, isolation_level=None)
+        ) as connection:
+            ledger = Ledger(connection)
+            if not read_only:
+                ledger.set_up()
+            if ledger.format not in (0, FORMAT):
+                raise PipelineError(
+                    f"{config.state} has format {ledger.format}, and this release reads {FORMAT}"
+                )
+            yield ledger
+    except sqlite3.OperationalError as error:
+        code = errno.ENOSPC if "full" in str(error) else errno.EIO
+        raise OSError(code, str(error), str(path)) from None
+    except sqlite3.DatabaseError as error:
+        raise PipelineError(f"{path} is damaged: {error}") from None
+
+
+class Ledger:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._run = connection.execute
+
+    @property
+    def format(self) -> int:
+        """0 until it is set up."""
+        return int(self._run("PRAGMA user_version").fetchone()[0])
+
+    def set_up(self) -> None:
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+            self._run(f"PRAGMA {pragma}")
+        if not self.format:
+            with self.transaction():
+                for statement in _TABLES.split(";"):
+                    self._run(statement)
+                self.set_fact("seed", os.urandom(16).hex())
+                self._run(f"PRAGMA user_version = {FORMAT}")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self._run("BEGIN IMMEDIATE")
+        with self._connection:
+            yield
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        row = self._run("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+        return default if row is None else json.loads(row[0])
+
+    def set_fact(self, name: str, value: Any) -> None:
+        self._run("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+
+    @property
+    def seed(self) -> bytes:
+        """The secret of all hashes, so that nobody can craft two keys that collide."""
+        return bytes.fromhex(self.fact("seed"))
+
+    def add_totals(self, counts: Counter[str]) -> None:
+        self.set_fact("totals", Counter(self.fact("totals", {})) + counts)
+
+    def add_file(self, entry: Entry, displaced_by: dict[int, int]) -> None:
+        name = os.fsencode(entry.name)
+        self._run(
+            "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (
+                entry.id,
+                name,
+                *entry[2:-2],
+                json.dumps(entry.places),
+                json.dumps(entry.undo),
+            ),
+        )
+        self._connection.executemany(
+            "INSERT INTO displaced SELECT id, ?, ?, ? FROM files WHERE id = ?",
+            [(entry.id, name, count, owner) for owner, count in displaced_by.items()],
+        )
+        self.set_fact("last_id", max(entry.id, self.fact("last_id", 0)))
+
+    def remove_file(self, id: int) -> None:
+        self._run("DELETE FROM files WHERE id = ?", (id,))
+        self._run("DELETE FROM displaced WHERE file = ?", (id,))
+
+    def latest_named(self, name: str) -> Entry | None:
+        query = "SELECT * FROM files WHERE name = ? ORDER BY id DESC LIMIT 1"
+        return next(map(_entry, self._run(query, (os.fsencode(name),))), None)
+
+    def files_after(self, id: int) -> Iterator[Entry]:
+        return map(
+            _entry, self._run("SELECT * FROM files WHERE id > ? ORDER BY id", (id,))
+        )
+
+    def digests(self, name: str, since: float) -> frozenset[str]:
+        query = "SELECT digest FROM files WHERE name = ? AND latest > ?"
+        return frozenset(row[0] for row in self._run(query, (os.fsencode(name), since)))
+
+    def name_of(self, id: int, since: float) -> str | None:
+        """None if the file is forgotten, or was committed before `since`."""
+        query = "SELECT name FROM files WHERE id = ? AND committed > ?"
+        row = self._run(query, (id, since)).fetchone()
+        return row and os.fsdecode(row[0])
+
+    def displaced(self, owner: int) -> list[tuple[str, int]]:
+        """The files that lost records as duplicates of this one's, and how many."""
+        query = "SELECT name, count FROM displaced WHERE owner = ? ORDER BY file"
+        return [
+            (os.fsdecode(name), count) for name, count in self._run(query, (owner,))
+        ]
+
+    def expire_files(self, committed: float, latest: float) -> None:
+        self._run(
+            "DELETE FROM files WHERE committed < ? AND latest < ?", (committed, latest)
+        )
+
+    def context_value(self, group: str, key: str) -> str | None:
+        query = "SELECT value FROM context WHERE grp = ? AND key = ?"
+        row = self._run(query, (group, key)).fetchone()
+        return row and str(row[0])
+
+    def context_keys(self, group: str) -> list[str]:
+        return [
+            row[0]
+            for row in self._run("SELECT key FROM context WHERE grp = ?", (group,))
+        ]
+
+    def context_items(self) -> Iterator[tuple[str, str, str]]:
+        return self._run("SELECT grp, key, value FROM context ORDER BY grp, key")
+
+    def change_context(self, changes: Changes, now: float) -> None:
+        self._connection.executemany(
+            "REPLACE INTO context VALUES (?, ?, ?, ?)",
+            [
+                (*place, value, now)
+                for place, value in changes.items()
+                if value is not None
+            ],
+        )
+        self._connection.executemany(
+            "DELETE FROM context WHERE grp = ? AND key = ?",
+            [place for place, value in changes.items() if value is None],
+        )
+
+    def expire_context(self, before: float) -> None:
+        self._run("DELETE FROM context WHERE changed < ?", (before,))
+
+
+def _entry(row: Any) -> Entry:
+    entry = Entry(*row)
+    return entry._replace(
+        name=os.fsdecode(entry.name),
+        places=json.loads(row[-2]),
+        undo=json.loads(row[-1]),
+    )

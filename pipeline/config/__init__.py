@@ -1,0 +1,1 @@
+"""From a pipeline's TOML file to checked settings."""

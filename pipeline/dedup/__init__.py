@@ -1,0 +1,1 @@
+"""Recognise records that were seen before."""

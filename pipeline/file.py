@@ -1,0 +1,35 @@
+"""What the user's functions learn of an input."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .lookups.store import Lookup
+
+
+@dataclass
+class File:
+    """The input that a function works on."""
+
+    path: Path
+    time: datetime
+    group: str = "default"
+    reader: str = ""
+    table: str = "Record"  # of the records at hand
+    attributes: dict[str, Any] = field(default_factory=dict)
+    lookups: Mapping[str, Lookup] = field(default_factory=dict)
+    counters: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    def count(self, name: str, amount: int = 1) -> None:
+        """Add to a counter in the file's statistics."""
+        self.counters[str(name)] += int(amount)

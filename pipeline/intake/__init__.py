@@ -1,0 +1,1 @@
+"""Find the files that are ready to be processed."""

@@ -1,0 +1,1 @@
+"""Keyed stores that steps consult."""

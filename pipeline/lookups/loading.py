@@ -1,0 +1,148 @@
+"""Build a look-up's next version aside. This runs on a worker."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ...runtime.drops import Drop
+from ..arrays import as_batch, from_records
+from ..config.settings import LookupSource
+from ..disk import fresh_folder, remove
+from ..errors import BadFile, blaming_file
+from ..keys import hash_columns
+from ..readers.definitions import Parsing, csv_parser
+from ..workers.orders import Version
+from .commands import Command
+from .store import Lookup, save_lookup
+
+_ROWS_IN_A_FETCH = 1 << 15
+_TITLE_LINES = 10  # above the header of a CSV file
+
+
+def build_versions(
+    commands: Sequence[Command], current: dict[str, Path], parent: Path, seed: bytes
+) -> dict[str, Version]:
+    """All commands succeed, or none has an effect. Raises BadFile."""
+    built: dict[str, Version] = {}
+    folders: list[Path] = []
+    try:
+        for command in commands:
+            name = command.source.name
+            before = built[name].folder if name in built else current.get(name)
+            folders.append(fresh_folder(parent))
+            try:
+                with blaming_file():
+                    built[name] = _build(command, before, folders[-1], seed)
+            except BadFile as error:
+                place = f" from {command.file.name}" if command.file else ""
+                raise BadFile(f"{command.action} of `{name}`{place}: {error}") from None
+    except BaseException:
+        built = {}
+        raise
+    finally:
+        for folder in set(folders) - {version.folder for version in built.values()}:
+            remove(folder)
+    return built
+
+
+def _build(command: Command, before: Path | None, folder: Path, seed: bytes) -> Version:
+    key = command.source.key
+    titles: list[Drop] = []
+    data = _read(command, titles)
+    for name in key:
+        if name not in data.schema.names:
+            raise BadFile(
+                f"there is no column `{name}`, only {', '.join(data.schema.names)}"
+            )
+    _, has_key = hash_columns(seed, [data.column(name) for name in key])
+    if not has_key.all():
+        raise BadFile(f"row {has_key.argmin() + 1} has no key")
+    if command.action == "init":
+        count = save_lookup(folder, data, key, seed)
+        return Version(folder, count, len(data) - count, len(titles))
+    if before is None:
+        raise BadFile("the look-up has had no init")
+    rows = Lookup(before).without(data).replace_schema_metadata()
+    if command.action == "update":
+        if set(data.schema.names) != set(rows.schema.names):
+            raise BadFile(f"expected the columns {', '.join(rows.schema.names)}")
+        rows = _joined([rows, data])
+    count = save_lookup(folder, rows, key, seed)
+    return Version(folder, count, len(rows) - count, len(titles))
+
+
+def _read(command: Command, titles: list[Drop]) -> pa.RecordBatch:
+    source, file = command.source, command.file
+    if file is None:
+        return _query(source)
+    columns = source.columns
+    if command.action == "delete":
+        columns = tuple(
+            (name, dict(columns).get(name, "rstring")) for name in source.key
+        )
+    if file.suffix.lower() == ".parquet":
+        import pyarrow.parquet as pq
+
+        with file.open("rb") as stream:
+            table = pq.ParquetFile(stream).read()
+        return as_batch(
+            table.select([name for name, _ in columns]) if columns else table
+        )
+    if not columns:
+        raise BadFile("a CSV file needs `columns` in the look-up's configuration")
+
+    def refuse(drop: Drop) -> None:
+        if drop.reason != "header":
+            raise BadFile(str(drop))
+        titles.append(drop)
+        if len(titles) > _TITLE_LINES:
+            raise BadFile(str(drop))
+
+    parser = csv_parser(columns, source.csv, source.encoding)
+    batches = [batch for _, batch in Parsing(parser, file, refuse)]
+    if not batches:  # more likely a failed export than a wish to empty the store
+        raise BadFile(str(titles[-1]) if titles else "the file has no rows")
+    return _joined(batches)
+
+
+def _joined(batches: Sequence[pa.RecordBatch]) -> pa.RecordBatch:
+    tables = [pa.Table.from_batches([batch]) for batch in batches]
+    return as_batch(pa.concat_tables(tables, promote_options="permissive"))
+
+
+def _query(source: LookupSource) -> pa.RecordBatch:
+    with closing(_connect(source)) as connection:
+        cursor = connection.cursor()
+        cursor.execute(source.query)
+        if cursor.description is None:
+            raise BadFile("the query gives no rows: it must be a SELECT")
+        names = [column[0] for column in cursor.description]
+        if len(set(names)) < len(names):
+            raise BadFile("two columns of the query have the same name")
+        batches = [pa.RecordBatch.from_arrays([pa.nulls(0)] * len(names), names)]
+        while rows := cursor.fetchmany(_ROWS_IN_A_FETCH):
+            batches.append(from_records([dict(zip(names, row)) for row in rows]))
+    return _joined(batches)
+
+
+def _connect(source: LookupSource) -> Any:
+    if source.connect:
+        return source.connect.load()()
+    if isinstance(source.database, Path):
+        return sqlite3.connect(f"{source.database.as_uri()}?mode=ro", uri=True)
+    try:
+        import psycopg
+    except ImportError:
+        raise BadFile("PostgreSQL needs the package psycopg") from None
+    try:
+        options = psycopg.conninfo.conninfo_to_dict(source.database or "")
+    except psycopg.Error:  # its message would quote the password
+        raise BadFile("`database` is not a valid PostgreSQL URL") from None
+    patience = options.get("connect_timeout", 10)
+    return psycopg.connect(source.database or "", connect_timeout=patience)

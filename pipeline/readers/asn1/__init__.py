@@ -1,0 +1,1 @@
+"""Files of ASN.1 BER records."""

@@ -1,0 +1,279 @@
+"""What a worker does with one file. It writes only to a fresh folder in the staging area.
+
+Without a context, `process` does it all. With one, `prepare` spools the records, the
+coordinator marks duplicates, and `deliver` writes the rest.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import socket
+from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from ..arrays import (
+    Part,
+    Vector,
+    group_names,
+    record_numbers,
+    select,
+    to_arrow,
+    unnumbered,
+)
+from ..commit.sinks import Widened, write_rejects, write_results
+from ..config.hooks import Hook
+from ..config.settings import Dedup
+from ..dedup import files as key_files
+from ..dedup.store import stage_keys
+from ..disk import fresh_folder, remove, sync
+from ..errors import BadFile, PipelineError, blaming_file, describe
+from ..keys import hash_columns, hash_values
+from ..lookups.store import open_lookups
+from ..readers.reading import Reading
+from ..rejects import Rejects
+from ..steps.running import Step, tap
+from .orders import Decision, Order, Prepared, Result, Tally
+from .spool import Chunk, Spool
+
+Outcome = TypeVar("Outcome")
+
+
+def process(order: Order) -> Result:
+    return _attempts(order, lambda work: work.process())
+
+
+def prepare(order: Order) -> Prepared | Result:
+    return _attempts(order, lambda work: work.prepare())
+
+
+def deliver(order: Order, prepared: Prepared, decision: Decision) -> Result:
+    return _attempts(order, lambda work: work.deliver(prepared, decision))
+
+
+def _attempts(order: Order, task: Callable[[_Work], Outcome]) -> Outcome | Result:
+    schemas: dict[str, pa.Schema] = {}
+    for _ in range(3):
+        try:
+            work = _Work(order, schemas)
+            return task(work)
+        except Widened:
+            remove(work.folder)
+        except (OSError, PipelineError):
+            raise  # not about this file: the staging area, or the configuration
+        except Exception as error:
+            return Result("failed", describe(error))
+    return Result("failed", "the steps give other columns each time they run")
+
+
+class _Work:
+    def __init__(self, order: Order, schemas: dict[str, pa.Schema]) -> None:
+        self._order = order
+        self._config = order.config
+        self._schemas = schemas
+        self.folder = fresh_folder(order.folder)
+        self._rejects = Rejects(self.folder / "rejects")
+        self._tally = Tally()
+        self._file = replace(deepcopy(order.file), lookups=open_lookups(order.lookups))
+
+    def process(self) -> Result:
+        if self._is_known():
+            return Result("duplicate", tally=self._tally)
+        return self._write(self._transformed(), [], [])
+
+    def prepare(self) -> Prepared | Result:
+        if self._is_known():
+            return Result("duplicate", tally=self._tally)
+        dedup, rows = self._config.dedup, 0
+        spool, sorter = Spool(self.folder / "records"), key_files.KeySorter(self.folder)
+        for chunk in self._transformed():
+            spool.write(chunk)
+            for table, batch in chunk:
+                if dedup and dedup.covers(table):
+                    hashes, has_key = self._keys(dedup, table, batch)
+                    sorter.add(hashes, record_numbers(batch), rows, has_key)
+                    self._tally.null_keys += len(batch) - int(np.count_nonzero(has_key))
+                rows += len(batch)
+        sorter.close()
+        self._rejects.flush()
+        file = replace(self._file, lookups={})
+        return Prepared(
+            self.folder, spool, self._rejects.spool, rows, file, self._tally
+        )
+
+    def deliver(self, prepared: Prepared, decision: Decision) -> Result:
+        self._tally = deepcopy(prepared.tally)
+        self._file = replace(deepcopy(decision.file), lookups=self._file.lookups)
+        marks = key_files.read_marks(decision.marks)
+        chunks = self._unmarked(prepared.records, marks, decision.names)
+        keys = self._stage_keys(prepared, decision, marks)
+        earlier = [prepared.rejects, decision.rejects]
+        return replace(self._write(chunks, decision.tables.parts(), earlier), keys=keys)
+
+    def _is_known(self) -> bool:
+        with blaming_file(), self._file.path.open("rb") as stream:
+            self._tally.digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        return self._tally.digest in self._order.known_digests
+
+    def _transformed(self) -> Iterator[Chunk]:
+        config, tally, reader = self._config, self._tally, self._order.reader
+        if config.ingest.prepare:
+            function = config.ingest.prepare.load()
+            with blaming_file(function):
+                function(self._file)
+        reading = Reading(
+            reader, self._order.parser, self._file, self._rejects, tally.notes
+        )
+        stages = [
+            self._stage(reader.convert, Step.transform),
+            self._tap("read"),
+            self._stage(config.validate, Step.validate),
+            self._stage(config.transform, Step.transform),
+            self._tap("transformed"),
+        ]
+        for part in reading:
+            chunk = [part]
+            for stage in stages:
+                chunk = stage(chunk)
+            tally.rejected += len(part[1]) - _count_records(chunk)
+            yield chunk
+        tally.read = reading.records + reading.drops
+        tally.rejected += reading.drops
+        tally.drops, tally.dropped_bytes = reading.drops, reading.dropped_bytes
+
+    def _keys(
+        self, dedup: Dedup, table: str, batch: pa.RecordBatch
+    ) -> tuple[Vector, Vector]:
+        group = self._config.group_column
+        for name in (*dedup.key, *([group] if group else [])):
+            if name not in batch.schema.names:
+                raise BadFile(
+                    f"the table `{table}` has no column `{name}` to find duplicates by"
+                )
+        scope = (table, self._file.group, *dedup.key)
+        seed = hash_values(self._order.seed, ascii(scope).encode()).tobytes()
+        groups = group_names(batch, group) if group else None
+        return hash_columns(seed, [batch.column(name) for name in dedup.key], groups)
+
+    def _unmarked(
+        self, spool: Spool, marks: Vector, names: dict[int, str]
+    ) -> Iterator[Chunk]:
+        policy = self._config.dedup and self._config.dedup.duplicates
+        show, tally, row = self._tap("deduplicated"), self._tally, 0
+        for chunk in spool.chunks():
+            unique, kept = [], []
+            for table, batch in chunk:
+                mine, row = marks[row : row + len(batch)], row + len(batch)
+                accepted = mine != key_files.REFUSED
+                duplicate = accepted & (mine != 0)
+                tally.duplicate_rows += int(np.count_nonzero(duplicate))
+                if policy == "flag":
+                    batch = batch.append_column("duplicate", to_arrow(duplicate))
+                elif duplicate.any():
+                    if policy == "reject":
+                        comments = _first_seen(mine[duplicate], names)
+                        self._rejects.add_rows(
+                            "duplicate", comments, table, select(batch, duplicate)
+                        )
+                    batch, accepted = select(batch, ~duplicate), accepted[~duplicate]
+                unique.append((table, batch))
+                kept.append((table, select(batch, accepted)))
+            tally.duplicates += _count_records(chunk) - _count_records(unique)
+            tally.rejected += _count_records(unique) - _count_records(kept)
+            yield show([part for part in kept if len(part[1])])
+
+    def _stage_keys(
+        self, prepared: Prepared, decision: Decision, marks: Vector
+    ) -> Path | None:
+        if not decision.new_keys:
+            return None
+
+        def new(block: Vector) -> Vector:
+            return block.compress(
+                marks[block[:, key_files.ROW].view(np.int64)] <= 0, axis=0
+            )
+
+        entries = map(new, key_files.blocks(prepared.folder / "keys"))
+        return stage_keys(self.folder, entries, decision.new_keys, decision.file_id)
+
+    def _write(
+        self, chunks: Iterable[Chunk], extra: Iterable[Part], rejects: list[Spool]
+    ) -> Result:
+        output, tally, file = self._config.output, self._tally, self._file
+        finish = self._stage(self._config.post_context, Step.transform)
+        show = self._tap("written")
+
+        def finished() -> Iterator[Part]:
+            for chunk in chunks:
+                result = show(finish(chunk))
+                written = _count_records(result)
+                tally.rejected += _count_records(chunk) - written
+                tally.written += written
+                yield from result
+
+        def counted() -> Iterator[Part]:
+            for table, batch in chain(finished(), extra):
+                tally.rows[table] += len(batch)
+                yield table, unnumbered(batch)
+
+        staged = write_results(
+            counted(), output, file, self.folder, self._schemas, tally.notes
+        )
+        self._rejects.flush()
+        lost = chain.from_iterable(
+            spool.parts() for spool in (*rejects, self._rejects.spool)
+        )
+        staged += write_rejects(lost, output, file, self.folder, tally.notes)
+        for folder in (self.folder, self._order.folder):
+            sync(folder)
+        tally.counters = file.counters
+        tally.worker = f"{socket.gethostname()}:{os.getpid()}"
+        return Result("processed", tally=tally, staged=staged)
+
+    def _stage(
+        self,
+        hook: Hook | None,
+        run: Callable[[Step, str, pa.RecordBatch], Iterator[Part]],
+    ) -> Callable[[Chunk], Chunk]:
+        if hook is None:
+            return lambda chunk: chunk
+        step = Step(hook, self._file, self._rejects)
+        return lambda chunk: [
+            out for part in chunk for out in run(step, *part) if len(out[1])
+        ]
+
+    def _tap(self, name: str) -> Callable[[Chunk], Chunk]:
+        if name not in self._config.taps:
+            return lambda chunk: chunk
+        show = tap(self._config.taps[name], self._file, self._tap_failed)
+
+        def passing(chunk: Chunk) -> Chunk:
+            for part in chunk:
+                show(part)
+            return chunk
+
+        return passing
+
+    def _tap_failed(self, message: str) -> None:
+        self._tally.notes["tap_errors"] += 1
+        self._tally.warning = self._tally.warning or message
+
+
+def _count_records(chunk: Chunk) -> int:
+    if not chunk:
+        return 0
+    numbers = np.concatenate([record_numbers(batch) for _, batch in chunk])
+    return len(numbers if (numbers[1:] > numbers[:-1]).all() else np.unique(numbers))
+
+
+def _first_seen(marks: Vector, names: dict[int, str]) -> list[str]:
+    comments = {id: f"first seen in {name}" for id, name in names.items()}
+    comments[key_files.REPEATED] = "first seen in this file"
+    return [comments[mark] for mark in marks.tolist()]

@@ -1,0 +1,84 @@
+"""What the coordinator and the workers tell each other. The records themselves stay on disk."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...generator.loading import ParserFiles
+from ..config.settings import Config, Reader
+from ..file import File
+from .spool import Spool
+
+
+@dataclass(frozen=True)
+class Order:
+    config: Config
+    reader: Reader
+    parser: ParserFiles | None
+    file: File
+    folder: Path  # in the staging area
+    lookups: dict[str, Path]  # the versions that this file sees
+    known_digests: frozenset[str]  # of earlier files with its name
+    seed: bytes
+
+
+@dataclass
+class Tally:
+    """Always: read = written + rejected + duplicates. A drop counts as a rejected record."""
+
+    digest: str = ""
+    read: int = 0
+    written: int = 0
+    rejected: int = 0
+    duplicates: int = 0
+    duplicate_rows: int = 0
+    null_keys: int = 0
+    drops: int = 0
+    dropped_bytes: int = 0
+    rows: Counter[str] = field(default_factory=Counter)
+    counters: Counter[str] = field(default_factory=Counter)
+    notes: Counter[str] = field(default_factory=Counter)
+    warning: str = ""
+    worker: str = ""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    folder: Path  # holds the sorted keys
+    records: Spool
+    rejects: Spool
+    rows: int
+    file: File
+    tally: Tally
+
+
+@dataclass
+class Decision:
+    file_id: int
+    file: File
+    marks: Path
+    tables: Spool  # from the context's function
+    rejects: Spool
+    names: dict[int, str] = field(default_factory=dict)  # of the files in the marks
+    new_keys: int = 0
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: str  # processed, duplicate, invalid or failed
+    error: str = ""
+    tally: Tally = field(default_factory=Tally)
+    staged: list[tuple[Path, str]] = field(default_factory=list)
+    keys: Path | None = None
+
+
+@dataclass(frozen=True)
+class Version:
+    """Of a look-up."""
+
+    folder: Path
+    rows: int
+    repeated: int  # rows of the data that a later row with the same key replaced
+    title_lines: int

@@ -1,0 +1,1 @@
+"""What the row modules of binary definitions share."""
