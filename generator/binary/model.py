@@ -1,8 +1,4 @@
-"""A structure document once it is checked: names resolved, literals read, bases folded in.
-
-`fingerprint.py` hashes these classes' names and fields. Checkpoints depend on that hash, so
-rename nothing, and give a new field a default that means what its absence meant.
-"""
+"""A structure document once it is checked: names resolved, literals read, bases folded in."""
 
 from __future__ import annotations
 

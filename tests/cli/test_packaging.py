@@ -14,6 +14,7 @@ from packaging.requirements import Requirement
 from support import EXAMPLES, ROOT
 
 FOLDERS = (
+    "authoring",
     "cli",
     "columnar",
     "generator",

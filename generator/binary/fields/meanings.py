@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ... import types
+from ...canonical import Node, node, unless
 from ...render import arrow_type
 from .numbers import count_digits
 from .storage import Constants, Storage
@@ -29,6 +30,9 @@ class Meaning:
     def array(self, plain: str, storage: Storage, constants: Constants) -> str:
         raise NotImplementedError
 
+    def canonical(self) -> Node:
+        raise NotImplementedError
+
 
 @dataclass(frozen=True)
 class Scaled(Meaning):
@@ -45,6 +49,9 @@ class Scaled(Meaning):
 
     def array(self, plain: str, storage: Storage, constants: Constants) -> str:
         return f"scaled_array({plain}, {arrow_type(self.type(storage))})"
+
+    def canonical(self) -> Node:
+        return node("Scaled", scale=self.scale)
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,9 @@ class Enumerated(Meaning):
         kind = "NumberNames" if storage.domain == "int" else "TextNames"
         names = constants.name("NAMES", f"{kind}({dict(self.members)!r})")
         return f"{names}.apply({plain})"
+
+    def canonical(self) -> Node:
+        return node("Enumerated", members=self.members)
 
 
 @dataclass(frozen=True)
@@ -99,6 +109,9 @@ class Counted(Meaning):
         step, epoch = NANOSECONDS[self.unit] // tick, self.epoch // tick
         return f"counted_time_array({plain}, {arrow_type(self.type(storage))}, {step}, {epoch})"
 
+    def canonical(self) -> Node:
+        return node("Counted", unit=self.unit, epoch=unless(0, self.epoch))
+
 
 @dataclass(frozen=True)
 class Dotted(Meaning):
@@ -112,6 +125,9 @@ class Dotted(Meaning):
 
     def array(self, plain: str, storage: Storage, constants: Constants) -> str:
         return f"ipv4_array({plain})"
+
+    def canonical(self) -> Node:
+        return node("Dotted")
 
 
 @dataclass(frozen=True)
@@ -152,4 +168,13 @@ class Codec:
             self.meaning.value(plain, self.storage, constants)
             if self.meaning
             else plain
+        )
+
+    def canonical(self) -> Node:
+        return node(
+            "Codec",
+            storage=self.storage.canonical(),
+            meaning=unless(None, self.meaning and self.meaning.canonical()),
+            null=unless(None, self.null),
+            null_fill=unless(None, self.null_fill),
         )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ... import types
+from ...canonical import Node, node, unless
 from ...render import arrow_type
 from .storage import BitForm, Constants, Domain, Storage, plus
 
@@ -91,6 +92,14 @@ class Int(Storage):
             f"wide_array({cells}, {arrow_type(self.type)}, {self.signed}, {self.big})"
         )
 
+    def canonical(self) -> Node:
+        return node(
+            "Int",
+            size=self.size,
+            signed=unless(False, self.signed),
+            big=unless(False, self.big),
+        )
+
 
 @dataclass(frozen=True)
 class Octets(Int):
@@ -99,6 +108,14 @@ class Octets(Int):
     @property
     def _parts(self) -> list[int]:
         return [1] * self.size
+
+    def canonical(self) -> Node:
+        return node(
+            "Octets",
+            size=self.size,
+            signed=unless(False, self.signed),
+            big=unless(False, self.big),
+        )
 
 
 @dataclass(frozen=True)
@@ -184,6 +201,16 @@ class Bits(Storage):
         layout = f"{self.first}, {self.width}, {self.signed}, {self.big}"
         return f"bits_array({cells}, {arrow_type(self.type)}, {layout})"
 
+    def canonical(self) -> Node:
+        return node(
+            "Bits",
+            size=self.size,
+            first=self.first,
+            width=self.width,
+            result=self.result,
+            big=unless(True, self.big),
+        )
+
 
 @dataclass(frozen=True)
 class Bool(Storage):
@@ -201,6 +228,9 @@ class Bool(Storage):
     @property
     def bit_form(self) -> BitForm:
         return BitForm(0, 8, False, False)
+
+    def canonical(self) -> Node:
+        return node("Bool", size=self.size)
 
 
 @dataclass(frozen=True)
@@ -228,6 +258,9 @@ class Float(Storage):
     @property
     def bit_form(self) -> BitForm:
         return BitForm(0, 8 * self.size, True, self.big)
+
+    def canonical(self) -> Node:
+        return node("Float", size=self.size, big=unless(False, self.big))
 
 
 def ascii_table(encoding: str, constants: Constants) -> str:
@@ -294,4 +327,14 @@ class Digits(Storage):
     def array(self, cells: str, constants: Constants) -> str:
         return (
             f"digits_array({cells}, {arrow_type(self.type)}, {self._form(constants)})"
+        )
+
+    def canonical(self) -> Node:
+        return node(
+            "Digits",
+            size=self.size,
+            kind=self.kind,
+            pad=unless(-1, self.pad),
+            decimals=unless(0, self.decimals),
+            encoding=unless("utf-8", self.encoding),
         )

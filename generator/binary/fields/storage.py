@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
 
 from ... import types
+from ...canonical import Node, node
 from ...names import Namespace
 
 Domain = Literal["int", "float", "bool", "bytes", ""]
@@ -116,7 +117,11 @@ class Storage:
     def array(self, cells: str, constants: Constants) -> str:
         raise NotImplementedError
 
+    def canonical(self) -> Node:
+        raise NotImplementedError
+
 
 @dataclass(frozen=True)
 class Filler(Storage):
-    pass
+    def canonical(self) -> Node:
+        return node("Filler", size=self.size)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ... import types
+from ...canonical import Node, node, unless
 from .storage import Constants, Domain, Storage
 
 
@@ -23,6 +24,9 @@ class Blob(Storage):
 
     def array(self, cells: str, constants: Constants) -> str:
         return f"blob_array({cells})"
+
+    def canonical(self) -> Node:
+        return node("Blob", size=self.size)
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,15 @@ class Text(Storage):
         padding = self._padding(constants) if self.trim or self.trim_start else None
         return f"text_array({cells}, {self.encoding!r}, {bool(self.size)}, {padding})"
 
+    def canonical(self) -> Node:
+        return node(
+            "Text",
+            size=self.size,
+            encoding=unless("utf-8", self.encoding),
+            trim=unless(b"", self.trim),
+            trim_start=unless(b"", self.trim_start),
+        )
+
 
 @dataclass(frozen=True)
 class Utf16(Storage):
@@ -106,6 +119,15 @@ class Utf16(Storage):
         padding = constants.name("PADDING", source)
         return f"utf16_array({cells}, {self.big}, {bool(self.size)}, {padding})"
 
+    def canonical(self) -> Node:
+        return node(
+            "Utf16",
+            size=self.size,
+            big=unless(False, self.big),
+            trim=unless("", self.trim),
+            trim_start=unless("", self.trim_start),
+        )
+
 
 @dataclass(frozen=True)
 class Tbcd(Storage):
@@ -124,6 +146,9 @@ class Tbcd(Storage):
     def array(self, cells: str, constants: Constants) -> str:
         return f"tbcd_array({cells})"
 
+    def canonical(self) -> Node:
+        return node("Tbcd", size=self.size)
+
 
 @dataclass(frozen=True)
 class Ipv6(Storage):
@@ -135,6 +160,9 @@ class Ipv6(Storage):
     def array(self, cells: str, constants: Constants) -> str:
         return f"ipv6_array({cells})"
 
+    def canonical(self) -> Node:
+        return node("Ipv6", size=self.size)
+
 
 @dataclass(frozen=True)
 class Mac(Storage):
@@ -145,6 +173,9 @@ class Mac(Storage):
 
     def array(self, cells: str, constants: Constants) -> str:
         return f"mac_array({cells})"
+
+    def canonical(self) -> Node:
+        return node("Mac", size=self.size)
 
 
 @dataclass(frozen=True)
@@ -177,3 +208,13 @@ class WrittenTime(Storage):
 
     def array(self, cells: str, constants: Constants) -> str:
         return f"written_time_array({cells}, {self._form(constants)})"
+
+    def canonical(self) -> Node:
+        return node(
+            "WrittenTime",
+            size=self.size,
+            symbols=self.symbols,
+            shape=self.shape,
+            zone=unless(0, self.zone),
+            encoding=unless("utf-8", self.encoding),
+        )

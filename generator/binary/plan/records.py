@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ... import types
+from ...canonical import fingerprint
 from ...records import SINGLE, Classes, Table
 from .. import model
+from ..canonical import describe_parser
 from ..fields.meanings import Value
-from ..fingerprint import fingerprint
 from ..read.mapping import FromField, Output, Source
 from .dispatch import Candidate, Choice, plan_dispatch
 from .evidence import condition_bits, condition_pins, record_bits, record_pins
@@ -250,7 +251,7 @@ def make_plan(
     cells += [0, 0] * bool(definition.announced)
     by_name = {record.name: record for record in records}
     blocks = [_place_block(block, cells, by_name) for block in definition.blocks]
-    meaning = fingerprint(
+    meaning = describe_parser(
         definition, [t.type for t in tables], [r.sources for r in records], inputs
     )
     return Plan(
@@ -260,7 +261,7 @@ def make_plan(
         classes,
         not output,
         tuple(inputs),
-        meaning,
+        fingerprint(meaning),
         cells,
         announced_cell,
         blocks,
