@@ -12,7 +12,7 @@ from ..generator import types
 from . import kernel
 from .arrow_values import as_tuple, as_type, python_values
 from .kernel import Kind
-from .layout import Layout, json_layout
+from .layout import LineLayout, json_layout
 from .row_text import is_nested, scalar_cells
 
 _LONGEST_NUMBER = (
@@ -36,14 +36,14 @@ class _Column(NamedTuple):
     scale: int = 0  # the decimals of a number, or of a time's seconds
 
 
-def batch_text(batch: pa.RecordBatch, layout: Layout) -> tuple[pa.Buffer, int]:
+def batch_text(batch: pa.RecordBatch, layout: LineLayout) -> tuple[pa.Buffer, int]:
     """The lines, and the number of cells that were marked as no formula."""
     lines, formulas = _lines(batch.columns, batch.num_rows, layout)
     return lines.buffers()[2], formulas
 
 
 def merged_text(
-    parts: Sequence[tuple[pa.RecordBatch, Layout]],
+    parts: Sequence[tuple[pa.RecordBatch, LineLayout]],
 ) -> tuple[pa.Buffer, int]:
     """JSON lines of several batches, in the order of the numbers in their last columns."""
     lines = [_lines(b.columns[:-1], b.num_rows, layout)[0] for b, layout in parts]
@@ -69,7 +69,7 @@ def _offsets(array: pa.Array) -> np.ndarray:
 
 
 def _lines(
-    arrays: Sequence[pa.Array], count: int, layout: Layout
+    arrays: Sequence[pa.Array], count: int, layout: LineLayout
 ) -> tuple[pa.Array, int]:
     columns = [
         _column(array, types.required(type), layout)
@@ -79,7 +79,7 @@ def _lines(
 
 
 def _format(
-    columns: Sequence[_Column], count: int, layout: Layout
+    columns: Sequence[_Column], count: int, layout: LineLayout
 ) -> tuple[pa.Array, int]:
     texts = (*layout.before, layout.end, layout.null)
     pieces = [text.encode("utf-8", "backslashreplace") for text in texts]
@@ -106,7 +106,7 @@ def _format(
     return pa.Array.from_buffers(pa.large_binary(), count, buffers), formulas
 
 
-def _column(array: pa.Array, type: types.Type, layout: Layout) -> _Column:
+def _column(array: pa.Array, type: types.Type, layout: LineLayout) -> _Column:
     array = as_type(array, type)
     if is_nested(type):
         text = _nested_json(array, type)
@@ -159,7 +159,9 @@ def _collection_json(array: pa.Array, type: types.Type) -> pa.Array:
         brackets, before, end, arrays = b"{}", ("", ":"), ",", items.flatten()
     else:
         brackets, before, end, arrays = b"[]", ("[", ","), "],", items.flatten()
-    texts, _ = _lines(arrays, len(items), Layout(members, before, end, "null", True))
+    texts, _ = _lines(
+        arrays, len(items), LineLayout(members, before, end, "null", True)
+    )
     source = texts.buffers()[2]
     bounds = _offsets(texts)[offsets - offsets[0]] + source.address
     out = pa.allocate_buffer(source.size + 2 * len(array))

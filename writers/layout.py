@@ -9,7 +9,7 @@ from ..generator import types
 
 
 @dataclass(frozen=True)
-class Layout:
+class LineLayout:
     type: types.Tuple
     before: tuple[str, ...]  # each value
     end: str
@@ -20,18 +20,18 @@ class Layout:
 
 def json_layout(
     type: types.Tuple, structure: str | None = None, end: str = "\n"
-) -> Layout:
+) -> LineLayout:
     keys = [f"{encode_basestring(member.name)}:" for member in type.members]
     pieces = [f",{key}" for key in keys] + [f"}}{end}"]
     if structure is None:
         pieces[0] = "{" + pieces[0].removeprefix(",")
     else:
         pieces[0] = f'{{"_structure":{encode_basestring(structure)}{pieces[0]}'
-    return Layout(type, tuple(pieces[:-1]), pieces[-1], "null", json=True)
+    return LineLayout(type, tuple(pieces[:-1]), pieces[-1], "null", json=True)
 
 
-def csv_layout(type: types.Tuple, guard: bool) -> Layout:
+def csv_layout(type: types.Tuple, guard: bool) -> LineLayout:
     before = tuple("," if at else "" for at in range(len(type.members)))
     # Readers skip a blank line, though database loaders take it for a lone NULL.
     null = '""' if guard and len(before) == 1 else ""
-    return Layout(type, before, "\n", null, json=False, guard=guard)
+    return LineLayout(type, before, "\n", null, json=False, guard=guard)

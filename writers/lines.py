@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from ..generator import types
 from .base import InOrder, Rows, Writer
-from .layout import Layout, json_layout
+from .layout import LineLayout, json_layout
 from .row_text import FORMULAS, RowText, encode_lines
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class _TextWriter(Writer):
         if formulas:
             self.notes[FORMULAS] += formulas
 
-    def _submit(self, batch: pa.RecordBatch, layout: Layout) -> None:
+    def _submit(self, batch: pa.RecordBatch, layout: LineLayout) -> None:
         from .batch_text import batch_text
 
         for start in range(0, batch.num_rows, _ROWS_AT_A_TIME):
@@ -45,7 +45,7 @@ class _TextWriter(Writer):
 class LineWriter(_TextWriter):
     """A batch holds undecodable bytes as \\xNN, so only rows give JSON their escapes."""
 
-    def __init__(self, file: IO[bytes], layout: Layout, threads: int = 1) -> None:
+    def __init__(self, file: IO[bytes], layout: LineLayout, threads: int = 1) -> None:
         super().__init__(file, threads)
         self._layout = layout
         self._rows = RowText(layout, self.notes, self.escaped)
@@ -78,7 +78,7 @@ class MixedJsonWriter(_TextWriter):
         self._tagged = tagged
         self._texts: dict[type, RowText] = {}
 
-    def _layout(self, name: str, record: types.Tuple) -> Layout:
+    def _layout(self, name: str, record: types.Tuple) -> LineLayout:
         return json_layout(record, name if self._tagged else None)
 
     def write_rows(self, records: Rows) -> None:

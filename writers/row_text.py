@@ -15,7 +15,7 @@ from typing import Any
 from ..generator import types
 from ..runtime.times import from_nanoseconds, to_nanoseconds
 from .base import Rows
-from .layout import Layout
+from .layout import LineLayout
 
 FORMULAS = "formula_cells"  # the key of the count in a writer's notes
 
@@ -98,7 +98,7 @@ class RowText:
     """Formats records by a layout, and counts in `notes` and `escaped` what it changes."""
 
     def __init__(
-        self, layout: Layout, notes: Counter[str], escaped: Counter[str]
+        self, layout: LineLayout, notes: Counter[str], escaped: Counter[str]
     ) -> None:
         self._layout = layout
         self._notes = notes

@@ -70,7 +70,7 @@ def split_columns(
     return transpose(rows, width, doubts)
 
 
-class Layout:
+class SplitLayout:
     """How the cells of a line make a record.
 
     Each field has a source: a column's index, an input attribute's name, or None for the cell's
@@ -139,7 +139,7 @@ class Layout:
             raise error.because("columns")
 
 
-class SpacedLayout(Layout):
+class SpacedLayout(SplitLayout):
     """Cells between runs of the characters in `blanks`, one of which is the `separator`."""
 
     def __init__(self, record: type, fields: Any, blanks: str, **options: Any) -> None:
@@ -164,7 +164,7 @@ class SpacedLayout(Layout):
         return super().columns(self.squeeze(text), count, doubts)
 
 
-class PatternLayout(Layout):
+class PatternLayout(SplitLayout):
     """Cells that are the groups of a regular expression. Those that it passes by are `-`.
 
     `steps` says the same for the Arrow companion's kernel.

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 from ..checkpoints import restored_like
 from ..parser import Item
 from .cells import Cell, Column
-from .columns import Layout, deal, transpose
+from .columns import SplitLayout, deal, transpose
 from .lines import LineParser, Mismatch
 
 MULTILINE_NOTE = "rows that span several lines"
@@ -23,7 +23,7 @@ def _column_key(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()
 
 
-class CsvLayout(Layout):
+class CsvLayout(SplitLayout):
     spaced = False  # whether spaces follow the separators
 
     def reader(self, lines: Iterable[str]) -> Any:

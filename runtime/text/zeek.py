@@ -19,7 +19,7 @@ from .cells import (
     TextCell,
     byte_unescaper,
 )
-from .columns import Layout
+from .columns import SplitLayout
 from .lines import LineParser, Mismatch
 from .times import EpochCell
 
@@ -73,7 +73,7 @@ class ListCell(Cell):
         return list(map(self.read, cells))
 
 
-class ZeekLayout(Layout):
+class ZeekLayout(SplitLayout):
     unset = "-"
     types: Sequence[tuple[str, str, bool]] = ()  # name, SPL type, whether a list of it
 

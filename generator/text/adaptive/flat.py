@@ -9,7 +9,7 @@ import string
 from collections.abc import Collection
 from typing import Any
 
-from ....runtime.text.columns import Layout, PatternLayout, SpacedLayout
+from ....runtime.text.columns import PatternLayout, SpacedLayout, SplitLayout
 from ... import types
 from ..cells import Call, Source, absent_of, cell_of, fixed_width, when_empty
 from ..nodes import Node
@@ -52,7 +52,7 @@ def flat_layout(record: Node, passed: Collection[str]) -> Call:
     delimiters = {node.literal("delimiter") for node in read}
     if builder.is_plain and len(delimiters) == 1:
         if separator := delimiters.pop():
-            return Call(Layout, head).add(
+            return Call(SplitLayout, head).add(
                 width=len(read), separator=separator, **options
             )
         if builder.skipper:
