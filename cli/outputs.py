@@ -18,8 +18,9 @@ import click
 from ..generator import types
 from ..generator.files import replacing
 from ..generator.records import SINGLE
-from ..writers import SUFFIXES, Writer, open_writer
+from ..writers import FORMATS, Writer, open_writer
 from ..writers.base import Rows
+from ..writers.formats import format_of_suffix
 from ..writers.lines import MixedJsonWriter, by_class
 from .inputs import COMPRESSIONS
 from .messages import usage_error
@@ -31,20 +32,12 @@ if TYPE_CHECKING:
 
 Batches = Sequence[tuple[str, "pa.RecordBatch"]]
 
-_FORMATS = {
-    ".csv": "csv",
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    **dict.fromkeys((".arrow", ".feather", ".ipc"), "arrow"),
-}
-_ARROW_FILES = ("parquet", "arrow")
-_BINARY = (*_ARROW_FILES, "spl-bin")
-
 
 def format_of(output: str) -> str:
     path = Path(output.lower())
     if path.suffix in COMPRESSIONS:
         path = Path(path.stem)
-    return _FORMATS.get(path.suffix, "jsonl")
+    return format_of_suffix(path.suffix)
 
 
 @dataclass(frozen=True)
@@ -81,7 +74,7 @@ class Destination:
         self.protected.claim(1)
         if sys.stdout is None:
             raise usage_error("standard output is closed: give -o a file")
-        if self.is_terminal and self.format in _BINARY:
+        if self.is_terminal and FORMATS[self.format].binary:
             raise usage_error(f"{self.format} is not for a terminal: give -o a file")
         if self.is_terminal:
             yield cast(IO[bytes], TerminalFile(sys.stdout.buffer))
@@ -170,6 +163,7 @@ class _TableOutput(Output):
     def __init__(self, tables: Tables, to: Destination, files: ExitStack) -> None:
         super().__init__(tables)
         self._to = to
+        self._format = FORMATS[to.format]
         self._files = files
         self._open: dict[str, tuple[types.Tuple, Writer]] = {}
         self._stems: dict[str, str] = {}
@@ -197,7 +191,7 @@ class _TableOutput(Output):
             self.records[name] += batch.num_rows
 
     def flush(self) -> None:
-        if self._to.format not in _ARROW_FILES and not self.tables.mixed:
+        if not (self._format.columnar or self.tables.mixed):
             super().flush()
 
     def close(self) -> None:
@@ -205,7 +199,7 @@ class _TableOutput(Output):
         for name, record in self.tables.known():
             if name not in self._open and (self.tables.mixed or not self._open):
                 self._writer(name, record)
-        if not (self._open or self.tables.mixed) and self._to.format in _ARROW_FILES:
+        if not (self._open or self.tables.mixed) and self._format.columnar:
             self._writer(SINGLE, types.Tuple(()))  # the input had not even a header
         super().close()
 
@@ -239,7 +233,7 @@ class _TableOutput(Output):
                 number += 1
                 stem = f"{wanted}_{number}"
             self._stems[name] = stem
-        return Path(self._to.name, self._stems[name] + SUFFIXES[self._to.format])
+        return Path(self._to.name, self._stems[name] + self._format.suffix)
 
 
 @contextmanager

@@ -7,23 +7,12 @@ from typing import IO, TYPE_CHECKING
 from ..generator import types
 from ..generator.records import SINGLE
 from .base import EncodedWriter, NameWriter, Writer
+from .formats import FORMATS
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-__all__ = ["SUFFIXES", "Writer", "open_writer"]
-
-# Every format, with the suffix of its files.
-SUFFIXES = {
-    "jsonl": ".jsonl",
-    "csv": ".csv",
-    "csv-raw": ".csv",
-    "parquet": ".parquet",
-    "arrow": ".arrow",
-    "spl-bin": ".bin",
-    "spl-csv": ".csv",
-    "spl-txt": ".txt",
-}
+__all__ = ["FORMATS", "Writer", "open_writer"]
 
 
 def open_writer(
@@ -39,8 +28,8 @@ def open_writer(
 
     In JSON Lines, `structure` becomes each record's `_structure`.
     """
-    if format not in SUFFIXES:
-        raise ValueError(f"unknown format {format!r}: use one of {', '.join(SUFFIXES)}")
+    if format not in FORMATS:
+        raise ValueError(f"unknown format {format!r}: use one of {', '.join(FORMATS)}")
     if schema is not None:
         from .arrow_values import record_type
 
@@ -50,12 +39,12 @@ def open_writer(
     if not type.members and format in ("csv", "csv-raw", "parquet"):
         named = types.Tuple((types.Member("_structure", types.String()),))
         return NameWriter(open_writer(format, file, named), structure or SINGLE)
-    if format in ("parquet", "arrow"):
+    if FORMATS[format].columnar:
         from .tables import ArrowWriter, ParquetWriter
 
         kind = ParquetWriter if format == "parquet" else ArrowWriter
         return kind(file, type, schema, threads)
-    if format.startswith("spl-"):
+    if FORMATS[format].vendor:
         from .spl.files import encoder
 
         return EncodedWriter(file, type, encoder(format, type))

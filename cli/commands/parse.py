@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from ...generator.files import replacing
-from ...writers import SUFFIXES
+from ...writers import FORMATS
 from ..engines import choose_engine
 from ..inputs import Input, input_values
 from ..options import definition_options
@@ -38,7 +38,7 @@ from ..summary import Summary
 )
 @click.option(
     "--format",
-    type=click.Choice(list(SUFFIXES)),
+    type=click.Choice(list(FORMATS)),
     help="Default: what the suffix of OUT says, else jsonl.",
 )
 @click.option(

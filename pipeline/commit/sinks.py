@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from ...writers import SUFFIXES, Writer, open_writer
+from ...writers import FORMATS, Writer, open_writer
 from ..arrays import Part, common_schema, conform
 from ..config.hooks import Hook
 from ..config.settings import Output
@@ -44,7 +44,7 @@ def write_results(
         deque(parts, maxlen=0)  # the steps run as the parts are taken
     else:
         paths = _write_tables(parts, output.format, folder / "load", schemas, notes)
-        suffix = SUFFIXES[output.format]
+        suffix = FORMATS[output.format].suffix
         staged = [
             (path, _file_name(table, file, suffix)) for table, path in paths.items()
         ]

@@ -8,6 +8,7 @@ import tomllib
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ... import writers
 from ...generator.builtin import FORMATS
 from ..errors import PipelineError
 from .sections import Section
@@ -227,11 +228,10 @@ def _output(section: Section) -> Output:
     section.require("directory")
     if "format" in section and "writer" in section:
         section.complain("give `format` or `writer`, not both")
+    formats = (name for name, it in writers.FORMATS.items() if not it.vendor)
     return Output(
         directory=section.path("directory") or Path(),
-        format=section.choice(
-            "format", "parquet", "csv", "csv-raw", "jsonl", "arrow", "none"
-        ),
+        format=section.choice("format", *formats, "none"),
         layout=section.choice("layout", "flat", "per_file", "per_day"),
         writer=section.hook("writer"),
         reject_writer=section.hook("reject_writer"),
