@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..runtime.ordering import in_order
-from ..runtime.times import to_nanoseconds
+from ..runtime.times import LOST_MACHINE_IDS, to_nanoseconds
 
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
@@ -31,28 +31,42 @@ def count_escaped(escaped: dict[str, int], field: str, count: int) -> None:
 
 
 def batch_from_rows(
-    records: Sequence[Sequence[Any]], schema: pa.Schema, escaped: dict[str, int]
+    records: Sequence[Sequence[Any]],
+    schema: pa.Schema,
+    escaped: dict[str, int],
+    notes: dict[str, int] | None = None,
 ) -> pa.RecordBatch:
-    """`escaped` counts, by field, the values that `escape_undecoded` changed."""
+    """`escaped` counts, by field, the values that `escape_undecoded` changed.
+
+    `notes` counts the machine ids of times, for which Arrow has no place.
+    """
     if not schema:
         empty = pa.array([{}] * len(records), pa.struct([]))
         return pa.RecordBatch.from_struct_array(empty)
     columns = zip(*records) if records else [()] * len(schema)
     arrays = [
-        array_from_values(c, f.type, f.name, escaped) for c, f in zip(columns, schema)
+        array_from_values(c, f.type, f.name, escaped, notes)
+        for c, f in zip(columns, schema)
     ]
     return pa.RecordBatch.from_arrays(arrays, schema=schema)
 
 
 def array_from_values(
-    values: Sequence[Any], type: pa.DataType, field: str, escaped: dict[str, int]
+    values: Sequence[Any],
+    type: pa.DataType,
+    field: str,
+    escaped: dict[str, int],
+    notes: dict[str, int] | None = None,
 ) -> pa.Array:
     def inner(items: Sequence[Any], type: pa.DataType) -> pa.Array:
-        return array_from_values(items, type, field, escaped)
+        return array_from_values(items, type, field, escaped, notes)
 
     if type == pa.string():
         return _strings_from_values(values, field, escaped)
     if pa.types.is_timestamp(type) and type.unit == "ns":
+        if notes is not None:
+            lost = sum(1 for v in values if getattr(v, "machine_id", 0))
+            count_escaped(notes, LOST_MACHINE_IDS, lost)
         return pa.array(
             [None if v is None else to_nanoseconds(v) for v in values], type
         )

@@ -33,13 +33,13 @@ class BinBatchParser(BinFileParser[Batch]):
     def _deliver(
         self, records: list[Any], starts: list[int], data: bytes, out: list[Batch]
     ) -> None:
-        escaped = dict(self._escaped)
+        escaped, notes = dict(self._escaped), dict(self._notes)
         try:
-            batch = batch_from_rows(records, self.SCHEMA, escaped)
-            self._escaped = escaped
+            batch = batch_from_rows(records, self.SCHEMA, escaped, notes)
+            self._escaped, self._notes = escaped, notes
         except _ARROW_REFUSALS:
             kept = [r for r, at in zip(records, starts) if self._admit(r, data, at)]
-            batch = batch_from_rows(kept, self.SCHEMA, self._escaped)
+            batch = batch_from_rows(kept, self.SCHEMA, self._escaped, self._notes)
         if batch.num_rows:
             out.append((self.STRUCTURES[0], batch))
 

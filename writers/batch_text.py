@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -129,7 +130,8 @@ def _column(array: pa.Array, type: types.Type, layout: LineLayout) -> _Column:
     if array.type == pa.string():
         return _Column(Kind.TEXT, array)
     values = python_values(array, type)
-    cells = scalar_cells(type, '"' if layout.json else "")([v or 0 for v in values])
+    cells_of = scalar_cells(type, '"' if layout.json else "", Counter())
+    cells = cells_of([v or 0 for v in values])
     texts = [None if v is None else str(cell) for v, cell in zip(values, cells)]
     return _Column(Kind.READY, pa.array(texts, pa.large_binary()))
 

@@ -19,9 +19,8 @@ from .numbers import (
     put,
     put_decimal,
     put_finite,
-    put_signed,
+    put_integer,
     put_time,
-    put_unsigned,
     put_word,
     word,
 )
@@ -180,10 +179,8 @@ def _integer(kind: int, values: int, index: int) -> int:
 @helper
 def _put_number(at: int, step: Any, index: int, json: bool) -> int:
     kind, values = step.kind, step.values
-    if kind == Kind.UINT64:
-        return put_unsigned(at, pointer(values, np.uint64)[index])
     if kind <= Kind.INT64:
-        return put_signed(at, _integer(kind, values, index))
+        return put_integer(at, _integer(kind, values, index), kind != Kind.UINT64)
     if kind == Kind.FLOAT32:
         return _put_float(at, np.float64(pointer(values, np.float32)[index]), json)
     if kind == Kind.FLOAT64:

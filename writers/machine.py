@@ -29,3 +29,20 @@ def copy(typing, target, source, size):
         return context.get_dummy_value()
 
     return types.void(types.int64, types.int64, types.int64), build
+
+
+@intrinsic
+def window(typing, address):
+    """The 32 bytes at an address as an array: room for any integer's text."""
+    result = types.Array(types.uint8, 1, "C")
+
+    def build(context, builder, signature, arguments):
+        array = context.make_array(result)(context, builder)
+        data = builder.inttoptr(arguments[0], _BYTE_POINTER)
+        size, step = (context.get_constant(types.intp, n) for n in (32, 1))
+        context.populate_array(
+            array, data=data, shape=[size], strides=[step], itemsize=step, meminfo=None
+        )
+        return array._getvalue()
+
+    return result(types.int64), build

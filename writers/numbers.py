@@ -10,15 +10,15 @@ from typing import Any, TypeVar
 import numpy as np
 from numba import njit
 
-from ..columnar.kernels import high_product
-from .machine import pointer
+from ..columnar.integer_text import store_digits, store_integer
+from ..columnar.kernels import high_product, inlined
+from .machine import pointer, window
 
 _Function = TypeVar("_Function")
 i64: Any = np.int64
 u64: Any = np.uint64  # Numba computes in floats where signed and unsigned numbers meet
 
 _POWERS = np.array([10**n for n in range(20)], np.uint64)
-_PAIRS = np.frombuffer("".join(f"{n:02}" for n in range(100)).encode(), np.uint8)
 _LOWEST_POWER = -292
 
 
@@ -62,47 +62,31 @@ def word(text: str) -> int:
 @helper
 def _digit_count(number: Any) -> int:
     count = 1
-    while number >= u64(10000):
-        number //= u64(10000)
-        count += 4
-    return count + (number >= u64(10)) + (number >= u64(100)) + (number >= u64(1000))
+    while number >= _POWERS[count]:  # it has at most 17 digits
+        count += 1
+    return count
 
 
-@helper
-def _put_digits(at: int, number: Any, count: int) -> int:
-    out, rest, left = pointer(at, np.uint8), u64(number), count
-    while left >= 2:
-        pair = rest % u64(100) * u64(2)
-        rest //= u64(100)
-        left -= 2
-        out[left], out[left + 1] = _PAIRS[pair], _PAIRS[pair + u64(1)]
-    if left:
-        out[0] = u64(48) + rest
-    return at + count
+@inlined
+def _put_digits(at: int, number: Any, least: int) -> int:
+    return at + store_digits(window(at), 0, i64(number), least)
 
 
-@helper
-def put_unsigned(at: int, number: Any) -> int:
-    return _put_digits(at, number, _digit_count(number))
+@inlined
+def put_integer(at: int, number: int, signed: bool) -> int:
+    return at + store_integer(window(at), 0, number, signed)
 
 
-@helper
-def put_signed(at: int, number: Any) -> int:
-    if number < 0:
-        return put_unsigned(put(at, ord("-")), u64(0) - u64(number))
-    return put_unsigned(at, u64(number))
-
-
-@helper
+@inlined
 def _put_scaled(at: int, number: Any, scale: int) -> int:
     if scale == 0:
-        return put_unsigned(at, number)
+        return _put_digits(at, number, 1)
     unit = _POWERS[min(scale, 19)]
-    at = put(put_unsigned(at, number // unit), ord("."))
+    at = put(_put_digits(at, number // unit, 1), ord("."))
     return _put_digits(at, number % unit, scale)
 
 
-@helper
+@inlined
 def put_decimal(at: int, number: Any, scale: int) -> int:
     if number < 0:
         at = put(at, ord("-"))
@@ -160,41 +144,65 @@ def put_finite(at: int, value: float) -> int:
     while digits % u64(10) == 0:
         digits //= u64(10)
         power += 1
-    count = _digit_count(digits)
-    exponent = count + power - 1
-    if exponent < -4 or exponent >= 16:
+    if not 1e-4 <= abs(value) < 1e16:
+        count = _digit_count(digits)
+        exponent = count + power - 1
         at = put(_put_scaled(at, digits, count - 1), ord("e"))
         at = put(at, ord("-") if exponent < 0 else ord("+"))
-        return _put_digits(at, u64(abs(exponent)), 2 + (abs(exponent) > 99))
+        return _put_digits(at, u64(abs(exponent)), 2)
     if power >= 0:
-        return put_word(put_unsigned(at, digits * _POWERS[power]), _POINT_ZERO)
+        return put_word(_put_digits(at, digits * _POWERS[power], 1), _POINT_ZERO)
     return _put_scaled(at, digits, -power)
 
 
+_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 to 9999
+_DAY_MINUTES = 24 * 60
 _UTC = word("+00:00")
+
+
+@inlined
+def _put_pair(at: int, before: int, number: int) -> int:
+    tens = number * 103 >> 10
+    return put(put(put(at, before), 48 + tens), 48 + number - 10 * tens)
 
 
 @helper
 def put_time(at: int, ticks: int, scale: int) -> int:
-    """As `isoformat` does, for an instant in units of 10**-scale seconds."""
+    """As `row_text.py` does, for an instant in units of 10**-scale seconds."""
     if scale == 9:
         seconds, nanoseconds = divmod(ticks, 10**9)
     else:
         seconds, nanoseconds = ticks // 10**6, ticks % 10**6 * 1000
-    days, second = divmod(seconds, 86400)
+    offset = 0  # in minutes: the least that brings it into the years 1 to 9999
+    if seconds > _LAST_SECOND:
+        offset = (_LAST_SECOND - seconds) // 60
+    elif seconds < _FIRST_SECOND:
+        offset = -((seconds - _FIRST_SECOND) // 60)
+    if abs(offset) >= _DAY_MINUTES:
+        offset = 0
+    days, second = divmod(seconds + 60 * offset, 86400)
+    at = _put_pair(_put_date(at, days), ord("T"), second // 3600)
+    at = _put_pair(_put_pair(at, ord(":"), second // 60 % 60), ord(":"), second % 60)
+    if nanoseconds:
+        at = _put_digits(put(at, ord(".")), nanoseconds // 1000, 6)
+        if nanoseconds % 1000:
+            at = _put_digits(at, nanoseconds % 1000, 3)
+    if not offset:
+        return put_word(at, _UTC)
+    at = _put_pair(at, ord("-") if offset < 0 else ord("+"), abs(offset) // 60)
+    return _put_pair(at, ord(":"), abs(offset) % 60)
+
+
+@inlined
+def _put_date(at: int, days: int) -> int:
     # Years that begin in March have their leap day last, and repeat every 400.
     era, day = divmod(days + 719468, 146097)
     year = (day - day // 1460 + day // 36524 - day // 146096) // 365
     day -= 365 * year + year // 4 - year // 100
     month = (5 * day + 2) // 153
     day -= (153 * month + 2) // 5 - 1
-    at = put(_put_digits(at, u64(400 * era + year + (month >= 10)), 4), ord("-"))
-    at = put(_put_digits(at, u64((month + 2) % 12 + 1), 2), ord("-"))
-    at = put(_put_digits(at, u64(day), 2), ord("T"))
-    at = put(_put_digits(at, u64(second // 3600), 2), ord(":"))
-    at = put(_put_digits(at, u64(second // 60 % 60), 2), ord(":"))
-    at = _put_digits(at, u64(second % 60), 2)
-    if nanoseconds:
-        at = _put_digits(put(at, ord(".")), u64(nanoseconds), 9)
-        at -= 0 if nanoseconds % 1000 else 3
-    return put_word(at, _UTC)
+    year += 400 * era + (month >= 10)
+    if not 0 <= year <= 9999:  # ISO 8601's expanded form
+        at = put(at, ord("-") if year < 0 else ord("+"))
+    at = _put_pair(_put_digits(at, abs(year), 4), ord("-"), (month + 2) % 12 + 1)
+    return _put_pair(at, ord("-"), day)

@@ -6,14 +6,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime, timedelta, timezone
 from json.encoder import encode_basestring
 from math import isfinite
 from typing import Any
 
 from ..generator import types
-from ..runtime.times import from_nanoseconds, to_nanoseconds
+from ..runtime.times import LOST_MACHINE_IDS
 from .base import Rows
 from .layout import LineLayout
 
@@ -28,19 +27,37 @@ _dumps = json.JSONEncoder(
 _FORMULA = re.compile(r"[ \t\r\n]*(?:[=@]|[+-][0-9. ]*[^0-9. ])")
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]|\A(?:\\\.)?\Z')  # PostgreSQL stops at a bare \.
 _FORMULA_LINE = re.compile(r"\n[ \t]*(?:[=@]|[+-][0-9. ]*[^0-9. \n])")
+_MINUTE = timedelta(minutes=1)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class _UtcTime(types.Time):
+    def __init__(self, unit: str, notes: Counter[str]) -> None:
+        super().__init__(unit)
+        self._notes = notes
+
     def to_json(self) -> types.Convert:
-        return _utc_text
+        return self._counted_text if self.unit == "ns" else _utc_text
+
+    def _counted_text(self, moment: datetime) -> str:
+        if getattr(moment, "machine_id", 0):
+            self._notes[LOST_MACHINE_IDS] += 1
+        return _utc_text(moment)
 
 
 def _utc_text(moment: datetime) -> str:
-    if moment.utcoffset():
-        with suppress(OverflowError):
-            moment = from_nanoseconds(to_nanoseconds(moment))
-    return moment.isoformat()
+    """What UTC puts outside the years 1 to 9999 gets the least offset that brings it back."""
+    if not moment.utcoffset():
+        return moment.isoformat()
+    try:
+        return moment.astimezone(UTC).isoformat()
+    except OverflowError:
+        early = moment.year == 1
+        edge = (datetime.min if early else datetime.max).replace(tzinfo=UTC)
+        excess = -(-abs(moment - edge) // _MINUTE) * _MINUTE
+        zone = timezone(excess if early else -excess)
+        edge = edge.replace(tzinfo=zone)
+        return (edge + (moment - edge)).isoformat()
 
 
 class _ScaledDecimal(types.FixedDecimal):
@@ -48,13 +65,13 @@ class _ScaledDecimal(types.FixedDecimal):
         return f"{{:z.{self.scale}f}}".format
 
 
-def _as_in_arrow(type: types.Type) -> types.Type:
+def _as_in_arrow(type: types.Type, notes: Counter[str]) -> types.Type:
     """Arrow keeps neither a time's offset nor a zero's sign, so rows must not show them."""
     if isinstance(type, types.Time):
-        return _UtcTime(type.unit)
+        return _UtcTime(type.unit, notes)
     if isinstance(type, types.FixedDecimal):
         return _ScaledDecimal(type.digits, type.scale)
-    return type.with_parts(_as_in_arrow)
+    return type.with_parts(lambda part: _as_in_arrow(part, notes))
 
 
 def is_nested(type: types.Type) -> bool:
@@ -63,9 +80,9 @@ def is_nested(type: types.Type) -> bool:
     )
 
 
-def scalar_cells(type: types.Type, quote: str) -> Cells:
+def scalar_cells(type: types.Type, quote: str, notes: Counter[str]) -> Cells:
     """For any type but text. `quote` surrounds what JSON holds as a string."""
-    convert = _as_in_arrow(type).to_json()
+    convert = _as_in_arrow(type, notes).to_json()
     if isinstance(type, types.Boolean):
         return lambda values: map(("false", "true").__getitem__, values)
     if convert is None:
@@ -122,7 +139,7 @@ class RowText:
         if isinstance(type, types.Optional):
             return _with_nulls(self._cells(type.item, field), layout.null)
         if is_nested(type):
-            convert = _as_in_arrow(type).to_json()
+            convert = _as_in_arrow(type, self._notes).to_json()
 
             def texts(values: Sequence[Any]) -> Iterable[str]:
                 return map(_dumps, map(convert, values) if convert else values)
@@ -133,7 +150,7 @@ class RowText:
                 self._csv_text(text, field, "\\\\") for text in texts(values)
             ]
         if type.python != "str":
-            return scalar_cells(type, '"' if layout.json else "")
+            return scalar_cells(type, '"' if layout.json else "", self._notes)
         if layout.json:
             return lambda values: map(encode_basestring, values)
         return lambda values: self._csv_texts(values, field)

@@ -10,6 +10,7 @@ from ..columnar.from_rows import batch_from_rows
 from ..generator import types
 from .base import InOrder, Rows, Writer
 from .parquet_parts import JoinedParquet
+from .portable import portable_batch, portable_schema
 
 _ROWS_IN_A_BATCH = 1 << 13
 _GROUP_ROWS = 1 << 17
@@ -23,7 +24,9 @@ class _TableWriter(Writer):
 
     def __init__(self, type: types.Tuple, schema: pa.Schema | None) -> None:
         super().__init__()
-        self._schema = pa.schema(type.arrow(pa)) if schema is None else schema
+        self._given = pa.schema(type.arrow(pa)) if schema is None else schema
+        self._schema = portable_schema(self._given)
+        self._converts = self._schema != self._given
         self._rows: list[Any] = []
 
     def write_rows(self, records: Rows) -> None:
@@ -34,12 +37,14 @@ class _TableWriter(Writer):
     def write_batch(self, batch: pa.RecordBatch) -> None:
         self.flush()
         if batch.num_rows:
-            self._write(batch)
+            self._write(portable_batch(batch) if self._converts else batch)
 
     def flush(self) -> None:
         rows, self._rows = self._rows, []
         if rows:
-            self._write(batch_from_rows(rows, self._schema, self.escaped))
+            self.write_batch(
+                batch_from_rows(rows, self._given, self.escaped, self.notes)
+            )
 
     def _write(self, batch: pa.RecordBatch) -> None:
         raise NotImplementedError
@@ -106,5 +111,7 @@ def _encode(table: pa.Table) -> memoryview:
     import pyarrow.parquet as pq
 
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, dictionary_pagesize_limit=_DICTIONARY_BYTES)
+    pq.write_table(
+        table, sink, dictionary_pagesize_limit=_DICTIONARY_BYTES, write_page_index=False
+    )
     return memoryview(sink.getvalue())

@@ -7,10 +7,10 @@ import pyarrow as pa
 
 from ...runtime.binary.digits import float32_text
 from ..from_rows import array_from_values
+from ..integer_text import store_integer
 from ..kernels import (
     Vector,
     byte_table,
-    high_product,
     inlined,
     kernel,
     load_byte,
@@ -19,8 +19,6 @@ from ..kernels import (
     store_byte,
     store_word,
     trailing_zeros,
-    wrapping_product,
-    wrapping_sum,
 )
 from .found import Cells
 from .nesting import null_unless
@@ -164,41 +162,6 @@ def _spell_tbcd(
         offsets[i + 1] = used
 
 
-@inlined
-def _eight_digits(number: int) -> int:
-    """Of a number below 10^8, the first in the lowest byte."""
-    upper = number * 109951163 >> 40
-    word = upper | (number - 10000 * upper) << 32
-    upper = word * 5243 >> 19 & 0x0000007F0000007F
-    word = upper | (word - 100 * upper) << 16
-    upper = word * 103 >> 10 & 0x000F000F000F000F
-    return upper | (word - 10 * upper) << 8
-
-
-@inlined
-def _store_decimal(values: Vector, used: int, number: int, signed: bool) -> int:
-    """Gives the new end."""
-    store_byte(values, used, 0x2D)
-    flip = number >> 63 if signed else 0
-    used, number = used - flip, wrapping_sum(number ^ flip, -flip)
-    middle = shift_right(
-        high_product(number, -0x543388EE7B9E3103), 26
-    )  # unsigned / 10^8
-    top = middle // 100_000_000
-    groups = (
-        top,
-        middle - top * 100_000_000,
-        wrapping_sum(number, wrapping_product(middle, -100_000_000)),
-    )
-    first = 0 if top else 1 if middle else 2
-    for index in range(first, 3):
-        digits = _eight_digits(groups[index])
-        skipped = trailing_zeros(digits | 1 << 56) >> 3 if index == first else 0
-        store_word(values, used, (digits | 0x3030303030303030) >> 8 * skipped)
-        used += 8 - skipped
-    return used
-
-
 class NumberNames:
     """Gives each integer its name, or else its digits."""
 
@@ -252,7 +215,7 @@ def _spell_numbers(
             copy_bytes(texts, ends[index], ends[index + 1] - ends[index], values, used)
             used += ends[index + 1] - ends[index]
         else:
-            used = _store_decimal(values, used, numbers[i], signed)
+            used = store_integer(values, used, numbers[i], signed)
         offsets[i + 1] = used
 
 

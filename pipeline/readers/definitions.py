@@ -65,6 +65,7 @@ class Parsing:
         self._module = parser.rows()
         self._compiled = parser.has_arrow
         self._escaped: dict[str, int] = {}
+        self._notes: dict[str, int] = {}
         options: dict[str, Any] = {"on_drop": on_drop}
         if "filename" in self._module.Parser.INPUTS:
             options["filename"] = path.name
@@ -78,7 +79,10 @@ class Parsing:
     @property
     def metrics(self) -> Metrics:
         metrics: Metrics = self._reader.metrics
-        return metrics._replace(escaped={**metrics.escaped, **self._escaped})
+        return metrics._replace(
+            escaped={**metrics.escaped, **self._escaped},
+            notes={**metrics.notes, **self._notes},
+        )
 
     def _from_rows(self) -> Iterator[Part]:
         held: dict[type, list[Any]] = {}
@@ -93,4 +97,4 @@ class Parsing:
     def _batch(self, records: list[Any]) -> Part:
         name, kind = self._module.TABLES[type(records[0])]
         schema = pa.schema(spl.parse_tuple(kind).arrow(pa))
-        return name, batch_from_rows(records, schema, self._escaped)
+        return name, batch_from_rows(records, schema, self._escaped, self._notes)
