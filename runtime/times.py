@@ -141,7 +141,7 @@ class Timestamp(datetime):
             return self + -other
         if not isinstance(other, datetime):
             return NotImplemented
-        span = super().__sub__(other)
+        span = _time_minus(self, other)
         extra = self.nanosecond - getattr(other, "nanosecond", 0)
         return _duration(_length(span) + extra) if extra else span
 
