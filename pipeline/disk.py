@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import errno
 import fcntl
+import hashlib
 import os
 import shutil
 import time
 from collections.abc import Container, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -21,9 +22,26 @@ def sync(path: Path) -> None:
     """Make a file's content, or a directory's names, durable."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _flush(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _flush(descriptor: int) -> None:
+    if hasattr(fcntl, "F_FULLFSYNC"):  # fsync on macOS stops at the drive's cache
+        with suppress(OSError):  # not every file system has it
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Durably."""
+    partial = path.with_name(f"{path.name}.partial")
+    partial.write_bytes(data)
+    sync(partial)
+    os.rename(partial, path)
+    sync(path.parent)
 
 
 def make_folder(path: Path) -> None:
@@ -62,20 +80,45 @@ def free_name(path: Path, taken: Container[Path] = ()) -> Path:
 
 
 def move(source: Path, target: Path) -> None:
-    """Rename without overwriting. The caller syncs the directories."""
+    """Rename without overwriting. The caller syncs the directories.
+
+    After a crash, call it again if `source` is still there, and else `finish_move`.
+    """
     make_folder(target.parent)
-    target = free_name(target)
-    try:
-        os.rename(source, target)
-    except OSError as error:
-        if error.errno != errno.EXDEV:
-            raise
-        partial = target.with_name(".recordsmith.partial")
+    is_relative_link = source.is_symlink() and not source.readlink().is_absolute()
+    if not is_relative_link:
+        try:
+            os.rename(source, free_name(target))
+            return
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+    # The copy shows only when the source is gone: a consumer may take it at once, and
+    # then nothing else would tell that it was there.
+    partial = _hidden(target, "partial")
+    partial.unlink(missing_ok=True)
+    if is_relative_link:
+        linked = source.parent / source.readlink()
+        linked = linked.parent.resolve() / linked.name
+        partial.symlink_to(os.path.relpath(linked, target.parent.resolve()))
+    else:
         shutil.copy2(source, partial)
         sync(partial)
-        os.rename(partial, target)
-        sync(target.parent)
-        source.unlink()
+    os.rename(partial, _hidden(target, "whole"))
+    sync(target.parent)
+    source.unlink(missing_ok=True)
+    sync(source.parent)
+    finish_move(target)
+
+
+def finish_move(target: Path) -> None:
+    if os.path.lexists(copy := _hidden(target, "whole")):
+        os.rename(copy, free_name(target))
+
+
+def _hidden(target: Path, stage: str) -> Path:
+    name = hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]
+    return target.with_name(f".{name}.{stage}")
 
 
 def append_once(path: Path, offset: int, text: bytes) -> None:
@@ -84,7 +127,7 @@ def append_once(path: Path, offset: int, text: bytes) -> None:
     with path.open("ab") as file:
         file.write(text[max(file.tell() - offset, 0) :])
         file.flush()
-        os.fsync(file.fileno())
+        _flush(file.fileno())
 
 
 class Locked(PipelineError):

@@ -12,7 +12,9 @@ from contextlib import closing, contextmanager
 from ..generator.files import write_text
 from ..generator.loading import ParserFiles
 from .commit.forgetting import answer_requests, open_requests
+from .commit.history import check_keys
 from .commit.storage import Storage, open_storage
+from .config.checks import read_tables
 from .config.settings import Config
 from .coordinator import Coordinator
 from .errors import PipelineError
@@ -34,6 +36,14 @@ def open_session(
     totals: Counter[str],
 ) -> Iterator[Session]:
     with open_storage(config) as storage, closing(open_workers(config)) as workers:
+        if config.dedup:
+            tables, clock = read_tables(config, parsers), storage.clock
+            check_keys(storage.config, storage.ledger, tables, clock.trusted())
+            if clock.pause > config.dedup.keep:
+                say(
+                    f"the clock is {clock.pause / 3600:.0f} h ahead of the last run: by it,"
+                    " all keys have expired; if it is wrong, set it right within a day"
+                )
         coordinator = Coordinator(storage, parsers, workers, say)
         try:
             yield Session(storage, coordinator, workers, say, stopping)
@@ -143,8 +153,8 @@ class Session:
             lookups.poll(not self._stopping())
 
     def _expire(self) -> None:
-        if self._is_due("expiry", _EXPIRY_SECONDS):
-            self._storage.expire()
+        if self._is_due("expiry", _EXPIRY_SECONDS) or self._storage.clock.has_jumped:
+            self._storage.expire(self._say)
 
     def _is_due(self, chore: str, interval: float) -> bool:
         now = time.monotonic()

@@ -12,21 +12,40 @@ from .run import configured, pipeline_argument
 
 @click.command("forget")
 @pipeline_argument
-@click.argument("names", metavar="FILE...", nargs=-1, required=True)
+@click.argument("names", metavar="[FILE]...", nargs=-1)
 @click.option(
     "--reprocess", is_flag=True, help="Also queue the archived input to run again."
 )
 @click.option("--keep-state", is_flag=True, help="Leave the context's state as it is.")
+@click.option(
+    "--history",
+    type=click.Choice(["changed", "all"]),
+    help="Give up the names and keys that a change has put out of reach, or all of them."
+    " Outputs stay.",
+)
 def command(
-    pipeline: Path, names: tuple[str, ...], reprocess: bool, keep_state: bool
+    pipeline: Path,
+    names: tuple[str, ...],
+    reprocess: bool,
+    keep_state: bool,
+    history: str | None,
 ) -> None:
     """Take back processed files, so that they can run again.
 
     FILE is the name that an input had. Of several with that name, the latest is meant.
     """
-    from ...pipeline.commit.forgetting import forget
+    from ...pipeline.commit import forgetting
 
+    if bool(names) == bool(history):
+        raise click.UsageError("give either FILE or --history")
     with configured(pipeline) as config:
+        if history == "changed":
+            _show(forgetting.accept_changes(config))
+        if history == "all":
+            _show(forgetting.forget_history(config))
         for name in names:
-            report = forget(config, Path(name).name, reprocess, keep_state)
-            click.echo("\n".join(map(printable, report)))
+            _show(forgetting.forget(config, Path(name).name, reprocess, keep_state))
+
+
+def _show(report: list[str]) -> None:
+    click.echo("\n".join(map(printable, report)))

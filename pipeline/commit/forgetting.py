@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ...generator.files import write_text
 from .. import disk
@@ -21,6 +22,19 @@ from .storage import Storage, open_storage, owning
 def forget(
     config: Config, name: str, reprocess: bool = False, keep_state: bool = False
 ) -> list[str]:
+    return _ask(config, "file", name, reprocess, keep_state)
+
+
+def forget_history(config: Config) -> list[str]:
+    return _ask(config, "history")
+
+
+def accept_changes(config: Config) -> list[str]:
+    with owning(config), open_storage(config, accept_changes=True):
+        return ["accepted: what the history no longer finds counts as new"]
+
+
+def _ask(config: Config, task: str, *arguments: object) -> list[str]:
     """Returns a report. If the pipeline is running, it does the work between files."""
     if not config.state.is_dir():
         raise PipelineError(
@@ -29,7 +43,7 @@ def forget(
     request = config.state / "requests" / f"{time.time_ns()}-{os.getpid()}.request"
     answer = request.with_suffix(".answer")
     try:
-        write_text(request, json.dumps([name, reprocess, keep_state]))
+        write_text(request, json.dumps([task, *arguments]))
         with disk.locked(request):  # shows that somebody waits for the answer
             while not answer.exists():
                 with (
@@ -38,7 +52,7 @@ def forget(
                     open_storage(config) as storage,
                 ):
                     if not answer.exists():
-                        return _forget(storage, name, reprocess, keep_state)
+                        return _serve(storage, task, *arguments)
         error, report = json.loads(answer.read_bytes())
     finally:
         request.unlink(missing_ok=True)
@@ -61,10 +75,16 @@ def answer_requests(storage: Storage) -> None:
     for request in open_requests(storage.config):
         answer: list[object]
         try:
-            answer = [None, _forget(storage, *json.loads(request.read_bytes()))]
+            answer = [None, _serve(storage, *json.loads(request.read_bytes()))]
         except PipelineError as error:
             answer = [str(error), []]
         write_text(request.with_suffix(".answer"), json.dumps(answer))
+
+
+def _serve(storage: Storage, task: str, *arguments: Any) -> list[str]:
+    if task == "history":
+        return [f"forgot the names and keys of {storage.ledger.remove_files()} files"]
+    return _forget(storage, *arguments)
 
 
 def _forget(
@@ -120,13 +140,18 @@ def _withdraw_outputs(config: Config, entry: Entry, plan: Plan) -> list[str]:
 
 
 def _undo_context(storage: Storage, entry: Entry) -> None:
+    if entry.undo is None:
+        raise PipelineError(
+            f"what {entry.name} changed in the context is no longer known:"
+            " pass --keep-state to leave its share in the state"
+        )
     places = {(group, key) for group, key, _, _ in entry.undo}
     if not places:
         return
     later = [
         other.name
         for other in storage.ledger.files_after(entry.id)
-        if any((group, key) in places for group, key, _, _ in other.undo)
+        if any((group, key) in places for group, key, _, _ in other.undo or ())
     ]
     if later:
         names = ", ".join(later[:-11:-1]) + (

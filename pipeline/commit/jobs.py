@@ -79,6 +79,7 @@ class Job:
                 committed=now,
                 latest=max(now, order.file.time.timestamp()),
                 places={"input": archived, "outputs": outputs, "reprocess": reprocess},
+                size=self.arrival.stat.st_size,
                 undo=[
                     [*place, before[place], value] for place, value in changes.items()
                 ],

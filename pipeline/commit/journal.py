@@ -66,8 +66,8 @@ class Plan:
     def log(self, name: str, line: dict[str, Any]) -> None:
         path = self._config.output.directory / "statistics" / f"{today()}_{name}.jsonl"
         size = path.stat().st_size if path.exists() else 0
-        log = self.steps["logs"].setdefault(self.relative(path), [size, ""])
-        log[1] += json.dumps(line) + "\n"
+        log = self.steps["logs"].setdefault(self.relative(path), [size])
+        log.append(json.dumps(line) + "\n")
 
     def relative(self, path: Path) -> str:
         inside = path.is_relative_to(self._config.base)
@@ -124,11 +124,13 @@ class Journal:
             source, target = locate(source), locate(target)
             if has_stamp(source, stamp) if stamp else source.exists():
                 disk.move(source, target)
+            else:
+                disk.finish_move(target)
             folders |= {target.parent: None, source.parent: None}
         for folder in filter(Path.is_dir, folders):
             disk.sync(folder)
-        for path, (offset, text) in steps["logs"].items():
-            disk.append_once(locate(path), offset, text.encode())
+        for path, (offset, *lines) in steps["logs"].items():
+            disk.append_once(locate(path), offset, "".join(lines).encode())
         self._ledger.set_fact("plan", None)
         self.is_finished = True
         for folder in steps["folders"]:

@@ -14,8 +14,7 @@ from typing import Any, NamedTuple
 from ..config.settings import Config
 from ..errors import PipelineError
 
-FORMAT = 1  # of the whole state directory
-_TABLES = """
+_FORMAT_1 = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE files (
     id INTEGER PRIMARY KEY, name BLOB NOT NULL, digest TEXT NOT NULL,
@@ -29,6 +28,17 @@ CREATE TABLE context (
     grp TEXT, key TEXT, value TEXT NOT NULL, changed REAL NOT NULL,
     PRIMARY KEY (grp, key)) WITHOUT ROWID;
 """
+_FORMAT_2 = """
+ALTER TABLE files ADD size INTEGER;
+ALTER TABLE files ADD folder BLOB NOT NULL DEFAULT x'';
+UPDATE files SET size = json_extract(places, '$.input[1]');
+DROP INDEX files_by_name;
+CREATE INDEX files_by_name ON files (name, folder);
+CREATE INDEX files_by_size ON files (name, size);
+CREATE INDEX files_with_undo ON files (committed) WHERE length(undo) > 4;
+"""
+_MIGRATIONS = (_FORMAT_1, _FORMAT_2)  # each leads from the format before it
+FORMAT = len(_MIGRATIONS)  # of the whole state directory
 Changes = dict[
     tuple[str, str], str | None
 ]  # by group and key, all as JSON; None for no value
@@ -43,7 +53,11 @@ class Entry(NamedTuple):
     committed: float
     latest: float  # its commit or its own time, whichever is later
     places: dict[str, Any]  # where the input and the outputs went
-    undo: list[list[Any]]  # group, key, value before, value after
+    undo: (
+        list[list[Any]] | None
+    )  # group, key, value before and after; None once dropped
+    size: int
+    folder: str = ""  # below the input directory
 
 
 @contextmanager
@@ -58,9 +72,9 @@ def open_ledger(config: Config, read_only: bool = False) -> Iterator[Ledger]:
             ledger = Ledger(connection)
             if not read_only:
                 ledger.set_up()
-            if ledger.format not in (0, FORMAT):
+            if ledger.format > FORMAT:
                 raise PipelineError(
-                    f"{config.state} has format {ledger.format}, and this release reads {FORMAT}"
+                    f"{config.state} has format {ledger.format}, and this release reads up to {FORMAT}"
                 )
             yield ledger
     except sqlite3.OperationalError as error:
@@ -81,13 +95,15 @@ class Ledger:
         return int(self._run("PRAGMA user_version").fetchone()[0])
 
     def set_up(self) -> None:
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        self._run("PRAGMA journal_mode = WAL")
+        for pragma in ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON"):
             self._run(f"PRAGMA {pragma}")
-        if not self.format:
+        if (found := self.format) < FORMAT:
             with self.transaction():
-                for statement in _TABLES.split(";"):
+                for statement in "".join(_MIGRATIONS[found:]).split(";"):
                     self._run(statement)
-                self.set_fact("seed", os.urandom(16).hex())
+                if not found:
+                    self.set_fact("seed", os.urandom(16).hex())
                 self._run(f"PRAGMA user_version = {FORMAT}")
 
     @contextmanager
@@ -114,13 +130,17 @@ class Ledger:
     def add_file(self, entry: Entry, displaced_by: dict[int, int]) -> None:
         name = os.fsencode(entry.name)
         self._run(
-            "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 entry.id,
                 name,
-                *entry[2:-2],
+                entry.digest,
+                entry.committed,
+                entry.latest,
                 json.dumps(entry.places),
                 json.dumps(entry.undo),
+                entry.size,
+                os.fsencode(entry.folder),
             ),
         )
         self._connection.executemany(
@@ -161,8 +181,22 @@ class Ledger:
 
     def expire_files(self, committed: float, latest: float) -> None:
         self._run(
-            "DELETE FROM files WHERE committed < ? AND latest < ?", (committed, latest)
+            "DELETE FROM files WHERE committed < ? AND latest < ?",
+            (min(committed, latest), latest),
         )
+
+    def expire_undo(self, committed: float) -> None:
+        self._run(
+            "UPDATE files SET undo = 'null' WHERE committed < ? AND length(undo) > 4",
+            (committed,),
+        )
+
+    def remove_files(self) -> int:
+        return self._run("DELETE FROM files").rowcount
+
+    def last_commit(self) -> float | None:
+        row = self._run("SELECT max(committed) FROM files").fetchone()
+        return None if row[0] is None else float(row[0])
 
     def context_value(self, group: str, key: str) -> str | None:
         query = "SELECT value FROM context WHERE grp = ? AND key = ?"
@@ -200,6 +234,7 @@ def _entry(row: Any) -> Entry:
     entry = Entry(*row)
     return entry._replace(
         name=os.fsdecode(entry.name),
-        places=json.loads(row[-2]),
-        undo=json.loads(row[-1]),
+        places=json.loads(row[5]),
+        undo=json.loads(row[6]),
+        folder=os.fsdecode(entry.folder),
     )

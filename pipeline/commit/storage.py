@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +12,12 @@ from .. import disk
 from ..config.settings import Config
 from ..dedup.store import KeyStore
 from ..errors import PipelineError
-from .journal import Journal, today
+from . import history, retention
+from .clock import Clock
+from .journal import Journal
 from .ledger import Ledger, open_ledger
+
+_KEEP_UNDO = 7 * 86400  # it is as large as all that files change in the context
 
 
 @contextmanager
@@ -28,17 +31,23 @@ def owning(config: Config) -> Iterator[None]:
 
 
 @contextmanager
-def open_storage(config: Config) -> Iterator[Storage]:
+def open_storage(config: Config, accept_changes: bool = False) -> Iterator[Storage]:
     with ExitStack() as stack:
         ledger = stack.enter_context(open_ledger(config))
         _claim(config, ledger)
-        keys = None
+        config = history.with_known_key_order(config, ledger)
+        if accept_changes:
+            history.accept_changes(config, ledger)
+        history.check_outputs(config, ledger)
+        keys, clock = None, Clock(ledger)
         if config.dedup:
             if ledger.fact("has_keys") and not (config.state / "keys").is_dir():
                 raise PipelineError(
                     f"{config.state / 'keys'} is gone, so duplicates would pass"
                 )
-            keys = stack.enter_context(closing(KeyStore(config.state, config.dedup)))
+            keys = stack.enter_context(
+                closing(KeyStore(config.state, config.dedup, clock.lag()))
+            )
             if not ledger.fact("has_keys"):
                 ledger.set_fact("has_keys", True)
         journal = Journal(config, ledger, keys.insert if keys else None)
@@ -46,7 +55,7 @@ def open_storage(config: Config) -> Iterator[Storage]:
         disk.remove(config.staging)
         disk.make_folder(config.staging)
         try:
-            yield Storage(config, ledger, keys, journal)
+            yield Storage(config, ledger, keys, journal, clock)
         finally:
             if journal.is_finished:
                 disk.remove(config.staging)
@@ -70,36 +79,19 @@ class Storage:
     ledger: Ledger
     keys: KeyStore | None
     journal: Journal
+    clock: Clock
 
-    def expire(self) -> None:
+    def expire(self, say: Callable[[str], None]) -> None:
         """Drop what is past its time. No decision waits for this or depends on it."""
-        config, now = self.config, time.time()
+        config, now = self.config, self.clock.trusted()
         keep_keys = config.dedup.keep if config.dedup else 0
-        self.ledger.expire_files(now - keep_keys, now - config.ingest.keep_names)
+        with self.ledger.transaction():
+            self.clock.save()
+            self.ledger.expire_files(now - keep_keys, now - config.ingest.keep_names)
+            self.ledger.expire_undo(now - max(keep_keys, _KEEP_UNDO))
         if self.keys:
-            self.keys.filter.rotate()
+            self.keys.expire(self.clock.lag())
         if config.keep_context is not None:
             self.ledger.expire_context(now - config.keep_context)
-        statistics = config.output.directory / "statistics"
-        for log in statistics.glob("????????_*.jsonl"):
-            if log.name[:8] < today():
-                disk.move(log, statistics / "archive" / log.name)
-        if config.keep_archive is not None:
-            for directory in config.ingest.directories:
-                for name in ("archive", "duplicate"):
-                    _purge(directory / name, now - config.keep_archive)
-        if config.keep_outputs is not None:
-            for name in ("load", "rejected", "forgotten", "statistics/archive"):
-                _purge(config.output.directory / name, now - config.keep_outputs)
-
-
-def _purge(folder: Path, before: float) -> None:
-    """By the time that a file was moved there."""
-    for parent, _, names in os.walk(folder, topdown=False):
-        for path in (Path(parent, name) for name in names):
-            with suppress(FileNotFoundError):
-                if path.lstat().st_ctime < before:
-                    path.unlink()
-        if Path(parent) != folder:
-            with suppress(OSError):
-                os.rmdir(parent)
+        retention.archive_logs(config, self.journal)
+        retention.purge(config, self.journal, now, say)

@@ -47,6 +47,15 @@ def check(config: Config, say: Callable[[str], None]) -> dict[str, ParserFiles |
     return parsers
 
 
+def read_tables(config: Config, parsers: dict[str, ParserFiles | None]) -> set[str]:
+    """As far as they are known before a file is read."""
+    return {
+        reader.table or name
+        for reader in config.readers
+        for name in _columns(reader, parsers[reader.name])[0] or ["Record"]
+    }
+
+
 def _parameters(config: Config, hook: Hook) -> tuple[str, ...]:
     ingest, output = config.ingest, config.output
     data = "record" if hook.per_record else "batch"

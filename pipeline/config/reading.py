@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import tomllib
@@ -100,7 +101,7 @@ def _ingest(section: Section) -> Ingest:
         classify=section.hook("classify"),
         prepare=section.hook("prepare"),
         dedup_names=section.flag("dedup_names", True),
-        keep_names=section.duration("keep_names", _DAY),
+        keep_names=section.duration("keep_names", math.inf),
         reprocess_pattern=section.pattern("reprocess_pattern"),
         shared_archive=section.flag("shared_archive"),
         archive_by_day=section.flag("archive_by_day"),
@@ -221,6 +222,7 @@ def _dedup(section: Section) -> Dedup:
         keep=keep,
         memory=(section.number("memory_mb", 8192) or 128) << 20,
         duplicates=section.choice("duplicates", "reject", "drop", "flag"),
+        formerly=section.columns("formerly", '{ calls = "Record" }'),
     )
 
 

@@ -141,9 +141,11 @@ class Section:
         seconds = self.get(key, _seconds)
         return default if seconds is None else seconds
 
-    def columns(self, key: str) -> tuple[tuple[str, str], ...]:
+    def columns(
+        self, key: str, example: str = '{ id = "int64", name = "rstring" }'
+    ) -> tuple[tuple[str, str], ...]:
         def pairs(value: Any) -> tuple[tuple[str, str], ...]:
-            table = _table(value, '{ id = "int64", name = "rstring" }')
+            table = _table(value, example)
             if not table:
                 raise ValueError("name at least one column")
             return tuple((name, _text(kind)) for name, kind in table.items())

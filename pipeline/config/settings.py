@@ -70,6 +70,10 @@ class Dedup:
     keep: float
     memory: int
     duplicates: str
+    formerly: tuple[tuple[str, str], ...]  # tables, with the names that they once had
+
+    def history_of(self, table: str) -> str:
+        return dict(self.formerly).get(table, table)
 
     def covers(self, table: str) -> bool:
         return not self.tables or table in self.tables

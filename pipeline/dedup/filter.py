@@ -89,7 +89,7 @@ class KeyFilter:
         self._size = size
         self._lifetime = lifetime
         self._generations = [_Generation(log) for log in sorted(folder.glob("*.log"))]
-        self.rotate()
+        self.rotate(0)
 
     def may_hold(self, highs: Vector, masks: Vector) -> Vector:
         held: Vector = np.logical_or.reduce(
@@ -104,9 +104,10 @@ class KeyFilter:
         """Make all that was added durable."""
         self._generations[-1].save()
 
-    def rotate(self) -> None:
+    def rotate(self, trusted: float) -> None:
+        """Only what has expired by the time `trusted` is deleted."""
         generations, now = self._generations, time.time()
-        while len(generations) > 1 and generations[1].start + self._lifetime < now:
+        while len(generations) > 1 and generations[1].start + self._lifetime < trusted:
             generations.pop(0).delete()
         start = int(now)
         if generations:

@@ -104,16 +104,11 @@ def stage_keys(
 class KeyStore:
     """Only the coordinator opens it."""
 
-    def __init__(self, folder: Path, dedup: Dedup) -> None:
-        lifetime = dedup.keep + _GRACE
-        # RocksDB adds these to 32-bit times. With 0 it keeps keys for good.
-        access = rocksdict.AccessType.with_ttl(
-            int(lifetime) if dedup.keep <= _YEAR else 0
-        )
-        with _as_os_error():
-            self._store = rocksdict.Rdict(
-                str(folder / "keys"), _options(), access_type=access
-            )
+    def __init__(self, folder: Path, dedup: Dedup, lag: float) -> None:
+        """Keys stay `lag` seconds longer than the clock asks for."""
+        self._path = folder / "keys"
+        self._lifetime = lifetime = dedup.keep + _GRACE
+        self._open(lag)
         try:
             if not (folder / "filter").exists():
                 self._build_filter(folder / "filter", dedup.memory, lifetime)
@@ -122,7 +117,26 @@ class KeyStore:
             self.close()
             raise
 
+    def _open(self, lag: float) -> None:
+        self._lag, seconds = lag, self._lifetime + lag
+        # RocksDB adds these to 32-bit times. With 0 it keeps keys for good.
+        access = rocksdict.AccessType.with_ttl(
+            int(seconds) if seconds <= _YEAR + _GRACE else 0
+        )
+        with _as_os_error():
+            self._store = rocksdict.Rdict(
+                str(self._path), _options(), access_type=access
+            )
+
+    def expire(self, lag: float) -> None:
+        if lag != self._lag:  # RocksDB takes its time to live only as it opens
+            self.close()
+            self._open(lag)
+        self.filter.rotate(time.time() - lag)
+
     def close(self) -> None:
+        if not hasattr(self, "_store"):
+            return
         # Everything is durable already, so a last flush that fails loses nothing.
         with suppress(OSError), _as_os_error():
             self._store.close()

@@ -157,7 +157,7 @@ class _Work:
                 raise BadFile(
                     f"the table `{table}` has no column `{name}` to find duplicates by"
                 )
-        scope = (table, self._file.group, *dedup.key)
+        scope = (dedup.history_of(table), self._file.group, *dedup.key)
         seed = hash_values(self._order.seed, ascii(scope).encode()).tobytes()
         groups = group_names(batch, group) if group else None
         return hash_columns(seed, [batch.column(name) for name in dedup.key], groups)

@@ -3,11 +3,13 @@
 python tests/pipeline/crashes.py steps      kill -9 before each operation on the disk
 python tests/pipeline/crashes.py full       a full disk at each of them
 python tests/pipeline/crashes.py random     kill -9 at 200 random moments, with real workers
+python tests/pipeline/crashes.py device     kill -9 at each step, with out/load on another file system
 """
 
 import argparse
 import errno
 import gc
+import io
 import os
 import random
 import shutil
@@ -192,6 +194,62 @@ def at_each_step(root, mode, stride):
         shutil.rmtree(site.folder)
 
 
+def with_a_consumer(root, prepare):
+    """A consumer takes what shows after the kill, so nothing tells that it was published.
+
+    `prepare` configures a site, and returns a function that takes its results.
+    """
+
+    def finish():
+        run(load_config(site.config), once=True)
+
+    def disturbed():
+        disturb(step, lambda: os.kill(os.getpid(), signal.SIGKILL))
+        finish()
+
+    def delivered():
+        files = (pq.ParquetFile(io.BytesIO(data)) for data in take())
+        return [n for f in files for n in f.read(use_threads=False)["id"].to_pylist()]
+
+    site = Site(root / "warm").configure()
+    site.put("a.json", [1])
+    finish()
+    gc.freeze()
+    for step in count():
+        take = prepare(site := Site(root / f"step-{step}"))
+        site.put("a.json", [1, 2])
+        site.put("b.json", [3])
+        code = forked(disturbed)
+        assert code in (0, -9), f"step {step}: exit code {code}"
+        ids = delivered()
+        assert forked(finish) == 0
+        ids += delivered()
+        assert sorted(ids) == [1, 2, 3], f"step {step}: {ids}"
+        assert site.names("out/load") == site.names("in") == []
+        assert site.names("in/archive") == ["a.json", "b.json"]
+        assert len(site.statistics()) == 2
+        if code == 0:
+            return step
+
+
+def on_another_device(root):
+    def prepare(site):
+        load = Path(tempfile.mkdtemp(dir=other))
+        (site.configure() / "out").mkdir()
+        (site / "out/load").symlink_to(load)
+
+        def take():
+            for path in list(load.glob("[!.]*")):
+                yield path.read_bytes()
+                path.unlink()
+
+        return take
+
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as other:
+        assert os.stat(other).st_dev != root.stat().st_dev
+        return with_a_consumer(root, prepare)
+
+
 def at_random_moments(root, moments, seed):
     """A site is killed again and again until it has finished, so recoveries are hit too."""
 
@@ -231,7 +289,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("mode", choices=["steps", "full", "random"])
+    parser.add_argument("mode", choices=["steps", "full", "random", "device"])
     parser.add_argument("--stride", type=int, default=1, help="take every n-th step")
     parser.add_argument("--moments", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
@@ -239,6 +297,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         if options.mode == "random":
             survived = at_random_moments(Path(folder), options.moments, options.seed)
+        elif options.mode == "device":
+            survived = on_another_device(Path(folder))
         else:
             survived = at_each_step(Path(folder), options.mode, options.stride)
     print(survived, "faults, each with the outputs of an undisturbed run")

@@ -84,6 +84,6 @@ def test_two_pipelines_cannot_share_a_history(site):
 def test_a_state_from_a_later_release_is_refused(site):
     site.configure().run()
     ledger = sqlite3.connect(site / "state/ledger.sqlite")
-    ledger.execute("PRAGMA user_version = 2")
+    ledger.execute("PRAGMA user_version = 99")
     ledger.close()
-    assert "has format 2, and this release reads 1" in site.run(exits=1)
+    assert "has format 99, and this release reads up to 2" in site.run(exits=1)

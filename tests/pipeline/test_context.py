@@ -100,7 +100,10 @@ def test_keys_expire(site, monkeypatch):
         site.put(f"{name}.json", ids)
         site.run()
     assert site.ids() == {"a.json": [1], "b.json": [2], "c.json": [1], "d.json": [1]}
-    assert len(list((site / "state/filter").glob("*.log"))) == 2
+    oldest = min((site / "state/filter").glob("*.log"))
+    monkeypatch.setattr(time, "time", lambda: now() + 65 * 3600)
+    site.run()
+    assert not oldest.exists()
 
 
 def test_a_lost_filter_is_rebuilt_and_a_lost_store_is_noticed(site):

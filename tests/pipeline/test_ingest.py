@@ -1,4 +1,5 @@
 import bz2
+import fcntl
 import gzip
 import lzma
 import os
@@ -219,3 +220,39 @@ def test_retention_and_the_statistics_archive(site):
     assert site.names("in/archive") == []
     assert site.ids() == {"a.json": [1]}
     assert site.names("out/statistics/archive") == ["20200101_statistics.jsonl"]
+
+
+def test_retention_says_what_it_deletes(site):
+    site.configure("[retention]\noutputs = 0").put("a.json", [1])
+    site.run()
+    assert "retention: deleted 1 files from out/load" in site.run()
+    assert [line["path"] for line in site.statistics("deleted")] == [
+        "out/load/a.json.parquet"
+    ]
+
+
+def test_a_relative_link_still_leads_to_its_file_from_the_archive(site):
+    site.configure(ingest="archive_by_day = true").put("a.json", [1], "data")
+    (site / "in/a.json").symlink_to("../data/a.json")
+    site.run()
+    (link,) = (site / "in/archive").glob("*/*")
+    assert os.readlink(link) == "../../../data/a.json"
+    site.call("forget", "a.json", "--reprocess")
+    site.run()
+    assert site.ids() == {"a.json": [1]}
+
+
+def test_macos_is_asked_for_a_full_sync(site, monkeypatch):
+    synced, real = set(), fcntl.fcntl
+
+    def like_macos(file, command, *arguments):
+        if command != 51:
+            return real(file, command, *arguments)
+        synced.add(os.fstat(file).st_ino)
+
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", like_macos)
+    site.configure().put("a.json", [1])
+    site.run()
+    written = [site / "out/load", *(site / "out").glob("[ls]*/*")]
+    assert len(written) == 3 and {path.stat().st_ino for path in written} <= synced

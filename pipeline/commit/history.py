@@ -1,0 +1,111 @@
+"""Refuse to run where the history would no longer find what has been delivered.
+
+A key is hashed together with the names of its columns, its table and its group.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from .. import disk
+from ..config.settings import Config, Dedup
+from ..errors import PipelineError
+from .ledger import Ledger
+
+
+def with_known_key_order(config: Config, ledger: Ledger) -> Config:
+    known = ledger.fact("dedup", {}).get("key", [])
+    if config.dedup and set(known) == set(config.dedup.key):
+        return replace(config, dedup=replace(config.dedup, key=tuple(known)))
+    return config
+
+
+def check_outputs(config: Config, ledger: Ledger) -> None:
+    """The outputs carry a mark of the state that they were written with."""
+    path = config.output.directory / ".history"
+    if path.exists():
+        if path.read_bytes() == _mark(ledger):
+            return
+    elif ledger.fact("totals") or not _has_statistics(config):
+        _mark_outputs(config, ledger)
+        return
+    raise PipelineError(
+        f"{config.output.directory} was written with another state than {config.state}, so what"
+        f" it got before would pass again: restore that state, or {_consent(config)}"
+    )
+
+
+def check_keys(
+    config: Config, ledger: Ledger, tables: Iterable[str], now: float
+) -> None:
+    """`tables` are those that the readers give."""
+    if not (dedup := config.dedup):
+        return
+    known, since = ledger.fact("dedup"), now - dedup.keep
+    present = {dedup.history_of(table): table for table in filter(dedup.covers, tables)}
+    if known and (ledger.last_commit() or since) > since:
+        if set(known["key"]) != set(dedup.key):
+            raise _refusal(config, f"[dedup]: `key` was {', '.join(known['key'])}")
+        if known["groups"] != _groups(config):
+            raise _refusal(config, "[groups] has changed")
+        _check_tables(config, known["tables"], known["tables"], present)
+    if known != (settings := _settings(config, dedup, present)):
+        ledger.set_fact("dedup", settings)
+
+
+def accept_changes(config: Config, ledger: Ledger) -> None:
+    _mark_outputs(config, ledger)
+    if config.dedup:
+        ledger.set_fact("dedup", _settings(config, config.dedup, []))
+
+
+def _check_tables(
+    config: Config, known: list[str], expected: list[str], present: dict[str, str]
+) -> None:
+    """A table that comes as another goes may be that one, under a new name."""
+    gone = sorted(set(expected) - set(present))
+    new = sorted(present[name] for name in set(present) - set(known))
+    if gone and new:
+        raise _refusal(
+            config,
+            f"the table `{gone[0]}` is gone and `{new[0]}` is new",
+            f"if it is the same, add `formerly = {{ {json.dumps(new[0])} = {json.dumps(gone[0])} }}`"
+            " to [dedup]",
+        )
+
+
+def _refusal(config: Config, change: str, cure: str = "undo that") -> PipelineError:
+    return PipelineError(
+        f"{config.path.name}: {change}, so duplicates of earlier records would pass:"
+        f" {cure}, or {_consent(config)}"
+    )
+
+
+def _consent(config: Config) -> str:
+    return f"accept this with `recordsmith forget {config.path.name} --history changed`"
+
+
+def _settings(config: Config, dedup: Dedup, tables: Iterable[str]) -> dict[str, Any]:
+    return {"key": list(dedup.key), "groups": _groups(config), "tables": sorted(tables)}
+
+
+def _groups(config: Config) -> list[str | None]:
+    pattern = config.group_pattern
+    return [pattern.pattern if pattern else None, config.group_column]
+
+
+def _has_statistics(config: Config) -> bool:
+    logs = (config.output.directory / "statistics").rglob("*_statistics.jsonl")
+    return any(log.stat().st_size for log in logs)
+
+
+def _mark(ledger: Ledger) -> bytes:
+    return hashlib.sha256(ledger.seed).hexdigest().encode()
+
+
+def _mark_outputs(config: Config, ledger: Ledger) -> None:
+    disk.write_whole(config.output.directory / ".history", _mark(ledger))
