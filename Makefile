@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PACKAGES := authoring cli columnar generator pipeline runtime writers
+PACKAGES := authoring cli columnar datasets generator pipeline runtime writers
 
 .PHONY: demo test lint bench crashes
 

@@ -10,12 +10,11 @@ from typing import IO, Any, cast
 
 import click
 
+from ..datasets.inputs import is_compressed, open_input
 from ..generator.diagnostics import suggest
 from ..runtime.drops import printable
-from ..runtime.reader import open_input
 from .pipes import Pipe
 
-COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _USUAL_RATIO = 5  # of compression
 
 
@@ -25,7 +24,7 @@ class Input:
         self.file: str | int = 0 if name == "-" else name
         # As stored. A pipe has none.
         self.size = os.stat(self.file).st_size if os.path.isfile(self.file) else None
-        self._compressed = os.path.splitext(name)[1].lower() in COMPRESSIONS
+        self._compressed = is_compressed(name)
         self._pipe: Pipe | None = None
 
     @property

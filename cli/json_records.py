@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import lzma
-import zlib
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -161,7 +159,7 @@ class JsonRecords:
             raise BadLine(
                 "the line is not UTF-8: save the file in that encoding"
             ) from None
-        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+        except OSError as error:
             self.line += 1
             raise BadLine(f"the input cannot be read further: {error}") from None
 

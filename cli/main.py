@@ -45,7 +45,9 @@ class _Commands(click.Group):
             click.echo(str(error), err=True)
             ctx.exit(1)
         except ModuleNotFoundError as error:
-            extra = _EXTRAS.get((error.name or "").partition(".")[0])
+            if error.name is None:  # a codec, and the message says what to install
+                raise click.ClickException(str(error)) from error
+            extra = _EXTRAS.get(error.name.partition(".")[0])
             if extra is None:
                 raise
             if (

@@ -9,20 +9,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, cast
+from typing import IO, TYPE_CHECKING, cast
 
 import click
 
 from ..generator import types
 from ..generator.files import replacing
 from ..generator.records import SINGLE
+from ..runtime.compression import COMPRESSIONS, import_codec, suffix_of
 from ..writers import FORMATS, Writer, open_writer
 from ..writers.base import Rows
 from ..writers.formats import format_of_suffix
 from ..writers.lines import MixedJsonWriter, by_class
-from .inputs import COMPRESSIONS
 from .messages import usage_error
 from .protection import Protected, TerminalFile
 from .tables import Tables
@@ -62,12 +61,8 @@ class Destination:
             raise usage_error(f"`{self.name}` is a folder, and the output is one file")
         path = path or Path(self.name)
         self.protected.claim(path)
-        with replacing(path) as file:
-            if module := COMPRESSIONS.get(path.suffix.lower()):
-                with _compressing(module, file) as compressed:
-                    yield compressed
-            else:
-                yield file
+        with replacing(path) as file, _compressing(path, file) as compressed:
+            yield compressed
 
     @contextmanager
     def _standard_output(self) -> Iterator[IO[bytes]]:
@@ -86,12 +81,29 @@ class Destination:
             yield sys.stdout.buffer
 
 
-def _compressing(module: str, file: IO[bytes]) -> Any:
-    if (
-        module == "gzip"
-    ):  # without a name and a time, the same records give the same bytes
-        return import_module(module).GzipFile("", "wb", 6, file, mtime=0)
-    return import_module(module).open(file, "wb")
+@contextmanager
+def _compressing(path: Path, file: IO[bytes]) -> Iterator[IO[bytes]]:
+    """As the suffix says. No time is stored, so the same records give the same bytes."""
+    suffix = suffix_of(path)
+    if suffix not in COMPRESSIONS:
+        yield file
+        return
+    codec = import_codec(suffix)
+    with ExitStack() as stack:
+        if suffix == ".gz":
+            packed = codec.GzipFile("", "wb", 6, file, mtime=0)
+        elif suffix == ".zst":
+            options = {codec.CompressionParameter.checksum_flag: 1}
+            packed = codec.open(file, "wb", options=options)
+        elif suffix == ".zip":
+            member = codec.ZipInfo(path.stem)
+            member.compress_type = codec.ZIP_DEFLATED
+            member.external_attr = 0o644 << 16
+            archive = stack.enter_context(codec.ZipFile(file, "w"))
+            packed = archive.open(member, "w", force_zip64=True)
+        else:
+            packed = codec.open(file, "wb")
+        yield stack.enter_context(packed)
 
 
 class Output:

@@ -35,11 +35,23 @@ def read_table(
     if structure is None or structure not in schemas:
         raise ValueError(f"pass structure= one of {list(schemas)}, or call tables()")
     pairs = Reader(parser, source, {**options, "structure": structure})
+    wanted = (batch for name, batch in pairs if name == structure)
+    return batch_reader(pairs, schemas[structure], wanted)
 
-    def wanted() -> Iterator[pa.RecordBatch]:
-        return (batch for name, batch in pairs if name == structure)
 
-    reader = pa.RecordBatchReader.from_batches(schemas[structure], wanted())
+def batch_reader(
+    pairs: Reader[Batch], schema: pa.Schema, batches: Iterator[pa.RecordBatch]
+) -> pa.RecordBatchReader:
+    """A reader of `batches`, which come from `pairs`."""
+
+    def warning_of_drops() -> Iterator[pa.RecordBatch]:
+        # A query may stop after any batch, and pyarrow does not tell us when it closes.
+        for batch in batches:
+            if pairs.feeder.log.count:
+                pairs.feeder.warn()
+            yield batch
+
+    reader = pa.RecordBatchReader.from_batches(schema, warning_of_drops())
     _READERS[reader] = pairs
     return reader
 

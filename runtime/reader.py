@@ -3,32 +3,19 @@
 from __future__ import annotations
 
 import os
-import sys
-import zlib
+import warnings
+import weakref
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
-from importlib import import_module
 from itertools import chain
 from typing import IO, Any, Generic
 
-from .drops import DataError, DropLog
+from .compression import compression_hint, read_pieces, suffix_of
+from .drops import DataError, Drop, DropLog
 from .metrics import Metrics
 from .parser import Chunk, Item, StreamParser
 
 Source = str | os.PathLike[str] | IO[bytes] | Chunk
-_DECOMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
-
-
-def open_input(path: str | os.PathLike[str]) -> IO[bytes]:
-    """Open for reading, and decompress by suffix."""
-    module = _DECOMPRESSORS.get(os.path.splitext(path)[1].lower(), "io")
-    file: IO[bytes] = import_module(module).open(path, "rb")
-    return file
-
-
-def _read_errors() -> tuple[type[Exception], ...]:
-    lzma = sys.modules.get("lzma")  # some builds of Python lack it
-    return EOFError, OSError, zlib.error, lzma.LZMAError if lzma else OSError
 
 
 class Reader(Generic[Item]):
@@ -37,16 +24,10 @@ class Reader(Generic[Item]):
     def __init__(
         self, parser: type[StreamParser[Item]], source: Source, options: dict[str, Any]
     ) -> None:
-        options = dict(options)
         inputs = {name: options.pop(name) for name in parser.INPUTS if name in options}
-        self._log = DropLog()
-        if options.get("on_drop") is None:
-            options["on_drop"] = self._log
-        self.parser = parser(**options)
-        self._broken: Exception | None = None
-        self.lists = self._read(
-            source, inputs
-        )  # the same records, a chunk's worth at a time
+        self.feeder = Feeder(source, options.pop("on_drop", None))
+        self.parser = parser(on_drop=self.feeder.report, **options)
+        self.lists = self.feeder.feed(self.parser, inputs)  # the records of each chunk
         next(self.lists)  # opens the file, so that a wrong path raises here
         self._records = chain.from_iterable(self.lists)
 
@@ -59,53 +40,86 @@ class Reader(Generic[Item]):
     def __enter__(self) -> Reader[Item]:
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, kind: object, *error: object) -> None:
+        if kind is not None:  # an error of ours must not take its place
+            self.feeder.warn()
         self.close()
 
     def close(self) -> None:
-        """Stop early, and close the file if `read` opened it."""
+        """Stop early, and close the file if `read` opened it. Raises for drops so far."""
         self.lists.close()
+        if self.feeder.warn.detach():
+            self.feeder.log.raise_any()
 
     @property
     def metrics(self) -> Metrics:
         return self.parser.metrics
 
-    def _read(
-        self, source: Source, inputs: dict[str, Any]
+
+class Feeder:
+    """Feeds one input to a parser, and sees to it that no drop goes unheard."""
+
+    def __init__(self, source: Source, on_drop: Any) -> None:
+        self.log = DropLog()
+        # Runs once: at the latest when nobody can read on, or when Python exits.
+        self.warn = weakref.finalize(self, _warn_of_drops, self.log)
+        self._source = source
+        self._on_drop = self.log if on_drop is None else on_drop
+        self._hint: str | None = None
+        self._broken: Exception | None = None
+
+    def report(self, drop: Drop) -> None:
+        if self._hint:
+            drop = drop._replace(message=drop.message + self._hint)
+        self._on_drop(drop)
+
+    def feed(
+        self, parser: StreamParser[Item], inputs: dict[str, Any]
     ) -> Generator[list[Item], None, None]:
+        source, suffix, size = self._source, "", parser.CHUNK_SIZE
         with ExitStack() as stack:
             if isinstance(source, str | os.PathLike):
-                source = stack.enter_context(open_input(source))
+                suffix, source = (
+                    suffix_of(source),
+                    stack.enter_context(open(source, "rb")),
+                )
+            if isinstance(source, bytes | bytearray | memoryview):
+                view = memoryview(source).cast("B")
+                self._hint = compression_hint(bytes(view[:8]))
+                chunks: Any = (view[at : at + size] for at in range(0, len(view), size))
             elif hasattr(source, "encoding"):
                 raise TypeError("open the file in binary mode")
+            else:
+                chunks = self._chunks(read_pieces(source, suffix, size), parser)
             yield []
-            yield from self.parser.stream(self._chunks(source), **inputs)
+            yield from parser.stream(chunks, **inputs)
+        self.warn.detach()
         if self._broken is not None:
-            offset = self.metrics.n_bytes_received_total
+            offset = parser.metrics.n_bytes_received_total
             message = (
                 f"offset {offset}: the input cannot be read further: {self._broken}"
             )
-            raise DataError(message, tuple(self._log.first)) from self._broken
-        self._log.raise_any()
+            raise DataError(message, tuple(self.log.first)) from self._broken
+        self.log.raise_any()
 
-    def _chunks(self, source: IO[bytes] | Chunk) -> Iterator[Chunk]:
-        size = self.parser.CHUNK_SIZE
-        if isinstance(source, bytes | bytearray | memoryview):
-            view = memoryview(source).cast("B")
-            yield from (view[at : at + size] for at in range(0, len(view), size))
-            return
-        # read1 gives what a pipe has now, and all that a cut archive has before the cut.
-        read = getattr(source, "read1", source.read)
-        pieces: list[bytes] = []
-        held = 0
+    def _chunks(self, pieces: Iterator[bytes], parser: Any) -> Iterator[bytes]:
+        held, size = [], 0
         try:
-            while piece := read(size - held):
-                pieces.append(piece)
-                held += len(piece)
-                if held >= size or not self.parser.FULL_CHUNKS:
-                    yield b"".join(pieces)
-                    pieces, held = [], 0
-        except _read_errors() as error:
+            for piece in pieces:
+                if self._hint is None:
+                    self._hint = compression_hint(piece)
+                held.append(piece)
+                size += len(piece)
+                if size >= (parser.CHUNK_SIZE if parser.FULL_CHUNKS else 1):
+                    yield b"".join(held)
+                    held, size = [], 0
+        except Exception as error:  # noqa: BLE001 - each codec has classes of its own
             self._broken = error
-        if pieces:
-            yield b"".join(pieces)
+        if size:
+            yield b"".join(held)
+
+
+def _warn_of_drops(log: DropLog) -> None:
+    if log.count:
+        text = f"the reading has passed dropped input, first at {log.first[0]}"
+        warnings.warn_explicit(text, RuntimeWarning, __name__, 0)  # also if it repeats

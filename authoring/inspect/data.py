@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import lzma
-import zlib
 from collections import OrderedDict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -53,7 +51,7 @@ class Data:
             offset = self._file.seek(offset)
             while piece := self._file.read1(BLOCK - len(block)):  # type: ignore[attr-defined]
                 block += piece
-        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+        except OSError as error:
             self.problem = str(error)
         if len(block) < BLOCK:
             self.size = offset + len(block)

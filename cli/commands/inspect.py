@@ -115,8 +115,7 @@ def _inspect_data(
     html: Path | None,
 ) -> None:
     from ...authoring.inspect.data import Data, View, approach, beginning
-    from ...runtime.reader import open_input
-    from ..inputs import COMPRESSIONS
+    from ...datasets.inputs import is_compressed, open_input
     from ..inspect.terminal import show_entries
     from ..protection import Protected
 
@@ -124,9 +123,8 @@ def _inspect_data(
         raise click.UsageError("DATA must be a file: inspect reads parts of it twice")
     if html:
         Protected([definition, options.mapping, path]).claim(html)
-    compressed = Path(path).suffix.lower() in COMPRESSIONS
     with open_input(path) as file:
-        data = Data(file, None if compressed else os.path.getsize(path))
+        data = Data(file, None if is_compressed(path) else os.path.getsize(path))
         inspector = _inspector(definition, options, checked, data)
         start = beginning(inspector.parser, offset if jump else 0)
         mark, found = approach(inspector.parser, start, data, offset, first_drop)

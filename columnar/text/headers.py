@@ -13,7 +13,7 @@ import pyarrow as pa
 from ...runtime.checkpoints import restored_like
 from ...runtime.drops import DataError
 from ...runtime.reader import Reader
-from ..batches import _READERS, Batch
+from ..batches import Batch, batch_reader
 from ..from_rows import array_from_values
 from .delimited import DelimitedLines
 
@@ -125,8 +125,4 @@ def read_after_header(
         if failure:
             raise failure
 
-    reader = pa.RecordBatchReader.from_batches(
-        first[0].schema if first else fallback, batches()
-    )
-    _READERS[reader] = pairs
-    return reader
+    return batch_reader(pairs, first[0].schema if first else fallback, batches())

@@ -12,13 +12,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from ...runtime.compression import COMPRESSIONS
 from ..commit.journal import today
 from ..config.settings import Config, Reader
 from ..errors import BadFile, PipelineError, blaming_file
 from ..file import File
 from .settling import Settling, is_open_for_writing, is_unchanged
 
-_COMPRESSED = re.compile(r"\.(gz|bz2|xz)\Z", re.IGNORECASE)
+_COMPRESSED = re.compile(
+    rf"({'|'.join(map(re.escape, COMPRESSIONS))})\Z", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import IO, Any
 
 import numpy as np
 
+from ...datasets.inputs import open_input
 from ...generator.loading import ParserFiles
 from ...runtime.drops import Drop
-from ...runtime.reader import open_input
 from ..arrays import Part, as_batch, from_records, numbered
 from ..config.hooks import Hook
 from ..config.settings import Reader

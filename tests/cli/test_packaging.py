@@ -17,6 +17,7 @@ FOLDERS = (
     "authoring",
     "cli",
     "columnar",
+    "datasets",
     "generator",
     "pipeline",
     "runtime",
