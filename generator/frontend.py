@@ -28,6 +28,10 @@ class Plan(Protocol):
     @property
     def tables(self) -> Sequence[Table]: ...
 
+    @property
+    def meaning(self) -> Any:
+        """The canonical description, which `diff` compares."""
+
 
 class FrontEnd(Protocol):
     """The rendered text names what it uses in import statements; `bundle.py` does the rest."""

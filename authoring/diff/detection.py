@@ -15,16 +15,8 @@ from ...generator.binary.lints.boxes import (
 )
 from ...generator.binary.plan.evidence import condition_pins
 from ...generator.binary.plan.records import Plan, Record
-from ..inspect.words import condition_words
-from .changes import Change
-
-
-def _spelled(record: Record) -> str:
-    return (
-        condition_words(record.structure.full_condition)
-        if record.structure.detected
-        else "never"
-    )
+from .changes import Change, data_if
+from .structures import Pair
 
 
 class _Regions:
@@ -54,27 +46,33 @@ class _Regions:
 
 
 def detection_changes(
-    old: Plan, new: Plan, pairs: Sequence[tuple[Record, Record]]
+    old: Plan, new: Plan, pairs: Sequence[Pair], skipped: bool
 ) -> Iterator[Change]:
+    """`skipped` says that the old definition passed over records of unknown types."""
     regions = _Regions([*old.detected, *new.detected])
-    was = {after: before for before, after in pairs if before.structure.detected}
-    for before, after in pairs:
-        if before.structure.detected != after.structure.detected:
-            what = f"condition: {_spelled(before)} -> {_spelled(after)}"
-            yield Change(f"structure `{after.name}`", what, "data" * (after in was))
-    earlier = Covers(regions.space)
+    was: dict[Record, Record] = {}
     altered: set[Record] = set()
+    for pair in pairs:
+        before, after = old.by_name[pair.old.name], new.by_name[pair.new.name]
+        if before.structure.detected:
+            was[after] = before
+        if pair.keeps_condition:
+            continue
+        altered.add(after)
+        if before.structure.detected and after.structure.detected:
+            loses = not regions.within(regions.at_most(before), after)
+            gains = not regions.within(regions.at_most(after), before)
+        else:
+            loses, gains = before.structure.detected, after.structure.detected
+        yield from pair.condition_change(data_if(loses))
+        if gains and skipped:
+            what = "records that were skipped are now dropped unless they fit it"
+            yield Change(f"structure `{after.name}`", what, "data")
+    earlier = Covers(regions.space)
     for record in new.detected:
-        subject = f"structure `{record.name}`"
         if record in was:
             before = was[record]
             region = regions.at_most(before)
-            if _spelled(before) != _spelled(record):
-                altered.add(record)
-                what = f"condition: {_spelled(before)} -> {_spelled(record)}"
-                yield Change(
-                    subject, what, "data" * (not regions.within(region, record))
-                )
             for rival in (new.records[kind] for kind in earlier.near(region)):
                 led = rival in was and was[rival].kind < before.kind
                 if led and rival not in altered:
@@ -82,6 +80,6 @@ def detection_changes(
                 shared = meet(region, regions.at_most(rival))
                 if shared and not (led and regions.within(shared, was[rival])):
                     what = f"`{rival.name}` now comes first, and may take its records"
-                    yield Change(subject, what, "data")
+                    yield Change(f"structure `{record.name}`", what, "data")
                     break
         earlier.add(regions.at_most(record), record.kind)

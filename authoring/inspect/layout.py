@@ -1,4 +1,4 @@
-"""A definition's layouts as tables, for `inspect` to print and `diff` to compare."""
+"""A definition's layouts as tables, for `inspect` to print and `diff` to quote."""
 
 from __future__ import annotations
 

@@ -32,9 +32,7 @@ def command(
     Exits with 1 if a change breaks existing data or readers, and with 2 if a definition has
     errors.
     """
-    from ...authoring.diff.binary import binary_changes
-    from ...authoring.diff.changes import Change, description_changes, schema_changes
-    from ...generator.binary.plan.records import Plan
+    from ...authoring.diff import compare
     from ...generator.compiler import check
     from ..inspect.terminal import echo
 
@@ -49,13 +47,7 @@ def command(
     except DefinitionError as error:
         show_text(error.diagnostics)
         raise SystemExit(2) from None
-    if before.kind != after.kind:
-        changes = [Change("document", f"<{before.kind}> -> <{after.kind}>", "data")]
-    elif isinstance(before.plan, Plan) and isinstance(after.plan, Plan):
-        changes = list(binary_changes(before.plan, after.plan))
-    else:
-        changes = list(description_changes(before, after))
-    changes += schema_changes(before, after)
+    changes = compare(before, after)
     lines = []
     for change in sorted(changes, key=lambda it: (not it.breaks, it.breaks)):
         verdict = f"breaks {change.breaks}" if change.breaks else "compatible"

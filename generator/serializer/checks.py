@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from .. import types
+from ..canonical import Node, node
 from ..diagnostics import Location, Report, suggest
 from ..document import Element
 from ..frontend import read_attributes, read_inputs
@@ -32,6 +33,22 @@ class SerializerPlan:
     @property
     def tables(self) -> tuple[Table, ...]:
         return (Table(SINGLE, self.record),)
+
+    @property
+    def meaning(self) -> Node:
+        def named(word: str, members: tuple[types.Member, ...]) -> list[Node]:
+            return [node(word, name=it.name, type=it.type) for it in members]
+
+        whole = self.sent == self.record
+        return node(
+            "serializer",
+            attributes=named("attribute", self.record.members),
+            inputAttributes=None if whole else [it.name for it in self.sent.members],
+            activateTypeList=self.activate,
+            iterateTypeListCount=self.count,
+            writePunctuations=self.punctuated,
+            inputs=named("input", self.inputs),
+        )
 
 
 def plan(root: Element, options: Options, report: Report) -> SerializerPlan | None:

@@ -16,6 +16,7 @@ from ..render import render
 from ..spl import MAX_DEPTH
 from .access.plan import plan_access
 from .adaptive.plan import plan_adaptive
+from .canonical import describe_text
 from .cells import Source, source_of
 from .checks import check_applicable, check_values
 from .formats import plan_csv, plan_events, plan_json, plan_zeek
@@ -70,6 +71,7 @@ def plan(root: Element, options: Options, report: Report) -> TextPlan | None:
                 f"types are nested more than {MAX_DEPTH} deep, with each `optional`"
             )
             report.error("too-deep", message, root.location)
+    planned.meaning = describe_text(root, planned)
     names = tuple(table.name for table in planned.tables)
     planned.settings = {"STRUCTURES": names, **planned.settings}
     return planned

@@ -28,6 +28,7 @@ class TextPlan:
     program: Program = field(default_factory=Program)
     arrow: str = "ArrowLines"  # the base of the companion's parser
     is_dynamic: bool = False  # whether headers, not the definition, give the columns
+    meaning: Any = None  # the canonical description
     remarks: list[str] = field(default_factory=list)
 
     def add_record(self, record: Node, name: str = SINGLE) -> Node:

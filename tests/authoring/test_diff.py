@@ -1,6 +1,14 @@
 """`recordsmith diff`"""
 
+from dataclasses import replace
+
 import pytest
+
+from recordsmith.authoring.diff import compare as compare_definitions
+from recordsmith.authoring.diff.nodes import same
+from recordsmith.generator.canonical import Node
+from recordsmith.generator.compiler import check
+from recordsmith.generator.options import Options
 
 from support import EXAMPLES
 from support.binary import compare, field, mapping, structure, structures, tagged, when
@@ -170,7 +178,7 @@ def test_text_and_serializer_definitions(diff):
         "0 breaking"
     )
     assert diff(text("csv", who), text("csv", who, more), status=1)[0].startswith(
-        "breaks data layout: added: more"
+        "breaks data field `more`: is new"
     )
     wire = '<serializer type="{} n"/>'.format
     found = diff(wire("int32").encode(), wire("int64").encode(), status=1)
@@ -182,3 +190,114 @@ def test_text_and_serializer_definitions(diff):
 
 def test_errors_in_a_definition_have_their_own_status(diff):
     assert diff(structures(CALL), b"<structures>", status=2)[0].startswith("error[")
+
+
+def test_the_order_of_actions_counts(diff):
+    store = '<store field="seconds" as="last"/>'
+    old, new = (
+        structures(
+            '<variable name="last" type="uint16" value="0"/>',
+            structure("call", f"<action>{actions}</action>", SECONDS),
+        )
+        for actions in (f"{store}<submit/>", f"<submit/>{store}")
+    )
+    assert diff(old, new, status=1)[0] == (
+        "breaks data structure `call`: actions: store `seconds` as `last`; submit"
+        " -> submit; store `seconds` as `last`"
+    )
+
+
+def test_a_change_too_fine_for_the_usual_words(diff):
+    old, new = (
+        structures(structure("s", field("t", "int64", f'unit="ns" epoch="{epoch}"')))
+        for epoch in ("2000-01-01T00:00:00Z", "2000-01-01T00:00:00.000000500Z")
+    )
+    (change, _) = diff(old, new, status=1)
+    assert change.startswith("breaks data structure `s`: `t`") and "500" in change
+
+
+def test_filler_in_the_items_of_a_list(diff):
+    size, items = field("n", "uint8"), '<field name="x" structure="i" countField="n"/>'
+    text = field("text", "rstring", 'sizeField="n"')
+    old, new = (
+        structures(structure("i", size, text, *more), structure("s", size, items))
+        for more in ((), (SPARE,))
+    )
+    assert diff(old, new, status=1)[0].endswith("bytes in each `x`: 1 -> 3")
+
+
+@pytest.mark.parametrize("unknown, status", [("skip", 1), ("drop", 0)])
+def test_taking_records_that_were_skipped(diff, unknown, status):
+    length = f'<length field="size" unknownTypes="{unknown}"/>'
+    frame = structure("frame", length, field("size", "uint8"), field("tag", "uint8"))
+
+    def framed(name, *tags):
+        condition = when("tag", *tags, op="in")
+        return structure(name, condition, WHO, attributes='base="frame"')
+
+    old = structures(frame, framed("a", 1, 2))
+    for parts in ([framed("a", 1, 2), framed("b", 3)], [framed("a", 1, 2, 3)]):
+        found = diff(old, structures(frame, *parts), status=status)
+        assert ("that were skipped are now dropped" in found[0]) == (unknown == "skip")
+
+
+def test_every_attribute_of_a_text_definition_counts(diff):
+    old = b"""<text batch="true"><variable name="n" type="uint8"/>
+        <field name="pair"><field name="s" type="rstring" parseToState="n" bound="n"/></field>
+        <field name="l" type="list&lt;int8>"/></text>"""
+    found = diff(old, old.replace(b'"uint8"', b'"uint16"'), status=1)
+    assert found[0] == 'breaks data variable `n`: type: "uint8" -> "uint16"'
+    found = diff(old, old.replace(b'bound="n"', b'bound="n" prefix="("'), status=1)
+    assert found[0] == 'breaks data field `pair.s`: prefix: the default -> "("'
+    respelled = old.replace(b'"true"', b'"1" description="x"').replace(b"8>", b"8 >")
+    assert diff(old, respelled, status=0) == ["no changes"]
+
+
+def test_how_often_a_type_list_is_sent_is_compatible(diff):
+    wire = '<serializer type="int8 a, int8 b" {}/>'.format
+    old = wire("").encode()
+    found = diff(old, wire('iterateTypeListCount="5"').encode(), status=0)
+    assert found[0] == "compatible document: iterateTypeListCount: 100 -> 5"
+    assert diff(old, wire('inputAttributes="b,a"').encode(), status=1)
+
+
+def with_a_new_part(value):
+    """Each way to give one node a part that no rule knows."""
+    if isinstance(value, Node):
+        yield Node(value.word, {**value.parts, "novelty": 1})
+        for name, part in value.parts.items():
+            repeats_a_field = (value.word, name) == ("FieldRef", "codec")
+            if not repeats_a_field and name not in ("variable", "operand"):
+                for changed in with_a_new_part(part):
+                    yield Node(value.word, {**value.parts, name: changed})
+    elif isinstance(value, list | tuple):
+        for at, item in enumerate(value):
+            for changed in with_a_new_part(item):
+                yield [*value[:at], changed, *value[at + 1 :]]
+
+
+def test_a_part_that_no_rule_knows_is_a_breaking_change():
+    inner = structure("inner", field("bit", "uint8", 'bits="8"'), SPARE)
+    nested = '<field name="items" structure="inner" countField="tag"/>'
+    document = structures(
+        '<variable name="last" type="uint16" value="0"/>',
+        f'<group name="g">{when("last", 0, of="variable")}</group>',
+        inner,
+        tagged(
+            "call", 1, '<length field="tag"/>', SECONDS, SPARE, attributes='group="g"'
+        ),
+        tagged("note", 2, nested, attributes='align="2"'),
+        '<block trailer="note"/>',
+    )
+    fed = mapping('<attribute name="n"><from record="number"/></attribute>')
+    old = check(document, Options(mapping=fed))
+    lender = old.plan.meaning[0].parts["structures"][0]
+    count = 0
+    for meaning in with_a_new_part(old.plan.meaning):
+        if same(meaning[0].parts["structures"][0], lender):
+            new = replace(old, plan=replace(old.plan, meaning=meaning))
+            changes = compare_definitions(old, new)
+            # Conditions are proven on the model, which here has not changed.
+            assert any(it.breaks or "condition" in it.what for it in changes), meaning
+            count += 1
+    assert count > 30

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from ... import types
 from ...canonical import fingerprint
@@ -119,6 +120,7 @@ class Plan:
     classes: Classes
     tagged: bool
     inputs: tuple[types.Member, ...]
+    meaning: Any  # the canonical description
     fingerprint: str
     cells: list[Value]  # their initial values
     announced_cell: int | None  # the records still announced; their kind is in the next
@@ -261,6 +263,7 @@ def make_plan(
         classes,
         not output,
         tuple(inputs),
+        meaning,
         fingerprint(meaning),
         cells,
         announced_cell,

@@ -1,0 +1,65 @@
+"""A binary definition's places, and its parts in `inspect`'s words.
+
+Words only make a message easier to read: whether a part changed is decided on its node.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ...generator.binary.plan.records import Plan
+from ..inspect import words
+from ..inspect.layout import field_rows, size_words, source_words
+
+Path = tuple[str, ...]
+
+
+class Spot(NamedTuple):
+    place: tuple[int, ...]  # equal for fields that start at the same bit of any record
+    offset: str
+    size: str
+    type: str
+    fixed: bool
+    item_size: int  # at least
+
+
+class Wording:
+    """Of one structure."""
+
+    def __init__(self, plan: Plan, name: str) -> None:
+        record = plan.by_name[name]
+        structure = record.structure
+        self.size = size_words(structure)
+        self.min_size, self.fixed = structure.min_size, structure.fixed
+        self.checked = {
+            it.path for it in record.checked
+        }  # a bad value drops the record
+        self.emits = structure.submits if record.table else 0
+        self.parts = {
+            "condition": words.condition_words(structure.full_condition)
+            if structure.detected
+            else "never",
+            "length": words.length_words(structure.length),
+            "fill": words.fill_words(structure.fill),
+            "actions": "; ".join(map(words.action_words, structure.actions)),
+        }
+        self.sources = [source_words(it) for it in record.sources]
+        self.spots: dict[Path, list[Spot]] = {}  # filler's paths end in "", and repeat
+        for row in field_rows(structure, plan.definition.max_record):
+            spot = Spot(
+                row.place,
+                row.offset,
+                row.size,
+                row.type,
+                row.field.fixed,
+                row.field.item_min_size,
+            )
+            self.spots.setdefault(row.path, []).append(spot)
+
+
+def variable_words(plan: Plan) -> dict[str, str]:
+    return {it.name: words.variable_words(it) for it in plan.definition.variables}
+
+
+def block_words(plan: Plan) -> list[str]:
+    return [words.block_words(it) for it in plan.definition.blocks]
