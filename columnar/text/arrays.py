@@ -105,7 +105,8 @@ def cell_values(
         mask = _equal_to(texts, token.encode("utf-8", "surrogatepass"))
         if mask is not None and mask.true_count:
             texts = pc.if_else(mask, None, texts)
-            fills += [(mask.fill_null(False), value)] * (value is not None)
+            if value is not None:
+                fills.append((mask.fill_null(False), value))
     cast = _CASTS[cell.kind] if escapes or cell.kind != "text" else _keep_text
     try:
         values = cast(cell, texts, type, doubt)
@@ -164,7 +165,25 @@ def _cast_integer(
 ) -> pa.Array:
     if not (pa.types.is_integer(type) and _holds_only(texts, "-", "9")):
         raise ValueError
-    return texts.cast(type)
+    try:
+        return texts.cast(type)
+    except pa.ArrowInvalid:
+        if not _holds(texts, ord(".")):
+            raise
+    is_whole = pc.ends_with(texts, ".0")
+    return pc.if_else(is_whole, pc.utf8_slice_codeunits(texts, 0, -2), texts).cast(type)
+
+
+def _cast_marked(
+    cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
+) -> pa.Array:
+    if not _holds_only(texts, "0", "9"):
+        if pc.match_substring_regex(texts, f"^(?:{cell.pattern})$").false_count:
+            raise ValueError
+        for separator in cell.thousands:
+            texts = pc.replace_substring(texts, separator, "")
+        texts = pc.replace_substring(texts, cell.mark, ".")
+    return cell_values(cell.number, texts, type, doubt)
 
 
 def _cast_status(
@@ -283,6 +302,7 @@ def _cast_list(cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags) -> p
 _CASTS: dict[str, Callable[[Any, pa.Array, pa.DataType, Flags], pa.Array]] = {
     "text": _cast_text,
     "integer": _cast_integer,
+    "marked": _cast_marked,
     "status": _cast_status,
     "float": _cast_float,
     "decimal": _cast_decimal,

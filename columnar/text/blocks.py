@@ -8,18 +8,28 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ...runtime.text.lines import LineBlock, LineParser, decode_lines, lines_with
+from ...runtime.text.framing import MANY_LINES, LineBlock
+from ...runtime.text.lines import STRAY_CHARACTERS, LineParser, decode_lines, lines_with
 from ..batches import Batch
 from ..from_rows import batch_from_rows
 
 Flags = NDArray[np.bool_]
 Positions = NDArray[Any]
+_ROW_BLOCK = 1 << 16  # bytes of which the row parser makes objects at one time
+
+
+class Part(NamedTuple):
+    """Rows of one table, and the line of each."""
+
+    record: type
+    lines: Positions
+    columns: list[pa.Array]
 
 
 class Sieve:
@@ -31,9 +41,8 @@ class Sieve:
         self._breaks = self.codes == 10
         self.count = int(np.count_nonzero(self._breaks))
         self.doubt: Flags = np.zeros(self.count, bool)
-        self.lines: Positions = np.arange(
-            self.count
-        )  # the line of each row that is read
+        self.lines: Positions = np.arange(self.count)  # that of each row that is read
+        self.is_ascii = data.isascii()
 
     @cached_property
     def starts(self) -> Positions:
@@ -55,7 +64,9 @@ class Sieve:
             self.doubt[0] = True
 
     def suspect_undecoded(self) -> None:
-        if not self.data.isascii():
+        """The lines that are not UTF-8, and those with NULs or a BOM."""
+        self.suspect_texts(STRAY_CHARACTERS[:1] if self.is_ascii else STRAY_CHARACTERS)
+        if not self.is_ascii:
             try:
                 pa.array([self.data], pa.binary()).cast(pa.string())
             except pa.ArrowInvalid:
@@ -119,20 +130,29 @@ class ArrowLines(LineParser[Batch]):
     def _count_records(self, out: list[Batch]) -> int:
         return sum(self._counts) - self._sent
 
+    def _read_parts(self, sieve: Sieve) -> list[Part] | None:
+        record = getattr(self._layout, "record", None) or next(iter(self.TABLES))
+        columns = self._read_columns(sieve, self._table_of(record)[1])
+        return None if columns is None else [Part(record, sieve.lines, columns)]
+
     def _read_block(self, block: LineBlock, out: list[Any]) -> None:
         self._first_number = self._number + self._count_records(out) + 1
         if self._layout and not self._refusal and len(block.data) >= self.SMALL_BLOCK:
-            name, schema = self._table_of(
-                getattr(self._layout, "record", None) or next(iter(self.TABLES))
-            )
             sieve = Sieve(block.data)
             sieve.suspect_undecoded()
-            if (columns := self._read_columns(sieve, schema)) is not None:
-                if batch := self._merge(block, sieve, columns, schema):
-                    self._emit(name, batch, out)
+            if self.RECORD_START:
+                sieve.suspect_lines(self._joined_lines(decode_lines(block.data, set())))
+            parts = self._read_parts(sieve)
+            if parts is not None and np.count_nonzero(sieve.doubt) <= 2 * MANY_LINES:
+                self._merge(block, sieve, parts, out)
                 return
+        if self.FRAMED and block.stop - block.start > 4 * _ROW_BLOCK:
+            block.stop = self._block_end(block.start, _ROW_BLOCK)
+            block.data = self._as_utf8(self._source[block.start : block.stop])
         records: list[Any] = []
         super()._read_block(block, records)
+        if len(block.data) >= self.SMALL_BLOCK:
+            self._reach = min(self._reach, 4 * _ROW_BLOCK)
         for record in dict.fromkeys(map(type, records)):
             name, schema = self._table_of(record)
             if self._structure in (None, name):
@@ -142,28 +162,59 @@ class ArrowLines(LineParser[Batch]):
                 self._emit(name, batch, out, places)
 
     def _merge(
-        self, block: LineBlock, sieve: Sieve, columns: list[pa.Array], schema: pa.Schema
-    ) -> pa.RecordBatch:
+        self, block: LineBlock, sieve: Sieve, parts: list[Part], out: list[Any]
+    ) -> None:
+        """Settle the doubtful lines, and emit the parts with those records in their places."""
         block.count = sieve.count
         doubts = np.flatnonzero(sieve.doubt).tolist()
-        is_as_given = (
-            self._codec == "utf-8"
-            and self._source[block.stop - 1] == 10
-            and block.stop - block.start == len(block.data)
-        )
-        if doubts and is_as_given:
-            block.starts = (sieve.starts + block.start).tolist()
+        is_tagged = len(self.STRUCTURES) > 1
+        starts = self._starts_in_source(block, sieve) if doubts or is_tagged else None
+        if doubts:
+            block.starts = memoryview(starts)  # type: ignore[arg-type]
         settled = self._settle(block, doubts)
-        if not doubts:
-            return pa.RecordBatch.from_arrays(columns, schema=schema)
         for index, after, _ in settled:
             sieve.doubt[index:after] = True
         sieve.doubt[block.count :] = True
-        rows = np.flatnonzero(~sieve.doubt[sieve.lines])
-        if found := [(index, records[0]) for index, _, records in settled if records]:
-            places, records = zip(*found)
-            extra = batch_from_rows(records, schema, self._escaped)
-            before = np.searchsorted(sieve.lines[rows], places)
-            rows = np.insert(rows, before, np.arange(len(places)) + len(sieve.lines))
-            columns = [pa.concat_arrays(pair) for pair in zip(columns, extra.columns)]
-        return pa.RecordBatch.from_arrays(columns, schema=schema).take(rows)
+        found = [(index, records[0]) for index, _, records in settled if records]
+        numbers = None
+        if is_tagged and self._order:
+            has_record = ~sieve.doubt
+            has_record[[index for index, _ in found]] = True
+            numbers = np.cumsum(has_record) - 1
+        for record, lines, columns in parts:
+            name, schema = self._table_of(record)
+            batch = pa.RecordBatch.from_arrays(columns, schema=schema)
+            rows: Any = np.flatnonzero(~sieve.doubt[lines]) if doubts else slice(None)
+            lines = lines[rows]
+            if starts is not None and is_tagged:
+                size = int((starts[lines + 1] - starts[lines]).sum())
+                self._recount(self.STRUCTURES.index(name), len(lines), size)
+            if self._structure not in (None, name):
+                continue
+            if own := [it for it in found if not is_tagged or type(it[1]) is record]:
+                places, records = zip(*own)
+                before = np.searchsorted(lines, places)
+                rows = np.insert(rows, before, np.arange(len(own)) + len(batch))
+                lines = np.insert(lines, before, places)
+                extra = batch_from_rows(records, schema, self._escaped).columns
+                columns = [pa.concat_arrays(pair) for pair in zip(columns, extra)]
+                batch = pa.RecordBatch.from_arrays(columns, schema=schema)
+            if len(lines):
+                batch = batch.take(rows) if own or len(lines) < len(batch) else batch
+                self._emit(
+                    name, batch, out, None if numbers is None else numbers[lines]
+                )
+
+    def _starts_in_source(self, block: LineBlock, sieve: Sieve) -> Positions:
+        """Of each line and of the next. The sieve's are those after decoding."""
+        if len(self._newline) > 1:
+            return np.array(self._line_starts(block))
+        has_cr = self._source.find(b"\r", block.start, block.stop) >= 0
+        if self._codec == "utf-8" and not has_cr:
+            starts = sieve.starts + block.start
+        else:
+            codes = np.frombuffer(self._source, np.uint8)[block.start : block.stop]
+            ends = np.flatnonzero(codes == self._newline[0]) + (block.start + 1)
+            starts = np.concatenate(([block.start], ends, [0]))[: sieve.count + 1]
+        starts[-1] = block.stop
+        return starts

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from .arrays import layout_arrays
+from .arrays import as_flags, layout_arrays
 from .blocks import ArrowLines, Flags, Positions, Sieve
 
 
@@ -25,7 +26,9 @@ class DelimitedLines(ArrowLines):
             return None
         if layout.width == 1:  # a line of blanks is no record
             sieve.doubt |= sieve.codes[sieve.starts[:-1]] <= 32
-        sieve.suspect_texts({*layout.suspects, "\r", "\ufeff"}, layout.comment)
+        if getattr(layout, "trailing", False):
+            sieve.doubt |= sieve.codes[sieve.starts[1:] - 2] != ord(layout.separator)
+        sieve.suspect_texts({*layout.suspects, "\r"})
         if not hasattr(layout, "squeeze"):
             return self._convert_cut(sieve, schema)
         squeezed = Sieve(layout.squeeze(sieve.data.decode("latin-1")).encode("latin-1"))
@@ -55,6 +58,13 @@ class DelimitedLines(ArrowLines):
             table = self._cut(sieve, quoted)
         if table is None:
             return None
+        if spellings := getattr(layout, "spellings", None):  # of a repeated header
+            first = one_array(table[str(min(layout.bound))]).view(pa.binary())
+            names = [it.encode("utf-8", "surrogatepass") for it in spellings]
+            is_named = as_flags(pc.is_in(first, pa.array(names)))
+            if _null_texts(layout) & spellings:
+                is_named = is_named | as_flags(first.is_null())
+            sieve.doubt[sieve.lines[is_named]] = True
         return layout_arrays(
             layout,
             lambda index: one_array(table[str(index)]),

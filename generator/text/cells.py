@@ -28,6 +28,13 @@ _SPL_TIME = (
     r"\( *(?P<s>-?[0-9]{1,12}), *(?P<ns>[0-9]{1,9})(?:, *(?P<id>-?[0-9]{1,10}))? *\)"
 )
 _FIXED_WIDTHS = {"Y": 4, "b": 3, "T": 8, "F": 10, "z": 5} | dict.fromkeys("mdHMSy", 2)
+Number = (
+    types.Integer
+    | types.WideInteger
+    | types.Float
+    | types.FloatingDecimal
+    | types.FixedDecimal
+)
 
 
 class Source(str):
@@ -70,7 +77,8 @@ def source_of(value: Any) -> str:
     if isinstance(value, list):
         return "[" + ", ".join(map(source_of, value)) + "]"
     if isinstance(value, tuple):
-        return "(" + ", ".join(map(source_of, value)) + "," * (len(value) == 1) + ")"
+        items = ", ".join(map(source_of, value))
+        return f"({items},)" if len(value) == 1 else f"({items})"
     if isinstance(value, datetime):
         make = "datetime.fromisoformat" if type(value) is datetime else "parse_iso_time"
         return f"{make}({value.isoformat()!r})"
@@ -89,7 +97,7 @@ def cell_of(node: Node, times: str = "ISO", vendor: bool = False) -> Call:
     number = None
     match base:
         case types.Integer():
-            return Call(cells.IntegerCell, (name, base.range[0], base.range[-1]))
+            number = Call(cells.IntegerCell, (name, base.range[0], base.range[-1]))
         case types.Float():
             number = Call(cells.FloatCell, (name, base.bits))
         case types.FloatingDecimal():
@@ -98,7 +106,7 @@ def cell_of(node: Node, times: str = "ISO", vendor: bool = False) -> Call:
             number = Call(cells.DecimalCell, (name, base.digits, base.scale))
         case types.WideInteger():
             most = 10**base.digits - 1
-            return Call(cells.IntegerCell, (name, -most, most))
+            number = Call(cells.IntegerCell, (name, -most, most))
         case types.Boolean():
             spellings = VENDOR_BOOLEANS if vendor else _BOOLEANS
             return Call(cells.ChoiceCell, (name, spellings))
@@ -111,8 +119,12 @@ def cell_of(node: Node, times: str = "ISO", vendor: bool = False) -> Call:
             return Call(cells.BlobCell, (name, node.flag("base64Mode")))
         case _:
             return Call(cells.TextCell, (name,))
-    comma = node.get("decimalMark") == ","
-    return Call(cells.CommaCell, (name, number)) if comma else number
+    mark, thousands = node.get("decimalMark", "."), node.literal("thousandsSeparator")
+    if mark == "." and not thousands:
+        return number
+    if thousands == " " and not vendor:
+        thousands += "\xa0\u202f"  # spreadsheets write no-break spaces
+    return Call(cells.MarkedCell, (name, number, mark, thousands))
 
 
 def _time_cell(node: Node, precise: bool, times: str) -> Call:
@@ -170,6 +182,15 @@ def absent_of(node: Node) -> Any:
 
 def may_lack_value(node: Node) -> bool:
     return "defaultValue" in node.own or isinstance(node.type, types.Optional)
+
+
+def table_cell(node: Node, trim: str) -> Call:
+    """For a column of a table, as people fill those in."""
+    cell = cell_of(node).add(trim=trim, typed=isinstance(node.base, Number) or None)
+    if not may_lack_value(node):
+        return cell
+    absent = absent_of(node)
+    return cell.add(blanks=dict.fromkeys(["", *node.undefined], absent), absent=absent)
 
 
 def when_empty(node: Node) -> list[Any]:

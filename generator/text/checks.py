@@ -11,8 +11,9 @@ from .. import types
 from ..diagnostics import Report, suggest
 from ..document import Element
 from ..spl import PRIMITIVES
+from ..vocabulary import is_true
 from .adaptive.patterns import character_set
-from .cells import cell_of, constant_of, enum_aliases
+from .cells import Number, cell_of, constant_of, enum_aliases
 from .nodes import Json, Node, unescape_literal
 from .vocabulary import APPLICABLE
 
@@ -45,6 +46,28 @@ def check_applicable(root: Element, format: str, report: Report) -> None:
                 report.error("not-applicable", message, child.location, "remove it")
 
     visit(root, APPLICABLE[format][0])
+
+
+def record_start(root: Element, format: str, report: Report) -> re.Pattern[str] | None:
+    """The rule for where a record of several lines starts."""
+    elements = [root]
+    for element in elements:  # grows as it goes
+        elements += element.children
+    is_binary = any(is_true(it.get("binaryMode")) for it in elements)
+    if format in ("csv", "zeek", "fixed"):
+        problem = f"does not apply to the format `{format}`"
+    elif root.get("framing", "whole" if is_binary else "line") != "line":
+        problem = "needs an input of lines"
+    else:
+        try:
+            return re.compile(root.get("recordStart"))
+        except (re.error, RecursionError, OverflowError) as error:
+            message = f"`recordStart` is no regular expression: {error}"
+            report.error("bad-value", message, root.location)
+            return None
+    message = f"`recordStart` {problem}"
+    report.error("not-applicable", message, root.location, "remove it")
+    return None
 
 
 def check_values(node: Node, format: str, report: Report) -> None:
@@ -94,6 +117,16 @@ def check_values(node: Node, format: str, report: Report) -> None:
         except (KeyError, ValueError, OSError):
             help = "write it like `Europe/Oslo` or `+01:00`"
             error("bad-value", f"`{zone}` is not a time zone", help)
+    thousands = node.literal("thousandsSeparator")
+    if "thousandsSeparator" in node.own and thousands not in ("", ",", ".", "'", " "):
+        error("bad-value", "`thousandsSeparator` is `,`, `.`, `'` or a space")
+    elif isinstance(base, Number) and thousands:
+        if thousands == node.get("decimalMark", "."):
+            help = 'set `decimalMark=","`' if thousands == "." else ""
+            error("bad-value", f"`{thousands}` is also the decimal mark", help)
+        elif format == "adaptive" and thousands == node.literal("delimiter"):
+            help = 'use `format="csv"`, which reads numbers in quotes'
+            error("bad-value", f"`{thousands}` is also the delimiter", help)
     for name in {"defaultValue", "asIs"} & node.own.keys():
         if not node.is_scalar or isinstance(base, Json):
             error("not-applicable", f"`{name}` applies to scalars only")

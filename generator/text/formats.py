@@ -8,7 +8,7 @@ from ...runtime.text import json as shapes
 from ...runtime.text.events import EventTimeCell
 from .. import types
 from ..diagnostics import Report
-from .cells import Call, Source, absent_of, cell_of, may_lack_value
+from .cells import Call, Source, absent_of, cell_of, table_cell
 from .nodes import Json, Node
 from .plan import TextPlan
 
@@ -42,14 +42,8 @@ def plan_csv(record: Node, plan: TextPlan, report: Report) -> None:
     record = plan.add_record(record.with_children(tuple(children)))
     columns = []
     for node in record.children:
-        cell = cell_of(node)
-        if record.flag("trim") or not isinstance(node.base, types.String):
-            cell = cell.add(trim=" \t")
-        if may_lack_value(node):
-            absent = absent_of(node)
-            cell = cell.add(
-                blanks=dict.fromkeys(["", *node.undefined], absent), absent=absent
-            )
+        is_kept = isinstance(node.base, types.String) and not record.flag("trim")
+        cell = table_cell(node, "" if is_kept else " \t")
         key = None if node.name in passed else node.key
         columns.append((key, not node.flag("optional"), cell))
     plan.base, plan.arrow = "CsvParser", "DelimitedLines"

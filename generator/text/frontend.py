@@ -18,7 +18,7 @@ from .access.plan import plan_access
 from .adaptive.plan import plan_adaptive
 from .canonical import describe_text
 from .cells import Source, source_of
-from .checks import check_applicable, check_values
+from .checks import check_applicable, check_values, record_start
 from .formats import plan_csv, plan_events, plan_json, plan_zeek
 from .nodes import Node, read_record
 from .plan import TextPlan
@@ -95,6 +95,8 @@ def _plan_reading(
     settings["ENCODING"] = planned.encoding
     if planned.format == "csv":  # spreadsheets save in old code pages without saying so
         settings["KEEPS_UNDECODED"] = bool(options.encoding or root.get("encoding"))
+    if "recordStart" in root.attributes:
+        settings["RECORD_START"] = record_start(root, planned.format, report)
     if limit := root.get("maxLineBytes").strip():
         if re.fullmatch("[0-9]{1,10}", limit) and 16 <= int(limit) <= _LONGEST_LINE:
             settings["MAX_LINE"] = int(limit)

@@ -64,6 +64,9 @@ INHERITED = {
     "tsToken": Attribute("The literal between epoch seconds and microseconds."),
     "timeZone": Attribute("The zone of times without one; UTC by default (ours)."),
     "decimalMark": Attribute("The decimal mark of numbers (ours).", choices=(".", ",")),
+    "thousandsSeparator": Attribute(
+        "What may stand between groups of digits: `,`, `.`, `'` or a space (ours)."
+    ),
     "binaryMode": _flag("Whether numbers are raw little-endian words."),
 }
 _SKIP_COUNTS = {
@@ -125,6 +128,9 @@ _ANY_FORMAT = {
     "format": Attribute("What the definition builds on (ours).", choices=FORMATS),
     "encoding": Attribute("The encoding of the input; UTF-8 by default (ours)."),
     "maxLineBytes": Attribute("A longer line is dropped; 16 MiB by default (ours)."),
+    "recordStart": Attribute(
+        "A regular expression for the first line of a record of several lines (ours)."
+    ),
 }
 _PARSER = {
     "comment": Attribute("A line that starts with this literal is passed over."),
@@ -165,6 +171,7 @@ VOCABULARY = Rule(
 )
 
 _TIMES = {"tsFormat", "timeZone"}
+_NUMBERS = {"decimalMark", "thousandsSeparator"}
 _TYPED = {"name", "type", "description", "defaultValue", "enumAliasesMap", *_TIMES}
 _KEYED = {*_TYPED, "attrFieldName", "base64Mode"}
 # By format: the attributes of the root, and those of its fields.
@@ -175,8 +182,8 @@ APPLICABLE: dict[str, tuple[set[str], set[str]]] = {
         (
             "csv",
             {"delimiter", "header", "trim", "comment", "undefined", "passAttrs"}
-            | {"decimalMark", *_TIMES},
-            {*_KEYED, "optional", "decimalMark"},
+            | {*_NUMBERS, *_TIMES},
+            {*_KEYED, "optional", *_NUMBERS},
         ),
         ("clf", {"logFormat", "timeZone"}, _TYPED),
         ("cef", _TIMES, {*_KEYED, "label"}),

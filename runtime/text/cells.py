@@ -21,7 +21,10 @@ CELL_ERRORS = (ValueError, KeyError, ArithmeticError)
 NUMBER_PATTERN = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _REAL_PATTERN = rf"{NUMBER_PATTERN}|[+-]?(?i:inf(?:inity)?|nan)"
 _A_NUMBER = "a number such as 1234.5"
-_SWAP_MARKS = str.maketrans(",.", ".,")
+_TYPED_CHARACTERS = {0x2212: "-", **{0xFF00 + n: chr(32 + n) for n in range(11, 26)}}
+_GROUPED = re.compile(
+    "[-+]?[1-9][0-9]{0,2}([,.' \xa0\u202f])(?:[0-9]{2,3}\\1)*[0-9]{3}(?:(?!\\1)([.,])[0-9]+)?"
+)
 _load_json = json.JSONDecoder().raw_decode
 Column = Sequence[Any]
 
@@ -50,11 +53,37 @@ def require_only(characters: bytes, cells: Column) -> bytes:
     return joined
 
 
+def number_advice(text: str, is_whole: bool) -> str:
+    """Which attribute would make a number of the text, in brackets."""
+    settings = []
+    if found := _GROUPED.fullmatch(text):
+        mark = ' decimalMark=","' if "," in (found[2] or "") or found[1] == "." else ""
+        separator = found[1].strip() or " "
+        settings.append(f'for thousands set thousandsSeparator="{separator}"{mark}')
+        if is_whole and text.endswith(".000") and text.count(".") == 1:
+            settings.append('for a fraction set thousandsSeparator=","')
+    if re.fullmatch("[-+]?[0-9]+,0+" if is_whole else "[-+]?[0-9]+,[0-9]+", text):
+        settings.append('for a decimal comma set decimalMark=","')
+    return f" ({'; '.join(settings)})" if settings else ""
+
+
+def _as_plain_number(text: str) -> str:
+    """From a number with other digits or another minus, such as `(1.5)` or `1.5-`."""
+    text = text.translate(_TYPED_CHARACTERS).strip()
+    if text.startswith("(") and text.endswith(")"):
+        return f"-{text[1:-1]}"
+    return text[-1] + text[:-1] if text.endswith(("-", "+")) else text
+
+
 class Cell:
-    """`blanks` gives the value of each text that means none, `absent` that of a missing cell."""
+    """`blanks` gives the value of each text that means none, `absent` that of a missing cell.
+
+    `typed` is for numbers that people may have typed or formatted.
+    """
 
     kind = ""  # tells the Arrow companion how to convert
     pattern = "(?s:.*)"
+    fraction = ""  # a pattern for what may follow `pattern`, and changes nothing
     expected = "text"
 
     def __init__(
@@ -64,7 +93,9 @@ class Cell:
         trim: str = "",
         blanks: Mapping[str, Any] | None = None,
         absent: Any = None,
+        typed: bool = False,
     ) -> None:
+        self.typed = typed
         self.name = name
         self.trim = trim
         self.absent = absent
@@ -82,7 +113,11 @@ class Cell:
         if text in self.blanks:
             return self.blanks[text]
         if not self.fullmatch(text):
-            raise ValueError
+            text = _as_plain_number(text) if self.typed else text
+            if self.fraction:
+                text = re.sub(f"(?:{self.fraction})\\Z", "", text, count=1)
+            if not self.fullmatch(text):
+                raise ValueError
         return self.convert(text)
 
     def read_at(self, text: str, at: int) -> Any:
@@ -90,8 +125,8 @@ class Cell:
             return self.read(text)
         except CELL_ERRORS:
             expected = self.expected
-            if expected == _A_NUMBER and re.fullmatch(" *-?[0-9]+,[0-9]+ *", text):
-                expected += ' (for a decimal comma set decimalMark=",")'
+            if expected.startswith(("an integer", "a number")):
+                expected += number_advice(text.strip(), expected.startswith("an"))
             raise Mismatch(at, self.name, expected, text) from None
 
     def convert_all(self, cells: Column) -> Column:
@@ -176,6 +211,7 @@ class TextCell(Cell):
 
 class IntegerCell(Cell):
     kind = "integer"
+    fraction = r"\.(?:0{4,}|00?)(?![0-9])"  # `1.000` may be a thousand
 
     def __init__(self, name: str, low: int, high: int, **options: Any) -> None:
         self.low, self.high = low, high
@@ -191,6 +227,9 @@ class IntegerCell(Cell):
 
     def convert_all(self, cells: Column) -> Column:
         joined = ",".join(cells)
+        if "." in joined:
+            cells = list(map(str.removesuffix, cells, repeat(".0")))
+            joined = ",".join(cells)
         if joined.encode().translate(None, self._characters):
             raise ValueError
         signed = "-" in joined
@@ -265,21 +304,43 @@ class DecimalCell(Cell):
         return values
 
 
-class CommaCell(Cell):
-    """A number with a decimal comma."""
+class MarkedCell(Cell):
+    """A number with a decimal comma, or with one of `thousands` between groups of digits."""
 
-    expected = "a number such as 1234,5"
+    kind = "marked"
 
-    def __init__(self, name: str, number: Cell, **options: Any) -> None:
-        self._number = number
-        self.pattern = number.pattern.replace(r"\.", ",")
+    def __init__(
+        self, name: str, number: Cell, mark: str, thousands: str = "", **options: Any
+    ) -> None:
+        self.number, self.mark, self.thousands = number, mark, thousands
+        self.pattern = number.pattern.replace(r"\.", f"[{mark}]")
+        if thousands:
+            gap = f"(?:{'|'.join(f'[{it}]' if it == '.' else it for it in thousands)})"
+            grouped = f"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}"
+            self.pattern = self.pattern.replace("[0-9]+", f"(?:{grouped}|[0-9]+)", 1)
+        self.expected = number.expected
+        if number.fraction:
+            self.fraction = f"[{mark}]0+(?![0-9])"
+        elif self.expected == _A_NUMBER:
+            self.expected = f"a number such as 1{thousands[:1]}234{mark}5"
+        self._plain = str.maketrans(mark, ".", thousands)
         super().__init__(name, **options)
 
     def convert(self, text: str) -> Any:
-        return self._number.convert(text.replace(",", "."))
+        return self.number.convert(text.translate(self._plain))
 
     def convert_all(self, cells: Column) -> Column:
-        return self._number.convert_all([c.translate(_SWAP_MARKS) for c in cells])
+        joined = "\n".join(cells)
+        if self.thousands or self.fraction:
+            is_plain = joined.replace("\n", "").isdecimal()
+            if not (is_plain or all(map(self.fullmatch, cells))):
+                return self._read_distinct(cells)
+        elif "." in joined:
+            raise ValueError
+        plain = joined.translate(self._plain).split("\n")
+        if len(plain) != len(cells):
+            raise ValueError
+        return self.number.convert_all(plain)
 
 
 class ChoiceCell(Cell):

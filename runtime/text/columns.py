@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from itertools import compress, repeat
-from operator import ne
+from operator import ne, not_
 from typing import Any
 
 from .cells import Cell, Column, convert_column
@@ -61,6 +61,8 @@ def split_columns(
     text: str, separator: str, width: int, count: int, doubts: set[int]
 ) -> list[Column] | None:
     """One split for all lines. The line ends stay as cells."""
+    if width > 1 and separator not in text:
+        return None
     cells = text.replace("\n", f"{separator}\n{separator}").split(separator)
     if columns := deal(cells, "\n", width, count):
         return columns
@@ -74,8 +76,11 @@ class SplitLayout:
     """How the cells of a line make a record.
 
     Each field has a source: a column's index, an input attribute's name, or None for the cell's
-    `absent`. A line is doubtful if it starts with `comment` or holds one of `suspects`.
+    `absent`. A line is doubtful if it starts with `comment` or holds one of `suspects`. One with
+    fewer cells than `fewest` is no record, whatever they hold.
     """
+
+    reason = "columns"  # of the drop of a line with too few or too many cells
 
     def __init__(
         self,
@@ -86,7 +91,9 @@ class SplitLayout:
         separator: str = "",
         comment: str = "",
         suspects: Sequence[str] = (),
+        fewest: int = 0,
     ) -> None:
+        self.fewest = fewest
         self.record = record
         self.fields = fields
         self.width = width
@@ -105,8 +112,6 @@ class SplitLayout:
             return None
         for suspect in self.suspects:
             doubts.update(lines_with(text, suspect, "\n"))
-        if self.comment and text.startswith(self.comment):
-            doubts.add(0)
         if self.width == 1:  # an empty line is no record
             doubts.update(i for i, cell in enumerate(columns[0]) if not cell.strip())
         values: list[Iterable[Any]] = [
@@ -132,11 +137,34 @@ class SplitLayout:
     def require_width(self, cells: Sequence[str], starts: Sequence[int]) -> None:
         """`starts` ends with the length of the line."""
         if len(cells) != self.width:
-            missing = (cell.name for at, cell in self.fields if at == len(cells))
-            at = starts[min(self.width, len(cells))]
-            expected = f"{self.width} columns separated by {self.separator!r}"
-            error = Mismatch(at, next(missing, None), expected, str(len(cells)))
-            raise error.because("columns")
+            raise self.wrong_width(len(cells), starts[min(self.width, len(cells))])
+
+    def wrong_width(self, width: int, at: int) -> Mismatch:
+        missing = (cell.name for source, cell in self.fields if source == width)
+        expected = f"{self.width} columns separated by {self.separator!r}"
+        error = Mismatch(at, next(missing, None), expected, str(width))
+        return error.because(self.reason)
+
+    def short_widths(self, text: str, lines: list[str], odd: set[int]) -> list[int]:
+        """For each line its number of cells if `wrong_width` is all there is to say, else 0."""
+        separator, fewest = self.separator, self.fewest
+        if separator in text:
+            counts = map(str.count, lines, repeat(separator))
+            widths = [count + 1 if count + 1 < fewest else 0 for count in counts]
+        else:
+            widths = [1] * len(lines)
+        for suspect in self.suspects:
+            odd.update(lines_with(text, suspect, "\n"))
+        blank = map(not_, map(str.strip, lines, repeat(f"{separator} \t\r")))
+        for index in (*odd, *compress(range(len(lines)), blank)):
+            widths[index] = 0
+        return widths
+
+
+class DelimiterLayout(SplitLayout):
+    """That of an adaptive definition, which knows fields and no columns."""
+
+    reason = "mismatch"
 
 
 class SpacedLayout(SplitLayout):

@@ -1,28 +1,27 @@
-"""What every text parser shares: lines, encodings, limits and drops.
+"""What every text parser shares: from blocks of lines to records and drops.
 
-Input is read in blocks of whole lines. `_guess` converts a block column by column, and names
-the lines that it is not sure of. Those go to `_parse_line`, which alone defines the results.
+`_guess` converts a block column by column, and names the lines that it is not sure of. Those go
+to `_parse_line`, which alone defines the results.
 """
 
 from __future__ import annotations
 
-import codecs
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
-from operator import add
+from collections.abc import Iterator, Sequence
+from itertools import compress, groupby, repeat
+from operator import add, not_, sub
 from typing import Any, AnyStr, ClassVar
 
-from ..checkpoints import restored_like
 from ..drops import HEAD_BYTES, Drop
-from ..parser import Chunk, Item, StreamParser
+from ..parser import Item
+from .framing import FIRST_BLOCK, MANY_LINES, NUL_NOTE, LineBlock, LineFramer
 
 UNDECODED_NOTE = (
     "lines with bytes that do not decode (another encoding? see --encoding)"
 )
-_WIDE_TEXT = re.compile(rb"\xff\xfe|\xfe\xff|(?:[ -~]\0){4}|(?:\0[ -~]){4}")
+STRAY_CHARACTERS = ("\0", "\ufeff")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
-_SMALL_BLOCK = 1 << 12
+_PADDING_NULS = re.compile('^\0+|(?<!\0)\0+(?=[,;|\t "\r\n]|$)')
 
 # A doubtful line's index, that of the line after its record, and what it gave.
 Settled = tuple[int, int, list[Any]]
@@ -47,9 +46,10 @@ class Mismatch(ValueError):
 
     def message(self, line: str) -> str:
         found = line[self.at : self.at + 41] if self.found is None else self.found
-        shown = repr(found[:40]) + "..." * (len(found) > 40) if found else "nothing"
+        shown = repr(found[:40]) if found else "nothing"
+        more = "..." if len(found) > 40 else ""
         place = f"`{self.field}`: " if self.field else ""
-        return f"{place}expected {self.expected}, found {shown}"
+        return f"{place}expected {self.expected}, found {shown}{more}"
 
 
 class _Unfinished(Exception):
@@ -57,15 +57,17 @@ class _Unfinished(Exception):
 
 
 def lines_with(text: AnyStr, needle: AnyStr, newline: AnyStr) -> Iterator[int]:
-    """The index of each line in which an occurrence of `needle` ends."""
+    """The index of each line in which `needle` ends. A newline counts as before the first."""
+    if needle[:1] == newline and text.startswith(needle[1:]):
+        yield 0
     at = text.find(needle) if needle[-1:] in text else -1
     index = counted = 0
     while at >= 0:
-        at += len(needle) - 1
+        start, at = at, at + len(needle) - 1
         index += text.count(newline, counted, at)
         yield index
         counted = at
-        at = text.find(needle, max(text.find(newline, at), at + 1))
+        at = text.find(needle, max(text.find(newline, at), start + 1))
 
 
 def decode_lines(data: bytes, doubts: set[int]) -> str:
@@ -81,54 +83,30 @@ def decode_lines(data: bytes, doubts: set[int]) -> str:
     return text
 
 
-class LineBlock:
-    """Whole lines. In `data` they are UTF-8, and each ends in a bare LF."""
-
-    def __init__(self, data: bytes, start: int, stop: int) -> None:
-        self.data = data
-        self.start = start  # in the parser's buffer
-        self.stop = stop
-        self.count = 0
-        self.starts: Sequence[int] = ()  # of each line and of the next, once needed
+def decode_plain(data: bytes, doubts: set[int]) -> str:
+    """As `decode_lines`, and lines with NULs or a BOM are doubtful too."""
+    text = decode_lines(data, doubts)
+    for stray in STRAY_CHARACTERS:
+        doubts.update(lines_with(text, stray, "\n"))
+    return text
 
 
-class LineParser(StreamParser[Item]):
-    ENCODING: ClassVar[str] = "utf-8"
-    MAX_LINE: ClassVar[int] = 16 << 20  # bytes, with the line end
-    BLOCK_SIZE: ClassVar[int] = 3 << 14
+class LineParser(LineFramer[Item]):
     KEEPS_UNDECODED: ClassVar[bool] = True
-    FRAMED: ClassVar[bool] = True  # else all up to a punctuation is one "line"
-    BINARY: ClassVar[bool] = False
+    COMMENT: ClassVar[str] = ""
     LAYOUT: ClassVar[Any] = None  # what `_guess` goes by, unless a header says
+    RECORD_START: ClassVar[re.Pattern[str] | None] = None  # else each line is one
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self._line = 0  # lines used of the current input
-        self._reach = self.BLOCK_SIZE
         self._table = 0  # of the latest record of `_parse_line`
-        self._patience = 0  # the buffer size at which to look at an open record again
-        self._source = b""
-        self._end = self._stop = self._taken = 0
-        self._final = False
-        self._reset()
-
-    def feed(self, chunk: Chunk, **inputs: Any) -> list[Item]:
-        """The records that this chunk completes. Keywords set the input attributes."""
-        self._wanted = self._patience
-        if len(self._buffer) > len(
-            chunk
-        ):  # do not scan a long line for each of its pieces
-            chunk, newline = bytes(chunk), self._newline
-            seam = (
-                self._buffer[max(len(self._buffer) + 1 - len(newline), 0) :] + chunk[:3]
-            )
-            ended = self.FRAMED and (newline in chunk or newline in seam)
-            if not ended and self._codec not in ("utf-16", "utf-32"):
-                self._wanted = self.MAX_LINE + 1
-        return super().feed(chunk, **inputs)
+        self._start = self._stop = self._taken = 0  # of the record that is being parsed
+        super().__init__(**options)
 
     def _parse_line(self, line: str) -> Any:
-        """The record of a line that is not empty, or None if it holds none. Raises Mismatch."""
+        """The record of a line that is not empty, or None if it holds none. Raises Mismatch.
+
+        With RECORD_START, `line` is all lines of a record, joined by LF.
+        """
         raise NotImplementedError
 
     def _guess(self, text: str, count: int, doubts: set[int]) -> list[Any] | None:
@@ -136,133 +114,9 @@ class LineParser(StreamParser[Item]):
         return self._layout.guess(text, count, doubts, self._inputs)  # type: ignore[no-any-return]
 
     def _reset(self) -> None:
+        super()._reset()
         self._layout: Any = self.LAYOUT
-        self._fresh = True  # nothing of this window is used yet
-        self._refusal = ""  # why no line of this window can be read
-        self._overlong: list[Any] = []  # offset, length and head of such a line so far
-        self._use_codec(self.ENCODING)
-
-    def _use_codec(self, codec: str) -> None:
-        self._codec = codec
-        self._newline = b"\n" if codec == "utf-8" else "\n".encode(codec)
-
-    def _start_input(self) -> None:
-        super()._start_input()
-        self._line = 0
-
-    def _save(self) -> Any:
-        return [self._line, self._fresh, self._refusal, self._overlong, self._codec]
-
-    def _load(self, state: Any) -> None:
-        model = [0, True, "", [0, 0, b""] if state[3] else [], ""]
-        state = restored_like(model, state)
-        self._line, self._fresh, self._refusal, self._overlong, codec = state
-        if codec not in (self.ENCODING, f"{self.ENCODING}-le", f"{self.ENCODING}-be"):
-            raise ValueError("the checkpoint is damaged")
-        self._use_codec(codec)
-
-    def _note(self, name: str) -> None:
-        self._notes[name] = self._notes.get(name, 0) + 1
-
-    def _consume(self, data: bytes, end: int, final: bool, out: list[Item]) -> int:
-        self._source, self._end, self._final, self._patience = data, end, final, 0
-        at = self._open() if self._fresh else 0
-        while not self._fresh and (at < end or (final and self._overlong)):
-            size = self._reach if self._layout else _SMALL_BLOCK
-            stop = self._block_end(at, min(size, self.MAX_LINE))
-            if self._overlong or (stop or end) - at > self.MAX_LINE:
-                at = self._discard(at)
-                if self._overlong:
-                    break
-            elif stop:
-                block = LineBlock(self._as_utf8(data[at:stop]), at, stop)
-                self._read_block(block, out)
-                self._line += block.count
-                at = block.stop
-                if self._patience:
-                    break
-            else:
-                break
-        self._source = b""
-        return at
-
-    def _open(self) -> int:
-        """Look at the start of the input once its first line is here. Returns a BOM's length."""
-        data, codec = self._source, self._codec
-        if codec in ("utf-16", "utf-32") and (len(data) >= 4 or self._final):
-            big = data.startswith("\ufeff".encode(f"{codec}-be")) or data[:1] == b"\0"
-            self._use_codec(f"{codec}-{'be' if big else 'le'}")
-        first = self._line_end(0)
-        self._fresh = not first and len(data) <= self.MAX_LINE
-        if self._fresh or self.BINARY:
-            return 0
-        if codec == "utf-8" and _WIDE_TEXT.match(data, 0, first or len(data)):
-            self._refusal = "the input is UTF-16, not UTF-8: use --encoding utf-16"
-        is_one_line = self.FRAMED and self._final and first <= self.MAX_LINE
-        if (
-            is_one_line
-            and self._newline == b"\n"
-            and b"\r" in data
-            and b"\n" not in data
-        ):
-            self._newline = b"\r"  # old Macs; an input with any LF is split there only
-        bom = "\ufeff".encode(self._codec, "ignore")
-        if bom != codecs.BOM_UTF8 and data.startswith(codecs.BOM_UTF8):
-            self._refusal = f"the input is UTF-8, not {codec}: use --encoding utf-8"
-        return len(bom) if data.startswith(bom) else 0
-
-    def _line_end(self, at: int) -> int:
-        """The offset after the line that starts at `at`, or 0 if its end has not come."""
-        newline = self._newline
-        found = self._source.find(newline, at) if self.FRAMED else -1
-        while found >= 0 and (found - at) % len(newline):
-            found = self._source.find(newline, found + 1)
-        if found >= 0:
-            return found + len(newline)
-        return self._end if self._final else 0
-
-    def _block_end(self, at: int, size: int) -> int:
-        newline = self._newline
-        found = self._source.rfind(newline, at, at + size) if self.FRAMED else -1
-        while found >= 0 and (found - at) % len(newline):
-            found = self._source.rfind(newline, at, found + len(newline) - 1)
-        return found + len(newline) if found >= 0 else self._line_end(at)
-
-    def _discard(self, at: int) -> int:
-        """Pass over what is here of a line past the limit."""
-        ended = self._line_end(at)
-        stop = ended or self._end - (self._end - at) % len(self._newline)
-        offset, length, head = self._overlong or (self._origin + at, 0, b"")
-        head += self._source[at : min(stop, at + HEAD_BYTES - len(head))]
-        length += stop - at
-        self._dropped += stop - at
-        self._overlong = [offset, length, head]
-        if ended or self._final:
-            self._overlong = []
-            self._line += 1
-            what = "line" if self.FRAMED else "input"
-            message = f"the {what} is longer than {self.MAX_LINE} bytes (maxLineBytes)"
-            drop = Drop(offset, length, "too-long", head, message, None, self._line, 1)
-            self._drop(drop, counted=True)
-        return stop
-
-    def _decode(self, raw: bytes) -> str:
-        if len(self._newline) == 1:
-            try:
-                return raw.decode(self._codec, "surrogateescape")
-            except UnicodeDecodeError:  # it has no escapes for bytes below 128
-                pass
-        return raw.decode(self._codec, "backslashreplace")
-
-    def _as_utf8(self, raw: bytes) -> bytes:
-        if self._codec != "utf-8":
-            # What does not decode stays invalid, even where UTF-8 would take those bytes.
-            raw = self._decode(raw).encode("utf-8", "surrogatepass")
-        if not raw.endswith(b"\r" if self._newline == b"\r" else b"\n"):
-            raw += b"\r" if self._newline == b"\r" else b"\n"
-        if b"\r" in raw:
-            raw = raw.replace(b"\r" if self._newline == b"\r" else b"\r\n", b"\n")
-        return raw
+        self._reach = self.BLOCK_SIZE if self._layout else FIRST_BLOCK
 
     def _read_block(self, block: LineBlock, out: list[Any]) -> None:
         # Quicker than `count`, which looks at every byte.
@@ -271,92 +125,240 @@ class LineParser(StreamParser[Item]):
         doubts: set[int] = set()
         guessed = None
         if self._layout and not self._refusal:
-            guessed = self._guess(decode_lines(block.data, doubts), count, doubts)
-        done = 0
-        for index, after, records in self._settle(
-            block, range(count) if guessed is None else sorted(doubts)
-        ):
-            if guessed:
-                out += guessed[done:index]
-            out += records
-            done = after
-        if guessed:
-            out += guessed[done : block.count]
+            text = decode_plain(block.data, doubts)
+            if self.RECORD_START:
+                doubts.update(self._joined_lines(text))
+            guessed = self._guess(text, count, doubts)
+        if guessed is None:
+            for _, _, records in self._settle(block, range(count)):
+                out += records
+            return
+        settled = self._settle(block, sorted(doubts))
+        if not doubts and len(self.STRUCTURES) == 1:
+            out += guessed
+            return
+        kept = bytearray(b"\1" * count)
+        for index in doubts:
+            kept[index] = 0
+        for index, after, _ in settled:
+            kept[index:after] = bytes(after - index)
+        del kept[block.count :]
+        if len(self.STRUCTURES) > 1:
+            self._count_by_table(block, guessed, kept)
+        for index, _, records in settled:
+            if records:
+                guessed[index], kept[index] = records[0], 1
+        out += compress(guessed, kept)
 
-    def _line_starts(self, block: LineBlock) -> Sequence[int]:
-        if len(self._newline) > 1 or not self.FRAMED:
-            starts = [block.start]
-            while starts[-1] < block.stop:
-                starts.append(self._line_end(starts[-1]))
-            return starts
-        lines = self._source[block.start : block.stop].split(self._newline)
-        sizes = accumulate(map(len, lines), initial=block.start)
-        return [*map(add, sizes, range(block.count)), block.stop]
+    def _joined_lines(self, text: str) -> list[int]:
+        """The lines that may not be a record on their own. The last is always one of them."""
+        assert self.RECORD_START
+        lines = text.split("\n")[:-1]
+        going_on = map(not_, map(self.RECORD_START.match, lines))
+        inner = list(compress(range(len(lines)), going_on))
+        return [*inner, *(index - 1 for index in inner if index), len(lines) - 1]
 
-    def _settle(self, block: LineBlock, doubts: Iterable[int]) -> list[Settled]:
+    def _count_by_table(
+        self, block: LineBlock, guessed: list[Any], kept: bytearray
+    ) -> None:
+        starts = block.starts or self._line_starts(block)
+        classes = list(compress(map(type, guessed), kept))
+        sizes = list(compress(map(sub, starts[1:], starts), kept))
+        for record in set(classes):
+            own = list(map({record}.__contains__, classes))
+            table = self._layout.records.index(record)
+            self._recount(table, sum(own), sum(compress(sizes, own)))
+
+    def _recount(self, table: int, count: int, size: int) -> None:
+        """Move lines from the first table, where `_settle` counts all that are sure."""
+        for counters, amount in ((self._counts, count), (self._sizes, size)):
+            counters[0] -= amount
+            counters[table] += amount
+
+    def _settle(self, block: LineBlock, doubts: Sequence[int]) -> list[Settled]:
         """Parse the doubtful lines and count the others. A header or an open record ends the block."""
         layout, settled = self._layout, []
         after = lines = size = 0
-        self._reach = min(self._reach * 4, self.BLOCK_SIZE) if layout else self._reach
-        for index in doubts:
-            if index < after:
+        if len(doubts) < MANY_LINES // 8:
+            self._reach = min(self._reach * 4, self.BLOCK_SIZE)
+        if doubts:
+            block.starts = block.starts or self._line_starts(block)
+        starts, first = block.starts, self._line + 1
+        for short, indexes in self._sort_out(block, doubts):
+            if short:
+                run = [index for index in indexes if index >= after]
+                lines += len(run)
+                size += self._drop_short_lines(block, run, *short)
                 continue
-            block.starts = starts = block.starts or self._line_starts(block)
-            start = starts[index]
-            self._stop, self._taken = starts[index + 1], 1
-            try:
-                records = self._read_line(start, self._line + index + 1)
-            except _Unfinished:
-                held = self._end - start
-                self._patience = 2 * held if held > 1 << 16 else 1
-                block.count, block.stop = index, start
-                break
-            after = index + self._taken
-            lines += self._taken
-            size += self._stop - start
-            settled.append((index, after, records))
-            if self._layout is not layout or after > block.count:
-                if (
-                    layout and self._layout is not layout
-                ):  # guess less in vain next time
-                    self._reach = self._stop - block.start + _SMALL_BLOCK
-                block.count, block.stop = after, self._stop
-                break
+            for index in indexes:
+                if index < after:
+                    continue
+                start = starts[index]
+                self._stop, self._taken = starts[index + 1], 1
+                try:
+                    records = self._read_line(start, first + index)
+                except _Unfinished:
+                    held = self._end - start
+                    is_long = held > 1 << 16 or self._taken > 256
+                    self._patience = 2 * held if is_long else 1
+                    block.count, block.stop = index, start
+                    break
+                after = index + self._taken
+                lines += self._taken
+                size += self._stop - start
+                if records or self._taken > 1:
+                    settled.append((index, after, records))
+                if self._layout is not layout or after > block.count:
+                    if self._layout and not layout:
+                        self._reach = self.BLOCK_SIZE
+                    elif self._layout is not layout:  # guess less in vain next time
+                        self._reach = self._stop - block.start + FIRST_BLOCK
+                    block.count, block.stop = after, self._stop
+                    break
+            else:
+                continue
+            break
         self._counts[0] += block.count - lines
         self._sizes[0] += block.stop - block.start - size
         return settled
 
-    def _text_of(self, start: int, stop: int) -> tuple[str, str]:
-        """A line, and its line end."""
+    def _sort_out(
+        self, block: LineBlock, doubts: Sequence[int]
+    ) -> Iterator[tuple[tuple[int, list[str]] | None, Any]]:
+        """Runs of doubtful lines. Those that just have too few cells come with that number."""
+        is_worthwhile = len(doubts) > max(16, block.count // 8)
+        if (
+            self._refusal
+            or self.RECORD_START
+            or not is_worthwhile
+            or not getattr(self._layout, "fewest", 0) > 1
+        ):
+            yield None, doubts
+        else:
+            odd: set[int] = set()
+            text = decode_plain(block.data, odd)
+            lines = text.split("\n")
+            widths = self._layout.short_widths(text, lines, odd)
+            for width, run in groupby(doubts, widths.__getitem__):
+                yield (width, lines) if width else None, run
+
+    def _drop_short_lines(
+        self, block: LineBlock, run: list[int], width: int, lines: list[str]
+    ) -> int:
+        """What `_read_line` does for each, many times faster. Returns their size."""
+        if not run:
+            return 0
+        error, source = self._layout.wrong_width(width, 0), self._source
+        starts = list(map(block.starts.__getitem__, run))
+        sizes = [block.starts[index + 1] - at for index, at in zip(run, starts)]
+        if self._on_drop is not None:
+            model = Drop(0, 0, error.reason, b"", error.message(""), field=error.field)
+            parts: dict[str, Any] = dict(zip(model._fields, map(repeat, model)))
+            parts["offset"] = map(add, starts, repeat(self._origin))
+            parts["length"] = sizes
+            parts["head"] = [
+                source[at : at + (min(HEAD_BYTES, size))]
+                for at, size in zip(starts, sizes)
+            ]
+            parts["line"] = map(add, run, repeat(self._line + 1))
+            parts["column"] = [len(lines[index]) + 1 for index in run]
+            drops = map(tuple.__new__, repeat(Drop), zip(*parts.values()))
+            self._pending_drops += drops
+        self._drops += len(run)
+        self._dropped += sum(sizes)
+        return sum(sizes)
+
+    def _text_of(self, start: int, stop: int) -> str:
+        """Without its last line end, BOMs, and NULs that only pad."""
         text = self._decode(self._source[start:stop])
-        if not self.FRAMED:
-            return text, ""
-        line = text.removesuffix("\n").removesuffix("\r")
-        return line, text[len(line) :]
+        if "\0" in text:
+            nul = self.NUL
+            text = text.replace("\0", nul) if nul else _PADDING_NULS.sub("", text)
+        if "\ufeff" in text and not self.BINARY:
+            text = text.replace("\ufeff", "")
+        return text.removesuffix("\n").removesuffix("\r") if self.FRAMED else text
 
     def _read_line(self, start: int, number: int) -> list[Any]:
-        line, self._ending = self._text_of(start, self._stop)
-        self._start = start
-        if self._refusal:
-            self._drop_lines(start, "encoding", self._refusal, number, 1, None)
-            return []
+        nuls = 0 if self._source[start] else self._nuls_at(start)
+        self._start = start = start + nuls
+        text = self._text_of(start, self._stop)
+        records = []
         try:
-            record = self._parse_line(line) if line else None
-            if record is None:
-                return []
-            if not line.isascii() or self._taken > 1:
-                self._check_decoded(self._text_of(start, self._stop)[0])
+            if self._refusal:
+                self._drop_lines(start, "encoding", self._refusal, number, 1, None)
+            elif text:
+                if self.RECORD_START:
+                    text = self._gather(text)
+                    self._check_start(text)
+                records = self._read_records(text, number)
         except Mismatch as error:
-            if line.strip(" \t\r"):
-                text = self._text_of(start, self._stop)[0] if self._taken > 1 else line
+            if text.strip(" \t\r"):
+                if self._taken > 1 and not self.RECORD_START:
+                    text = self._text_of(start, self._stop)
                 self._drop_mismatch(error, text, number)
+        if records and not self.NUL and self._source.find(0, start, self._stop) >= 0:
+            nuls += self._decode(self._source[start : self._stop]).count("\0")
+        if nuls:
+            self._note(NUL_NOTE, nuls)
+        return records
+
+    def _read_records(self, text: str, number: int) -> list[Any]:
+        """Parse and count."""
+        if "\0" in text:
+            self._check_nuls(text)
+        if (record := self._parse_line(text)) is None:
             return []
+        if self._taken > 1:
+            text = self._text_of(self._start, self._stop)
+            self._check_nuls(text)
+        if not text.isascii():
+            self._check_decoded(text)
         self._counts[self._table] += 1
-        self._sizes[self._table] += self._stop - start
+        self._sizes[self._table] += self._stop - self._start
         return [record]
 
+    def _is_comment(self, line: str) -> bool:
+        return bool(self.COMMENT) and line.startswith(self.COMMENT)
+
+    def _gather(self, line: str) -> str:
+        """The line and those after it, up to the start of the next record."""
+        assert self.RECORD_START
+        if self._is_comment(line) or not line.strip(" \t"):
+            return line
+        while self._stop < self._end or not self._final:
+            stop, limit = self._line_end(self._stop), self._stop + self.MAX_LINE
+            if not stop and self._end <= limit:
+                raise _Unfinished
+            following = self._text_of(self._stop, min(stop or limit, limit))
+            if self.RECORD_START.match(following) or self._is_comment(following):
+                break
+            if not stop or stop - self._start > self.MAX_LINE:
+                expected = f"a record of up to {self.MAX_LINE} bytes (maxLineBytes)"
+                raise Mismatch(0, None, expected).because("too-long")
+            self._stop, self._taken = stop, self._taken + 1
+        if self._taken == 1:
+            return line
+        text = self._text_of(self._start, self._stop)
+        return text.replace("\r\n", "\n").replace(self._line_break(), "\n").rstrip("\n")
+
+    def _line_break(self) -> str:
+        return "\r" if self._newline == b"\r" else "\n"
+
+    def _check_start(self, text: str) -> None:
+        assert self.RECORD_START
+        first = text.partition("\n")[0]
+        if not (self.RECORD_START.match(first) or self._is_comment(first)):
+            raise Mismatch(0, None, "a line that starts a record (recordStart)")
+
+    def _check_nuls(self, text: str) -> None:
+        if not self.NUL and (at := text.find("\0")) >= 0:
+            expected = (
+                "no NULs within the text (a crash leaves them where it lost some)"
+            )
+            raise Mismatch(at, None, expected).because("encoding")
+
     def _check_decoded(self, text: str) -> None:
-        if found := _UNDECODED_BYTE.search(text):
+        if not self.BINARY and (found := _UNDECODED_BYTE.search(text)):
             if not self.KEEPS_UNDECODED:
                 expected = "UTF-8 (name another encoding, as in --encoding cp1252)"
                 byte = f"byte {ord(found[0]) & 255:#04x}"
@@ -381,7 +383,7 @@ class LineParser(StreamParser[Item]):
         place = (self._origin + at, self._stop - at)
         self._drop(Drop(*place, reason, head, why, None, line, column, field))
 
-    def _more_lines(self) -> Iterator[tuple[str, str]]:
+    def _more_lines(self) -> Iterator[str]:
         """Add lines to the record that is being parsed, up to the limit or the input's end."""
         while self._stop < self._end or not self._final:
             stop = self._line_end(self._stop)

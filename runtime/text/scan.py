@@ -11,9 +11,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeVar
 
 from ..parser import Item
+from .cells import number_advice
 from .lines import LineParser, Mismatch
 
-FILLED_NOTE = "lines whose missing trailing strings were filled in"
+_NUMBER_AHEAD = re.compile("[-+]?[0-9][0-9.,']*[0-9]")
 _Value = TypeVar("_Value")
 
 
@@ -24,14 +25,14 @@ class _TooAmbiguous(Exception):
 class Scan:
     """The state of one attempt at a record."""
 
-    __slots__ = ("allowance", "empty_ends", "furthest", "inputs", "variables")
+    __slots__ = ("allowance", "furthest", "inputs", "opened", "variables")
 
-    def __init__(self, inputs: dict[str, Any], allowance: int) -> None:
+    def __init__(self, inputs: dict[str, Any], allowance: int, at: int) -> None:
         self.inputs = inputs
         self.allowance = allowance  # bytes that failed attempts may still look at
         self.variables: dict[str, Any] = {}
         self.furthest: Mismatch | None = None
-        self.empty_ends = 0  # strings that found the input used up
+        self.opened = at  # where the latest delimiter or prefix promised a field
 
     def retreat(self, error: Mismatch, at: int) -> None:
         """Go back to `at` after a failed attempt. The allowance keeps the time linear."""
@@ -109,9 +110,7 @@ def explained(
 class AdaptiveParser(LineParser[Item]):
     ALTERNATIVES: ClassVar[Sequence[Callable[[bytes, int, int, Scan], tuple[Any, int]]]]
     CODEC: ClassVar[str] = "utf-8"  # of the bytes that the functions get
-    COMMENT: ClassVar[str] = ""
     SKIPPED: ClassVar[bytes] = b""  # at the root
-    DELIMITERS: ClassVar[tuple[bytes, ...]] = ()
     SKIPS_SPACES: ClassVar[bool] = False  # whether a line of spaces counts as empty
 
     def _parse_line(self, line: str) -> Any:
@@ -122,20 +121,25 @@ class AdaptiveParser(LineParser[Item]):
             return self._match(data, 0, len(data))[0]
         except Mismatch as error:
             error.at = len(data[: error.at].decode(self.CODEC, "surrogateescape"))
-            raise
+            raise self._explained(error, line) from None
+
+    def _explained(self, error: Mismatch, line: str) -> Mismatch:
+        layout = self._layout
+        separator = layout.separator if layout else ""
+        if separator and (width := line.count(separator) + 1) < layout.fewest:
+            return layout.wrong_width(width, len(line))  # type: ignore[no-any-return]
+        is_number = error.expected.startswith(("an integer", "a number"))
+        if is_number and (found := _NUMBER_AHEAD.match(line, error.at)):
+            text = found[0].partition(separator)[0] if separator else found[0]
+            error.expected += number_advice(text, error.expected.startswith("an"))
+        return error
 
     def _is_idle(self, line: str) -> bool:
-        if self.COMMENT and line.startswith(self.COMMENT):
-            return True
-        return self.SKIPS_SPACES and not line.strip(" ")
-
-    def _check_decoded(self, text: str) -> None:
-        if not self.BINARY:
-            super()._check_decoded(text)
+        return self._is_comment(line) or (self.SKIPS_SPACES and not line.strip(" "))
 
     def _match(self, data: bytes, at: int, length: int) -> tuple[Any, int]:
         """The first alternative that fits. Else the mismatch that came furthest is raised."""
-        scan = Scan(self._inputs, 64 * length + 4096)
+        scan = Scan(self._inputs, 64 * length + 4096, at)
         try:
             for table, read in enumerate(self.ALTERNATIVES):
                 try:
@@ -143,11 +147,9 @@ class AdaptiveParser(LineParser[Item]):
                 except Mismatch as error:
                     if scan.furthest is None or error.at > scan.furthest.at:
                         scan.furthest = error
-                    scan.variables, scan.empty_ends = {}, 0
+                    scan.variables, scan.opened = {}, at
                     continue
                 self._table = table
-                if scan.empty_ends and self._was_filled(data, scan.empty_ends):
-                    self._note(FILLED_NOTE)
                 return found
         except _TooAmbiguous:
             expected = "a line that needs less trying out of optional parts"
@@ -156,20 +158,14 @@ class AdaptiveParser(LineParser[Item]):
             self._wasted = 64 * length + 4096 - scan.allowance
         raise scan.furthest or Mismatch(at, None, "a record")
 
-    def _was_filled(self, data: bytes, empty_ends: int) -> bool:
-        """One empty string after a last delimiter is really there."""
-        tail = len(data.rstrip(self.SKIPPED))
-        ends = (data.find(it, max(tail - len(it), 0)) for it in self.DELIMITERS)
-        return empty_ends > (max(ends, default=-1) >= 0)
-
 
 class BatchParser(AdaptiveParser[Item]):
     """An input holds many records. After a failure, reading goes on at the next line."""
 
-    def _read_line(self, start: int, number: int) -> list[Any]:
-        text = self._text_of(start, self._stop)[0]
-        if self._refusal or self._is_idle(text):
-            return super()._read_line(start, number)
+    def _read_records(self, text: str, number: int) -> list[Any]:
+        if self._is_idle(text):
+            return []
+        self._check_nuls(text)
         data, stop = text.encode(self.CODEC, "surrogateescape"), self._stop
         self._check_decoded(text)
         rest = re.compile(
@@ -178,7 +174,7 @@ class BatchParser(AdaptiveParser[Item]):
         records = []
         at = counted = 0
         budget = 64 * len(data) + 4096
-        offset = start  # of `at` in the input, whose encoding may be another
+        offset = self._start  # of `at` in the input, whose encoding may be another
         while not (at == len(data) if self.BINARY else rest.match(data, at)):
             failure = None
             try:

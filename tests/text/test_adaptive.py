@@ -24,10 +24,10 @@ WORKED_EXAMPLES = {
     "1": (SI, {}, {"  pump   7": ("pump", 7)}),
     "2": (SI, {}, {"pump 7 x": FAILS}),
     "2 partial": (SI, {"parsingMode": "partial"}, {"pump 7 x": ("pump", 7)}),
-    "3": (SS, {}, {"pump": ("pump", "")}),
+    "3": (SS, {}, {"pump": FAILS}),
     "4": (SS, COMMA, {" big pump , on": ("big pump", "on")}),
     "5": (SS, {**COMMA, "globalSkipper": "none"}, {" big pump , on": (" big pump ", " on")}),
-    "6": (SS + " c:rstring", {"globalSkipper": "tab"}, {"x\t\ty z": ("x", "y z", "")}),
+    "6": (SS + " c:rstring", {"globalSkipper": "tab"}, {"x\t\ty z": FAILS, "x\t\ty z\tw": ("x", "y z", "w")}),
     "7": (II, COMMA, {"1,2,": (1, 2), "1 2": (1, 2)}),
     "8": (III, COMMA, {"1,,3": FAILS}),
     "9": (III, {**COMMA, "allowEmpty": "true", "undefined": "NA", "b": {"defaultValue": 9}}, {"NA,,3": (0, 9, 3)}),
@@ -43,7 +43,7 @@ WORKED_EXAMPLES = {
     "19": ("w:int32 h:int32", KEYED, {"h=4,w=3": (3, 4), "h=4": (0, 4), "h=4,z=1": FAILS, "h=1,h=2": (0, 2)}),
     "20": (IS, {"tupleScheme": "openTypeOrdered", **QUOTED}, {'"x"': (0, "x"), '"x" 4': FAILS}),
     "21": (IS, {"tupleScheme": "openTypeUnordered", **QUOTED}, {'"x" 4': (4, "x"), "x": FAILS}),
-    "22": (IS, {"tupleScheme": "firstTypePaired"}, {"12": (12, ""), "ab": (0, "ab"), "12ab": FAILS}),
+    "22": (IS, {"tupleScheme": "firstTypePaired"}, {"12": (12, ""), "ab": (0, "ab"), "12ab": (0, "12ab"), "12 ab": FAILS}),
     "23": (SI, {"a": {"bound": 0, "boundType": "uint8"}}, {"5 ab cd9": ("ab cd", 9)}),
     "24": ("a:int32", {"startFrom": "id=", "a": {"prefix": "id="}}, {"noise id=8": (8,), "noise": FAILS}),
     "25": ("a:rstring", {"a": {"hexCharPrefix": "%"}}, {"a%2Fb": ("a/b",), "5%": ("5%",)}),
@@ -78,7 +78,7 @@ OTHER_DIRECTIVES = {
     "float32": ("a:float32", {}, {"0.1": (0.10000000149011612,), "1e39": FAILS, "-INF": (-math.inf,)}),
     "ustring": ("a:ustring", {}, {"é": ("é",), b"\xe9": FAILS}),
     "blob": ("a:blob", QUOTED, {b'"\xff': (b'"\xff',)}),
-    "fixed width": ("a:rstring[3] b:int32", {}, {" a c12": ("a c", 12), "é123": ("é1", 23), "ab": FAILS}),
+    "fixed width": ("a:rstring[3] b:int32", {}, {"a c12": ("a c", 12), " a c 12": ("a c", 12), " a c12": FAILS, "é123": ("é1", 23), "ab": FAILS}),
     "bounded list": ("a:list<int32>[2] b:int32", {}, {"1 2 3": ([1, 2], 3), "1": FAILS}),
     "sets": ("a:set<int32> b:set<list<int32>>", {"b": {"listPrefix": "[", "listSuffix": "]"}}, {"2 1 2 [[1] [1]]": ({1, 2}, [[1]])}),
     "quoted and counted": ("a:rstring", {**QUOTED, "a": {"bound": 2}}, {'"abcd"': ("ab",), '"ab': FAILS}),
@@ -95,8 +95,25 @@ OTHER_DIRECTIVES = {
     "tsToken": ("a:timestamp", {"tsToken": ":"}, {"1:5": moment(1970, 1, 1, 0, 0, 1, 5)}),
     "time zones": ("a:timestamp", {"tsFormat": "%d %B %y %I:%M%p", "timeZone": "Europe/Oslo"}, {"1 July 24 12:30am": moment(2024, 7, 1, 0, 30, hours=2), "31 June 24 1:00pm": FAILS}),
 }
+PAIRS = {"a": {"inner": '<key delimiter="="/>'}}
+NO_MISREADS = {
+    "numbers are not cut": ("a:int32 b:float64", COMMA, {"12.5": FAILS, "1-2": FAILS, "12.0,5": (12, 5.0), "1.000,5": FAILS}),
+    "words are not cut": ("a:boolean b:rstring", {"b": {"skipper": "none"}}, {"False x": FAILS, "F x": (False, " x"), "1: x": (True, ": x")}),
+    "literals may follow at once": (III, {"a": {"suffix": "ms"}, "c": {"prefix": "x"}}, {"1ms 2x3": (1, 2, 3)}),
+    "a point as delimiter": (III, {"globalDelimiter": "."}, {"10.0.1": (10, 0, 1)}),
+    "missing fields": ("a:int32 b:rstring c:float64", COMMA, {"2": FAILS, "2,": FAILS, "2,x": FAILS, "2,,1": (2, "", 1.0)}),
+    "an empty last field": (SS + " c:rstring", COMMA, {"a,b,": ("a", "b", ""), "a,b": FAILS, "a,": FAILS}),
+    "optional last fields": ("a:int32 b:optional<rstring> c:rstring d:rstring", {**COMMA, "c": {"optional": "true"}, "d": {"defaultValue": "-"}}, {"2": (2, None, "", "-")}),
+    "missing before a suffix": (SS, {**COMMA, "tuplePrefix": "(", "tupleSuffix": ")"}, {"(a)": FAILS, "(,)": ("", "")}),
+    "half an item": ("a:list<tuple<rstring+k,rstring+v>>", {}, {"a b c": FAILS, "a b": ([("a", "b")],)}),
+    "empty values of a map": ("a:map<rstring,rstring>", PAIRS, {"user= action=login": ({"user": "", "action": "login"},), "a= b c=": ({"a": "b", "c": ""},), "a = b=c": ({"a": "b=c"},), "a=1 b": FAILS}),
+    "empty values of keys": ("u:rstring n:optional<int8> v:rstring", {**KEYED, "globalDelimiter": ""}, {"u= n= v=x": ("", None, "x")}),
+    "empty values after prefixes": (SS, {"a": {"prefix": "a="}, "b": {"prefix": "b="}}, {"a= b=2": ("", "2"), "a= 1 b=2": ("1", "2")}),
+    "columns do not slide": ("a:rstring[4] b:rstring[8] c:int32", {}, {"A001Oslo    1234": ("A001", "Oslo    ", 1234), "  A2Rom     5678": FAILS, "A001        12345678 9": FAILS}),
+    "thousands": ("a:int32 b:float64", {"thousandsSeparator": ","}, {"1,234 1,234.5": (1234, 1234.5), "1,23 1": FAILS}),
+}
 # fmt: on
-CASES = WORKED_EXAMPLES | DEFECTS_NOT_COPIED | OTHER_DIRECTIVES
+CASES = WORKED_EXAMPLES | DEFECTS_NOT_COPIED | NO_MISREADS | OTHER_DIRECTIVES
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -123,12 +140,9 @@ def test_the_failure_that_came_furthest_is_reported(define, read):
     assert (drop.field, drop.column) == ("a.value.v", 7)
 
 
-def test_filled_in_strings_are_counted(define):
-    reader = recordsmith.load(define(SS + " c:rstring", **COMMA)).read(
-        b"a,b,c\na,b,\na,b\na,\na\n"
-    )
-    assert len(list(reader)) == 5
-    assert list(reader.metrics.notes.values()) == [3]
+def test_a_number_with_separators_names_the_attribute(define, read):
+    _, (drop,) = read(define(II), "1,234 5")
+    assert 'thousandsSeparator=","' in drop.message
 
 
 def test_nested_elements_read_a_document_of_many_lines(read):

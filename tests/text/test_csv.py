@@ -28,6 +28,11 @@ def cities(define):
         "sep=;\ncity;n\nOslo;1\nSão Paulo;2\n",
         "city\tn\nOslo\t1\nSão Paulo\t2\n",
         '"city","n",\n"Oslo","1",\n"São Paulo","2",\n',
+        "city,n\nOslo,1,\nSão Paulo,2,\n",
+        "city,n\nOslo,1\nSão Paulo,2,,\n",
+        "city,n,\nOslo,1\nSão Paulo,2\n",
+        "Cities,,\r\n,,\r\ncity,n,\r\nOslo,1.0,\r\nSão Paulo\0,2,\r\n",
+        'city,"Remarks\r\n(internal)",n\r\nOslo,,1\r\nSão Paulo,,2\r\n',
         'n, city\n1, Oslo\n2, "São Paulo"\n',
     ],
 )
@@ -67,10 +72,93 @@ def test_a_cell_may_be_longer_than_the_standard_librarys_default(cities, read):
     assert read(cities, f'city,n\n"{long}",1\n') == ([(long, 1)], [])
 
 
-def test_a_title_is_dropped_and_the_rows_are_kept(cities, read):
-    records, (drop,) = read(cities, "Cities\n\ncity,n\nOslo,1\n")
-    assert records == ROWS[:1]
-    assert (drop.reason, drop.line) == ("header", 1)
+def notes_of(definition, text):
+    reader = recordsmith.load(definition).read(text.encode())
+    return list(reader), reader.metrics.notes
+
+
+def test_lines_above_the_header_are_counted(cities):
+    text = 'Cities, 5" high\n,,\nBy,Ann\n\nx,"A\nb",city,n\n,,Oslo,1\n'
+    assert notes_of(cities, text) == (ROWS[:1], {"lines above the header": 2})
+
+
+def test_a_row_above_the_header_is_no_title(cities, read):
+    records, (drop,) = read(cities, "Rome,7\ncity,n\nOslo,1\n")
+    assert (records, drop.reason, drop.line) == (ROWS[:1], "header", 1)
+
+
+def test_a_header_far_down_makes_no_title_of_the_lines_above(cities, read):
+    records, drops = read(cities, "x\n" * 150 + "city,n\nOslo,1\n")
+    assert (records, len(drops)) == (ROWS[:1], 150)
+
+
+@pytest.mark.parametrize("type", ["rstring", "optional<rstring>", "optional<int8>"])
+def test_no_record_comes_of_bare_separators_or_another_header(type, define):
+    text = 'city,n\na,1\n,\n,\n\ufeffcity,n\nb,2\n"N","City"\n3,c\nx,n,city\n,4,d\n'
+    records, notes = notes_of(define(f"city:rstring n:{type}", format="csv"), text)
+    assert [f"{city}{n}" for city, n in records] == ["a1", "b2", "c3", "d4"]
+    assert notes == {"rows of bare separators": 2, "repeated headers": 3}
+
+
+def test_a_separator_in_a_value_is_not_taken_for_a_trailing_one(define, read):
+    definition = define("name:rstring note:rstring", format="csv")
+    records, (drop,) = read(definition, "name,note\nLee, Ann,\nBo,x\n")
+    assert (records, drop.reason) == ([("Bo", "x")], "columns")
+
+
+@pytest.mark.parametrize("count", [0, 1, 9000])
+def test_two_stray_quotes_swallow_no_rows(count, define, read):
+    definition = define("n:int32 note:rstring", format="csv")
+    text = 'n,note\n1,"big\n' + "2,x\n" * count + '3,5"\n'
+    records, (drop,) = read(definition, text)
+    assert records == [(2, "x")] * count + [(3, '5"')]
+    assert (drop.reason, drop.line) == ("quote", 2)
+
+
+def test_an_address_with_commas_stays_one_cell(define, read):
+    address = "1 High St\nFlat 2, top\nOslo, Norway"
+    definition = define("name:rstring address:rstring", format="csv")
+    text = f'name,address\nAnn,"{address}"\n'
+    assert read(definition, text) == ([("Ann", address)], [])
+
+
+@pytest.mark.parametrize(
+    ("type", "marks", "values"),
+    [
+        ("int32", {}, {"4.0": 4, "-4.00": -4, "(4)": -4, "4-": -4, "４２": 42}),
+        ("int32", {}, {"4.5": None, "1.000": None, "(-4)": None, ".0": None}),
+        ("float64", {}, {"−0.25": -0.25, "(0.25)": -0.25, "1,234": None}),
+        ("int32", {"thousandsSeparator": ","}, {"12,34,567": 1234567, "1,23": None}),
+        ("int32", {"thousandsSeparator": ","}, {"1.000": 1, "0,123": None}),
+        ("int32", {"decimalMark": ","}, {"4,0": 4, "4.0": None}),
+        (
+            "float64",
+            {"thousandsSeparator": ".", "decimalMark": ","},
+            {"1.234,5": 1234.5, "1.234": 1234, "1.5": None},
+        ),
+        ("decimal(8,1)", {"thousandsSeparator": " "}, {"1\xa0234.5": 1234.5}),
+    ],
+)
+def test_numbers_as_people_write_them(type, marks, values, define):
+    module = recordsmith.load_arrow(define(f"v:{type}", format="csv", **marks))
+    for text, value in values.items():
+        data = ("v;w\n" + f"7;{'x' * 400}\n{text};\n" * 60).encode()
+        expected = ([7] if value is None else [7, value]) * 60
+        assert [v for (v,) in module.rows.read(data, on_drop=id)] == expected, text
+        assert module.read(data, on_drop=id).read_all()["v"].to_pylist() == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("1,234", ['thousandsSeparator=","', 'decimalMark=","']),
+        ("1.234,5", ['thousandsSeparator="." decimalMark=","']),
+        ("1\u202f234", ['thousandsSeparator=" "']),
+    ],
+)
+def test_an_ambiguous_number_names_the_attribute(text, advice, define, read):
+    _, (drop,) = read(define("v:float64", format="csv"), f"v;w\n{text};\n")
+    assert all(it in drop.message for it in advice)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +201,7 @@ def test_columns_by_position_and_input_attributes(define):
     assert list(module.read(b"1\n2\n", filename="f")) == [("f", 1), ("f", 2)]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-32", "cp037"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-32-be", "cp037"])
 def test_another_encoding_is_named_and_can_be_read(encoding, cities, read):
     data = "city,n\r\nOslo,1\r\nSão Paulo,2\r\n".encode(encoding)
     assert "--encoding" in read(cities, data)[1][0].message

@@ -58,9 +58,86 @@ def test_undecoded_bytes_are_kept_and_noted(pairs):
 
 @pytest.mark.parametrize("format", ["clf", "cef", "leef", "zeek", "jsonl"])
 def test_utf16_is_named(format, read):
-    records, drops = read(format, "1234\n".encode("utf-16"))
+    records, drops = read(format, "1234\n".encode("utf-16-le"))
     assert (records, drops[0].reason) == ([], "encoding")
     assert "--encoding utf-16" in drops[0].message
+
+
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_bom_names_the_encoding(codec, pairs):
+    module, records = recordsmith.load(pairs), []
+    parser = module.Parser()
+    for byte in "\ufeffé,1\r\n\ufeffb,2\r\n".encode(codec):
+        records += parser.feed(bytes([byte]))
+        parser = module.Parser.restore(parser.checkpoint())
+    assert records == [("é", 1), ("b", 2)]
+
+
+def test_nuls_and_boms_reach_no_value(pairs):
+    drops = []
+    data = b"a,1\n" + b"\0" * 500 + b"b,2\n\xef\xbb\xbfc\0\0,3\nd,4\0\0005\n\0"
+    reader = recordsmith.load(pairs).read(data, on_drop=drops.append)
+    assert list(reader) == [("a", 1), ("b", 2), ("c", 3)]
+    assert reader.metrics.notes == {"NUL bytes that were passed over": 503}
+    assert [(drop.line, "NULs" in drop.message) for drop in drops] == [(4, True)]
+
+
+def test_a_definition_may_have_a_use_for_nuls(define, read):
+    definition = define("a:rstring b:rstring", globalDelimiter="\\x00")
+    assert read(definition, "\0b\n") == ([("", "b")], [])
+
+
+@pytest.mark.parametrize("load", [recordsmith.load, recordsmith.load_arrow])
+def test_the_drops_of_one_chunk_do_not_pile_up(load, pairs):
+    seen = []  # how many drops the parser had found when each was reported
+
+    def on_drop(drop):
+        if drop.line % 10_000 == 1:
+            metrics = parser.metrics
+            seen.append(metrics.n_drops_total - drop.line)
+            assert metrics.n_bytes_processed_total == 0
+
+    parser = load(pairs).Parser(on_drop=on_drop)
+    assert parser.feed(b"x\n" * 200_000) == []
+    assert len(seen) == 20 and max(seen) < 70_000
+
+
+TRACE = 'failed\nTraceback:\n\n  File "a.py"\nValueError: x'
+
+
+@pytest.fixture
+def messages(define):
+    return define(
+        "n:int32 text:rstring",
+        recordStart="[0-9]+ ",
+        comment="#",
+        maxLineBytes=80,
+        text={"skipper": "none", "skipCountBefore": 1},
+    )
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_stack_trace_stays_with_its_message(end, messages, read):
+    text = f"1 {TRACE}\n\n# aside\n2 ok\n".replace("\n", end)
+    assert read(messages, text) == ([(1, TRACE), (2, "ok")], [])
+
+
+def test_lines_of_no_record_and_of_too_long_a_one_are_dropped(messages, read):
+    records, drops = read(messages, "lost\ntail\n1 a\n" + "more\n" * 20 + "2 b\n")
+    assert records == [(2, "b")]
+    assert [(d.line, d.length, d.reason) for d in drops] == [
+        (1, 10, "mismatch"),
+        (3, 79, "too-long"),
+        (19, 25, "mismatch"),
+    ]
+
+
+def test_a_log_format_takes_records_of_several_lines(define, read):
+    definition = define("a:list<int8>", format="jsonl", recordStart="[{]")
+    assert read(definition, '{\n "a": [\n  1\n ]\n}\n{"a": []}') == (
+        [([1],), ([],)],
+        [],
+    )
 
 
 def test_each_input_has_its_own_header_and_line_numbers(define):

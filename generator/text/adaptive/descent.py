@@ -53,9 +53,8 @@ class Descent:
         name = self.program.name("read", node.path or node.name or "record", "at")
         annotation = node.type.python
         head = f"def {name}(data: bytes, at: int, end: int, scan: Scan) -> tuple[{annotation}, int]"
-        decorators = [
-            f"@explained({node.path or node.name or 'record'!r})"
-        ] * self._explain
+        explained = f"@explained({node.path or node.name or 'record'!r})"
+        decorators = [explained] if self._explain else []
         function = Block(head, f"value: {annotation}", *body, "return value, at")
         self.program.functions.append([*decorators, function])
         return name
@@ -71,7 +70,7 @@ class Descent:
             return []
         own = {k: v for k, v in node.own.items() if k in INHERITED or k in PAIRED}
         extra = replace(node, type=self._variables[name], own=own, children=())
-        read = self.function(replace(place, node=extra))
+        read = self.function(replace(place, node=extra, is_counted=True))
         return [f"scan.variables[{name!r}], at = {read}(data, at, end, scan)"]
 
     def _delimiter(self, place: Place) -> Code:
@@ -83,7 +82,8 @@ class Descent:
             skip = skip.removesuffix("*") + "{0,255}"
         pattern = patterns.token(skip, patterns.exactly(place.delimiter))
         name = self.program.pattern(place, "delimiter", pattern)
-        return [Block(f"if found := {name}.match(data, at, end)", "at = found.end()")]
+        found = f"if found := {name}.match(data, at, end)"
+        return [Block(found, "at = scan.opened = found.end()")]
 
     def _start_from(self, place: Place) -> Code:
         if not (mark := place.literal("startFrom")):
@@ -118,6 +118,7 @@ class Descent:
             value = self._collection(place, end)
         body = [
             *program.expect(place, "prefix", place.outer_skip, place.prefix),
+            *(["scan.opened = at"] if place.prefix and not node.is_scalar else []),
             *window,
         ]
         closes_window = place.suffix == place.literal("cutStringDelim")
@@ -231,9 +232,8 @@ class Descent:
             ]
             body += ["used: set[int] = set()", Block("while True", *turns, "break")]
             body.append(Block("if not used", nothing))
-        values = "".join(f"{name}_value, " for name in names).removesuffix(
-            ", " * (len(names) > 1)
-        )
+        values = ", ".join(f"{name}_value" for name in names)
+        values += "," if len(names) == 1 else ""
         return [*body, f"value = tuple.__new__({node.base.python}, ({values}))"]
 
     def _keyed(
@@ -246,7 +246,7 @@ class Descent:
             field = replace(
                 child.node, own={**_key_directives(place), **child.node.own}
             )
-            quote = b'"' * field.flag("attrNameQuoted")
+            quote = b'"' if field.flag("attrNameQuoted") else b""
             key = patterns.exactly(quote + place.encode(field.key) + quote)
             if between := place.encode(field.literal("attrNameDelimiter")):
                 key += patterns.token(place.skip, patterns.exactly(between))
@@ -276,7 +276,7 @@ class Descent:
         else:
             first = children[0]
             skip = first.outer_skip if first.prefix else first.skip
-            ends = [patterns.exactly(first.closing)] * bool(first.closing)
+            ends = [patterns.exactly(first.closing)] if first.closing else []
             done = patterns.token(skip, patterns.either([*ends, r"\Z"]))
             loop = Block(
                 f"while not {self.program.pattern(place, 'done', done)}.match(data, at, {end})",

@@ -9,13 +9,13 @@ import string
 from collections.abc import Collection
 from typing import Any
 
-from ....runtime.text.columns import PatternLayout, SpacedLayout, SplitLayout
+from ....runtime.text.columns import DelimiterLayout, PatternLayout, SpacedLayout
 from ... import types
 from ..cells import Call, Source, absent_of, cell_of, fixed_width, when_empty
 from ..nodes import Node
 from ..steps import Step, steps_pattern
 from ..vocabulary import STRICT
-from .places import skipper_of, wrapper_of
+from .places import in_columns, is_key, may_be_missing, skipper_of, wrapper_of
 
 _BEYOND_LAYOUTS = (
     *("startFrom", "skipCountBefore", "skipCountAfter", "parseToState", "bound"),
@@ -45,6 +45,8 @@ def flat_layout(record: Node, passed: Collection[str]) -> Call:
     texts = [node for node in read if isinstance(node.base, types.String)]
     suspects = {n.literal(d) for n in texts for d in ("escapeChar", "hexCharPrefix")}
     suspects |= {'"' for n in texts if n.flag("quotedOptStrings") and not _is_quoted(n)}
+    for prefix in filter(is_key, (node.literal("prefix") for node in texts)):
+        suspects |= {prefix + blank for blank in skipper_of(record).replace("\n", "")}
     options = {
         "comment": record.literal("comment"),
         "suspects": sorted(suspects - {""}) or None,
@@ -52,8 +54,8 @@ def flat_layout(record: Node, passed: Collection[str]) -> Call:
     delimiters = {node.literal("delimiter") for node in read}
     if builder.is_plain and len(delimiters) == 1:
         if separator := delimiters.pop():
-            return Call(SplitLayout, head).add(
-                width=len(read), separator=separator, **options
+            return Call(DelimiterLayout, head).add(
+                width=len(read), separator=separator, fewest=_fewest(read), **options
             )
         if builder.skipper:
             return Call(SpacedLayout, (*head, builder.skipper)).add(
@@ -63,6 +65,18 @@ def flat_layout(record: Node, passed: Collection[str]) -> Call:
     return Call(PatternLayout, (*head, steps_pattern(builder.steps), steps)).add(
         **options
     )
+
+
+def _fewest(read: list[Node]) -> int:
+    """Of the cells of a line that matches. Only a string needs a delimiter to end it."""
+    fewest = strings = 0
+    for node in read:
+        if not may_be_missing(node):
+            fewest = strings + 1
+        strings += isinstance(node.base, types.String) and not (
+            node.flag("optional") or node.flag("allowEmpty")
+        )
+    return fewest
 
 
 def _is_quoted(node: Node) -> bool:
@@ -78,6 +92,8 @@ def _require_flat(record: Node, read: list[Node]) -> None:
         raise NotFlat("the fields are not in a strict order")
     if record.get("skipper") == "punct" or record.get("framing") == "whole":
         raise NotFlat("it skips punctuation or does not read lines")
+    if in_columns(record):
+        raise NotFlat('it has columns of a fixed width, for which `format="fixed"` is')
     for node in (record, *read):
         if node.path and (not node.is_scalar or isinstance(node.base, types.Blob)):
             raise NotFlat(f"`{node.path}` is a {node.base.spl.partition('<')[0]}")
@@ -96,15 +112,19 @@ def _characters_of(node: Node) -> set[str]:
     if cell.kind == "choice":
         return set("".join(cell.choices))
     if cell.kind == "integer":
-        return set(string.digits + "+-" * bool(cell.low))
+        return set(string.digits + ("+-" if cell.low else ""))
     if cell.kind != "time":
-        return set(f"{string.digits}+-{node.get('decimalMark', '.')}eEiInNfFaAtTyY")
+        marks = node.get("decimalMark", ".") + node.literal("thousandsSeparator")
+        is_whole = isinstance(node.base, types.Integer | types.WideInteger)
+        letters = "" if is_whole else "eEiInNfFaAtTyY"
+        return set(f"{string.digits}+-{marks}{letters}")
     format = node.get("tsFormat")
     written = {"ISO": " .", "SPL": "(, )", "": node.literal("tsToken")}.get(
         format, format
     )
     spaced = any(f"%{code}" in format for code in "ceklnrt")
-    return set(string.ascii_letters + string.digits + "+-:/" + written + " \t" * spaced)
+    blanks = " \t" if spaced else ""
+    return set(f"{string.ascii_letters}{string.digits}+-:/{written}{blanks}")
 
 
 class _Steps:
@@ -161,9 +181,7 @@ class _Steps:
     def _field(self, node: Node, following: Node | None) -> None:
         suffix, delimiter = wrapper_of(node, "suffix"), node.literal("delimiter")
         self._literal(wrapper_of(node, "prefix"))
-        blanks: dict[str, Any] = dict.fromkeys(
-            [""] * len(when_empty(node)), *when_empty(node)
-        )
+        blanks: dict[str, Any] = {"": empty for empty in when_empty(node)}  # noqa: B035
         trim = ""
         if width := getattr(node.base, "bound", 0):
             if node.undefined or _is_quoted(node) or self._gap != self.skipper:
@@ -187,7 +205,7 @@ class _Steps:
         """Add the cell, and return what is to be trimmed from it."""
         is_text = isinstance(node.base, types.String)
         opening = following and (
-            wrapper_of(following, "prefix") or '"' * _is_quoted(following)
+            wrapper_of(following, "prefix") or ('"' if _is_quoted(following) else "")
         )
         if is_text or node.undefined or terminator:
             opening = ""

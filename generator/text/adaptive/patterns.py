@@ -32,7 +32,8 @@ def exactly(literal: bytes) -> str:
 def any_of(characters: bytes, negated: bool = False) -> str:
     if not characters:
         return "(?s:.)" if negated else "(?!)"
-    return f"[{'^' * negated}{exactly(bytes(sorted(set(characters))))}]"
+    listed = exactly(bytes(sorted(set(characters))))
+    return f"[^{listed}]" if negated else f"[{listed}]"
 
 
 def either(patterns: Iterable[str]) -> str:

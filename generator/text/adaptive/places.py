@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ... import types
-from ..nodes import Node
+from ..cells import may_lack_value
+from ..nodes import Node, unescape_literal
 from ..vocabulary import KEYED, SKIPPERS, STRICT
 from . import patterns
 
@@ -23,6 +24,38 @@ def wrapper_of(node: Node, side: str) -> str:
     return node.literal(f"{kind}{side.title()}" if kind else side)
 
 
+def may_be_missing(node: Node) -> bool:
+    """Whether the definition says what the field is where the input lacks it."""
+    return may_lack_value(node) or node.flag("optional") or node.flag("allowEmpty")
+
+
+def is_key(prefix: str) -> bool:
+    return prefix.endswith("=")
+
+
+def in_columns(node: Node) -> dict[str, bool]:
+    """The strings of a fixed width that only their place in the line tells apart.
+
+    For each, whether it is next to another.
+    """
+
+    def is_bare(it: Node) -> bool:
+        width = it.own.get("bound", getattr(it.base, "bound", None) or 0)
+        marks = (it.get(name) for name in ("prefix", "suffix", "delimiter"))
+        is_marked = any(marks) or it.flag("quotedStrings") or it.flag("binaryMode")
+        return it.is_scalar and str(width).strip() != "0" and not is_marked
+
+    if node.get("tupleScheme", STRICT) != STRICT or not skipper_of(node):
+        return {}
+    fields = [it for it in node.children if "asIs" not in it.own]
+    bare = [False, *map(is_bare, fields), False]
+    return {
+        it.name: bare[n] or bare[n + 2]
+        for n, it in enumerate(fields)
+        if bare[n + 1] and (bare[n] or not (n or node.path or len(fields) == 1))
+    }
+
+
 @dataclass(frozen=True)
 class Place:
     node: Node
@@ -33,11 +66,17 @@ class Place:
     closing: bytes = b""  # the nearest suffix around it
     outer_delimiters: tuple[bytes, ...] = ()
     is_required: bool = True  # in strictly ordered tuples all the way up
-    key_end: bytes = b""  # for a map's value: its key's delimiter
+    is_due: bool = True  # in its own tuple or map, nothing else may come in its place
+    key_end: bytes = b""  # for the value of a key: what ends a key
+    openers: tuple[bytes, ...] = ()  # the literals that start anything in the record
+    column: bool | None = None  # see `in_columns`
+    is_counted: bool = False  # a count of bytes, not a separator, ends it
 
     @classmethod
     def of_record(cls, node: Node, codec: str) -> Place:
-        return cls(node, codec, skipper_of(node).encode())
+        openers = {wrapper_of(it, "prefix") for it in node.walk()} - {""}
+        encoded = (it.encode(codec, "surrogateescape") for it in sorted(openers))
+        return cls(node, codec, skipper_of(node).encode(), openers=tuple(encoded))
 
     def encode(self, text: str) -> bytes:
         return text.encode(self.codec, "surrogateescape")
@@ -91,6 +130,29 @@ class Place:
             return [], b""
         return [*(bytes([byte]) for byte in self.skipper), self.closing], b""
 
+    @property
+    def cut(self) -> str:
+        """A look ahead that fails at all that may follow a value at once."""
+        blanks = (bytes([byte]) for byte in self.skipper + self.outer_skipper)
+        ends = [*self.terminators, *self.openers, *sorted(blanks)]
+        return f"(?!{patterns.longest_of(ends)})" if ends else ""
+
+    @property
+    def next_pair(self) -> str:
+        """Matches where the value of a key is empty, since skipping would lead to the next key."""
+        if not self.skipper or self.suffix or self.delimiter:
+            return ""
+        blank = patterns.any_of(self.skipper)
+        if self.key_end and self.key_end[0] not in self.skipper:
+            end = patterns.exactly(self.key_end)
+            key = patterns.any_of(self.skipper + self.key_end[:1] + b'"', negated=True)
+            # In `a = b=c`, the space before the first `=` shows that one follows it too.
+            return f'(?<!{blank}{end})(?={blank}+"?{key}+"?{end})'
+        if is_key(wrapper_of(self.node, "prefix")):
+            keys = [it for it in self.openers if is_key(it.decode("latin-1"))]
+            return f"(?={blank}+{patterns.longest_of(keys)})"
+        return ""
+
     def children(self) -> Iterator[Place]:
         node = self.node
         nodes = list(node.children)
@@ -102,13 +164,27 @@ class Place:
             is_required=self.is_required
             and isinstance(node.base, types.Tuple)
             and node.get("tupleScheme", STRICT) == STRICT,
+            is_due=isinstance(node.base, types.Tuple)
+            and node.get("tupleScheme", STRICT) == STRICT,
             key_end=b"",
+            column=None,
         )
         if isinstance(node.base, types.Map):
             key = replace(inner, node=_as_key(nodes.pop(0)))
-            inner = replace(inner, key_end=key.delimiter)
+            inner = replace(inner, key_end=key.delimiter, is_due=True)
             yield key
-        yield from (replace(inner, node=child) for child in nodes)
+        is_tuple = isinstance(node.base, types.Tuple)
+        columns = in_columns(node) if is_tuple else {}
+        for child, following in zip(nodes, [*nodes[1:], None]):
+            if is_tuple and node.get("tupleScheme") == KEYED:
+                name = "attrNameDelimiter"
+                between = child.own.get(name, node.own.get(name, child.get(name)))
+                inner = replace(inner, key_end=self.encode(unescape_literal(between)))
+            is_counted = "skipCountAfter" in child.own or bool(
+                following and "skipCountBefore" in following.own
+            )
+            column = columns.get(child.name)
+            yield replace(inner, node=child, column=column, is_counted=is_counted)
 
 
 def _as_key(node: Node) -> Node:

@@ -11,7 +11,7 @@ from ...records import SINGLE
 from ...spl import SplError, parse_type
 from ..cells import Source
 from ..checks import check_directives, check_values
-from ..nodes import Composite, Node, read_record
+from ..nodes import Composite, Node, read_record, unescape_literal
 from ..plan import TextPlan
 from .descent import Descent
 from .flat import NotFlat, flat_layout
@@ -50,13 +50,14 @@ def plan_adaptive(root: Element, plan: TextPlan, report: Report) -> None:
         "CODEC": codec,
         "COMMENT": first.literal("comment"),
         "SKIPPED": skipper.encode(),
-        "DELIMITERS": tuple(it.encode(codec, "surrogateescape") for it in delimiters),
         "SKIPS_SPACES": " " in skipper
         and not is_binary
         and not any(not it.strip(" ") for it in delimiters),
         "FRAMED": is_framed,
         "BINARY": is_binary,
     }
+    if is_binary or any(map(_speaks_of_nul, nodes)):
+        plan.settings["NUL"] = "\0"
     try:
         if len(records) > 1:
             raise NotFlat("it has alternatives")
@@ -70,6 +71,11 @@ def plan_adaptive(root: Element, plan: TextPlan, report: Report) -> None:
         plan.remarks.append(
             f"read by one {'split' if is_split else 'regular expression'}"
         )
+
+
+def _speaks_of_nul(node: Node) -> bool:
+    literals = map(unescape_literal, node.own.values())
+    return "\0" in skipper_of(node) or any("\0" in text for text in literals)
 
 
 def _working_codec(encoding: str) -> str:

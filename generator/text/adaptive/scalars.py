@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ....runtime.text.cells import Cell
 from ... import types
 from ...code import Block, Code
 from ...spl import PRIMITIVES
@@ -11,16 +12,18 @@ from ..cells import absent_of, cell_of, source_of, when_empty
 from ..nodes import Node
 from ..program import Program, count_of
 from . import patterns
-from .places import Place
+from .places import Place, may_be_missing
 
 _STRUCT_CODES = {"int8": "b", "int16": "h", "int32": "i", "int64": "q"}
 _STRUCT_CODES |= {f"u{name}": code.upper() for name, code in _STRUCT_CODES.items()}
 _STRUCT_CODES |= {"float32": "f", "float64": "d"}
+# Between two letters or digits, or before a mark that joins them, as in `12.5` or `1-2`.
+_WITHIN_TOKEN = r"(?<=[\w.\x80-\xff])[-+.,:/]?[\w\x80-\xff]"
 
 
 def field_end(place: Place, stops: list[bytes], at_end: bool = True) -> str:
     """A look ahead for the end of a field."""
-    ends = [*map(patterns.exactly, filter(None, stops)), *[r"\Z"] * at_end]
+    ends = [*map(patterns.exactly, filter(None, stops)), *([r"\Z"] if at_end else [])]
     return (
         f"(?={patterns.token(place.skip, patterns.either(ends))})" if ends else "(?!)"
     )
@@ -76,34 +79,57 @@ class ScalarCode:
         name = self._program.pattern(self._place, role, pattern)
         return f"{name}.match(data, {at}, {self._end})"
 
-    def _count_if_filled(self, condition: str) -> Code:
+    def _require_presence(self, is_empty: str = "") -> Code:
+        """At the end of its tuple, only a delimiter in front shows that a field is there."""
         place = self._place
-        if (
-            not place.is_required
-            or place.prefix
-            or place.suffix
-            or self._node.flag("optional")
-        ):
+        if may_be_missing(self._node) or place.prefix or place.suffix:
             return []
-        return [Block(f"if {condition}", "scan.empty_ends += 1")]
+        if not place.is_due:
+            return []
+        ends = self._program.pattern(
+            place, "missing", field_end(place, [place.closing])
+        )
+        error = self._program.mismatch(place, place.skip, '"a value"')
+        is_last = f"{ends}.match(data, at, end)"
+        return [
+            Block(
+                f"if {is_empty} and {is_last}" if is_empty else f"if {is_last}",
+                Block("if scan.opened != at", f"raise {error} from None"),
+                "scan.opened = -1",
+            )
+        ]
 
     def _failure(self) -> Code:
         place, node = self._place, self._node
         error = self._program.mismatch(place, place.skip, self._expected, "stop")
         empty = [] if self._is_text else when_empty(node)
-        filled = self._count_if_filled(self._match("rest", rf"{place.skip}\Z"))
         if node.flag("allowEmpty"):
             absent = source_of(absent_of(node))
-            return [f"scan.retreat({error}, at)", f"value = {absent}", *filled]
+            return [f"scan.retreat({error}, at)", f"value = {absent}"]
         if not empty or node.flag("binaryMode"):
             return [f"raise {error} from None"]
         # Where a field may be left out, the end of the input is not an empty one.
         ahead = field_end(place, place.terminators, at_end=place.is_required)
+        ahead = patterns.either(filter(None, (ahead, place.next_pair)))
         return [
             Block(f"if not {self._match('empty', ahead)}", f"raise {error} from None"),
+            *self._require_presence(),
             f"value = {source_of(empty[0])}",
-            *filled,
         ]
+
+    def _fraction(self, cell: Cell) -> str:
+        """What may follow an integer's digits, unless the definition has a use for its mark."""
+        place = self._place
+        mark = self._node.get("decimalMark", ".").encode()
+        own = place.suffix or place.delimiter
+        ends = (
+            own,
+            place.closing,
+            *place.outer_delimiters,
+            *(() if own else place.openers),
+        )
+        is_taken = mark in place.skipper or any(end[:1] == mark for end in ends)
+        return f"(?:{cell.fraction})?" if cell.fraction and not is_taken else ""
 
     def _number(self, node: Node, target: str) -> Code:
         code = _STRUCT_CODES.get(node.base.spl)
@@ -119,14 +145,22 @@ class ScalarCode:
         call = cell_of(node, times="seconds", vendor=True)
         cell = self._program.constant(source_of(call), "cell", node.path)
         self._expected = f"{cell}.expected"
-        pattern = re.sub(r"\(\?P<\w+>", "(?:", call.make().pattern)
+        made = call.make()
+        pattern = re.sub(r"\(\?P<\w+>", "(?:", made.pattern)
         decode = "" if self._place.codec == "utf-8" else repr(self._place.codec)
-        match = self._match("value", f"{self._place.skip}({pattern})")
-        return [
+        pattern = f"{self._place.skip}({pattern})"
+        is_counted = self._place.is_counted or target != "value"
+        if not is_counted:
+            pattern += self._fraction(made)
+        match = self._match("value", pattern)
+        body: Code = [
             Block(f"if not (found := {match})", "raise ValueError"),
             "stop = found.end()",
-            f"{target} = {cell}.convert(found[1].decode({decode}))",
         ]
+        if not is_counted:
+            cut = self._match("cut", self._place.cut + _WITHIN_TOKEN, "stop")
+            body.append(Block(f"if {cut}", "raise ValueError"))
+        return [*body, f"{target} = {cell}.convert(found[1].decode({decode}))"]
 
     def _string(self) -> Code:
         node, is_blob = self._node, isinstance(self._node.base, types.Blob)
@@ -159,11 +193,14 @@ class ScalarCode:
 
     def _unquoted(self) -> Code:
         run, raw = self._escaped_run(*self._place.string_stops)
+        skip, next_pair = self._place.skip, self._place.next_pair
+        if next_pair and "cutCharsetDelim" not in self._node.own:
+            skip = f"(?:{next_pair}|{skip})"
         return [
-            f"found = {self._match('value', self._place.skip + run)}",
+            f"found = {self._match('value', skip + run)}",
             "assert found",
             f"raw, stop = {raw}, found.end()",
-            *self._count_if_filled("found.start(1) == len(data)"),
+            *self._require_presence("not found[1]"),
         ]
 
     def _quoted(self, at: str, required: bool) -> Code:
@@ -199,10 +236,27 @@ class ScalarCode:
                 skip = self._program.pattern(place, "skip", place.skip)
                 start = f"skip_over({skip}, data, {start}, {self._end})"
             body += [f"stop = advance(count, {start}, {self._end}, None)"]
+            if place.column is not None and place.skip:
+                body += self._stay_in_column()
             body += ["raw = data[stop - count : stop]"]
         size = f"{bound} bytes" if bound != "0" else "a count and that many bytes"
-        self._expected = repr(size + " between double quotes" * quoted)
+        if quoted:
+            size += " between double quotes"
+        elif place.column is not None:
+            size += (
+                ' that start here (for columns that stay in place, use format="fixed")'
+            )
+        self._expected = repr(size)
         return body
+
+    def _stay_in_column(self) -> Code:
+        """What was skipped may have been part of the column, or all of it."""
+        place = self._place
+        inside = rf"(?<!{patterns.any_of(place.skipper)}){place.cut}(?s:.)"
+        slid = f"stop - count > at and {self._match('slid', inside, 'stop')}"
+        if place.column:
+            slid = f"stop - at >= 2 * count > 0 or ({slid})"
+        return [Block(f"if {slid}", "raise ValueError")]
 
     def _finish(self, is_blob: bool) -> Code:
         """From the bytes in `raw` to the value."""
@@ -235,7 +289,8 @@ class ScalarCode:
             body.append(Block(f"if not {name}.search(value)", "raise ValueError"))
         for empty in when_empty(node):
             body.append(f"value = value or {source_of(empty)}")
-        if wants:
-            self._expected += " + " * bool(self._expected)
-            self._expected += repr(": " * bool(self._expected) + ", ".join(wants))
+        if wants and self._expected:
+            self._expected += f" + {': ' + ', '.join(wants)!r}"
+        elif wants:
+            self._expected = repr(", ".join(wants))
         return body
