@@ -9,13 +9,25 @@ from typing import Any
 from .drops import Drop
 
 _CHECKPOINT_MARK = b"RSCP"
-_CHECKPOINT_VERSION = 1
+_CHECKPOINT_VERSION = 2
+
+
+def _spelt(value: bytes | range) -> dict[str, Any]:
+    if isinstance(value, range):
+        return {"$range": [value.start, value.stop]}
+    return {"$hex": value.hex()}
+
+
+def _unspelt(value: dict[str, Any]) -> Any:
+    if "$range" in value:
+        return range(*value["$range"])
+    return bytes.fromhex(value["$hex"]) if "$hex" in value else value
 
 
 def dump_checkpoint(fingerprint: str, state: dict[str, Any]) -> bytes:
-    """`state` holds what JSON can, and bytes."""
+    """`state` holds what JSON can, bytes and ranges."""
     document = {"definition": fingerprint, "state": state}
-    body = json.dumps(document, default=lambda blob: {"$hex": blob.hex()}).encode()
+    body = json.dumps(document, default=_spelt).encode()
     check = zlib.crc32(body).to_bytes(4, "big")
     return _CHECKPOINT_MARK + bytes([_CHECKPOINT_VERSION]) + check + body
 
@@ -23,14 +35,12 @@ def dump_checkpoint(fingerprint: str, state: dict[str, Any]) -> bytes:
 def load_checkpoint(fingerprint: str, checkpoint: bytes) -> dict[str, Any]:
     if checkpoint[:4] != _CHECKPOINT_MARK or len(checkpoint) < 9:
         raise ValueError("this is not a checkpoint")
-    if checkpoint[4] != _CHECKPOINT_VERSION:
+    if not 1 <= checkpoint[4] <= _CHECKPOINT_VERSION:
         raise ValueError(f"checkpoint version {checkpoint[4]} needs a newer module")
     body = bytes(checkpoint[9:])
     if zlib.crc32(body) != int.from_bytes(checkpoint[5:9], "big"):
         raise ValueError("the checkpoint is damaged")
-    document = json.loads(
-        body, object_hook=lambda it: bytes.fromhex(it["$hex"]) if "$hex" in it else it
-    )
+    document = json.loads(body, object_hook=_unspelt)
     if document["definition"] != fingerprint:
         raise ValueError("the checkpoint belongs to another definition")
     state: dict[str, Any] = document["state"]

@@ -20,10 +20,11 @@ class Drop(NamedTuple):
     reason: str  # a stable code
     head: bytes  # the leading bytes
     message: str = ""
-    previous: str | None = None  # the structure before: a cut in it shows only here
+    previous: str | None = None  # the structure before
     line: int | None = None  # text formats only, from 1
     column: int | None = None
     field: str | None = None
+    suspects: range = range(0)  # the numbers of earlier records that may be false
 
     def __str__(self) -> str:
         if self.line is None:

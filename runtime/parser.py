@@ -111,6 +111,15 @@ class StreamParser(Generic[Item]):
         yield self.finish()
 
     @property
+    def offset(self) -> int:
+        """Of the first byte that is still to be parsed. Set it to start inside a file."""
+        return self._origin
+
+    @offset.setter
+    def offset(self, offset: int) -> None:
+        self._origin = offset
+
+    @property
     def metrics(self) -> Metrics:
         totals = self._totals()
         interval = [now - then for now, then in zip(totals, self._reported)]

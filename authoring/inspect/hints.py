@@ -37,7 +37,7 @@ class Adviser:
     ) -> None:
         self._plan = probe.plan
         self._probe = probe
-        self._rules = parser._RULES
+        self._rules = parser.RULES
         self._inputs = parser.INPUTS
         self._data = data
         self._variants: dict[str | None, Rules] = {}
@@ -71,7 +71,7 @@ class Adviser:
     def _swapped_total(self, scene: Scene) -> list[str]:
         record, cell = (
             self._plan.records[scene.kind],
-            self._rules.faults[scene.detail].total,
+            self._rules.faults[scene.fault].total,
         )
         for block in self._plan.blocks:
             if cell in block.totals:
@@ -112,7 +112,7 @@ class Adviser:
             return ""
         for name in (*list(suspects)[:_MOST_VARIANTS], None):
             if name not in self._variants:
-                self._variants[name] = parser_class(flipped(self._plan, name))._RULES
+                self._variants[name] = parser_class(flipped(self._plan, name)).RULES
             run = sample.replay(self._variants[name], self._inputs)
             if run.convinces and run.kinds[0] not in self._sound:
                 if name is not None:
@@ -126,14 +126,13 @@ class Adviser:
 
     def _starts_record(self, sample: Sample, pos: int, cells: Sequence[Any]) -> bool:
         """Whether the end is there, or a structure's condition holds."""
-        data, counts = sample.data, [0] * len(self._rules.layouts)
+        data, counts = sample.data, [0] * len(self._rules.kinds)
         if pos >= len(data):
             return pos == len(data) and sample.final
         place = (data, pos, pos + 1, len(data), True, -1, sample.start, 0)
         stop = self._rules.scan(*place, self._inputs, list(cells), counts, counts, [])
-        status, _, last, kind = stop[:4]
-        unknown = self._plan.records[kind] is self._plan.frame
-        return last >= 0 or not (status == NO_MATCH or unknown)
+        unknown = self._plan.records[stop.kind] is self._plan.frame
+        return stop.last >= 0 or not (stop.reason == NO_MATCH or unknown)
 
     def _claimed(self, record: Record, sample: Sample, pos: int) -> int:
         """The size that the length of a record at `pos` gives; 0 if it is cut off."""
@@ -168,7 +167,11 @@ class Adviser:
         ):
             return ""
         claimed = self._claimed(record, sample, sample.drop)
-        used = scene.detail if scene.status == TAIL else record.structure.min_size
+        used = (
+            scene.size - scene.rest
+            if scene.status == TAIL
+            else record.structure.min_size
+        )
         if claimed <= 0 or claimed == used:
             return ""
         if not self._leads_on(record, scene, sample, sample.drop, 0):
@@ -188,7 +191,7 @@ class Adviser:
         fitting = (it for it in _SHIFTS if self._leads_on(record, scene, sample, 0, it))
         if record.kind in self._sound or not (delta := next(fitting, 0)):
             return ""
-        rules = parser_class(adjusted(self._plan, length, delta))._RULES
+        rules = parser_class(adjusted(self._plan, length, delta)).RULES
         if not sample.replay(rules, self._inputs).convinces:
             return ""
         return (

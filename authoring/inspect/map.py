@@ -91,13 +91,11 @@ def _survey(inspector: Inspector, mark: bytes, data: Data, most: int | None) -> 
     parser = inspector.parser.restore(mark, on_drop=on_drop)
     first = start = consumed(parser)
     before, drops = _totals(inspector, parser), 0
-    records = list(parser._counts)
+    records = parser.metrics.record_counts_total
     step = max(1, min((data.size or 0) - first, most or data.size or 0) // _SLICES)
     more = True
-    most_dropped = parser._dropped + _MOST_DROPPED
-    while more and (
-        not most or (start - first < most and parser._dropped < most_dropped)
-    ):
+    most_dropped = before[DROP] + _MOST_DROPPED
+    while more and (not most or (start - first < most and before[DROP] < most_dropped)):
         end = position(parser)
         if more := bool(piece := data.piece(end)):
             parser.feed(piece[: min(BLOCK, max(start + step - end, step // 8, 1))])
@@ -115,16 +113,16 @@ def _survey(inspector: Inspector, mark: bytes, data: Data, most: int | None) -> 
             if len(result.slices) == 2 * _SLICES:
                 result.halve()
                 step *= 2
-    for name, count, earlier in zip(parser.STRUCTURES, parser._counts, records):
-        result.counts["record", name] = count - earlier
+    for name, count in parser.metrics.record_counts_total.items():
+        result.counts["record", name] = count - records[name]
     return result
 
 
 def _totals(inspector: Inspector, parser: Parser) -> Counter[Kind]:
-    totals = Counter({DROP: parser._dropped})
-    counters = zip(parser.STRUCTURES, parser._counts, parser._byte_counts())
-    for kind, (name, count, size) in enumerate(counters):
-        if size:
+    metrics = parser.metrics
+    totals = Counter({DROP: metrics.n_bytes_dropped_total})
+    for kind, (name, count) in enumerate(metrics.record_counts_total.items()):
+        if size := metrics.record_byte_counts_total[name]:
             padding = inspector.padding(kind, count, size)
             totals.update({PADDING: padding, ("record", name): size - padding})
     return totals

@@ -23,7 +23,6 @@ from ...generator.binary.plan.records import Plan, Record
 from ...generator.code import Block, Code, source_text
 from ...generator.render import render
 from ...runtime.binary.parser import StructureParser
-from ...runtime.binary.rules import DONE
 
 MOST_ITEMS = 16  # of a list
 _MOST_PIECES = 2000
@@ -86,6 +85,9 @@ class _Printer(RowScanPrinter):
         start = plus(anchor_name(node.anchor), node.offset)
         return f"walk.note({self._number(node)}, {start}, {size})"
 
+    def fault(self, reason: str, message: str, block: int = -1, total: int = -1) -> str:
+        return ""
+
     def variable(self, variable: Variable) -> str:
         return f"cells[{self.plan.cell(variable)}]"
 
@@ -134,7 +136,7 @@ class _Printer(RowScanPrinter):
         notes = self.fetch(record.layout.lead)
         entry = [line for line in self.enter() if not str(line).startswith("walk.")]
         body = [*notes, *entry, *self.walk()[0], f"walk.fields_end = {self.fields_end}"]
-        done = f"return {DONE}, pos, last, 0, {self.size}, 0"
+        done = self.stop("DONE", self.size)
         return source_text(
             [Block("def run(walk, data, pos, end, last, cells)", *body, done)]
         )
@@ -172,7 +174,7 @@ class Probe:
             self._walks[record.kind] = self._names["run"]
             self._define_constants()
         walk = Walk(self._printer.nodes)
-        walk.size = self._walks[record.kind](walk, data, 0, len(data), -1, cells)[4]
+        walk.size = self._walks[record.kind](walk, data, 0, len(data), -1, cells).size
         walk.pieces.sort(key=lambda piece: piece.start)
         return walk
 

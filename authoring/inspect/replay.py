@@ -90,8 +90,8 @@ class Sample:
                 break
             if shifts or end - added > self.drop:  # else the parser has seen it already
                 kinds.append(kind)
-                bits += rules.layouts[kind].evidence
-                evident += bool(rules.layouts[kind].evidence)
+                bits += rules.kinds[kind].evidence
+                evident += bool(rules.kinds[kind].evidence)
             shifts += bool(added)
             pos = end
         return Run(tuple(kinds), (evident, -pos), bits, shifts, False)

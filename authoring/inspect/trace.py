@@ -44,7 +44,8 @@ class Scene:
     offset: int
     kind: int
     size: int
-    detail: int
+    fault: int
+    rest: int
     cells: list[Any]
     previous: Seen | None
     counts: list[int]
@@ -97,10 +98,10 @@ class Tracer(StructureParser[Any]):
         excused: int,
         out: list[Any],
     ) -> Stop:
-        cells, emitted = list(self._cells), len(out)
+        cells, emitted = self.state, len(out)
         announced = self._announced()
         result = super()._run(data, pos, pos + 1, end, final, excused, out)
-        _, after, kind = result[:3]
+        after, kind = result.pos, result.last
         if kind < 0:
             return result
         record, size = self.probe.plan.records[kind], after - pos
@@ -108,24 +109,24 @@ class Tracer(StructureParser[Any]):
             size = 0
         elif record.structure.fill:
             size = self.probe.walk(record, data[pos:after], cells).size
-        start = self._origin + pos
+        start = self.offset + pos
         if size:
             seen = Seen(kind, start, start + size, cells, *out[emitted:][:1])
             if announced and self._previous:
                 seen.announcer = self._previous.announcer or self._previous
             self._note_record(seen)
-        self._note_fill(kind, start + size, self._origin + after)
+        self._note_fill(kind, start + size, self.offset + after)
         return result
 
     def _handle(self, stop: Stop, out: list[Any]) -> int:
-        status, pos, last, kind, size, detail = stop
-        if last >= 0:
+        status, pos, kind, size = stop.reason, stop.pos, stop.kind, stop.size
+        if stop.last >= 0:
             return super()._handle(stop, out)
         outer, count = self._scene, self._counts[kind]
-        offset, cells = self._origin + pos, list(self._cells)
+        offset, cells = self.offset + pos, self.state
         known = (self._previous, list(self._counts), self._drops)
         self._scene = self._lost_scene = Scene(
-            status, offset, kind, size, detail, cells, *known
+            status, offset, kind, size, stop.fault, stop.rest, cells, *known
         )
         after = super()._handle(stop, out)
         self._scene = outer
@@ -135,7 +136,7 @@ class Tracer(StructureParser[Any]):
 
     def _skip_fill(self, pos: int) -> int:
         kind, after = self._filling, super()._skip_fill(pos)
-        self._note_fill(kind, self._origin + pos, self._origin + after)
+        self._note_fill(kind, self.offset + pos, self.offset + after)
         return after
 
     def _drop(self, drop: Drop, *, counted: bool = False) -> None:

@@ -150,7 +150,7 @@ class ArrowParser(StructureParser[Batch]):
         state, latest = self._state, -1
         state.load(self._cells, end - pos)
         while True:
-            status, pos, last, kind, size, detail, self._found = self._KERNEL[0](
+            reason, pos, last, kind, size, fault, rest, self._found = self._KERNEL[0](
                 self._bytes,
                 pos,
                 stop,
@@ -168,11 +168,11 @@ class ArrowParser(StructureParser[Batch]):
                 self._found,
             )
             latest = last if last >= 0 else latest
-            if status != FULL:
+            if reason != FULL:
                 break
             state.grow_tape()
         state.save(self._cells)
-        return status, pos, latest, kind, size, detail
+        return Stop(reason, pos, latest, kind, size, fault, rest)
 
     def _count_records(self, out: list[Batch]) -> int:
         return self._found

@@ -16,6 +16,7 @@ from .rules import (
     FILLING,
     HELD,
     IMPOSSIBLE,
+    LONG,
     NO_FILL,
     NO_MATCH,
     SHORT,
@@ -30,28 +31,33 @@ from .trials import NeedMore, Trials
 
 
 class StructureParser(StreamParser[Item]):
-    _RULES: ClassVar[Rules]
+    RULES: ClassVar[Rules]
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self._reset()
 
     def _reset(self) -> None:
-        self._cells = list(self._RULES.cells)
+        self._cells = list(self.RULES.cells)
         self._last = -1  # the kind of the last record
         self._filling = -1  # the kind whose fill is being skipped
         self._lost: Drop | None = None  # grows until parsing resumes
         self._searched = 0  # the offset up to which a record in doubt hides nothing
 
+    @property
+    def state(self) -> list[Any]:
+        """For tools: a copy of the cells, from which `RULES.scan` would go on."""
+        return list(self._cells)
+
     def _is_failing(self) -> bool:
         return self._lost is not None
 
     def _variables(self) -> dict[str, Any]:
-        return self._RULES.variables(self._cells) if self._RULES.variables else {}
+        return self.RULES.variables(self._cells) if self.RULES.variables else {}
 
     def _byte_counts(self) -> list[int]:
         # A scan adds to `_sizes` only what a structure's fixed size does not cover.
-        parts = zip(self._RULES.layouts, self._counts, self._sizes)
+        parts = zip(self.RULES.kinds, self._counts, self._sizes)
         return [layout.size * count + extra for layout, count, extra in parts]
 
     def _save(self) -> Any:
@@ -59,16 +65,16 @@ class StructureParser(StreamParser[Item]):
 
     def _load(self, state: Any) -> None:
         cells, *latest, lost = state
-        self._cells = list(cells)
+        self._cells = [*cells, *self.RULES.cells[len(cells) :]]
         self._last, self._filling = restored_like([0, 0], latest)
         self._lost = restored_drop(lost)
         # Kernels index by kinds without a check.
-        rules, kinds = self._RULES, range(-1, len(self.STRUCTURES))
+        rules, kinds = self.RULES, range(-1, len(self.STRUCTURES))
         announced = self._cells[rules.announced + 1] if rules.announced >= 0 else 0
         if (
             list(map(type, self._cells)) != list(map(type, rules.cells))
             or any(kind not in kinds for kind in (self._last, self._filling, announced))
-            or (self._filling >= 0 and rules.layouts[self._filling].fill == NO_FILL)
+            or (self._filling >= 0 and rules.kinds[self._filling].fill == NO_FILL)
         ):
             raise ValueError("the checkpoint is damaged")
 
@@ -83,7 +89,7 @@ class StructureParser(StreamParser[Item]):
         out: list[Item],
     ) -> Stop:
         """Scan the records that start before `stop`. The one at `excused` is not doubted again."""
-        return self._RULES.scan(
+        return self.RULES.scan(
             data,
             pos,
             stop,
@@ -117,7 +123,13 @@ class StructureParser(StreamParser[Item]):
 
     def _handle(self, stop: Stop, out: list[Item]) -> int:
         """Deal with what stopped a scan, and return where to go on."""
-        status, pos, last, kind, size, detail = stop
+        status, pos, last, kind, size = (
+            stop.reason,
+            stop.pos,
+            stop.last,
+            stop.kind,
+            stop.size,
+        )
         if last >= 0:
             self._last = last
         if status == DONE:
@@ -126,20 +138,22 @@ class StructureParser(StreamParser[Item]):
             self._filling = kind
         elif status == UNDECIDED:
             self._wanted = self._end - pos + 1
-        elif status == SHORT and size > self._RULES.max_record:
+        elif status == SHORT and size > self.RULES.max_record:
             return self._lose_track(
-                pos, kind, f"is longer than {self._RULES.max_record} bytes"
+                pos, kind, f"is longer than {self.RULES.max_record} bytes"
             )
         elif status == SHORT and not self._final:
-            self._wanted = min(size + detail, self._RULES.max_record + 1)
+            self._wanted = min(size + stop.rest, self.RULES.max_record + 1)
         elif status == NO_MATCH:
-            count = self._RULES.variable_count
-            self._cells[:count] = self._RULES.cells[:count]
+            count = self.RULES.variable_count
+            self._cells[:count] = self.RULES.cells[:count]
             self._lost = self._damage(pos, pos, "no-match", "no structure matches")
         elif status == IMPOSSIBLE:
-            return self._lose_track(pos, kind, self._RULES.faults[detail].message)
+            return self._lose_track(pos, kind, self.RULES.faults[stop.fault].message)
+        elif status == LONG:
+            self._cells[self.RULES.longest] = 2 * size
         elif status == CHECK:
-            self._report_check(pos, self._RULES.faults[detail], size)
+            self._report_check(pos, self.RULES.faults[stop.fault], size)
         else:
             try:
                 return self._settle_doubt(stop, out)
@@ -150,8 +164,9 @@ class StructureParser(StreamParser[Item]):
 
     def _settle_doubt(self, stop: Stop, out: list[Item]) -> int:
         """The record here claims `size` bytes. Believe that unless good records lie inside."""
-        status, pos, _, kind, size, detail = stop
-        layout, name = self._RULES.layouts[kind], self.STRUCTURES[kind]
+        status, pos, kind, size = stop.reason, stop.pos, stop.kind, stop.size
+        detail = size - stop.rest
+        layout, name = self.RULES.kinds[kind], self.STRUCTURES[kind]
         claimed = pos + size
         limit = min(claimed, self._end)
         if status == SHORT:
@@ -188,14 +203,14 @@ class StructureParser(StreamParser[Item]):
             self._drop(self._damage(pos, limit, "truncated", message))
             return limit
         if status == FAULT:
-            fault = self._RULES.faults[detail]
+            fault = self.RULES.faults[stop.fault]
             self._drop(
                 self._damage(pos, limit, fault.reason, f"`{name}` {fault.message}")
             )
         elif status == TAIL:
             message = f"`{name}` claims {size} bytes, not {detail}, and no record follows them"
             self._drop(self._damage(pos, limit, "bad-length", message))
-        elif self._RULES.skips_unknown:
+        elif self.RULES.skips_unknown:
             self._counts[kind] += 1
             self._sizes[kind] += size - layout.size
             self._last = kind
@@ -211,13 +226,14 @@ class StructureParser(StreamParser[Item]):
         return limit
 
     def _accept(self, doubt: Stop, out: list[Item]) -> int:
-        status, pos, _, kind, size, detail = doubt
+        status, pos, kind, size = doubt.reason, doubt.pos, doubt.kind, doubt.size
+        detail = size - doubt.rest
         while True:
             stop = self._run(self._data, pos, pos + 1, self._end, self._final, pos, out)
             after = self._handle(stop, out)
-            if stop[0] != CHECK:
+            if stop.reason != CHECK:
                 break
-        if status == TAIL and not self._RULES.layouts[kind].skips_tail:
+        if status == TAIL and not self.RULES.kinds[kind].skips_tail:
             message = f"`{self.STRUCTURES[kind]}` has {size} bytes, but its fields only {detail}"
             self._drop(self._damage(pos + detail, pos + size, "unknown-tail", message))
         return after
@@ -254,7 +270,7 @@ class StructureParser(StreamParser[Item]):
 
     def _skip_fill(self, pos: int) -> int:
         kind, end = self._filling, self._end
-        layout = self._RULES.layouts[kind]
+        layout = self.RULES.kinds[kind]
         boundary = (
             pos + -(self._origin + pos) % layout.align if layout.align else end + 1
         )
@@ -276,20 +292,20 @@ class StructureParser(StreamParser[Item]):
     def _report_missing(self, end: int) -> None:
         self._report_lost()
         if count := self._announced():
-            name = self.STRUCTURES[self._cells[self._RULES.announced + 1]]
+            name = self.STRUCTURES[self._cells[self.RULES.announced + 1]]
             message = f"the input ends before {count} more announced `{name}`"
             self._drop(self._damage(end, end, "missing-records", message))
-        for fault in self._RULES.required:
+        for fault in self.RULES.required:
             if self._cells[fault.block]:
                 self._drop(self._damage(end, end, fault.reason, fault.message))
 
     def _announced(self) -> int:
-        cell = self._RULES.announced
+        cell = self.RULES.announced
         return self._cells[cell] if cell >= 0 else 0
 
     def _announce(self, count: int) -> None:
-        if self._RULES.announced >= 0:
-            self._cells[self._RULES.announced] = max(count, 0)
+        if self.RULES.announced >= 0:
+            self._cells[self.RULES.announced] = max(count, 0)
 
     def _damage(self, start: int, end: int, reason: str, message: str) -> Drop:
         head = self._data[start : min(end, start + HEAD_BYTES)]
@@ -299,7 +315,7 @@ class StructureParser(StreamParser[Item]):
     def _trial(self) -> Trials:
         if self._trials is None:
             self._trials = Trials(
-                self._RULES,
+                self.RULES,
                 self._data,
                 self._end,
                 self._final,

@@ -3,26 +3,45 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-# A scan consumes clean records until it has to stop. It returns why and where, the kind of the
-# last record that it consumed (or -1), and the kind, size and detail of the one that stopped it.
-Stop = tuple[int, int, int, int, int, int]
+
+class Stop:
+    """Why and where a scan stopped consuming clean records."""
+
+    __slots__ = ("fault", "kind", "last", "pos", "reason", "rest", "size")
+
+    def __init__(
+        self,
+        reason: int,
+        pos: int,
+        last: int,
+        kind: int = 0,
+        size: int = 0,
+        fault: int = 0,
+        rest: int = 0,
+    ) -> None:
+        self.reason, self.pos = reason, pos
+        self.last = last  # the kind of the last record consumed, or -1
+        self.kind, self.size = kind, size  # of the record at `pos`
+        self.fault, self.rest = fault, rest
+
 
 DONE = 0
 UNDECIDED = 1  # a condition needs more bytes
 NO_MATCH = 2
-SHORT = 3  # the record needs `size` bytes, and then at least `detail` more
+SHORT = 3  # the record needs `size` bytes, and then at least `rest` more
 FILLING = 4  # the fill after a record goes on past the data
-IMPOSSIBLE = 5  # a length or count says nothing about where the record ends
-FAULT = 6  # the record claims `size` bytes, but has the fault numbered `detail`
+IMPOSSIBLE = 5  # a length or count has the `fault`; `size` bytes were walked
+FAULT = 6  # the record claims `size` bytes, but has the `fault`
 UNKNOWN = 7  # a record of unknown type claims `size` bytes
-TAIL = 8  # the record claims `size` bytes, but its fields end after `detail`
+TAIL = 8  # the record claims `size` bytes, of which its fields leave `rest`
 HELD = 9  # nothing known follows the `size` bytes of a header and its announced records
-CHECK = 10  # a block's check failed; the trailer's field is `size`
+CHECK = 10  # a block's check has the `fault`; the trailer's field is `size`
 FULL = 11  # a kernel needs more room
+LONG = 12  # nothing checks the record's `size`, and it is far above those so far
 
 # In place of the position of an excused record: test no checksums.
 UNSUMMED = -2
@@ -30,13 +49,21 @@ NO_FILL = -2
 ANY_FILL = -1
 # Set in a block's cell once its check is reported, so that the record then passes.
 EXCUSED = 2
+# So much evidence seldom holds by chance.
+VOUCHING_BITS = 16
 
 
-class Layout(NamedTuple):
+class Kind(NamedTuple):
+    """A structure. Its number is its place in the definition."""
+
     size: int = 0  # 0 where it varies
     has_length: bool = False
     skips_tail: bool = False
-    evidence: int = 0  # the bits that a clean record of this kind must get right
+    is_open_ended: bool = False  # any length suits its fields
+    has_checksum: bool = False
+    tag_bits: int = 0  # that its condition fixes
+    evidence: int = 0  # all the bits that a clean record must get right
+    doubt: int | None = None  # how many records are suspect after it; None for all
     fill: int = NO_FILL
     align: int = 0
 
@@ -81,10 +108,10 @@ class Search:
 
 class Rules(NamedTuple):
     scan: Callable[..., Stop]
-    layouts: tuple[Layout, ...]
+    kinds: tuple[Kind, ...]
     max_record: int
     entry: Search  # for any record that has evidence
-    faults: tuple[Fault, ...] = ()
+    faults: Mapping[int, Fault] = {}
     cells: tuple[
         Any, ...
     ] = ()  # the initial state: the variables, then what framing needs
@@ -93,6 +120,8 @@ class Rules(NamedTuple):
     announced: int = (
         -1
     )  # the cell that counts announced records; their kind is in the next
+    doubt: int = -1  # the cell that counts suspects, where the last kind cannot tell
+    longest: int = -1  # the cell with the size above which a scan stops for LONG
     required: tuple[Fault, ...] = ()  # for the blocks that must be closed at the end
     skips_unknown: bool = False
     # Gives how many records must confirm a sync structure here, or -NO_MATCH or -UNDECIDED.

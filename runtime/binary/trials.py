@@ -10,6 +10,7 @@ from .rules import (
     EXCUSED,
     FILLING,
     HELD,
+    LONG,
     NO_FILL,
     NO_MATCH,
     SHORT,
@@ -53,7 +54,7 @@ class Trials:
         self._origin = origin
         self._inputs = inputs
         self._claim = DONE, 0  # what stopped the latest step, and that record's size
-        self._uncounted = [0] * len(rules.layouts)
+        self._uncounted = [0] * len(rules.kinds)
 
     def next_sync(self, pos: int, cells: list[Any]) -> int:
         """The first place from `pos` where a sync structure is confirmed, or the end."""
@@ -143,7 +144,7 @@ class Trials:
             kind, pos, endless = self._step(pos, cells, excused)
             if kind < 0 or count > _LONGEST_RUN:
                 return kind == _AT_END and evidence >= 16
-            evidence += self._rules.layouts[kind].evidence
+            evidence += self._rules.kinds[kind].evidence
             if not evidence:
                 return False
             if 0 <= claimed < pos:
@@ -176,7 +177,7 @@ class Trials:
                 raise NeedMore(start + 1)
             return _AT_END, start, False
         while True:
-            status, pos, last, kind, size, detail = rules.scan(
+            stop = rules.scan(
                 self._data,
                 start,
                 start + 1,
@@ -191,15 +192,24 @@ class Trials:
                 self._uncounted,
                 [],
             )
-            if status == CHECK:
-                cells[rules.faults[detail].block] = EXCUSED
-            elif status == HELD or (status == TAIL and rules.layouts[kind].skips_tail):
+            status, pos, last, kind, size = (
+                stop.reason,
+                stop.pos,
+                stop.last,
+                stop.kind,
+                stop.size,
+            )
+            if status == LONG:
+                cells[rules.longest] = size
+            elif status == CHECK:
+                cells[rules.faults[stop.fault].block] = EXCUSED
+            elif status == HELD or (status == TAIL and rules.kinds[kind].skips_tail):
                 excused = start
             else:
                 break
         self._claim = status, size
         if status in (DONE, FILLING) and last >= 0:
-            layout = rules.layouts[last]
+            layout = rules.kinds[last]
             endless = (
                 layout.fill != NO_FILL and pos - start - layout.size >= _LONGEST_FILL
             )

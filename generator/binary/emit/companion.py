@@ -46,6 +46,7 @@ def render_companion(plan: Plan) -> str:
         "binary/companion.py.j2",
         plan=plan,
         builders=builders,
+        faults=list(printer.faults.values()),
         kinds={
             it.table.name: it.kind
             for it in plan.records

@@ -51,8 +51,9 @@ class KernelScanPrinter(ScanPrinter):
         self._levels = levels
         self.literals = b""
 
-    def stop(self, status: str, size: str = "0", detail: object = 0) -> str:
-        return f"{super().stop(status, size, detail)}, found"
+    def stop(self, reason: str, size: str = "", fault: str = "", rest: str = "") -> str:
+        facts = ", ".join(it or "0" for it in (size, fault, rest))
+        return f"return {reason}, pos, last, kind, {facts}, found"
 
     def load(self, storage: Storage, anchor: int, offset: int) -> str:
         return storage.load(plus(anchor_name(anchor), offset), self.constants)

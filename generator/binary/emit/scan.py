@@ -52,10 +52,10 @@ class ScanPrinter(WalkPrinter):
             return code + self._unknown()
         walk, value_checks = self.walk()
         code += walk + self._announced_count() + self._checksums() + value_checks
-        code += self._tail() + self._hold()
+        code += self._tail() + self._long() + self._hold()
         for block in self.plan.blocks:
             code += self._block_checks(block)
-        return code + self.effects() + self._leave()
+        return code + self.effects() + self.count_doubt() + self._leave()
 
     def _unknown(self) -> Code:
         length = self.record.structure.length
@@ -75,7 +75,7 @@ class ScanPrinter(WalkPrinter):
             f"count = {plus(self.number(self.record.slot(source)), limits.adjust)}",
             Block(
                 f"if not {limits.min} <= count <= {limits.max}",
-                self.stop("IMPOSSIBLE", "0", detail),
+                self.stop("IMPOSSIBLE", self.size, detail),
             ),
         ]
 
@@ -98,10 +98,25 @@ class ScanPrinter(WalkPrinter):
         if not structure.length:
             return []
         used = self.lead if structure.fixed else "at - pos"
+        rest = f"size - {used}" if structure.fixed else "pos + size - at"
         doubt = f"size != {used} and pos != excused"
         if structure.length.skip_tails:
             doubt += f" and {self.may_start(self.fields_end, f'{self.fields_end} + 1')}"
-        return [Block(f"if {doubt}", self.stop("TAIL", "size", used))]
+        return [Block(f"if {doubt}", self.stop("TAIL", "size", rest=rest))]
+
+    def _long(self) -> Code:
+        if self.record not in self.plan.unmeasured:
+            return []
+        test = f"size > cells[{self.plan.longest_cell}]"
+        return [Block(f"if {test}", self.stop("LONG", "size"))]
+
+    def count_doubt(self, times: str = "") -> Code:
+        cell, record = self.plan.doubt_cell, self.record
+        if cell is None:
+            return []
+        if record.doubt is not None:
+            return [f"cells[{cell}] = {record.doubt}"]
+        return [f"cells[{cell}] += {times or record.emits}"] if record.emits else []
 
     def _hold(self) -> Code:
         item = self.plan.held_size(self.record)
@@ -123,7 +138,7 @@ class ScanPrinter(WalkPrinter):
             return [
                 Block(
                     f"if {state} == 1",
-                    self.stop("CHECK", "0", self.missing_trailer(cells)),
+                    self.stop("CHECK", fault=self.missing_trailer(cells)),
                 )
             ]
         if self.record.name != block.trailer:
@@ -132,7 +147,7 @@ class ScanPrinter(WalkPrinter):
         if block.header is not None:
             message = f"`{block.trailer}` comes without a `{block.header}`"
             detail = self.fault("missing-header", message, cells.open)
-            checks.append(Block(f"if {state} == 0", self.stop("CHECK", "0", detail)))
+            checks.append(Block(f"if {state} == 0", self.stop("CHECK", fault=detail)))
         for cell, total in zip(cells.totals, block.totals):
             checks.append(self._total_check(cells, cell, total))
         return [when(f"{state} != EXCUSED", *checks)] if checks else []
@@ -153,7 +168,7 @@ class ScanPrinter(WalkPrinter):
     def wrapped(self, number: str, bits: int) -> str:
         return f"{number} & 0x{(1 << bits) - 1:X}"
 
-    def missing_trailer(self, cells: BlockCells) -> int:
+    def missing_trailer(self, cells: BlockCells) -> str:
         message = f"the trailer `{cells.block.trailer}` is missing"
         return self.fault("missing-trailer", message, cells.open)
 

@@ -1,11 +1,52 @@
-"""Print searches as the regular expressions that the runtime's `Search` takes."""
+"""Print what the runtime needs to deal with damage: the kinds, and searches as patterns."""
 
 from __future__ import annotations
 
 from itertools import groupby
+from typing import Any
 
-from ..plan.evidence import Pins
+from ....runtime.binary.rules import ANY_FILL, NO_FILL, Kind
+from ..plan.evidence import Pins, condition_bits, has_checksum, is_open_ended
+from ..plan.records import Plan, Record
 from ..plan.search import Search
+
+
+def recovery(plan: Plan) -> dict[str, Any]:
+    """For the template of the row module."""
+    frame_length = plan.frame and plan.frame.structure.length
+    return {
+        "kinds": [call_source(_kind(plan, record)) for record in plan.records],
+        "entry": search_source(plan.entry_search),
+        "sync_searches": [search_source(it) for it in plan.sync_searches],
+        "skips_unknown": bool(frame_length and frame_length.skip_types),
+    }
+
+
+def _kind(plan: Plan, record: Record) -> Kind:
+    structure = record.structure
+    fill, length = structure.fill, structure.length
+    return Kind(
+        size=structure.min_size if structure.fixed else 0,
+        has_length=bool(length),
+        skips_tail=bool(length and length.skip_tails),
+        is_open_ended=is_open_ended(structure),
+        has_checksum=has_checksum(structure),
+        tag_bits=condition_bits(structure.condition),
+        evidence=plan.evidence(record),
+        doubt=record.doubt,
+        fill=NO_FILL if fill is None else ANY_FILL if fill.byte is None else fill.byte,
+        align=fill.align if fill else 0,
+    )
+
+
+def call_source(value: Any) -> str:
+    """The call that makes a named tuple, without the defaults."""
+    given = (
+        f"{k}={v!r}"
+        for k, v in value._asdict().items()
+        if v != value._field_defaults.get(k)
+    )
+    return f"{type(value).__name__}({', '.join(given)})"
 
 
 def search_source(search: Search) -> str:
@@ -17,7 +58,7 @@ def search_source(search: Search) -> str:
     then = _alternatives([_fixed(pins, 0, 0) for pins in search.then])
     sizes = search.sizes or [0] * len(search.patterns)
     each = [
-        _fixed(pins, lead, size) + then * bool(size)
+        _fixed(pins, lead, size) + (then if size else "")
         for pins, size in zip(search.patterns, sizes)
     ]
     return f'Search(rb"{_alternatives(each)}", {lead}, {width})'

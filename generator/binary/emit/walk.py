@@ -5,11 +5,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ....runtime.binary.rules import Fault
 from ...code import Block, Code
+from ...names import Namespace, identifier
 from ..fields.storage import plus
 from ..model import Extent, Length
 from ..plan.layout import Loop, Run, Slot, Step, When
@@ -28,24 +30,31 @@ class WalkPrinter(DetectionPrinter):
 
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
-        self.faults: dict[Fault, int] = {}
+        self.faults: dict[Fault, str] = {}
 
     @property
     def kind(self) -> str:
-        return str(self.record.kind)
+        name = f"KIND_{identifier(self.record.name).upper()}"
+        return self.constants.name(name, str(self.record.kind))
 
     @property
     def lead(self) -> str:
         """The size of the record's first run."""
         return str(self.record.layout.lead.size)
 
-    def stop(self, status: str, size: str = "0", detail: object = 0) -> str:
-        return f"return {status}, pos, last, {self.kind}, {size}, {detail}"
+    def stop(self, reason: str, size: str = "", fault: str = "", rest: str = "") -> str:
+        facts = {"size": size, "fault": fault, "rest": rest}
+        given = "".join(f", {name}={it}" for name, it in facts.items() if it)
+        return f"return Stop({reason}, pos, last, {self.kind}{given})"
 
-    def fault(self, reason: str, message: str, block: int = -1, total: int = -1) -> int:
-        return self.faults.setdefault(
-            Fault(reason, message, block, total), len(self.faults)
-        )
+    def fault(self, reason: str, message: str, block: int = -1, total: int = -1) -> str:
+        """The name of the constant that numbers it."""
+        fault = Fault(reason, message, block, total)
+        if fault not in self.faults:
+            words = re.findall("[A-Za-z0-9]+", message.removeprefix("has a bad value"))
+            name = "_".join(["", "FAULT", *words[:7]]).upper()
+            self.faults[fault] = Namespace(self.faults.values()).take(name)
+        return self.faults[fault]
 
     def number(self, slot: Slot) -> str:
         """A size or count, in a form that arithmetic cannot overflow."""
@@ -94,7 +103,7 @@ class WalkPrinter(DetectionPrinter):
         checks = [
             Block(
                 f"if not {least} <= size <= {length.max}",
-                self.stop("IMPOSSIBLE", "0", detail),
+                self.stop("IMPOSSIBLE", fault=detail),
             ),
             Block("if pos + size > end", self.stop("SHORT", "size")),
         ]
@@ -110,15 +119,13 @@ class WalkPrinter(DetectionPrinter):
         most = f"min(end, pos + {self.plan.definition.max_record})"
         code: Code = [f"limit = {'pos + size' if structure.length else most}"]
         code.append(f"at = {plus('pos', layout.lead.size)}")
-        code += ["bad = 0  # one more than the number of the first fault"] * bool(
-            self.record.checked
-        )
+        code += ["bad = 0  # the first fault"] * bool(self.record.checked)
         code += self._parts(layout.lead, Bounds()) + self._steps(
             layout.steps[1:], Bounds()
         )
         if not structure.length:
             code.append("size = at - pos")
-        late = [Block("if bad", self.stop("FAULT", "size", "bad - 1"))]
+        late = [Block("if bad", self.stop("FAULT", "size", "bad"))]
         return code, [*late] if self.record.checked else []
 
     @property
@@ -165,12 +172,14 @@ class WalkPrinter(DetectionPrinter):
         if self.record.structure.length:
             overrun = self._bad_length("has fields that overrun its length")
         else:
-            overrun = self.stop("SHORT", "at - pos", " + ".join(bounds.owed) or 0)
+            overrun = self.stop("SHORT", "at - pos", rest=" + ".join(bounds.owed))
         return [f"at += {size}", Block(f"if at > {bounds.limit}", overrun)]
 
     def _bad_length(self, message: str) -> str:
         status, size = (
-            ("FAULT", "size") if self.record.structure.length else ("IMPOSSIBLE", "0")
+            ("FAULT", "size")
+            if self.record.structure.length
+            else ("IMPOSSIBLE", "at - pos")
         )
         return self.stop(status, size, self.fault("bad-length", message))
 
@@ -244,7 +253,7 @@ class WalkPrinter(DetectionPrinter):
             return [*before, Block(f"if {test}", self.stop("FAULT", self.size, detail))]
         return [
             *before,
-            Block(f"if {test}", f"bad = bad or {detail + 1}", *repair),
+            Block(f"if {test}", f"bad = bad or {detail}", *repair),
         ]
 
     def covered(self, slot: Slot) -> tuple[str, str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable, Sequence
 
+from ....runtime.binary.rules import VOUCHING_BITS
 from ..fields.meanings import Value
 from ..fields.numbers import Bits, Digits, Int
 from ..fields.storage import Storage
@@ -59,11 +60,34 @@ def _comparison_bits(term: Compare) -> int:
     return max(0, bits - (max(choices, 1) - 1).bit_length())
 
 
-def _length_is_checked(structure: Structure) -> bool:
+def is_open_ended(structure: Structure) -> bool:
+    """Whether any length suits its fields."""
     length = structure.length
-    return bool(
-        length and not length.skip_tails and not any(f.rest for f in structure.fields)
-    )
+    return bool(length and (length.skip_tails or any(f.rest for f in structure.fields)))
+
+
+def _length_is_checked(structure: Structure) -> bool:
+    return bool(structure.length) and not is_open_ended(structure)
+
+
+def has_checksum(structure: Structure) -> bool:
+    return any(it.checksum for it in structure.fields)
+
+
+def doubt_after(
+    structure: Structure, layout: Layout, emits: int, checks_digits: bool
+) -> int | None:
+    """How many of the latest records are suspect once one of these has passed.
+
+    A tag or a length vouches for the records before, but a cut may lie behind it. Weak evidence
+    may have held by chance, so it leaves one more in doubt. None if it vouches for nothing.
+    """
+    bits = record_bits(structure, layout)
+    if has_checksum(structure):
+        return 0
+    if bits or structure.length or checks_digits:
+        return emits if bits >= VOUCHING_BITS else emits + 1
+    return None
 
 
 def record_bits(structure: Structure, layout: Layout) -> int:

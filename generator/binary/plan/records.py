@@ -15,11 +15,19 @@ from ..canonical import describe_parser
 from ..fields.meanings import Value
 from ..read.mapping import FromField, Output, Source
 from .dispatch import Candidate, Choice, plan_dispatch
-from .evidence import condition_bits, condition_pins, record_bits, record_pins
+from .evidence import (
+    condition_bits,
+    condition_pins,
+    doubt_after,
+    has_checksum,
+    record_bits,
+    record_pins,
+)
 from .layout import Layout, Loop, Node, Run, Slot, When, lay_out, walk, walk_steps
 from .search import Search, any_of, with_successor
 
 STRONG_SYNC_BITS = 32
+_USUAL_SIZE = 256  # a record up to this size is never doubted for its length alone
 
 
 @dataclass(eq=False)
@@ -97,6 +105,15 @@ class Record:
             elif isinstance(step, Slot) and step.field.checksum:
                 yield step
 
+    @property
+    def emits(self) -> int:
+        return self.structure.submits if self.table else 0
+
+    @property
+    def doubt(self) -> int | None:
+        digits = any(slot.codec.storage.checked for slot in self.checked)
+        return doubt_after(self.structure, self.layout, self.emits, digits)
+
     def has_checks(self, loop: Loop) -> bool:
         return not self.checked.isdisjoint(walk(loop))
 
@@ -125,6 +142,21 @@ class Plan:
     cells: list[Value]  # their initial values
     announced_cell: int | None  # the records still announced; their kind is in the next
     blocks: list[BlockCells]
+    # See `doubt` and `longest` in the runtime's `Rules`.
+    doubt_cell: int | None = None
+    longest_cell: int | None = None
+
+    @cached_property
+    def unmeasured(self) -> list[Record]:
+        """Those in which a raised length shows only by the records that it swallows."""
+        if not any(map(self.evidence, self.detected)):
+            return []
+        return [
+            it
+            for it in (*self.detected, *self.announced)
+            if any(field.rest for field in it.structure.fields)
+            and not has_checksum(it.structure)
+        ]
 
     @cached_property
     def by_name(self) -> dict[str, Record]:
@@ -256,7 +288,7 @@ def make_plan(
     meaning = describe_parser(
         definition, [t.type for t in tables], [r.sources for r in records], inputs
     )
-    return Plan(
+    plan = Plan(
         definition,
         records,
         tables,
@@ -269,6 +301,14 @@ def make_plan(
         announced_cell,
         blocks,
     )
+    # These come last, as checkpoints of version 1 lack them.
+    if len({it.doubt is None for it in (*plan.detected, *plan.announced)}) > 1:
+        plan.doubt_cell = len(cells)
+        cells.append(0)
+    if plan.unmeasured:
+        plan.longest_cell = len(cells)
+        cells.append(_USUAL_SIZE)
+    return plan
 
 
 def _place_block(

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
-from .....runtime.binary.rules import ANY_FILL, NO_FILL, Layout
 from ....code import Block, Code, source_text
 from ....render import render
 from ...plan.dispatch import Candidate
-from ...plan.records import Plan, Record
+from ...plan.records import Plan
 from ..detection import always_chooses
-from ..searches import search_source
+from ..searches import call_source, recovery
 from .scan import RowScanPrinter
 
 
@@ -20,10 +18,10 @@ def print_scan(plan: Plan) -> tuple[RowScanPrinter, Code]:
     loop = _announced(printer) + printer.choose(
         plan.dispatch,
         lambda it: printer.body(plan.records[it.kind], repeats=_is_alone(plan, it)),
-        "return UNDECIDED, pos, last, 0, 0, 0",
+        "return Stop(UNDECIDED, pos, last)",
     )
     if not always_chooses(plan.dispatch):
-        loop.append("return NO_MATCH, pos, last, 0, 0, 0")
+        loop.append("return Stop(NO_MATCH, pos, last)")
     if printer.decodes_strictly:
         printer.declarations["decode"] = "Callable[[bytes], str] = bytes.decode"
         loop = [
@@ -49,7 +47,6 @@ def render_module(plan: Plan) -> str:
         it.name: it.codec.value(f"cells[{plan.cell(it)}]", printer.constants)
         for it in plan.definition.variables
     }
-    frame_length = plan.frame and plan.frame.structure.length
     return render(
         "binary/module.py.j2",
         plan=plan,
@@ -60,13 +57,10 @@ def render_module(plan: Plan) -> str:
         sync=_with_locals(printer, _sync(printer)) if plan.sync else "",
         variables=variables,
         constants=printer.constants.by_source,
-        layouts=[_call(_layout(plan, record)) for record in plan.records],
-        faults=[_call(fault) for fault in printer.faults],
+        faults={name: call_source(fault) for fault, name in printer.faults.items()},
         required=required,
-        skips_unknown=bool(frame_length and frame_length.skip_types),
         chunk_size=_chunk_size(plan),
-        entry=search_source(plan.entry_search),
-        sync_searches=[search_source(it) for it in plan.sync_searches],
+        **recovery(plan),
     )
 
 
@@ -118,26 +112,3 @@ def _chunk_size(plan: Plan) -> int:
         if it.table
     ]
     return min(max(sum(sizes) // max(len(sizes), 1), 4096), 1 << 16)
-
-
-def _layout(plan: Plan, record: Record) -> Layout:
-    structure = record.structure
-    fill, length = structure.fill, structure.length
-    return Layout(
-        structure.min_size if structure.fixed else 0,
-        bool(length),
-        bool(length and length.skip_tails),
-        plan.evidence(record),
-        NO_FILL if fill is None else ANY_FILL if fill.byte is None else fill.byte,
-        fill.align if fill else 0,
-    )
-
-
-def _call(value: Any) -> str:
-    """The call that makes a named tuple, without the defaults."""
-    given = (
-        f"{k}={v!r}"
-        for k, v in value._asdict().items()
-        if v != value._field_defaults.get(k)
-    )
-    return f"{type(value).__name__}({', '.join(given)})"

@@ -71,8 +71,9 @@ class RowScanPrinter(RowValuePrinter):
             Block("if not count", self.stop("SHORT", self.lead)),
             f"out += {made}",
             *[f"cells[{cell}] -= count"] * announced,
-            f"counts[{record.kind}] += count",
-            f"last = {record.kind}",
+            *self.count_doubt("count"),
+            f"counts[{self.kind}] += count",
+            f"last = {self.kind}",
             f"pos += count * {size}",
             "continue",
         ]
