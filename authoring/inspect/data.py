@@ -132,19 +132,19 @@ def select(spans: Iterable[_Span], view: View) -> list[_Span]:
     return []
 
 
-def consumed(parser: Parser) -> int:
-    return parser._origin
+def _processed(parser: Parser) -> int:
+    return sum(parser.metrics.record_counts_total.values())
 
 
 def position(parser: Parser) -> int:
     """The offset of the next byte to feed."""
-    return parser._origin + len(parser._buffer)
+    return parser.offset + parser.metrics.n_bytes_buffered
 
 
 def beginning(kind: type[Parser], offset: int = 0) -> bytes:
     """The checkpoint of a parser that takes `offset` for the start of a record."""
     parser = kind()
-    parser._origin = offset
+    parser.offset = offset
     return parser.checkpoint()
 
 
@@ -160,9 +160,9 @@ def approach(
     mark = latest = start
     reported = 0
     while to_drop or position(parser) + BLOCK <= offset:
-        if len(parser._buffer) <= BLOCK:
+        if parser.metrics.n_bytes_buffered <= BLOCK:
             latest = parser.checkpoint()
-        records, piece = sum(parser._counts), data.piece(position(parser))
+        records, piece = _processed(parser), data.piece(position(parser))
         if piece:
             parser.feed(piece)
         else:
@@ -172,12 +172,15 @@ def approach(
                 if reaches(drop.offset, drop.offset + drop.length, offset):
                     return mark, drop.offset
             reported += sum(drop.length for drop in drops)
-            if parser._dropped > reported and consumed(parser) > offset:
-                return mark, consumed(parser) - 1  # inside one that has not ended
+            if (
+                parser.metrics.n_bytes_dropped_total > reported
+                and parser.offset > offset
+            ):
+                return mark, parser.offset - 1  # inside one that has not ended
         if not piece:
             return mark, None if to_drop else offset
         drops.clear()
-        if sum(parser._counts) > records:
+        if _processed(parser) > records:
             mark = latest
     return mark, offset
 

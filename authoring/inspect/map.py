@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from ...runtime.drops import Drop
-from .data import BLOCK, Data, Entry, Parser, View, beginning, consumed, position
+from .data import BLOCK, Data, Entry, Parser, View, beginning, position
 
 _MOST_MAPPED = 1 << 23
 _MOST_DROPPED = 1 << 20  # the search for a way out of damage is slow
@@ -89,7 +89,7 @@ def _survey(inspector: Inspector, mark: bytes, data: Data, most: int | None) -> 
         result.note_drop(drop.offset, drop.offset + drop.length)
 
     parser = inspector.parser.restore(mark, on_drop=on_drop)
-    first = start = consumed(parser)
+    first = start = parser.offset
     before, drops = _totals(inspector, parser), 0
     records = parser.metrics.record_counts_total
     step = max(1, min((data.size or 0) - first, most or data.size or 0) // _SLICES)
@@ -99,7 +99,7 @@ def _survey(inspector: Inspector, mark: bytes, data: Data, most: int | None) -> 
         end = position(parser)
         if more := bool(piece := data.piece(end)):
             parser.feed(piece[: min(BLOCK, max(start + step - end, step // 8, 1))])
-            end = consumed(parser)
+            end = parser.offset
         else:
             parser.finish()
         if end - start >= step or not more:

@@ -16,7 +16,6 @@ from .data import (
     Parser,
     Part,
     View,
-    consumed,
     position,
     select,
 )
@@ -58,10 +57,10 @@ class RecordInspector:
     def _events(self, mark: bytes, view: View) -> Iterator[_Event]:
         drops: list[Any] = []
         parser = self.parser.restore(mark, on_drop=drops.append)
-        reached, more = consumed(parser), True
+        reached, more = parser.offset, True
         while more:
             start, end, piece = (
-                consumed(parser),
+                parser.offset,
                 position(parser),
                 self._next_piece(parser, reached),
             )
@@ -73,7 +72,7 @@ class RecordInspector:
                 parser, "_codec", self._encoding
             )
             records = parser.feed(piece) if more else parser.finish()
-            end = consumed(parser) if more else end
+            end = parser.offset if more else end
             events = [
                 _Event(it.offset, it.offset + it.length, it, gives_up) for it in drops
             ]

@@ -10,7 +10,7 @@ from ...generator.binary.model import Structure
 from ...runtime.binary.parser import StructureParser
 from ...runtime.binary.rules import UNKNOWN, Stop
 from ...runtime.drops import Drop
-from .data import LONGEST_DROP, Data, View, consumed, feeding
+from .data import LONGEST_DROP, Data, View, feeding
 from .probe import Probe
 
 _LONGEST_FILL = 1 << 24
@@ -166,7 +166,7 @@ class Tracer(StructureParser[Any]):
     def unfinished(self, offset: int) -> list[Event]:
         """The last events, if a drop or fill has gone on for too long after `offset`."""
         lost, last = self._lost, self.events[-1] if self.events else None
-        if lost and consumed(self) > max(lost.offset, offset) + LONGEST_DROP:
+        if lost and self.offset > max(lost.offset, offset) + LONGEST_DROP:
             dropped = self._dropped_event(lost, self._lost_scene)
             return [*self.events, replace(dropped, open=True)]
         if (
