@@ -10,11 +10,13 @@ import shutil
 import time
 from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
-from pathlib import Path
+from itertools import chain, count
+from pathlib import Path, PurePath
+from typing import TypeVar
 
 from .errors import PipelineError
 
+Named = TypeVar("Named", bound=PurePath)
 _LONGEST_NAME = 240  # bytes; this leaves room for a number below the usual limit of 255
 
 
@@ -68,15 +70,17 @@ def fitting_name(stem: str, suffix: str) -> str:
     return stem + suffix
 
 
-def free_name(path: Path, taken: Container[Path] = ()) -> Path:
-    """`a.bin`, or else `a.1.bin`, `a.2.bin` and so on."""
+def other_names(path: Named) -> Iterator[Named]:
+    """For `a.bin`: `a.1.bin`, `a.2.bin` and so on."""
     stem, suffix = (
         (path.stem, path.suffix) if len(path.suffix) < 20 else (path.name, "")
     )
-    candidate, numbers = path, count(1)
-    while candidate in taken or os.path.lexists(candidate):
-        candidate = path.with_name(fitting_name(stem, f".{next(numbers)}{suffix}"))
-    return candidate
+    return (path.with_name(fitting_name(stem, f".{n}{suffix}")) for n in count(1))
+
+
+def free_name(path: Path, taken: Container[Path] = ()) -> Path:
+    names = chain([path], other_names(path))
+    return next(n for n in names if n not in taken and not os.path.lexists(n))
 
 
 def move(source: Path, target: Path) -> None:

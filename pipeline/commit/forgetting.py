@@ -14,7 +14,7 @@ from ...generator.files import write_text
 from .. import disk
 from ..config.settings import Config
 from ..errors import PipelineError
-from .journal import Plan, has_stamp, iso_time
+from .journal import Place, Plan, has_stamp, iso_time
 from .ledger import Entry
 from .storage import Storage, open_storage, owning
 
@@ -101,7 +101,7 @@ def _forget(
             _undo_context(storage, entry)
         ledger.remove_file(entry.id)
         ledger.add_totals(Counter(["files_forgotten"]))
-        report += _withdraw_outputs(config, entry, plan)
+        report += [_withdraw(output, plan) for output in entry.places["outputs"]]
         if reprocess:
             path, *stamp = entry.places["input"]
             archived = config.base / path
@@ -123,20 +123,10 @@ def _forget(
     ]
 
 
-def _withdraw_outputs(config: Config, entry: Entry, plan: Plan) -> list[str]:
-    report = []
-    for path, *stamp in entry.places["outputs"]:
-        output = config.base / path
-        if has_stamp(output, stamp):
-            target = config.output.directory / "forgotten" / output.name
-            report.append(
-                f"moved {path} to {plan.move(output, target, output.stat())[0]}"
-            )
-        else:
-            report.append(
-                f"{path} has been taken or changed: remove its rows where they went"
-            )
-    return report
+def _withdraw(output: Place, plan: Plan) -> str:
+    if target := plan.withdraw(output):
+        return f"moved {output[0]} to {target[0]}"
+    return f"{output[0]} has been taken or changed: remove its rows where they went"
 
 
 def _undo_context(storage: Storage, entry: Entry) -> None:

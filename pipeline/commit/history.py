@@ -15,6 +15,9 @@ from .. import disk
 from ..config.settings import Config, Dedup
 from ..errors import PipelineError
 from .ledger import Ledger
+from .objects import ObjectStore
+
+_MARK = ".history"
 
 
 def with_known_key_order(config: Config, ledger: Ledger) -> Config:
@@ -24,19 +27,21 @@ def with_known_key_order(config: Config, ledger: Ledger) -> Config:
     return config
 
 
-def check_outputs(config: Config, ledger: Ledger) -> None:
+def check_outputs(config: Config, ledger: Ledger, store: ObjectStore | None) -> None:
     """The outputs carry a mark of the state that they were written with."""
-    path = config.output.directory / ".history"
-    if path.exists():
-        if path.read_bytes() == _mark(ledger):
-            return
-    elif ledger.fact("totals") or not _has_statistics(config):
-        _mark_outputs(config, ledger)
-        return
-    raise PipelineError(
-        f"{config.output.directory} was written with another state than {config.state}, so what"
-        f" it got before would pass again: restore that state, or {_consent(config)}"
-    )
+    path = config.output.directory / _MARK
+    if store:
+        found = store.read(_MARK)
+    else:
+        found = path.read_bytes() if path.exists() else None
+    if found is None and (ledger.fact("totals") or not _has_statistics(config)):
+        _mark_outputs(config, ledger, store)
+    elif found != _mark(ledger):
+        raise PipelineError(
+            f"{store.url if store else path.parent} was written with another state than"
+            f" {config.state}, so what it got before would pass again: restore that state,"
+            f" or {_consent(config)}"
+        )
 
 
 def check_keys(
@@ -57,8 +62,8 @@ def check_keys(
         ledger.set_fact("dedup", settings)
 
 
-def accept_changes(config: Config, ledger: Ledger) -> None:
-    _mark_outputs(config, ledger)
+def accept_changes(config: Config, ledger: Ledger, store: ObjectStore | None) -> None:
+    _mark_outputs(config, ledger, store)
     if config.dedup:
         ledger.set_fact("dedup", _settings(config, config.dedup, []))
 
@@ -107,5 +112,8 @@ def _mark(ledger: Ledger) -> bytes:
     return hashlib.sha256(ledger.seed).hexdigest().encode()
 
 
-def _mark_outputs(config: Config, ledger: Ledger) -> None:
-    disk.write_whole(config.output.directory / ".history", _mark(ledger))
+def _mark_outputs(config: Config, ledger: Ledger, store: ObjectStore | None) -> None:
+    if store:
+        store.write(_MARK, _mark(ledger))
+    else:
+        disk.write_whole(config.output.directory / _MARK, _mark(ledger))

@@ -63,8 +63,7 @@ class Job:
         outputs = []
         if order and self.has_succeeded:
             plan.uses(order.folder)
-            root = order.config.output.directory
-            outputs = [plan.move(path, root / name) for path, name in result.staged]
+            outputs = plan.publish(result.staged)
         archived = plan.move(self.arrival.path, archive, self.arrival.stat)
         if order and self.has_succeeded:
             if result.keys:

@@ -18,8 +18,9 @@ from .. import disk
 from ..config.settings import Config
 from ..errors import PipelineError
 from .ledger import Ledger
+from .objects import ObjectStore
 
-Place = list[Any]  # a path, with the size and the time that its file has
+Place = list[Any]  # a path with the size and the time of its file, or a URL with a size
 
 
 def iso_time(seconds: float) -> str:
@@ -33,12 +34,16 @@ def today() -> str:
 class Plan:
     """Paths are stored relative to the configuration, so that the whole tree can move."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, store: ObjectStore | None) -> None:
         self._config = config
+        self._store = store
+        self._objects: set[str] = set()
         self._targets: set[Path] = set()
         self.steps: dict[str, Any] = {
             "folders": [],
             "keys": [],
+            "uploads": [],
+            "downloads": [],
             "moves": [],
             "logs": {},
         }
@@ -50,12 +55,40 @@ class Plan:
     def insert_keys(self, path: Path) -> None:
         self.steps["keys"].append(self.relative(path))
 
+    def publish(self, staged: list[tuple[Path, str]]) -> list[Place]:
+        """Takes staged files, with their names below the output directory."""
+        if not self._store:
+            root = self._config.output.directory
+            return [self.move(path, root / name) for path, name in staged]
+        places = []
+        names = self._store.free_names([name for _, name in staged], self._objects)
+        for (path, _), name in zip(staged, names):
+            self.steps["uploads"].append([self.relative(path), name])
+            places.append([f"{self._store.url}/{name}", path.stat().st_size])
+        return places
+
+    def withdraw(self, output: Place) -> Place | None:
+        """Move it to `forgotten`. None if it has been taken or changed."""
+        (path, *stamp), root = output, self._config.output.directory
+        if self._store and path.startswith(prefix := f"{self._store.url}/"):
+            name = path.removeprefix(prefix)
+            if [self._store.size(name)] != stamp:
+                return None
+            target = self._free(root / "forgotten" / name.partition("/")[2])
+            self.steps["downloads"].append([name, self.relative(target)])
+            return [self.relative(target), *stamp]
+        source = self._config.base / path
+        if not has_stamp(source, stamp):
+            return None
+        inside = source.is_relative_to(root)
+        below = source.relative_to(root).parts[1:] if inside else [source.name]
+        return self.move(source, root.joinpath("forgotten", *below), source.stat())
+
     def move(
         self, source: Path, target: Path, found: os.stat_result | None = None
     ) -> Place:
         """With `found`, the file is moved only if it is still that one."""
-        target = disk.free_name(target, self._targets)
-        self._targets.add(target)
+        target = self._free(target)
         stat = found or source.stat()
         stamp = [stat.st_size, stat.st_mtime_ns]
         self.steps["moves"].append(
@@ -73,6 +106,11 @@ class Plan:
         inside = path.is_relative_to(self._config.base)
         return str(path.relative_to(self._config.base) if inside else path)
 
+    def _free(self, target: Path) -> Path:
+        target = disk.free_name(target, self._targets)
+        self._targets.add(target)
+        return target
+
 
 def has_stamp(path: Path, stamp: list[int]) -> bool:
     try:
@@ -88,7 +126,9 @@ class Journal:
         config: Config,
         ledger: Ledger,
         insert_keys: Callable[[list[Path]], None] | None,
+        store: ObjectStore | None,
     ) -> None:
+        self._store = store
         self._config = config
         self._ledger = ledger
         self._insert_keys = insert_keys
@@ -97,7 +137,7 @@ class Journal:
     @contextmanager
     def commit(self) -> Iterator[Plan]:
         """The block's changes to the ledger and its plan all happen, or none does."""
-        plan = Plan(self._config)
+        plan = Plan(self._config, self._store)
         with self._ledger.transaction():
             yield plan
             self._ledger.set_fact("plan", plan.steps)
@@ -119,6 +159,14 @@ class Journal:
         locate = self._config.base.joinpath
         if steps["keys"] and self._insert_keys:
             self._insert_keys(list(map(locate, steps["keys"])))
+        if steps.get("uploads") or steps.get("downloads"):
+            if not self._store:
+                raise PipelineError(
+                    "a commit to an object store is unfinished: run once more with its URL"
+                )
+            self._store.publish([(locate(p), name) for p, name in steps["uploads"]])
+            for name, target in steps["downloads"]:
+                self._store.withdraw(name, locate(target))
         folders: dict[Path, None] = {}
         for source, target, stamp in steps["moves"]:
             source, target = locate(source), locate(target)

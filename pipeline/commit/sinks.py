@@ -19,6 +19,7 @@ from ..config.settings import Output
 from ..disk import fitting_name, sync
 from ..errors import BadFile, blaming_file
 from ..file import File
+from .partitions import partitions
 
 Staged = list[tuple[Path, str]]  # files, and their names below the output directory
 _MOST_TABLES = 500
@@ -43,10 +44,13 @@ def write_results(
         staged = []
         deque(parts, maxlen=0)  # the steps run as the parts are taken
     else:
-        paths = _write_tables(parts, output.format, folder / "load", schemas, notes)
+        paths = _write_tables(
+            parts, output.format, folder / "load", schemas, notes, output.partition_by
+        )
         suffix = FORMATS[output.format].suffix
         staged = [
-            (path, _file_name(table, file, suffix)) for table, path in paths.items()
+            (path, _file_name(table, partition, output, file, suffix))
+            for (table, partition), path in paths.items()
         ]
     place = {"flat": "", "per_file": f"{file.name}/", "per_day": f"{file.time:%Y%m%d}/"}
     return [(path, f"load/{place[output.layout]}{name}") for path, name in staged]
@@ -63,14 +67,22 @@ def write_rejects(
         batches = (batch for _, batch in parts)
         staged = _call_writer(output.reject_writer, batches, file, folder / "rejected")
     else:
-        (path,) = _write_tables(parts, "csv", folder / "rejected", {}, notes).values()
+        (path,) = _write_tables(
+            parts, "csv", folder / "rejected", {}, notes, {}
+        ).values()
         staged = [(path, fitting_name(file.name, ".rej.csv"))]
     return [(path, f"rejected/{name}") for path, name in staged]
 
 
-def _file_name(table: str, file: File, suffix: str) -> str:
+def _file_name(
+    table: str, partition: str, output: Output, file: File, suffix: str
+) -> str:
     # A table's name may come from the data, so it must not be able to name another folder.
-    prefix = quote(table, safe="").replace(".", "%2E") + "-"
+    quoted = quote(table, safe="").replace(".", "%2E")
+    if output.partition_by:
+        root = "" if table == "Record" else f"{quoted or '%'}/"
+        return root + partition + fitting_name(file.name, suffix)
+    prefix = quoted + "-"
     return fitting_name(file.name if table == "Record" else prefix + file.name, suffix)
 
 
@@ -80,26 +92,31 @@ def _write_tables(
     stem: Path,
     schemas: dict[str, pa.Schema],
     notes: Counter[str],
-) -> dict[str, Path]:
-    paths: dict[str, Path] = {}
-    writers: dict[str, Writer] = {}
+    partition_by: dict[str | None, tuple[str, ...]],
+) -> dict[tuple[str, str], Path]:
+    """By table and partition."""
+    paths: dict[tuple[str, str], Path] = {}
+    writers: dict[tuple[str, str], Writer] = {}
     widened = False
     with ExitStack() as files, ExitStack() as abandoned:
         for table, batch in parts:
             schema = schemas.setdefault(table, batch.schema)
             if batch.schema != schema:
                 schemas[table] = _common_schema(table, schema, batch.schema)
-                widened |= table in writers and schemas[table] != schema
+                is_open = any(name == table for name, _ in writers)
+                widened |= is_open and schemas[table] != schema
                 batch = conform(batch, schemas[table])
             if widened:
                 continue  # learn the rest, so that a second attempt is the last
-            if table not in writers:
-                _check_table(table, batch.schema, len(writers))
-                paths[table] = stem.with_name(f"{stem.name}-{len(paths)}")
-                opened = files.enter_context(paths[table].open("wb"))
-                writers[table] = open_writer(format, opened, schema=batch.schema)
-                abandoned.callback(_abandon, writers[table])
-            writers[table].write_batch(batch)
+            columns = partition_by.get(table) or partition_by.get(None, ())
+            for partition, rows in partitions(table, batch, columns):
+                if (place := (table, partition)) not in writers:
+                    _check_table(table, rows.schema, len(writers))
+                    paths[place] = stem.with_name(f"{stem.name}-{len(paths)}")
+                    opened = files.enter_context(paths[place].open("wb"))
+                    writers[place] = open_writer(format, opened, schema=rows.schema)
+                    abandoned.callback(_abandon, writers[place])
+                writers[place].write_batch(rows)
         if widened:
             raise Widened
         for writer in writers.values():
@@ -122,7 +139,7 @@ def _common_schema(table: str, one: pa.Schema, other: pa.Schema) -> pa.Schema:
 
 def _check_table(table: str, schema: pa.Schema, others: int) -> None:
     if others == _MOST_TABLES:
-        raise BadFile(f"the file gives more than {_MOST_TABLES} tables")
+        raise BadFile(f"the file gives more than {_MOST_TABLES} tables and partitions")
     for name, count in Counter(schema.names).items():
         if count > 1:
             raise BadFile(f"the table `{table}` has {count} columns named `{name}`")

@@ -16,6 +16,7 @@ from . import history, retention
 from .clock import Clock
 from .journal import Journal
 from .ledger import Ledger, open_ledger
+from .objects import ObjectStore
 
 _KEEP_UNDO = 7 * 86400  # it is as large as all that files change in the context
 
@@ -36,9 +37,11 @@ def open_storage(config: Config, accept_changes: bool = False) -> Iterator[Stora
         ledger = stack.enter_context(open_ledger(config))
         _claim(config, ledger)
         config = history.with_known_key_order(config, ledger)
+        output = config.output
+        store = ObjectStore(output.url, output.storage_options) if output.url else None
         if accept_changes:
-            history.accept_changes(config, ledger)
-        history.check_outputs(config, ledger)
+            history.accept_changes(config, ledger, store)
+        history.check_outputs(config, ledger, store)
         keys, clock = None, Clock(ledger)
         if config.dedup:
             if ledger.fact("has_keys") and not (config.state / "keys").is_dir():
@@ -50,7 +53,7 @@ def open_storage(config: Config, accept_changes: bool = False) -> Iterator[Stora
             )
             if not ledger.fact("has_keys"):
                 ledger.set_fact("has_keys", True)
-        journal = Journal(config, ledger, keys.insert if keys else None)
+        journal = Journal(config, ledger, keys.insert if keys else None, store)
         journal.recover()
         disk.remove(config.staging)
         disk.make_folder(config.staging)

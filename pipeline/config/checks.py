@@ -39,10 +39,13 @@ def check(config: Config, say: Callable[[str], None]) -> dict[str, ParserFiles |
             raise PipelineError(
                 f"{config.path.name}: [dedup]: in reader {reader.name}, {fault}"
             )
-    for name in config.dedup.tables if config.dedup and all_known else ():
+    named = [("dedup", name) for name in config.dedup.tables] if config.dedup else []
+    if not (config.context or config.post_context):
+        named += [("output", name) for name in config.output.partition_by if name]
+    for section, name in named if all_known else ():
         if name not in tables:
             raise PipelineError(
-                f"{config.path.name}: [dedup]: there is no table `{name}`, only {', '.join(sorted(tables))}"
+                f"{config.path.name}: [{section}]: there is no table `{name}`, only {', '.join(sorted(tables))}"
             )
     return parsers
 

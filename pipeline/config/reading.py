@@ -228,11 +228,24 @@ def _dedup(section: Section) -> Dedup:
 
 def _output(section: Section) -> Output:
     section.require("directory")
-    if "format" in section and "writer" in section:
-        section.complain("give `format` or `writer`, not both")
+    for one, other in (
+        ("format", "writer"),
+        ("partition_by", "writer"),
+        ("partition_by", "layout"),
+    ):
+        if one in section and other in section:
+            section.complain(f"give `{one}` or `{other}`, not both")
+    url, local = section.url("directory"), section.path("local")
+    for key in "local", "storage_options":
+        if key in section and not url:
+            section.complain(f"`{key}` needs a URL as `directory`")
     formats = (name for name, it in writers.FORMATS.items() if not it.vendor)
     return Output(
-        directory=section.path("directory") or Path(),
+        directory=(local if url else section.path("directory"))
+        or section.resolve("out"),
+        url=url,
+        storage_options=section.table("storage_options", '{ profile = "billing" }'),
+        partition_by=section.texts_by_name("partition_by"),
         format=section.choice("format", *formats, "none"),
         layout=section.choice("layout", "flat", "per_file", "per_day"),
         writer=section.hook("writer"),
@@ -252,6 +265,10 @@ def _check_together(config: Config, root: Section) -> None:
             root.complain(f"[[readers]] {reader.name}: `pattern` is missing")
     if config.scheduler and config.chains == 0:
         root.complain("[run]: with a `scheduler`, `chains` must be at least 1")
+    if config.output.url and config.keep_outputs is not None:
+        root.complain(
+            "[retention]: `outputs` deletes no objects: give the store a lifecycle rule"
+        )
     ours = {
         config.output.directory / name for name in ("load", "rejected", "statistics")
     }

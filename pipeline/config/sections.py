@@ -115,14 +115,30 @@ class Section:
 
         return self.get(key, chosen) or choices[0]
 
+    def url(self, key: str) -> str | None:
+        value = self._values.get(key)
+        return self.text(key) if isinstance(value, str) and "://" in value else None
+
+    def table(self, key: str, example: str) -> dict[str, Any]:
+        return self.get(key, lambda value: _table(value, example)) or {}
+
+    def texts_by_name(self, key: str) -> dict[str | None, tuple[str, ...]]:
+        """A table of lists, or one list, whose name is None."""
+
+        def named(value: Any) -> dict[str | None, tuple[str, ...]]:
+            table = value if isinstance(value, dict) else {None: value}
+            return {name: _texts(texts) for name, texts in table.items()}
+
+        return self.get(key, named) or {}
+
     def resolve(self, text: str) -> Path:
         return Path(os.path.normpath(self._base / os.path.expanduser(text)))
 
     def path(self, key: str) -> Path | None:
-        return self.get(key, lambda value: self.resolve(_text(value)))
+        return self.get(key, self._local)
 
     def paths(self, key: str) -> tuple[Path, ...]:
-        return tuple(map(self.resolve, self.texts(key)))
+        return self.get(key, lambda value: tuple(map(self._local, _texts(value)))) or ()
 
     def pattern(self, key: str, captures: bool = False) -> re.Pattern[str] | None:
         def compiled(value: Any) -> re.Pattern[str]:
@@ -168,6 +184,11 @@ class Section:
             return self._hook(value["records"], True)
 
         return self.get(key, either)
+
+    def _local(self, value: Any) -> Path:
+        if "://" in _text(value):
+            raise ValueError("expected a local path, not a URL")
+        return self.resolve(value)
 
     def _hook(self, value: Any, per_record: bool) -> Hook:
         self.hooks.append(Hook.parse(_text(value), self._base, per_record))

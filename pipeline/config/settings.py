@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from .hooks import Hook
 
@@ -81,7 +82,10 @@ class Dedup:
 
 @dataclass(frozen=True)
 class Output:
-    directory: Path
+    directory: Path  # with a `url`, it has all but the results and the rejects
+    url: str | None
+    storage_options: dict[str, Any]
+    partition_by: dict[str | None, tuple[str, ...]]  # by table; None stands for all
     format: str
     layout: str
     writer: Hook | None

@@ -4,11 +4,13 @@ python tests/pipeline/crashes.py steps      kill -9 before each operation on the
 python tests/pipeline/crashes.py full       a full disk at each of them
 python tests/pipeline/crashes.py random     kill -9 at 200 random moments, with real workers
 python tests/pipeline/crashes.py device     kill -9 at each step, with out/load on another file system
+python tests/pipeline/crashes.py s3         the same, with the outputs on an S3 server
 """
 
 import argparse
 import errno
 import gc
+import importlib
 import io
 import os
 import random
@@ -26,12 +28,13 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import pyarrow.parquet as pq
 
-from recordsmith.pipeline.commit import ledger
+from recordsmith.pipeline.commit import ledger, objects
 from recordsmith.pipeline.config.reading import load_config
 from recordsmith.pipeline.dedup import store as key_store
 from recordsmith.pipeline.service import run
 
 from support.pipelines import DEMO, Site
+from support.s3 import Bucket, running_s3
 
 FATES = (
     "in",
@@ -147,6 +150,7 @@ def disturb(step, fault):
         (os, "fsync"),
         (ledger.Ledger, "set_fact"),
         (key_store.KeyStore, "insert"),
+        (objects.ObjectStore, "_s3"),
     ):
         wrap(owner, name)
 
@@ -194,7 +198,7 @@ def at_each_step(root, mode, stride):
         shutil.rmtree(site.folder)
 
 
-def with_a_consumer(root, prepare):
+def with_a_consumer(root, prepare, steps):
     """A consumer takes what shows after the kill, so nothing tells that it was published.
 
     `prepare` configures a site, and returns a function that takes its results.
@@ -215,10 +219,9 @@ def with_a_consumer(root, prepare):
     site.put("a.json", [1])
     finish()
     gc.freeze()
-    for step in count():
+    for kills, step in enumerate(steps):
         take = prepare(site := Site(root / f"step-{step}"))
-        site.put("a.json", [1, 2])
-        site.put("b.json", [3])
+        site.put("a.json", [1, 2, 3])
         code = forked(disturbed)
         assert code in (0, -9), f"step {step}: exit code {code}"
         ids = delivered()
@@ -226,13 +229,14 @@ def with_a_consumer(root, prepare):
         ids += delivered()
         assert sorted(ids) == [1, 2, 3], f"step {step}: {ids}"
         assert site.names("out/load") == site.names("in") == []
-        assert site.names("in/archive") == ["a.json", "b.json"]
-        assert len(site.statistics()) == 2
+        assert site.names("in/archive") == ["a.json"]
+        assert len(site.statistics()) == 1
         if code == 0:
-            return step
+            return kills
+    return len(steps)
 
 
-def on_another_device(root):
+def on_another_device(root, steps):
     def prepare(site):
         load = Path(tempfile.mkdtemp(dir=other))
         (site.configure() / "out").mkdir()
@@ -247,7 +251,24 @@ def on_another_device(root):
 
     with tempfile.TemporaryDirectory(dir="/dev/shm") as other:
         assert os.stat(other).st_dev != root.stat().st_dev
-        return with_a_consumer(root, prepare)
+        return with_a_consumer(root, prepare, steps)
+
+
+def on_s3(root, steps):
+    def prepare(site):
+        site.configure(output=bucket.as_output(site.folder.name))
+
+        def take():
+            for key in bucket.keys(f"{site.folder.name}/load/"):
+                yield bucket.get(key)
+                bucket.delete(key)
+
+        return take
+
+    importlib.import_module("s3fs")  # once, and not in each fork
+    with running_s3() as endpoint:
+        bucket = Bucket(endpoint)
+        return with_a_consumer(root, prepare, steps)
 
 
 def at_random_moments(root, moments, seed):
@@ -289,16 +310,26 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("mode", choices=["steps", "full", "random", "device"])
+    parser.add_argument("mode", choices=["steps", "full", "random", "device", "s3"])
     parser.add_argument("--stride", type=int, default=1, help="take every n-th step")
     parser.add_argument("--moments", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--steps",
+        type=int,
+        nargs=2,
+        default=[0, 1000],
+        help="a range, for device and s3",
+    )
     options = parser.parse_args()
+    steps = range(*options.steps, options.stride)
     with tempfile.TemporaryDirectory() as folder:
         if options.mode == "random":
             survived = at_random_moments(Path(folder), options.moments, options.seed)
+        elif options.mode == "s3":
+            survived = on_s3(Path(folder), steps)
         elif options.mode == "device":
-            survived = on_another_device(Path(folder))
+            survived = on_another_device(Path(folder), steps)
         else:
             survived = at_each_step(Path(folder), options.mode, options.stride)
     print(survived, "faults, each with the outputs of an undisturbed run")

@@ -10,7 +10,13 @@ from support.pipelines import eventually
 
 @pytest.mark.parametrize(
     ("arguments", "at_least"),
-    [("steps", 60), ("full --stride 5", 12), ("random --moments 3", 3), ("device", 20)],
+    [
+        ("steps", 60),
+        ("full --stride 5", 12),
+        ("random --moments 3", 3),
+        ("device", 20),
+        ("s3 --steps 14 22", 8),
+    ],
 )
 def test_a_restart_gives_the_outputs_of_an_undisturbed_run(arguments, at_least):
     command = [

@@ -54,9 +54,10 @@ class Site:
         more = dedent(more)
         ingest += "" if "directory" in ingest else '\ndirectory = "in"'
         ingest += "" if "settle" in ingest else "\nsettle = 0"
+        output += "" if "directory" in output else '\ndirectory = "out"'
         self.config.write_text(
             f'[ingest]\nscan_every = "20ms"\n{ingest}\n'
-            f'[output]\ndirectory = "out"\n{output}\n[run]\n{run}\n'
+            f"[output]\n{output}\n[run]\n{run}\n"
             f"{'' if '[[readers]]' in more else _JSON_READER}{more}"
         )
         (self / "steps.py").write_text(_PRELUDE + dedent(steps))
