@@ -28,7 +28,7 @@ PRIMITIVES: dict[str, types.Type] = {
         *(types.FloatingDecimal(bits) for bits in (32, 64, 128)),
         *(types.String(kind) for kind in ("rstring", "ustring", "xml")),
         types.Blob(),
-        types.Time(),
+        *(types.Time(), types.Date(), types.TimeOfDay()),
     )
 }
 _COMPOSITES = ("list", "set", "map", "tuple", "optional", "enum")

@@ -10,6 +10,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
@@ -281,6 +282,48 @@ class Time(Type):
 
     def vendor(self) -> Type:
         return Time()
+
+
+@dataclass(frozen=True)
+class Date(Type):
+    """A day (ours). Streams gets it as ISO 8601 text."""
+
+    spl = "date"
+    python = "date"
+    default = "date(1970, 1, 1)"
+
+    def arrow(self, pa: Any) -> Any:
+        return pa.date32()
+
+    def to_json(self) -> Convert:
+        return str
+
+    def from_json(self) -> Convert:
+        return date.fromisoformat
+
+    def vendor(self) -> Type:
+        return String()
+
+
+@dataclass(frozen=True)
+class TimeOfDay(Type):
+    """To the microsecond, and without a zone (ours). Streams gets it as ISO 8601 text."""
+
+    spl = "time"
+    python = "time_of_day"  # generated modules also import the module `time`
+    default = "time_of_day()"
+
+    def arrow(self, pa: Any) -> Any:
+        return pa.time64("us")
+
+    def to_json(self) -> Convert:
+        return str
+
+    def from_json(self) -> Convert:
+        return time.fromisoformat
+
+    def vendor(self) -> Type:
+        return String()
 
 
 def _quoted(name: str) -> str:

@@ -6,7 +6,8 @@ import os
 import warnings
 import weakref
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from datetime import datetime, timezone
 from itertools import chain
 from typing import IO, Any, Generic
 
@@ -16,6 +17,15 @@ from .metrics import Metrics
 from .parser import Chunk, Item, StreamParser
 
 Source = str | os.PathLike[str] | IO[bytes] | Chunk
+
+
+def _modified(source: Any) -> datetime | None:
+    """When a file was last written. Pipes and bytes have no such time."""
+    with suppress(AttributeError, OSError, ValueError):
+        file = source if isinstance(source, str | os.PathLike) else source.fileno()
+        if os.path.isfile(file):
+            return datetime.fromtimestamp(os.path.getmtime(file), timezone.utc)
+    return None
 
 
 class Reader(Generic[Item]):
@@ -77,6 +87,8 @@ class Feeder:
         self, parser: StreamParser[Item], inputs: dict[str, Any]
     ) -> Generator[list[Item], None, None]:
         source, suffix, size = self._source, "", parser.CHUNK_SIZE
+        if getattr(parser, "file_time", False) is None:
+            setattr(parser, "file_time", _modified(source))  # noqa: B010
         with ExitStack() as stack:
             if isinstance(source, str | os.PathLike):
                 suffix, source = (

@@ -39,6 +39,8 @@ def _type_of(arrow: pa.DataType) -> types.Type:
         return types.FixedDecimal(arrow.precision, arrow.scale)
     if of.is_timestamp(arrow):
         return types.Time("ns" if arrow.unit == "ns" else "us")
+    if arrow == pa.time64("us"):
+        return types.TimeOfDay()
     if arrow in (pa.binary(), pa.large_binary()) or of.is_fixed_size_binary(arrow):
         return types.Blob()
     if of.is_map(arrow):

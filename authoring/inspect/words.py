@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from ipaddress import IPv4Address
 from typing import Any
@@ -38,7 +38,7 @@ def _spelled(value: Any) -> str:
         return quoted(value[:_LONGEST_VALUE])
     if isinstance(value, bytes):
         return f"0x{value[:_LONGEST_VALUE].hex()}" if value else "no bytes"
-    if isinstance(value, datetime):
+    if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, Decimal):
         return format(value, "f") if abs(value.adjusted()) < 80 else str(value)

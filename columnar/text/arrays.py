@@ -6,6 +6,7 @@ guard, and what it cannot take goes to the cell itself.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -17,6 +18,7 @@ from ...runtime.text.cells import convert_column
 from ..from_rows import array_from_values
 from .blocks import Flags, Positions, Sieve
 
+_ISO_TIME = re.compile("[0-9-]{10}(?:[T ][0-9][0-9][0-9:.]*(Z|[+-][0-9:]+)?)?")
 _CAST_ERRORS = (ValueError, KeyError, pa.ArrowNotImplementedError)
 # Seconds since 1970 between which every time fits its type, whatever its offset.
 _SAFE_SECONDS = {
@@ -261,13 +263,10 @@ def _cast_time(cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags) -> p
     if not len(present):
         return pa.nulls(len(texts), type)
     first = present[0].as_py()
-    if not (found := cell.fullmatch(first)):
-        raise ValueError
-    if cell.is_iso and (
-        found["z"] or cell.is_utc
-    ):  # pyarrow takes no more than the pattern
+    found = _ISO_TIME.fullmatch(first) if cell.is_plain else None
+    if found and (found[1] or cell.is_utc):  # pyarrow takes no more than the pattern
         naive = pa.timestamp(type.unit)
-        times = texts.cast(type if found["z"] else naive).view(type)
+        times = texts.cast(type if found[1] else naive).view(type)
     else:
         if (np.diff(_offsets(present)) != len(first)).any():
             raise ValueError

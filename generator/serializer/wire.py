@@ -273,6 +273,8 @@ def _constructor(type: types.Type, parts: list[str]) -> str:
             return f"WireWideInteger({digits})"
         case types.Time():
             return "WireTimestamp()"
+        case types.Date() | types.TimeOfDay():
+            return f"WireIsoText({type.python})"
         case types.Enum(members):
             return f"WireEnum({', '.join(map(repr, members))})"
         case types.Blob():

@@ -6,11 +6,12 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import date, datetime, time
 from typing import Any
 
 from ...runtime.text import cells
-from ...runtime.text.times import EpochCell, TimeCell, strptime_pattern
+from ...runtime.text.time_formats import strptime_pattern
+from ...runtime.text.times import ClockCell, DateCell, EpochCell, TimeCell
 from .. import types
 from ..render import literal
 from .nodes import Node, unescape_literal
@@ -82,6 +83,9 @@ def source_of(value: Any) -> str:
     if isinstance(value, datetime):
         make = "datetime.fromisoformat" if type(value) is datetime else "parse_iso_time"
         return f"{make}({value.isoformat()!r})"
+    if isinstance(value, date | time):
+        make = "date" if isinstance(value, date) else "time_of_day"
+        return f"{make}.fromisoformat({value.isoformat()!r})"
     if isinstance(value, re.Pattern):
         return f"re.compile({value.pattern!r})"
     if isinstance(value, int) and value >= 2**31 - 1 and not value & (value + 1):
@@ -114,7 +118,10 @@ def cell_of(node: Node, times: str = "ISO", vendor: bool = False) -> Call:
             members = {member: member for member in base.members}
             return Call(cells.ChoiceCell, (name, members | enum_aliases(node)))
         case types.Time():
-            return _time_cell(node, base.unit == "ns", times)
+            return _time_cell(node, base.unit == "ns", times, vendor)
+        case types.Date() | types.TimeOfDay():
+            kind = DateCell if isinstance(base, types.Date) else ClockCell
+            return _written_time(Call(kind, (name, False)), node, vendor)
         case types.Blob():
             return Call(cells.BlobCell, (name, node.flag("base64Mode")))
         case _:
@@ -127,7 +134,7 @@ def cell_of(node: Node, times: str = "ISO", vendor: bool = False) -> Call:
     return Call(cells.MarkedCell, (name, number, mark, thousands))
 
 
-def _time_cell(node: Node, precise: bool, times: str) -> Call:
+def _time_cell(node: Node, precise: bool, times: str, vendor: bool) -> Call:
     token = node.literal("tsToken")
     format = node.get("tsFormat").strip() or ("" if token else times)
     head = (node.path, precise)
@@ -142,8 +149,40 @@ def _time_cell(node: Node, precise: bool, times: str) -> Call:
     if not format:
         pattern = f"(?P<s>[0-9]{{1,12}}){re.escape(token)}(?P<us>[0-9]{{1,6}})"
         return Call(TimeCell, (*head, pattern, f"1706688000{token}250000"))
-    layout = () if format == "ISO" else (strptime_pattern(format), f"`{format}`")
-    return Call(TimeCell, (*head, *layout)).add(zone=node.get("timeZone").strip())
+    cell = _written_time(Call(TimeCell, head), node, vendor)
+    return cell.add(zone=node.get("timeZone").strip())
+
+
+def _written_time(cell: Call, node: Node, is_adaptive: bool) -> Call:
+    if format := _time_format(node):
+        layout = (strptime_pattern(format), f"`{format}`")
+        cell = replace(cell, arguments=(*cell.arguments, *layout))
+    elif is_adaptive:  # what follows a space or a comma may be the next field
+        ends = node.literal("suffix") + node.literal("delimiter")
+        if ends[:1] in ("", " "):
+            cell = cell.add(spaces=False, comma=False)
+        elif "," in ends:
+            cell = cell.add(comma=False)
+    return cell.add(year=int(node.get("year") or 0) or None)
+
+
+def _time_format(node: Node) -> str:
+    """The node's `strptime` format, or "". One that is handed down must suit its type."""
+    format = node.get("tsFormat").strip()
+    parts = _parts_of(format)
+    has_day, has_hour = bool(parts & set("djs")), bool(parts & set("HIs"))
+    suits = {"date": not has_hour, "time": not has_day}.get(node.base.spl, True)
+    return format if parts and (suits or "tsFormat" in node.own) else ""
+
+
+def _parts_of(format: str) -> set[str]:
+    return set(re.compile(strptime_pattern(format)).groupindex)
+
+
+def lacks_year(node: Node) -> bool:
+    parts = _parts_of(node.get("tsFormat"))
+    is_dated = isinstance(node.base, types.Time | types.Date)
+    return is_dated and bool(parts) and not parts & set("Yys")
 
 
 def fixed_width(format: str) -> int:

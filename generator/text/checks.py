@@ -6,7 +6,8 @@ import re
 from collections.abc import Mapping
 
 from ...runtime.text.cells import CELL_ERRORS
-from ...runtime.text.times import TimeCell, strptime_pattern
+from ...runtime.text.time_formats import strptime_pattern
+from ...runtime.text.times import TimeCell
 from .. import types
 from ..diagnostics import Report, suggest
 from ..document import Element
@@ -111,6 +112,10 @@ def check_values(node: Node, format: str, report: Report) -> None:
             error("bad-value", f"`%{unknown.args[0]}` is not known in a `tsFormat`")
         except re.error:
             error("bad-value", "the `tsFormat` has a part twice")
+    elif layout not in ("", "ISO") and base in (types.Date(), types.TimeOfDay()):
+        error("bad-type", f"`{layout}` gives an instant", "use `timestamp(us)`")
+    if not re.fullmatch(" *[1-9][0-9]{3} *", node.own.get("year", "2024")):
+        error("bad-value", "`year` is a year of four digits, such as 2024")
     if zone := node.own.get("timeZone", "").strip():
         try:
             TimeCell("", False, zone=zone)

@@ -103,6 +103,7 @@ def plan_events(record: Node, plan: TextPlan, report: Report) -> None:
         cell, absent = cell_of(node), absent_of(node)
         if isinstance(node.base, types.Time) and not node.get("tsFormat"):
             cell = replace(cell, function=EventTimeCell)
+            plan.is_yearless = True
         if not isinstance(node.base, types.String):
             cell = cell.add(trim=" ")
         if absent is not None or not isinstance(node.base, types.String):

@@ -17,7 +17,7 @@ from ..spl import MAX_DEPTH
 from .access.plan import plan_access
 from .adaptive.plan import plan_adaptive
 from .canonical import describe_text
-from .cells import Source, source_of
+from .cells import Source, lacks_year, source_of
 from .checks import check_applicable, check_values, record_start
 from .formats import plan_csv, plan_events, plan_json, plan_zeek
 from .nodes import Node, read_record
@@ -72,6 +72,8 @@ def plan(root: Element, options: Options, report: Report) -> TextPlan | None:
             )
             report.error("too-deep", message, root.location)
     planned.meaning = describe_text(root, planned)
+    nodes = (node for record in planned.records for node in record.walk())
+    planned.is_yearless |= any(map(lacks_year, nodes))
     names = tuple(table.name for table in planned.tables)
     planned.settings = {"STRUCTURES": names, **planned.settings}
     return planned

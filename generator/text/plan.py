@@ -29,6 +29,7 @@ class TextPlan:
     arrow: str = "ArrowLines"  # the base of the companion's parser
     is_dynamic: bool = False  # whether headers, not the definition, give the columns
     meaning: Any = None  # the canonical description
+    is_yearless: bool = False  # whether dates may come without a year
     remarks: list[str] = field(default_factory=list)
 
     def add_record(self, record: Node, name: str = SINGLE) -> Node:

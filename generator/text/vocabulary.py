@@ -63,6 +63,7 @@ INHERITED = {
     ),
     "tsToken": Attribute("The literal between epoch seconds and microseconds."),
     "timeZone": Attribute("The zone of times without one; UTC by default (ours)."),
+    "year": Attribute("The year of dates without one (ours)."),
     "decimalMark": Attribute("The decimal mark of numbers (ours).", choices=(".", ",")),
     "thousandsSeparator": Attribute(
         "What may stand between groups of digits: `,`, `.`, `'` or a space (ours)."
@@ -170,7 +171,7 @@ VOCABULARY = Rule(
     },
 )
 
-_TIMES = {"tsFormat", "timeZone"}
+_TIMES = {"tsFormat", "timeZone", "year"}
 _NUMBERS = {"decimalMark", "thousandsSeparator"}
 _TYPED = {"name", "type", "description", "defaultValue", "enumAliasesMap", *_TIMES}
 _KEYED = {*_TYPED, "attrFieldName", "base64Mode"}
@@ -185,7 +186,7 @@ APPLICABLE: dict[str, tuple[set[str], set[str]]] = {
             | {*_NUMBERS, *_TIMES},
             {*_KEYED, "optional", *_NUMBERS},
         ),
-        ("clf", {"logFormat", "timeZone"}, _TYPED),
+        ("clf", {"logFormat", "timeZone", "year"}, _TYPED),
         ("cef", _TIMES, {*_KEYED, "label"}),
         ("leef", {"delimiter", *_TIMES}, {*_KEYED, "label"}),
         ("zeek", {"header", *_TIMES}, {*_KEYED, "optional"}),

@@ -150,6 +150,21 @@ class WireString(WireType):
         return raw.decode("utf-8", "surrogateescape"), at
 
 
+class WireIsoText(WireString):
+    """A date or a time of day, for which Streams has no type."""
+
+    def __init__(self, kind: Any) -> None:
+        self._kind = kind
+        self.expects = f"a {kind.__name__}"
+
+    def pack(self, value: Any) -> bytes:
+        return super().pack(self._kind.isoformat(value))
+
+    def unpack(self, data: bytes, at: int) -> tuple[Any, int]:
+        text, at = super().unpack(data, at)
+        return self._kind.fromisoformat(text), at
+
+
 class WireXml(WireString):
     least = 2
 

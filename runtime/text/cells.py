@@ -124,10 +124,14 @@ class Cell:
         try:
             return self.read(text)
         except CELL_ERRORS:
-            expected = self.expected
-            if expected.startswith(("an integer", "a number")):
-                expected += number_advice(text.strip(), expected.startswith("an"))
-            raise Mismatch(at, self.name, expected, text) from None
+            raise Mismatch(at, self.name, self.expected_for(text), text) from None
+
+    def expected_for(self, text: str) -> str:
+        """`expected`, with the cause or the remedy where the text shows it."""
+        expected = self.expected
+        if expected.startswith(("an integer", "a number")):
+            return expected + number_advice(text.strip(), expected.startswith("an"))
+        return expected
 
     def convert_all(self, cells: Column) -> Column:
         """What `read` gives each of the cells, faster. It may refuse any that it doubts."""

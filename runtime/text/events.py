@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 from ..parser import Item
 from .cells import Cell
 from .lines import LineParser, Mismatch
-from .times import EpochCell, TimeCell, strptime_pattern
+from .time_formats import format_advice, strptime_pattern
+from .times import EpochCell, TimeCell
 
 _HEADER_FIELD = re.compile(r"([^|\\]*(?:\\.[^|\\]*)*)\|", re.DOTALL)
 _HEADER_ESCAPE = re.compile(r"\\([|\\])")
@@ -53,7 +54,7 @@ def _unescape_cef(value: str) -> str:
 
 
 @lru_cache(64)
-def _java_time(format: str, precise: bool, zone: str) -> Cell:
+def _java_time(format: str, precise: bool, zone: str, year: int) -> Cell:
     """The cell for a pattern of Java's SimpleDateFormat."""
 
     def part(found: re.Match[str]) -> str:
@@ -67,7 +68,7 @@ def _java_time(format: str, precise: bool, zone: str) -> Cell:
         raise ValueError
     converted = re.sub(r"'([^']*)'|([A-Za-z])\2*|.", part, format)
     try:
-        return TimeCell("", precise, strptime_pattern(converted), format, zone)
+        return TimeCell("", precise, strptime_pattern(converted), format, zone, year)
     except re.error:  # a part is given twice
         raise ValueError from None
 
@@ -78,12 +79,12 @@ class EventTimeCell(TimeCell):
     kind = ""
 
     def __init__(
-        self, name: str, precise: bool, zone: str = "UTC", **options: Any
+        self, name: str, precise: bool, zone: str = "UTC", year: int = 0, **options: Any
     ) -> None:
         parts = map(strptime_pattern, ("%b %d", " %Y", " %T", ".%f", " %Z"))
         pattern = "{}(?:{})?{}(?:{})?(?:{})?".format(*parts)
         example = "Jan 31 2024 08:00:00 UTC, or 1706688000000"
-        super().__init__(name, precise, pattern, example, zone, **options)
+        super().__init__(name, precise, pattern, example, zone, year, **options)
         self._zone_name = zone
         self._seconds = EpochCell(name, precise)
         self._millis = EpochCell(name, precise, millis=True)
@@ -96,8 +97,14 @@ class EventTimeCell(TimeCell):
         if text.isdigit() and "y" not in format:
             return (self._seconds if len(text) == 10 else self._millis).read(text)
         if format:
-            return _java_time(format, self.precise, self._zone_name).read(text)
-        return self._iso.read(text) if text[:1].isdigit() else self.convert(text)
+            return _java_time(format, self.precise, self._zone_name, self.year).read(
+                text
+            )
+        return self.convert(text) if self.fullmatch(text) else self._iso.read(text)
+
+    def expected_for(self, text: str) -> str:
+        advice = format_advice(text)
+        return f"{self.expected} ({advice})" if advice else super().expected_for(text)
 
 
 class EventParser(LineParser[Item]):
@@ -136,7 +143,9 @@ class EventParser(LineParser[Item]):
                     values.append(cell.read(text))
             except (ValueError, KeyError, ArithmeticError):
                 at = line.rfind(f"{key}=") + len(key) + 1
-                expected = f"a time like {format[:100]}" if format else cell.expected
+                expected = (
+                    f"a time like {format[:100]}" if format else cell.expected_for(text)
+                )
                 raise Mismatch(at, cell.name, expected, text) from None
         for key in used:
             pairs.pop(key, None)

@@ -63,7 +63,7 @@ class Shape:
             first = present[0]
             shown = {"dict": "{...}", "list": "[...]"}.get(type(first).__name__)
             shown = shown or json.dumps(first, ensure_ascii=False, default=float)
-            raise Mismatch(0, self.name, self.expected, shown) from None
+            raise Mismatch(0, self.name, self._expected_for(first), shown) from None
         if present is values or (fitted is present and self.absent is None):
             return values if fitted is present else fitted
         following = iter(fitted)
@@ -71,6 +71,9 @@ class Shape:
 
     def _convert(self, values: Column, found: set[type]) -> Column:
         return values
+
+    def _expected_for(self, value: Any) -> str:
+        return self.expected
 
 
 class StringShape(Shape):
@@ -125,6 +128,9 @@ class CellShape(Shape):
         self.expected = text.expected
         if number and number.expected != text.expected:
             self.expected += f", or {number.expected}"
+
+    def _expected_for(self, value: Any) -> str:
+        return self.text.expected_for(value) if type(value) is str else self.expected
 
     def _convert(self, values: Column, found: set[type]) -> Column:
         if self.number is None or found == {str}:

@@ -1,74 +1,28 @@
-"""Times in text. Names are English whatever the locale, and the host's zone plays no part."""
+"""The cells that read times, dates and times of day. The host's zone plays no part."""
 
 from __future__ import annotations
 
 import re
+import sys
 from datetime import datetime, timedelta, timezone, tzinfo
+from datetime import time as time_of_day
 from decimal import Context, Decimal
-from functools import lru_cache
 from itertools import repeat
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from ..times import UNIX_EPOCH, Timestamp, from_nanoseconds
-from .cells import NUMBER_PATTERN, Cell, Column, require_only
+from .cells import CELL_ERRORS, NUMBER_PATTERN, Cell, Column, require_only
+from .time_formats import (
+    MONTH_NUMBERS,
+    PLAIN_DATE_PATTERN,
+    format_advice,
+    plain_clock_pattern,
+    plain_time_pattern,
+    zone_of,
+)
+from .years import latest_time
 
-_MONTH_NAMES = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
-)
-_MONTH_NUMBERS = {
-    name[:length]: number
-    for number, name in enumerate(_MONTH_NAMES, 1)
-    for length in (3, None)
-}
-# Only abbreviations that mean one thing: CST, IST and BST do not.
-_ZONE_HOURS = {"": 0, "Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1} | {
-    "CET": 1,
-    "CEST": 2,
-    "EET": 2,
-    "EEST": 3,
-    "JST": 9,
-    "EST": -5,
-    "EDT": -4,
-    "CDT": -5,
-    "MST": -7,
-    "MDT": -6,
-    "PST": -8,
-    "PDT": -7,
-}
-_OFFSET_PATTERN = "[+-][0-9]{2}(?::?[0-9]{2})?"
-ISO_PATTERN = (
-    "(?P<Y>[0-9]{4})-(?P<m>[0-9]{2})-(?P<d>[0-9]{2})(?:[T ](?P<H>[0-9]{2})"
-    r"(?::(?P<M>[0-9]{2})(?::(?P<S>[0-9]{2})(?:\.(?P<f>[0-9]{1,9}))?)?)?"
-    f"(?P<z>Z|{_OFFSET_PATTERN})?)?"
-)
-_STRPTIME_PARTS = {
-    **{code: f"(?P<{code}>[0-9]{{1,2}})" for code in "mdHIMS"},
-    **{code: f" ?(?P<{to}>[0-9]{{1,2}})" for code, to in ("ed", "kH", "lI")},
-    **dict.fromkeys("bBh", "(?P<b>[A-Za-z]{3,9})"),
-    **dict.fromkeys("aA", "(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"),
-    **dict.fromkeys("zZ", f"(?P<z>(?:GMT|UTC)?{_OFFSET_PATTERN}|[A-Z]{{1,4}})"),
-    "Y": "(?P<Y>[0-9]{4})",
-    "y": "(?P<y>[0-9]{2})",
-    "j": "(?P<j>[0-9]{1,3})",
-    "f": "(?P<f>[0-9]{1,9})",
-    "p": "(?P<p>[AaPp][Mm])",
-    "s": "(?P<s>[0-9]{1,12})",
-    "n": "[ \t]+",
-    "t": "[ \t]+",
-    "%": "%",
-}
-_STRPTIME_SHORTHANDS = {
-    "T": "%H:%M:%S",
-    "X": "%H:%M:%S",
-    "R": "%H:%M",
-    "r": "%I:%M:%S %p",
-    "F": "%Y-%m-%d",
-    "D": "%m/%d/%y",
-    "x": "%m/%d/%y",
-    "c": "%a %b %d %T %Y",
-}
 _ZEROED = bytes.maketrans(b"123456789", b"000000000")
 _ISO_PLACES = {"Y": (0, 4), "m": (5, 2), "d": (8, 2), "H": (11, 2), "M": (14, 2)} | {
     "S": (17, 2)
@@ -76,27 +30,8 @@ _ISO_PLACES = {"Y": (0, 4), "m": (5, 2), "d": (8, 2), "H": (11, 2), "M": (14, 2)
 _NANOSECOND_YEARS = " in the years 1678 to 2261 (`timestamp(us)` takes any)"
 
 
-def strptime_pattern(format: str) -> str:
-    """A regular expression whose groups are named after the conversions. Raises KeyError."""
-
-    def part(found: re.Match[str]) -> str:
-        if found[1] is None:
-            return " +" if found[0][0] == " " else re.escape(found[0])
-        if found[1] in _STRPTIME_SHORTHANDS:
-            return strptime_pattern(_STRPTIME_SHORTHANDS[found[1]])
-        return _STRPTIME_PARTS[found[1]]
-
-    return re.sub("%(.?)| +|[^% ]+", part, format)
-
-
-@lru_cache(256)
-def zone_of(text: str) -> timezone:
-    if text in _ZONE_HOURS:
-        return timezone(timedelta(hours=_ZONE_HOURS[text]))
-    if not (found := re.fullmatch("[A-Z]*([+-])([0-9]{2}):?([0-9]{2})?", text)):
-        raise ValueError
-    offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
-    return timezone(-offset if found[1] == "-" else offset)
+class _KnownCause(ValueError):
+    """Says why a time that has the right shape cannot be read."""
 
 
 def _instant(nanoseconds: int, precise: bool) -> datetime:
@@ -121,8 +56,8 @@ class EpochCell(Cell):
         **options: Any,
     ) -> None:
         self.precise, self.pattern, self.millis = precise, pattern, millis
-        self.expected = f"{'milli' * millis}seconds since 1970"
-        self.expected += _NANOSECOND_YEARS * precise
+        self.expected = f"{'milliseconds' if millis else 'seconds'} since 1970"
+        self.expected += _NANOSECOND_YEARS if precise else ""
         super().__init__(name, **options)
 
     def convert(self, text: str) -> Any:
@@ -137,7 +72,8 @@ class EpochCell(Cell):
         whole = self.pattern == "[0-9]+"
         if self.millis or not (whole or self.pattern == NUMBER_PATTERN):
             return self._read_distinct(cells)
-        fractional = b"." in require_only(b"0123456789" + b"." * (not whole), cells)
+        characters = b"0123456789" if whole else b"0123456789."
+        fractional = b"." in require_only(characters, cells)
         if fractional and self.precise:
             return self._read_distinct(cells)
         numbers = list(map(float, cells))
@@ -148,63 +84,107 @@ class EpochCell(Cell):
 
 
 class TimeCell(Cell):
-    """A time that fits a pattern with the groups of `strptime_pattern`."""
+    """A time that fits a pattern of `time_formats`. `year` is for dates without one."""
 
     kind = "time"
+    _EXPECTED, _EXAMPLE = "a time like {}", "2024-01-31T08:00:00Z"
 
     def __init__(
         self,
         name: str,
         precise: bool,
-        pattern: str = ISO_PATTERN,
-        example: str = "2024-01-31T08:00:00Z (tsFormat names another layout)",
+        pattern: str = "",
+        example: str = "",
         zone: str = "UTC",
+        year: int = 0,
+        spaces: bool = True,
+        comma: bool = True,
         **options: Any,
     ) -> None:
-        self.precise, self.pattern = precise, pattern
-        self.is_iso = pattern == ISO_PATTERN
+        self.precise, self.year, self.is_plain = precise, year, not pattern
+        self.pattern = pattern or self._plain_pattern(spaces, comma)
         fixed = zone in ("UTC", "Z") or zone[0] in "+-"
         self.zone: tzinfo = zone_of(zone) if fixed else ZoneInfo(zone)
         self.is_utc = self.zone == timezone.utc
-        self.expected = f"a time like {example}" + _NANOSECOND_YEARS * precise
+        self.expected = self._EXPECTED.format(example or self._EXAMPLE)
+        self.expected += _NANOSECOND_YEARS if precise else ""
         super().__init__(name, **options)
+        groups = re.compile(self.pattern).groupindex
+        self._letters = [group.partition("_")[0] for group in groups]
+
+    def _plain_pattern(self, spaces: bool, comma: bool) -> str:
+        return plain_time_pattern(spaces, comma)
+
+    def expected_for(self, text: str) -> str:
+        advice, text = "", text.strip()
+        if self.is_plain:
+            advice = format_advice(text) or "tsFormat names another layout"
+        try:
+            self.convert(text)
+        except _KnownCause as cause:
+            advice = str(cause)
+        except CELL_ERRORS:
+            pass
+        return f"{self.expected} ({advice})" if advice else self.expected
+
+    def expected_ahead(self, data: bytes) -> str:
+        """The same, where the value's end is not known."""
+        text = data.decode("latin-1").lstrip()
+        found = re.match(self.pattern, text)
+        return self.expected_for(found[0] if found else text)
 
     def convert(self, text: str) -> Any:
         if not (found := self.fullmatch(text)):
             raise ValueError
-        part = found.groupdict().get
-        nanos = int((part("f") or "").ljust(9, "0"))
+        part = {k: v for k, v in zip(self._letters, found.groups()) if v}.get
+        nanos = int(part("f", "").ljust(9, "0"))
         if seconds := part("s"):
-            nanos += int(part("us") or 0) * 1000 + int(part("ns") or 0)
+            nanos += int(part("us", 0)) * 1000 + int(part("ns", 0))
             moment = _instant(int(seconds) * 10**9 + nanos, self.precise)
             if isinstance(moment, Timestamp):
-                moment.machine_id = int(part("id") or 0)
+                moment.machine_id = int(part("id", 0))
             return moment
+        zone = _written_zone(written) if (written := part("z")) else self.zone
+        hour = int(part("H") or part("I", 0))
+        if half := part("p"):
+            hour = _hour_of_day(hour, half[0] in "Pp")
+        clock = (hour, int(part("M", 0)), int(part("S", 0)))
+        named, ordinal = part("b"), part("j")
+        month = MONTH_NUMBERS[named.lower()] if named else int(part("m", 1))
+        day = int(part("d", 1))
         if short := part("y"):
             year = int(short) + (1900 if short >= "69" else 2000)
+        elif full := part("Y"):
+            year = int(full)
+        elif ordinal:
+            latest = latest_time().astimezone(zone).timetuple()
+            is_later = (int(ordinal), *clock) > (latest.tm_yday, *latest[3:6])
+            year = self.year or latest.tm_year - is_later
         else:
-            year = int(part("Y") or datetime.now(timezone.utc).year)
-        named = part("b")
-        month = _MONTH_NUMBERS[named.lower()] if named else int(part("m") or 1)
-        day, hour = int(part("d") or 1), int(part("H") or part("I") or 0)
-        if ordinal := part("j"):
-            date = datetime(year, 1, 1) + timedelta(int(ordinal) - 1)
-            month, day = date.month, date.day * (date.year == year)
-        if part("I") and (half := part("p")):
-            if not 1 <= hour <= 12:
-                raise ValueError
-            hour = hour % 12 + 12 * (half[0] in "Pp")
-        clock = (year, month, day, hour, int(part("M") or 0), int(part("S") or 0))
-        zone = zone_of(written) if (written := part("z")) else self.zone
+            year = self.year_of((month, day, *clock), zone)
+        if ordinal:
+            counted = datetime(year, 1, 1) + timedelta(int(ordinal) - 1)
+            month, day = counted.month, counted.day if counted.year == year else 0
         if not isinstance(zone, timezone):
-            zone = timezone(zone.utcoffset(datetime(*clock)) or timedelta())
+            local = datetime(year, month, day, *clock)
+            zone = timezone(zone.utcoffset(local) or timedelta())
         if not self.precise:
-            return datetime(*clock, nanos // 1000, zone)
+            return datetime(year, month, day, *clock, nanos // 1000, zone)
         if not 1678 <= year <= 2261:
             raise ValueError
-        moment = Timestamp(*clock, nanos // 1000, zone)
+        moment = Timestamp(year, month, day, *clock, nanos // 1000, zone)
         moment.nanosecond = nanos % 1000
         return moment
+
+    def year_of(self, when: tuple[int, ...], zone: tzinfo) -> int:
+        """`when` is a month, a day, an hour, a minute and a second."""
+        year = self.year
+        if not year:
+            latest = latest_time().astimezone(zone).timetuple()
+            year = latest.tm_year - (when > latest[1:6])
+        if when[:2] == (2, 29) and (datetime(year, 2, 28) + timedelta(1)).day == 1:
+            raise _KnownCause(f"{year} has no 29 February; `year` names another year")
+        return year
 
     def convert_all(self, cells: Column) -> Column:
         data = ("\n".join(cells) + "\n").encode()
@@ -218,45 +198,160 @@ class TimeCell(Cell):
             raise ValueError
         return list(map((Timestamp if self.precise else datetime).fromisoformat, texts))
 
+    def spans_of(self, text: str) -> dict[str, tuple[int, int]]:
+        """Where each part is. A day that a space pads counts as two digits."""
+        if not (found := self.fullmatch(text)):
+            raise ValueError
+        groups = enumerate(self._letters, 1)
+        spans = {letter: found.span(n) for n, letter in groups if found[n]}
+        start, stop = spans.get("d", (0, 0))
+        is_padded = stop - start == 1 and text[:start].endswith(" ")
+        if is_padded and self.fullmatch(f"{text[: start - 1]}1{text[start:]}"):
+            spans["d"] = (start - 1, stop)
+        return spans
+
     def as_iso(self, data: bytes, count: int, first: str, gap: bytes) -> bytearray:
         """Rewrite cells that all have the shape of the first as ISO 8601, a digit place at a time.
 
         Raises ValueError or KeyError if they differ, or if that cannot express them.
         """
-        width = len(first) + len(gap)
-        found = self.fullmatch(first)
-        if not found or len(data) != width * count or not data.isascii():
+        width, spans = len(first) + len(gap), self.spans_of(first)
+        if len(data) != width * count or not data.isascii():
             raise ValueError
-        spans = {k: found.span(k) for k, v in found.groupdict().items() if v}
+        tens = spans["d"][0]
+        if b" " in data[tens::width] and self.pads_day(first, tens):
+            padded = bytearray(data)
+            padded[tens::width] = data[tens::width].replace(b" ", b"0")
+            data = bytes(padded)
         if "b" in spans:
-            data = _number_months(data, spans["b"][0], width)
             start, stop = spans.pop("b")
-            spans["m"] = (start + 1, stop)
+            if stop - start != 3:
+                raise ValueError
+            data, spans["m"] = _number_months(data, start, width), (start + 1, stop)
         if data.translate(_ZEROED) != data[:width].translate(_ZEROED) * count:
             raise ValueError
         start, stop = spans.pop("f", (0, 0))
-        if stop - start > 6 or "Y" not in spans:
+        if stop - start > 6:
             raise ValueError
-        shape = b"0000-01-01T00:00:00" + b".000000" * (stop > 0)
+        shape = b"0000-01-01T00:00:00.000000" if stop else b"0000-01-01T00:00:00"
         moves = list(enumerate(range(start, stop), 20))
         start, stop = spans.pop("z", (0, 0))
-        if first[start:stop] in ("Z", "UTC", "GMT") or (not stop and self.is_utc):
-            shape += b"+00:00"
-        elif stop - start in (5, 6) and first[start] in "+-":
+        if stop - start in (5, 6) and first[start] in "+-" and "Y" in spans:
+            if data[stop - 2 :: width].strip(b"012345"):
+                raise ValueError
             places = (len(shape) + n for n in (1, 2, 4, 5))
             moves += zip(places, (start + 1, start + 2, stop - 2, stop - 1))
             shape += data[start : start + 1] + b"00:00"
+        elif first[start:stop] in ("", "Z", "UTC", "GMT"):
+            shape += b"+00:00"
         else:
             raise ValueError
-        for name, (start, stop) in spans.items():
+        for name, span in spans.items():
             place, length = _ISO_PLACES[name]
-            if stop - start != length:
+            if span[1] - span[0] != length:
                 raise ValueError
-            moves += enumerate(range(start, stop), place)
-        iso = bytearray(shape + gap) * count
+            moves += enumerate(range(*span), place)
+        iso, step = bytearray(shape + gap) * count, len(shape + gap)
         for place, source in moves:
-            iso[place :: len(shape + gap)] = data[source::width]
+            iso[place::step] = data[source::width]
+        zone = timezone.utc if stop else self.zone
+        if "Y" not in spans:
+            iso = self._with_years(iso, step, zone)
+        if zone != timezone.utc:
+            for place, code in enumerate(_one_offset(iso, step, zone), len(shape) - 6):
+                iso[place::step] = bytes([code]) * count
         return iso
+
+    def pads_day(self, text: str, tens: int) -> bool:
+        """Whether a space may stand for the day's first digit, as in `Jan  5`."""
+        return bool(self.fullmatch(f"{text[:tens]} {text[tens + 1 :]}"))
+
+    def _with_years(self, iso: bytearray, step: int, zone: tzinfo) -> bytearray:
+        for _, month, day in _distinct_days(iso, step):
+            year = self.year_of((month, day, 0, 0, 0), zone)
+            if year != self.year_of((month, day, 23, 59, 59), zone):
+                raise ValueError
+            rest = b"-%02d-%02dT" % (month, day)
+            iso = iso.replace(b"0000" + rest, b"%04d" % year + rest)
+        return iso
+
+
+class DateCell(TimeCell):
+    """The day as it is written. Without a format, a time beside it must be midnight."""
+
+    kind = "date"
+    _EXPECTED, _EXAMPLE = "a date like {}", "2024-01-31"
+
+    def _plain_pattern(self, spaces: bool, comma: bool) -> str:
+        midnight = r"(?:[T ]0?0:00(?::00(?:\.0+)?)?Z?)?" if spaces else ""
+        return PLAIN_DATE_PATTERN + midnight
+
+    def convert(self, text: str) -> Any:
+        return super().convert(text).date()
+
+    def convert_all(self, cells: Column) -> Column:
+        return self._read_distinct(cells)
+
+
+class ClockCell(TimeCell):
+    """The time of day as it is written."""
+
+    kind = "clock"
+    _EXPECTED, _EXAMPLE = "a time of day like {}", "08:00:00"
+
+    def _plain_pattern(self, spaces: bool, comma: bool) -> str:
+        return plain_clock_pattern(spaces, comma)
+
+    def year_of(self, when: tuple[int, ...], zone: tzinfo) -> int:
+        return 2000
+
+    def convert(self, text: str) -> Any:
+        return super().convert(text).time()
+
+    def convert_all(self, cells: Column) -> Column:
+        shapes = "\n".join([*cells, ""]).encode().translate(_ZEROED)
+        is_iso = self.is_plain and shapes == b"00:00:00\n" * len(cells)
+        if is_iso and max(cells) < "24":
+            return list(map(time_of_day.fromisoformat, cells))
+        return self._read_distinct(cells)
+
+
+def _written_zone(text: str) -> tzinfo:
+    try:
+        return zone_of(text)
+    except ValueError:
+        if not text.isalpha():
+            raise
+    advice = "write it into tsFormat, and set timeZone"
+    raise _KnownCause(f"`{text}` names no single zone: {advice}")
+
+
+def _hour_of_day(hour: int, is_afternoon: bool) -> int:
+    if 1 <= hour <= 12:
+        return hour % 12 + 12 * is_afternoon
+    if (hour > 12) != is_afternoon:
+        raise _KnownCause("the hour contradicts its AM or PM")
+    return hour
+
+
+def _distinct_days(iso: bytearray, step: int) -> list[tuple[int, int, int]]:
+    digits = bytearray(len(iso) // step * 8)
+    for place, source in enumerate((0, 1, 2, 3, 5, 6, 8, 9)):
+        digits[place::8] = iso[source::step]
+    days = (n.to_bytes(8, sys.byteorder) for n in set(memoryview(digits).cast("Q")))
+    return [(int(day[:4]), int(day[4:6]), int(day[6:])) for day in days]
+
+
+def _one_offset(iso: bytearray, step: int, zone: tzinfo) -> bytes:
+    """Such as `+01:00`. Raises ValueError if the zone's clocks change within these days."""
+    (offset,) = {
+        zone.utcoffset(datetime(*day, *clock)) or timedelta()
+        for day in _distinct_days(iso, step)
+        for clock in ((0, 0, 0), (23, 59, 59))
+    }
+    if offset.seconds % 60:
+        raise ValueError
+    return time_of_day(tzinfo=timezone(offset)).isoformat()[8:].encode()
 
 
 def _number_months(data: bytes, at: int, width: int) -> bytes:
@@ -266,7 +361,7 @@ def _number_months(data: bytes, at: int, width: int) -> bytes:
     while rest := data[at::width].lstrip(b"@"):
         start = len(data) - len(rest) * width + at
         name = data[start : start + 3]
-        data = data.replace(name, b"@%02d" % _MONTH_NUMBERS[name.decode().lower()])
+        data = data.replace(name, b"@%02d" % MONTH_NUMBERS[name.decode().lower()])
         if data[start] != ord("@"):
             raise ValueError
     return data

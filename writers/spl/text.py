@@ -66,6 +66,8 @@ def _speller(type: types.Type) -> Spell:
             return lambda value: value.hex()
         case types.Time():
             return _timestamp
+        case types.Date() | types.TimeOfDay():
+            return '"{}"'.format
         case types.Enum(members):
             return dict(zip(members, spl_names(members))).__getitem__
     return _composite_speller(type, [_speller(part) for part in type.parts])

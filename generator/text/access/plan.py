@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ....runtime.text.access import AccessLayout, RemainderCell, StatusCell
-from ....runtime.text.times import strptime_pattern
+from ....runtime.text.time_formats import strptime_pattern
 from ... import types
 from ...diagnostics import Report, suggest
 from ...spl import parse_type
@@ -108,7 +108,7 @@ def _with_declared_types(
     nodes = []
     for column in columns:
         name, type = column.name, parse_type(column.type)
-        above = {"timeZone": declared.get("timeZone")}
+        above = {key: declared.get(key) for key in ("timeZone", "year")}
         node = given.get(name) or Node(name, name, type, declared.location, {}, above)
         if column.time_format:
             node = replace(node, own={"tsFormat": column.time_format, **node.own})

@@ -113,15 +113,15 @@ def _characters_of(node: Node) -> set[str]:
         return set("".join(cell.choices))
     if cell.kind == "integer":
         return set(string.digits + ("+-" if cell.low else ""))
-    if cell.kind != "time":
+    if cell.kind not in ("time", "date", "clock"):
         marks = node.get("decimalMark", ".") + node.literal("thousandsSeparator")
         is_whole = isinstance(node.base, types.Integer | types.WideInteger)
         letters = "" if is_whole else "eEiInNfFaAtTyY"
         return set(f"{string.digits}+-{marks}{letters}")
     format = node.get("tsFormat")
-    written = {"ISO": " .", "SPL": "(, )", "": node.literal("tsToken")}.get(
-        format, format
-    )
+    written = {"SPL": "(, )", "": node.literal("tsToken")}.get(format, format)
+    if cell.is_plain:
+        written = " ." if cell.kind == "time" else "."
     spaced = any(f"%{code}" in format for code in "ceklnrt")
     blanks = " \t" if spaced else ""
     return set(f"{string.ascii_letters}{string.digits}+-:/{written}{blanks}")

@@ -145,6 +145,8 @@ class ScalarCode:
         call = cell_of(node, times="seconds", vendor=True)
         cell = self._program.constant(source_of(call), "cell", node.path)
         self._expected = f"{cell}.expected"
+        if hasattr(call.function, "expected_ahead"):
+            self._expected = f"{cell}.expected_ahead(data[at : at + 80])"
         made = call.make()
         pattern = re.sub(r"\(\?P<\w+>", "(?:", made.pattern)
         decode = "" if self._place.codec == "utf-8" else repr(self._place.codec)

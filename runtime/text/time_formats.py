@@ -1,0 +1,144 @@
+"""How times are spelled in text, as regular expressions. Names are English in any locale.
+
+A group is named after its `strptime` letter. Where alternatives need one twice, `_` and more
+follow it. pyarrow runs these patterns too, so they have no look-around.
+"""
+
+from __future__ import annotations
+
+import re
+from datetime import timedelta, timezone
+from functools import lru_cache
+
+_MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+MONTH_NUMBERS = {"sept": 9} | {
+    name[:length]: number
+    for number, name in enumerate(_MONTH_NAMES, 1)
+    for length in (3, None)
+}
+# Only abbreviations that mean one thing: CST, IST and BST do not.
+_ZONE_HOURS = {
+    **dict.fromkeys(("Z", "z", "UT", "UTC", "GMT", "WET"), 0),
+    "WEST": 1,
+    "CET": 1,
+    "CEST": 2,
+    "EET": 2,
+    "EEST": 3,
+    "JST": 9,
+    "EST": -5,
+    "EDT": -4,
+    "CDT": -5,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
+}
+_OFFSET_PATTERN = "[+-][0-9]{2}(?::?[0-9]{2})?"
+_ZONE_PATTERN = f"(?:GMT|UTC)?{_OFFSET_PATTERN}|[A-Z]{{1,4}}"
+_WEEKDAY_PATTERN = "(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"
+_STRPTIME_PARTS = {
+    **{code: f"(?P<{code}>[0-9]{{1,2}})" for code in "mdHIMS"},
+    **{code: f" ?(?P<{to}>[0-9]{{1,2}})" for code, to in ("ed", "kH", "lI")},
+    **dict.fromkeys("bBh", "(?P<b>[A-Za-z]{3,9})"),
+    **dict.fromkeys("aA", _WEEKDAY_PATTERN),
+    **dict.fromkeys("zZ", f"(?P<z>{_ZONE_PATTERN})"),
+    "Y": "(?P<Y>[0-9]{4})",
+    "y": "(?P<y>[0-9]{2})",
+    "j": "(?P<j>[0-9]{1,3})",
+    "f": "(?P<f>[0-9]{1,9})",
+    "p": "(?P<p>[AaPp][Mm])",
+    "s": "(?P<s>[0-9]{1,12})",
+    "n": "[ \t]+",
+    "t": "[ \t]+",
+    "%": "%",
+}
+_STRPTIME_SHORTHANDS = {
+    "T": "%H:%M:%S",
+    "X": "%H:%M:%S",
+    "R": "%H:%M",
+    "r": "%I:%M:%S %p",
+    "F": "%Y-%m-%d",
+    "D": "%m/%d/%y",
+    "x": "%m/%d/%y",
+    "c": "%a %b %d %T %Y",
+}
+# The dates that need no format, since they can be read in one way only.
+PLAIN_DATE_PATTERN = (
+    "(?:(?P<Y>[0-9]{4})[-/.](?P<m>[0-9]{1,2})[-/.](?P<d>[0-9]{1,2})"
+    f"|(?:{_WEEKDAY_PATTERN},? )?(?:"
+    r"(?P<d_1>[0-9]{1,2})(?:\.? |[-/])(?P<b_1>[A-Za-z]{3,9})(?:[.,]? |[-/])"
+    r"|(?P<b_2>[A-Za-z]{3,9})\.? {1,2}(?P<d_2>[0-9]{1,2}),? "
+    ")(?P<Y_1>[0-9]{4}))"
+)
+_NUMERIC_DATE = re.compile(
+    r"([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})\b"
+    r"(?:(,? |T)[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?(\.[0-9]+)?( ?[AaPp][Mm])?)?"
+)
+
+
+def plain_clock_pattern(spaces: bool = True, comma: bool = True) -> str:
+    """Without `spaces` and `comma`, it leaves those to what follows the value."""
+    return (
+        "(?P<H>[0-9]{1,2}):(?P<M>[0-9]{2})"
+        f"(?::(?P<S>[0-9]{{2}})(?:[.{',' if comma else ''}](?P<f>[0-9]{{1,9}}))?)?"
+        f"(?:{' ?' if spaces else ''}(?P<p>[AaPp][Mm]))?"
+    )
+
+
+def plain_time_pattern(spaces: bool = True, comma: bool = True) -> str:
+    """ISO 8601, and what people write in its place."""
+    clock = f"(?:{plain_clock_pattern(spaces, comma)}|(?P<H_1>[0-9]{{2}}))"
+    zone = (
+        f" ?(?P<z>z|{_ZONE_PATTERN})(?: (?:UTC|GMT))?"
+        if spaces
+        else f"(?P<z>Z|{_OFFSET_PATTERN})"
+    )
+    gap = "[Tt ]|, " if spaces and comma else "[Tt ]"
+    return f"{PLAIN_DATE_PATTERN}(?:(?:{gap}){clock}(?:{zone})?)?"
+
+
+def strptime_pattern(format: str) -> str:
+    """Raises KeyError for a conversion that we lack."""
+
+    def part(found: re.Match[str]) -> str:
+        if found[1] is None:
+            return " +" if found[0][0] == " " else re.escape(found[0])
+        if found[1] in _STRPTIME_SHORTHANDS:
+            return strptime_pattern(_STRPTIME_SHORTHANDS[found[1]])
+        return _STRPTIME_PARTS[found[1]]
+
+    return re.sub("%(.?)| +|[^% ]+", part, format)
+
+
+@lru_cache(256)
+def zone_of(text: str) -> timezone:
+    if text in _ZONE_HOURS:
+        return timezone(timedelta(hours=_ZONE_HOURS[text]))
+    if not (found := re.fullmatch("[A-Z]*([+-])([0-9]{2}):?([0-5][0-9])?", text)):
+        raise ValueError
+    offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
+    return timezone(-offset if found[1] == "-" else offset)
+
+
+def format_advice(text: str) -> str:
+    """The `tsFormat` to set for a time that could be read in several ways, or ""."""
+    if re.fullmatch(r"[0-9]{9,10}(\.[0-9]+)?|[0-9]{13}", text):
+        unit = "epochMillis" if text.isdigit() and len(text) == 13 else "epoch"
+        return f'for a count from 1970 set tsFormat="{unit}"'
+    if re.fullmatch("(19|20)[0-9]{2}[01][0-9][0-3][0-9]", text):
+        return 'set tsFormat="%Y%m%d"'
+    if not (found := _NUMERIC_DATE.match(text)):
+        return ""
+    first, mark, second, year, gap, seconds, fraction, half = found.groups()
+    rest = mark + ("%Y" if len(year) == 4 else "%y")
+    rest += f"{gap}%H:%M" if gap else ""
+    rest += ":%S" if seconds else ""
+    rest += ".%f" if fraction else ""
+    rest += f"{half[:-2]}%p" if half else ""
+    orders = {f"%d{mark}%m": int(second), f"%m{mark}%d": int(first)}
+    formats = [f'tsFormat="{o}{rest}"' for o, month in orders.items() if month <= 12]
+    advice = " or ".join(formats)
+    return advice and f"the order of day and month is not known: set {advice}"
