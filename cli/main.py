@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from importlib import import_module
 from typing import Any
 
@@ -11,6 +9,7 @@ import click
 
 from .. import DefinitionError, __version__
 from ..runtime.drops import printable
+from .process import abandon_standard_output
 
 _COMMANDS = (
     *("validate", "generate", "parse", "inspect", "diff", "encode", "sample"),
@@ -59,7 +58,7 @@ class _Commands(click.Group):
                 f"this needs {error.name}: install recordsmith with the extra [{extra}]"
             ) from error
         except BrokenPipeError:  # the reader has enough, as with `| head`
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            abandon_standard_output()
             ctx.exit(0)
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""

@@ -10,10 +10,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, cast
+from typing import IO, cast
 
 import click
 
+from ..datasets.runs import BatchRun
+from ..datasets.tables import Tables
 from ..generator import types
 from ..generator.files import replacing
 from ..generator.records import SINGLE
@@ -24,12 +26,8 @@ from ..writers.formats import format_of_suffix
 from ..writers.lines import MixedJsonWriter, by_class
 from .messages import usage_error
 from .protection import Protected, TerminalFile
-from .tables import Tables
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-Batches = Sequence[tuple[str, "pa.RecordBatch"]]
+Batches = Sequence[BatchRun]
 
 
 def format_of(output: str) -> str:
@@ -157,14 +155,17 @@ class _JsonOutput(Output):
         self._writer.write_rows(records)
 
     def write_batches(self, batches: Batches) -> None:
+        import pyarrow as pa
+
         numbered = []
-        for name, batch in batches:
+        for run in batches:
+            name, batch = run.table, run.batch
             self.records[name] += batch.num_rows
+            record = self.tables.of_schema(name, batch.schema)
             if self.tables.mixed:
-                schema = batch.schema.remove(batch.num_columns - 1)
-                numbered.append((name, self.tables.of_schema(name, schema), batch))
+                batch = batch.append_column("_number", pa.array(run.numbers))
+                numbered.append((name, record, batch))
             else:
-                record = self.tables.of_schema(name, batch.schema)
                 self._writer.write_named(name, record, batch)
         self._writer.write_numbered(numbered)
 
@@ -197,10 +198,10 @@ class _TableOutput(Output):
             self.records[name] += len(group)
 
     def write_batches(self, batches: Batches) -> None:
-        for name, batch in batches:
-            record = self.tables.of_schema(name, batch.schema)
-            self._writer(name, record).write_batch(batch)
-            self.records[name] += batch.num_rows
+        for run in batches:
+            record = self.tables.of_schema(run.table, run.batch.schema)
+            self._writer(run.table, record).write_batch(run.batch)
+            self.records[run.table] += run.batch.num_rows
 
     def flush(self) -> None:
         if not (self._format.columnar or self.tables.mixed):

@@ -7,6 +7,7 @@ import os
 import select
 import time
 from collections import deque
+from typing import IO
 
 _DELAY = 0.02  # seconds, after which the reader gets what there is
 _PIECE = 1 << 16
@@ -47,3 +48,23 @@ class Pipe(io.BufferedIOBase):
         self._pieces.append(os.read(self._descriptor, _PIECE))
         self._held += len(self._pieces[-1])
         self._ended = not self._pieces[-1]
+
+
+class Recording(io.BufferedIOBase):
+    """Reads a file that can be read only once, and keeps a `copy` on disk."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        from tempfile import TemporaryFile
+
+        self._read = getattr(file, "read1", file.read)
+        self.copy = TemporaryFile()  # noqa: SIM115
+
+    def read1(self, size: int = _PIECE, /) -> bytes:
+        piece: bytes = self._read(size)
+        self.copy.seek(0, os.SEEK_END)
+        self.copy.write(piece)
+        return piece
+
+    def close(self) -> None:
+        self.copy.close()
+        super().close()

@@ -25,6 +25,11 @@ def usable_cores() -> int:
     return min(len(allowed(0)) if allowed else os.cpu_count() or 1, _MOST_THREADS)
 
 
+def abandon_standard_output() -> None:
+    """After its reader has gone. Python would else fail to flush it at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 @contextmanager
 def dedicated() -> Iterator[None]:
     """Does nothing within a program that has loaded NumPy for work of its own."""

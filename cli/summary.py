@@ -21,6 +21,8 @@ _NAMES_SHOWN = 12
 @dataclass
 class Result:
     source: Input
+    shares_rejects: bool = False  # with other inputs, so that each row names its own
+    suspects: int = 0  # records that went to the reject file
     drops: DropLog = field(default_factory=DropLog)
     metrics: Any = None
     escaped: Counter[str] = field(default_factory=Counter)
@@ -45,7 +47,7 @@ class Summary:
         self.drops = 0
         self.unreadable: list[str] = []
         self._first_drops: list[str] = []
-        self._inputs = self._dropped_bytes = 0
+        self._inputs = self._dropped_bytes = self._suspects = 0
         self._notes: Counter[str] = Counter()
         self._escaped: Counter[str] = Counter()
 
@@ -58,16 +60,26 @@ class Summary:
         self._first_drops += [f"{label}: {drop}" for drop in shown]
         if result.unreadable:
             self.unreadable.append(f"{label}: {result.unreadable}")
-        self._notes.update(result.metrics.notes)
+        self._suspects += result.suspects
+        if result.metrics:
+            self._notes.update(result.metrics.notes)
         self._escaped.update(result.escaped)
 
-    def show(self, out: Output) -> None:
+    def show_early_end(self) -> None:
+        self._show_problems()
+        if self.drops:
+            say(f"the output was closed early, after {counted(self.drops, 'drop')}")
+
+    def _show_problems(self) -> None:
         for line in self._first_drops:
             say(line)
         if more := self.drops - len(self._first_drops):
             say(f"... and {counted(more, 'more drop')}")
         for line in self.unreadable:
             say(line)
+
+    def show(self, out: Output) -> None:
+        self._show_problems()
         notes = self._notes + out.notes
         if formulas := notes.pop(FORMULAS, 0):
             say(
@@ -88,6 +100,8 @@ class Summary:
         drops = (
             f"{counted(self.drops, 'drop')} ({dropped})" if self.drops else "no drops"
         )
+        if self._suspects:
+            drops += f", {counted(self._suspects, 'suspect')} rejected"
         say(f"{text}, {drops}")
 
 

@@ -5,29 +5,18 @@ from __future__ import annotations
 import io
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..columnar.from_rows import batch_from_rows
+from ..datasets.rejects import REJECT, Reject
 from ..writers import open_writer
 from .arrays import record_numbers, to_arrow, unnumbered
 from .workers.spool import Spool
 
-SCHEMA = pa.schema(
-    {
-        "reason": pa.string(),
-        "comment": pa.string(),
-        "record": pa.int64(),
-        "table": pa.string(),
-        "line": pa.int64(),
-        "offset": pa.int64(),
-        "length": pa.int64(),
-        "data": pa.string(),
-    }
-)
+SCHEMA = pa.schema(REJECT.arrow(pa))
 _HELD_BYTES = 1 << 20
 
 
@@ -36,7 +25,7 @@ class Rejects:
 
     def __init__(self, path: Path) -> None:
         self.spool = Spool(path)
-        self._rows: list[tuple[Any, ...]] = []
+        self._rows: list[Reject] = []
         self._held = 0
 
     def add_rows(
@@ -61,17 +50,9 @@ class Rejects:
         columns = [known.get(f.name, pa.nulls(len(rows), f.type)) for f in SCHEMA]
         self.spool.write([("", pa.RecordBatch.from_arrays(columns, schema=SCHEMA))])
 
-    def add_bytes(
-        self,
-        reason: str,
-        comment: str,
-        line: int | None,
-        offset: int,
-        length: int,
-        data: str,
-    ) -> None:
-        self._rows.append((reason, comment, None, None, line, offset, length, data))
-        self._held += len(data) + 200
+    def add(self, reject: Reject) -> None:
+        self._rows.append(reject)
+        self._held += len(reject.data or "") + 200
         if self._held > _HELD_BYTES:
             self.flush()
 

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ...datasets.rejects import REJECT
 from ...generator.files import replacing
-from ...writers import FORMATS
-from ..engines import choose_engine
+from ...writers import FORMATS, Writer, open_writer
+from ..conversion import Conversion
+from ..engines import chosen_tables, load_engine
 from ..inputs import Input, input_values
 from ..options import definition_options
 from ..outputs import Destination, format_of, open_output
-from ..process import dedicated, usable_cores
+from ..process import abandon_standard_output, dedicated, usable_cores
 from ..progress import Progress
 from ..protection import Protected
-from ..summary import Summary
+from ..summary import Result, Summary
 
 
 @click.command("parse")
@@ -57,6 +60,11 @@ from ..summary import Summary
     help="Write the parser's metrics there, as one line of JSON for each input.",
 )
 @click.option(
+    "--rejects",
+    type=click.Path(dir_okay=False),
+    help="Write all drops there as CSV, and suspect records in place of the output.",
+)
+@click.option(
     "--allow-drops", is_flag=True, help="Exit with 0 although data was dropped."
 )
 @click.option(
@@ -79,6 +87,7 @@ def command(
     structure: str | None,
     settings: tuple[str, ...],
     metrics: Path | None,
+    rejects: str | None,
     allow_drops: bool,
     engine: str,
     threads: int | None,
@@ -97,22 +106,48 @@ def command(
     if metrics:
         protected.claim(metrics)
     format = format or format_of(output)
-    threads = threads or usable_cores()
-    reader = choose_engine(definition, options, engine, inputs, format, threads)
-    reader.select(structure)
-    values = input_values(reader.rows.Parser.INPUTS, settings)
+    chosen = load_engine(definition, options, engine, inputs, format)
+    threads = (threads or usable_cores()) if chosen.arrow else 1
+    tables = chosen_tables(chosen, structure)
+    values = input_values(chosen.rows.Parser.INPUTS, settings)
+    destination = Destination(output, format, threads, protected)
     summary = Summary()
-    with ExitStack() as stack:
-        report = metrics and stack.enter_context(replacing(metrics))
-        destination = Destination(output, format, reader.threads, protected)
-        out = stack.enter_context(open_output(destination, reader.tables))
-        progress = stack.enter_context(Progress(inputs, hidden=destination.is_terminal))
-        for source in inputs:
-            result = reader.read(source, source.values(values), out, progress.update)
-            summary.add(result)
-            progress.finish_input()
-            if report:
-                report.write(result.metrics_line())
-    summary.show(out)
+    try:
+        with ExitStack() as stack:
+            report = metrics and stack.enter_context(replacing(metrics))
+            rejected = stack.enter_context(_reject_file(rejects, destination))
+            out = stack.enter_context(open_output(destination, tables))
+            progress = stack.enter_context(Progress(inputs, destination.is_terminal))
+            conversion = Conversion(
+                chosen, out, format, threads, rejected, progress.update
+            )
+            for source in inputs:
+                result = Result(source, shares_rejects=len(inputs) > 1)
+                try:
+                    conversion.read(result, source.values(values))
+                finally:
+                    summary.add(result)
+                progress.finish_input()
+                if report:
+                    report.write(result.metrics_line())
+        summary.show(out)
+    except BrokenPipeError:  # the reader has enough, as with `| head`
+        abandon_standard_output()
+        summary.show_early_end()
     if summary.unreadable or (summary.drops and not allow_drops):
         raise SystemExit(1)
+
+
+@contextmanager
+def _reject_file(name: str | None, output: Destination) -> Iterator[Writer | None]:
+    if name is None:
+        yield None
+        return
+    if name == output.name == "-":
+        raise click.UsageError(
+            "the records go to standard output: give --rejects a file"
+        )
+    with Destination(name, "csv", 1, output.protected).open() as file:
+        writer = open_writer("csv", file, REJECT)
+        yield writer
+        writer.close()

@@ -146,7 +146,7 @@ def _csv_attributes(section: Section) -> tuple[tuple[str, str], ...]:
 
 def _reader(section: Section, number: int) -> Reader:
     section.require_one("definition", "columns", "asn1", "function")
-    section.only_with(("definition",), "mapping", "schema", "damaged_end")
+    section.only_with(("definition",), "mapping", "schema", "damaged_end", "suspects")
     section.only_with(("definition", "columns"), "encoding")
     section.only_with(("asn1",), "type", "padding")
     section.only_with(("type",), "asn1")
@@ -170,6 +170,7 @@ def _reader(section: Section, number: int) -> Reader:
         convert=section.step("convert"),
         table=section.text("table"),
         damaged_end=section.choice("damaged_end", "fail", "reject"),
+        suspects=section.choice("suspects", "reject", "keep"),
     )
 
 

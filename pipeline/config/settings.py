@@ -48,6 +48,7 @@ class Reader:
     convert: Hook | None
     table: str | None
     damaged_end: str
+    suspects: str
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from ..config.settings import LookupSource
 from ..disk import fresh_folder, remove
 from ..errors import BadFile, blaming_file
 from ..keys import hash_columns
-from ..readers.definitions import Parsing, csv_parser
+from ..readers.definitions import csv_parser, scan_file
 from ..workers.orders import Version
 from .commands import Command
 from .store import Lookup, save_lookup
@@ -105,7 +105,7 @@ def _read(command: Command, titles: list[Drop]) -> pa.RecordBatch:
             raise BadFile(str(drop))
 
     parser = csv_parser(columns, source.csv, source.encoding)
-    batches = [batch for _, batch in Parsing(parser, file, refuse)]
+    batches = [run.batch for run in scan_file(parser, file, refuse).batches()]
     if not batches:  # more likely a failed export than a wish to empty the store
         raise BadFile(str(titles[-1]) if titles else "the file has no rows")
     return _joined(batches)

@@ -10,6 +10,9 @@ from typing import IO, Any
 import numpy as np
 
 from ...datasets.inputs import open_input
+from ...datasets.rejects import drop_rejects, missed_suspects, suspect_rejects
+from ...datasets.runs import BatchRun, Run
+from ...datasets.tables import Tables
 from ...generator.loading import ParserFiles
 from ...runtime.drops import Drop
 from ..arrays import Part, as_batch, from_records, numbered
@@ -18,11 +21,10 @@ from ..config.settings import Reader
 from ..errors import BadFile, blaming_file
 from ..file import File
 from ..rejects import Rejects
-from .definitions import Parsing, reader_parser
+from .definitions import reader_parser, scan_file
 
 _ROWS_IN_A_BATCH = 1 << 16
 _RECORDS_IN_A_BATCH = 1 << 13
-_BYTES_IN_A_CELL = 1 << 15  # as hex, this is still within what CSV readers take
 
 
 class Reading:
@@ -48,22 +50,24 @@ class Reading:
         self._again: IO[bytes] | None = None
         self._first_drop: Drop | None = None
         self._last_drop: Drop | None = None
-        self.records = self.drops = self.dropped_bytes = 0
+        self.records = self.suspects = self.drops = self.dropped_bytes = 0
 
     def __iter__(self) -> Iterator[Part]:
         with self._opened, blaming_file(self._function):
-            for table, batch in self._parts():
-                for start in range(0, len(batch), _ROWS_IN_A_BATCH):
-                    piece = batch[start : start + _ROWS_IN_A_BATCH]
-                    numbers = np.arange(self.records + 1, self.records + 1 + len(piece))
-                    self.records += len(piece)
-                    yield self._reader.table or table, numbered(piece, numbers)
+            for run in self._parsed(self._parser) if self._parser else self._counted():
+                self.records += len(run.batch)
+                for start in range(0, len(run.batch), _ROWS_IN_A_BATCH):
+                    rows = slice(start, start + _ROWS_IN_A_BATCH)
+                    piece = numbered(run.batch[rows], run.numbers[rows])
+                    yield self._reader.table or run.table, piece
         if self._first_drop and not self.records:
             raise BadFile(f"no record could be read: {self._first_drop}")
 
+    def _counted(self) -> Iterator[BatchRun]:
+        for table, batch in self._parts():
+            yield BatchRun(table, batch, np.arange(len(batch)) + (self.records + 1))
+
     def _parts(self) -> Iterator[Part]:
-        if self._parser:
-            return self._parsed(self._parser)
         stream = self._opened.enter_context(open_input(self._file.path))
         if self._function:
             return _gathered(self._function(stream, self._file), self._reader.function)
@@ -71,10 +75,12 @@ class Reading:
 
         return read_ber(self._reader, stream, self._drop, self._notes)
 
-    def _parsed(self, parser: ParserFiles) -> Iterator[Part]:
-        parsing = Parsing(parser, self._file.path, self._drop)
-        yield from parsing
-        metrics, last = parsing.metrics, self._last_drop
+    def _parsed(self, parser: ParserFiles) -> Iterator[BatchRun]:
+        self._tables = Tables(parser.rows())
+        on_suspects = self if self._reader.suspects == "reject" else None
+        scan = scan_file(parser, self._file.path, self._drop, on_suspects)
+        yield from scan.batches()
+        metrics, last = scan.metrics, self._last_drop
         self._notes.update(metrics.notes)
         self._notes.update(
             {f"escaped {name}": n for name, n in metrics.escaped.items()}
@@ -92,29 +98,21 @@ class Reading:
         self.dropped_bytes += drop.length
         self._first_drop = self._first_drop or drop
         self._last_drop = drop
-        reason, comment = "unreadable", drop.message or drop.reason
-        if drop.previous is not None:
-            comment += f" (the record before, {drop.previous!r}, may be damaged too)"
-        offset = drop.offset
-        for data in self._dropped_bytes(drop):
-            text = (
-                data.hex()
-                if drop.line is None
-                else data.decode("utf-8", "backslashreplace")
-            )
-            self._rejects.add_bytes(reason, comment, drop.line, offset, len(data), text)
-            reason, comment, offset = "continued", "", offset + len(data)
+        for reject in drop_rejects(drop, self._reopened):
+            self._rejects.add(reject)
 
-    def _dropped_bytes(self, drop: Drop) -> Iterator[bytes]:
-        """A drop holds only its first bytes. The rest is read again."""
-        if len(drop.head) >= drop.length:
-            yield drop.head
-            return
+    def _reopened(self) -> IO[bytes]:
         if self._again is None:
             self._again = self._opened.enter_context(open_input(self._file.path))
-        self._again.seek(drop.offset)
-        for left in range(drop.length, 0, -_BYTES_IN_A_CELL):
-            yield self._again.read(min(left, _BYTES_IN_A_CELL))
+        return self._again
+
+    def taken(self, run: Run, drops: list[Drop]) -> None:
+        self.suspects += len(drops)
+        for reject in suspect_rejects(run, drops, self._tables):
+            self._rejects.add(reject._replace(table=self._reader.table or reject.table))
+
+    def missed(self, numbers: range, drop: Drop) -> None:
+        raise BadFile(missed_suspects(numbers, drop))
 
 
 def _gathered(items: Iterable[Any], hook: Hook | None) -> Iterator[Part]:

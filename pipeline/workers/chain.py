@@ -144,8 +144,8 @@ class _Work:
                 chunk = stage(chunk)
             tally.rejected += len(part[1]) - _count_records(chunk)
             yield chunk
-        tally.read = reading.records + reading.drops
-        tally.rejected += reading.drops
+        tally.read = reading.records + reading.suspects + reading.drops
+        tally.rejected += reading.suspects + reading.drops
         tally.drops, tally.dropped_bytes = reading.drops, reading.dropped_bytes
 
     def _keys(

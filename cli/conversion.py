@@ -1,0 +1,122 @@
+"""The work of `parse`: each input through a scan, into the output and the reject file."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import IO, Any, cast
+
+from ..datasets.engines import Engine
+from ..datasets.rejects import Reject, drop_rejects, missed_suspects, suspect_rejects
+from ..datasets.runs import BatchRun, RowRun, Run
+from ..datasets.scanning import Scan
+from ..datasets.tables import Tables
+from ..runtime.drops import DataError, Drop
+from ..writers import Writer
+from .inputs import Input
+from .outputs import Output
+from .pipes import Pipe, Recording
+from .summary import Result
+
+_WORTH_THREADS = 4 << 20
+
+
+@dataclass(frozen=True)
+class Conversion:
+    engine: Engine
+    out: Output
+    format: str
+    threads: int
+    rejects: Writer | None
+    progress: Callable[[IO[bytes], int], None]
+
+    def read(self, result: Result, values: dict[str, Any]) -> None:
+        """Fills `result` as it goes, so that an early end finds the drops there."""
+        source, tables, json = result.source, self.out.tables, self.format == "jsonl"
+        small = source.size is not None and source.size < _WORTH_THREADS
+        with ExitStack() as stack:
+            file = read = stack.enter_context(source.open())
+            rejecting = None
+            if self.rejects:
+                read, again = stack.enter_context(_rereadable(source, file))
+                rejecting = _Rejecting(self.rejects, again, tables, result)
+            scan = Scan(
+                self.engine,
+                read,
+                rejecting.drop if rejecting else result.drops,
+                on_suspects=rejecting,
+                structure=tables.only,
+                inputs=values,
+                threads=1 if small else self.threads,
+                numbered=json and tables.mixed,
+                live=isinstance(file, Pipe),
+                exact_text=json,
+                extra=False,  # as the row module has none
+            )
+            try:
+                for runs in scan:
+                    self._write(runs)
+                    if source.size is None and _is_idle(file):
+                        self.out.flush()
+                    self.progress(file, scan.received)
+            except DataError as error:
+                result.unreadable = str(error)
+        result.metrics = scan.metrics
+        if self.engine.arrow:
+            result.escaped = Counter({} if json else result.metrics.escaped)
+        else:
+            result.escaped = self.out.take_escaped()
+
+    def _write(self, runs: list[Run]) -> None:
+        if batches := [it for it in runs if isinstance(it, BatchRun) and len(it.batch)]:
+            self.out.write_batches(batches)
+        for run in runs:
+            if isinstance(run, RowRun):
+                self.out.write_rows(run.records)
+
+
+def _is_idle(pipe: IO[bytes]) -> bool:
+    """Whether the next read may have to wait."""
+    return not (isinstance(pipe, Pipe) and pipe.look_ahead(1, seconds=0.01))
+
+
+@contextmanager
+def _rereadable(
+    source: Input, file: IO[bytes]
+) -> Iterator[tuple[IO[bytes], Callable[[], IO[bytes]]]]:
+    """What to read in place of `file`, and a way to what has been read."""
+    with ExitStack() as stack:
+        if source.size is None or source.name == "-":
+            recording = stack.enter_context(Recording(file))
+            yield cast(IO[bytes], recording), lambda: recording.copy
+        else:
+            yield file, cache(lambda: stack.enter_context(source.open()))
+
+
+@dataclass(frozen=True)
+class _Rejecting:
+    writer: Writer
+    again: Callable[[], IO[bytes]]
+    tables: Tables
+    result: Result
+
+    def drop(self, drop: Drop) -> None:
+        self.result.drops(drop)
+        for reject in drop_rejects(drop, self.again):
+            self._write([reject])
+
+    def taken(self, run: Run, drops: list[Drop]) -> None:
+        self.result.suspects += len(drops)
+        self._write(suspect_rejects(run, drops, self.tables))
+
+    def missed(self, numbers: range, drop: Drop) -> None:
+        self._write([Reject("suspect", missed_suspects(numbers, drop), numbers[0])])
+
+    def _write(self, rejects: list[Reject]) -> None:
+        if self.result.shares_rejects:
+            label = self.result.source.label
+            rejects = [it._replace(comment=f"{label}: {it.comment}") for it in rejects]
+        self.writer.write_rows(rejects)

@@ -1,0 +1,169 @@
+"""One pass over one input, with either engine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import chain
+from operator import methodcaller
+from typing import Any
+
+from ..runtime.drops import Drop
+from ..runtime.metrics import Metrics
+from ..runtime.reader import Reader, Source
+from .engines import Engine
+from .runs import BatchRun, RowRun, Run
+from .suspects import OnSuspects, Quarantine
+from .tables import Tables
+
+_ROWS_IN_A_BATCH = 1 << 14
+
+
+class Scan:
+    """Gives the runs of each chunk. Raises DataError if the input cannot be read to its end."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        source: Source,
+        on_drop: Callable[[Drop], object],
+        *,
+        on_suspects: OnSuspects | None = None,  # takes them in place of the caller
+        structure: str | None = None,
+        inputs: dict[str, Any] | None = None,
+        threads: int = 1,
+        numbered: bool = True,  # else batches of several tables are only counted through
+        live: bool = False,  # wait for no full chunk
+        exact_text: bool = False,  # give rows for a chunk with bytes that do not decode
+        extra: bool = True,  # else each header of the input gives its own columns
+    ) -> None:
+        self._engine = engine
+        self._structure = structure
+        self._on_drop = on_drop
+        self._quarantine = Quarantine(on_suspects) if on_suspects else None
+        self._reports: list[Metrics] = []
+        self._escaped: dict[str, int] = {}
+        self._notes: dict[str, int] = {}
+        self._count = 0
+        self._ordered = engine.rows.TAGGED and (numbered or bool(on_suspects))
+        options: dict[str, Any] = {
+            "on_drop": self._drop,
+            "on_metrics": self._reports.append,
+        }
+        parser = engine.rows.Parser
+        if engine.arrow:
+            parser = _batch_parser(engine, live, exact_text)
+            options |= {"structure": structure, "threads": threads}
+            if self._ordered:
+                options["order"] = True
+            if not (extra or engine.rows.TABLES):
+                options["extra"] = False
+        self._reader: Reader[Any] = Reader(
+            parser, source, {**options, **(inputs or {})}
+        )
+
+    def __iter__(self) -> Iterator[list[Run]]:
+        with self._reader:
+            chunks = map(self._runs, self._reader.lists)
+            if self._quarantine:
+                chunks = self._quarantine.screen(chunks, lambda: self.received)  # type: ignore[assignment]
+            yield from chunks
+
+    def batches(self) -> Iterator[BatchRun]:
+        """All as batches, whichever engine reads."""
+        held = RowRun([], numbers := list[int]())
+        for run in chain.from_iterable(self):
+            if isinstance(run, BatchRun):
+                yield run
+                continue
+            held.records.extend(run.records)
+            numbers.extend(run.numbers)
+            if len(numbers) >= _ROWS_IN_A_BATCH:
+                yield from map(self._as_batch, held.by_class())
+                held = RowRun([], numbers := [])
+        yield from map(self._as_batch, held.by_class())
+
+    @property
+    def received(self) -> int:
+        """Bytes so far, after decompression."""
+        return self._reader.metrics.n_bytes_received_total
+
+    @property
+    def metrics(self) -> Metrics:
+        """At the end, those of the last report: the parser has reset since."""
+        metrics = self._reports[-1] if self._reports else self._reader.metrics
+        now = self._reader.metrics
+        return metrics._replace(
+            escaped={**now.escaped, **self._escaped}, notes={**now.notes, **self._notes}
+        )
+
+    def _drop(self, drop: Drop) -> None:
+        if self._quarantine:
+            self._quarantine.note(drop)
+        self._on_drop(drop)
+
+    def _runs(self, items: list[Any]) -> list[Run]:
+        if self._engine.arrow and not isinstance(items, _Records):
+            runs = [self._batch_run(*pair) for pair in items]
+            return [it for it in runs if self._structure in (None, it.table)]
+        self._count += len(items)
+        if self._engine.arrow:  # the batches before may have left tables out
+            self._count = self._reader.metrics.n_tuples_sent_total
+        run = RowRun(items, range(self._count - len(items) + 1, self._count + 1))
+        if self._structure is not None:
+            tables = self._engine.rows.TABLES
+            run = run.where([tables[type(it)][0] == self._structure for it in items])
+        return [run] if run.records else []
+
+    def _batch_run(self, table: str, batch: Any) -> BatchRun:
+        import numpy as np
+
+        if self._ordered:
+            *columns, last = range(batch.num_columns)
+            numbers = np.frombuffer(
+                batch.column(last).buffers()[1], np.int64, len(batch)
+            )
+            return BatchRun(table, batch.select(columns), numbers)
+        first, self._count = self._count + 1, self._count + len(batch)
+        return BatchRun(table, batch, np.arange(first, self._count + 1))
+
+    def _as_batch(self, run: RowRun) -> BatchRun:
+        import numpy as np
+        import pyarrow as pa
+
+        from ..columnar.from_rows import batch_from_rows
+
+        table, record = Tables(self._engine.rows).of_class(type(run.records[0]))
+        schema = pa.schema(record.arrow(pa))
+        batch = batch_from_rows(run.records, schema, self._escaped, self._notes)
+        return BatchRun(table, batch, np.array(run.numbers, np.int64))
+
+
+class _Records(list[Any]):
+    """Rows, in a stream of batches."""
+
+
+@cache
+def _batch_parser(engine: Engine, live: bool, exact_text: bool) -> Any:
+    assert engine.arrow
+    if not (live or exact_text):
+        return engine.arrow.Parser
+
+    class Parser(engine.arrow.Parser):  # type: ignore[misc, name-defined]
+        FULL_CHUNKS = not live
+
+        def stream(self, chunks: Iterable[bytes], **inputs: Any) -> Iterator[list[Any]]:
+            """Each chunk's batches at once, or its rows where a batch would not be exact.
+
+            A batch cannot tell a byte that does not decode from the text `\\xNN`.
+            """
+            feeds = (methodcaller("feed", chunk, **inputs) for chunk in chunks)
+            for step in chain(feeds, [methodcaller("finish")]):
+                before, escaped = self.checkpoint(), self.metrics.escaped
+                batches = step(self)
+                if exact_text and self.metrics.escaped != escaped:
+                    yield _Records(step(engine.rows.Parser.restore(before)))
+                else:
+                    yield batches
+
+    return Parser
