@@ -8,8 +8,8 @@
 
 - id: recordsmith-generate
   name: generate record parsers
-  description: Bring the modules that [tool.recordsmith] lists up to date.
-  entry: recordsmith generate
+  description: Bring the modules that [tool.recordsmith] lists up to date, and fail if any was not.
+  entry: recordsmith generate --fail-on-change
   language: python
   files: (?i)(\.xml|\.py|(^|/)pyproject\.toml)$
   pass_filenames: false

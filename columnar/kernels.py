@@ -16,6 +16,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
+from .caching import cache_on_disk
+
 Vector = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _WORD = ir.IntType(64)
@@ -24,18 +26,15 @@ SIGN_BIT = -(1 << 63)
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, and cache on disk. It cannot allocate, and counts no references."""
-    # A cached kernel imports its module by name, so each name needs a cache file of its own.
-    function.__qualname__ = f"{function.__module__}.{function.__name__}"
     options = {
         "nogil": True,
         "error_model": "numpy",
         "_nrt": False,
         "no_cfunc_wrapper": True,
     }
-    try:
-        return cast(_Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no folder can be written
-        return cast(_Function, numba.njit(**options)(function))
+    dispatcher = numba.njit(**options)(function)
+    cache_on_disk(dispatcher, function)
+    return cast(_Function, dispatcher)
 
 
 def inlined(function: _Function) -> _Function:

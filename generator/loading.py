@@ -1,6 +1,8 @@
 """Import parsers: generated files, or definitions by way of the user's cache folder.
 
 Numba caches only what comes from a real file. A hit imports nothing of the compiler.
+This module doubles as the package of the cache's folders, so that any process can import a
+loaded parser by its name, as unpickling does.
 """
 
 from __future__ import annotations
@@ -8,18 +10,19 @@ from __future__ import annotations
 import hashlib
 import os
 import sys
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
-from importlib.util import module_from_spec
+from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
+from threading import RLock
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .builtin import locate
-from .files import write_text
+from .files import replacing
 from .options import Options
 
 if TYPE_CHECKING:
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
 
 Document = str | os.PathLike[str] | bytes
 _ROOT = Path(__file__).parent.parent
+_IMPORTING = RLock()
 
 
 @dataclass(frozen=True)
@@ -35,41 +39,99 @@ class ParserFiles:
 
     path: Path
     warnings: str = ""
+    cached: tuple[Path, ...] = ()  # all its files, if they are in the cache
 
     @property
     def has_arrow(self) -> bool:
-        return self.path.with_stem(f"{self.path.stem}_arrow").exists()
+        return (
+            self._companion in self.cached if self.cached else self._companion.exists()
+        )
+
+    @property
+    def _companion(self) -> Path:
+        return self.path.with_stem(f"{self.path.stem}_arrow")
+
+    def is_whole(self) -> bool:
+        """The cache may have been damaged or deleted since, or be another machine's."""
+        return self.path.exists() and None not in map(_read_sealed, self.cached)
 
     def rows(self) -> ModuleType:
-        return self._import(self.path.stem)
+        return self._import(self.path)
 
     def arrow(self) -> ModuleType:
-        return self._import(f"{self.path.stem}_arrow")
+        self.rows()
+        return self._import(self._companion)
 
-    def _import(self, stem: str) -> ModuleType:
+    def _import(self, path: Path) -> ModuleType:
         # A package of its own for each folder keeps equal file names apart.
-        folder = os.fsencode(self.path.parent.resolve())
-        package = f"_recordsmith_{hashlib.sha256(folder).hexdigest()[:16]}"
-        if package not in sys.modules:
-            spec = ModuleSpec(package, None, is_package=True)
-            spec.submodule_search_locations = [os.fsdecode(folder)]
-            sys.modules[package] = module_from_spec(spec)
-        if "." not in stem:
-            return import_module(f"{package}.{stem}")
-        name = f"{package}.{stem.replace('.', '-')}"  # a dot would mean a package
-        if name not in sys.modules:
-            loader = SourceFileLoader(name, str(self.path.with_stem(stem)))
-            sys.modules[name] = module_from_spec(ModuleSpec(name, loader))
-            loader.exec_module(sys.modules[name])
-        return sys.modules[name]
+        folder = path.parent.resolve()
+        key = folder.name if self.cached else _short_hash(os.fsencode(folder))
+        package = f"{__name__}.{key}"
+        name = f"{package}.{path.stem.replace('.', '-')}"  # a dot would mean a package
+        with _IMPORTING:
+            if package not in sys.modules:
+                spec = ModuleSpec(package, None, is_package=True)
+                spec.submodule_search_locations = [str(folder)]
+                sys.modules[package] = module_from_spec(spec)
+            if name not in sys.modules:
+                loader = _CheckingLoader(name, str(folder / path.name))
+                module = module_from_spec(spec_from_loader(name, loader))  # type: ignore[arg-type]
+                sys.modules[name] = module
+                try:
+                    loader.exec_module(module)
+                except BaseException:
+                    del sys.modules[name]
+                    raise
+            return sys.modules[name]
+
+
+class _CheckingLoader(SourceFileLoader):
+    """Seals its bytecode files, and takes a damaged one for missing."""
+
+    def get_data(self, path: str) -> bytes:
+        if not path.endswith(".pyc"):
+            return super().get_data(path)
+        if (data := _read_sealed(Path(path))) is None:
+            raise FileNotFoundError(path)
+        return data
+
+    def set_data(self, path: str, data: Any, **options: Any) -> None:
+        super().set_data(path, _sealed(bytes(data)), **options)
+
+
+def _sealed(data: bytes) -> bytes:
+    """With a checksum at the end, where Python ignores it in source and in bytecode."""
+    return data + b"\n# %08x\n" % zlib.crc32(data)
+
+
+def _read_sealed(path: Path) -> bytes | None:
+    """None if the file is missing or damaged."""
+    with suppress(OSError):
+        stored = path.read_bytes()
+        if stored == _sealed(data := stored[: -len(_sealed(b""))]):
+            return data
+    return None
+
+
+def _write_sealed(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(_sealed(text.encode()))
+
+
+def _short_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def cache_folder() -> Path:
     if chosen := os.environ.get("RECORDSMITH_CACHE"):
         return Path(chosen)
-    return (
-        Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "recordsmith"
+    return Path(
+        os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"),
+        "recordsmith",
     )
+
+
+__path__ = [str(cache_folder())]
 
 
 def parser_files(definition: Document, options: Options) -> ParserFiles:
@@ -87,25 +149,34 @@ def parser_files(definition: Document, options: Options) -> ParserFiles:
     # Copies of a definition share their code, but warnings name the files.
     names = ascii([os.fspath(it) for it in documents if not isinstance(it, bytes)])
     folder = _writable(cache_folder()) / key.hexdigest()[:32]
-    path = folder / "parser.py"
-    warnings = folder / f"{hashlib.sha256(names.encode()).hexdigest()[:16]}.txt"
-    if not (path.exists() and warnings.exists()):
-        from .compiler import generate
+    names_of_code = (
+        ("parser.py", "parser_arrow.py") if options.arrow else ("parser.py",)
+    )
+    paths = tuple(folder / name for name in names_of_code)
+    warnings_path = folder / f"{_short_hash(names.encode())}.txt"
+    warnings = _read_sealed(warnings_path)
+    lacking = [path for path in paths if _read_sealed(path) is None]
+    if warnings is not None and not lacking:
+        return ParserFiles(paths[0], warnings.decode(), paths)
+    from .compiler import generate
 
-        generated = generate(definition, options, pretty=False)
-        if not path.exists():  # a newer file would have its kernels compiled again
-            if generated.arrow_source:
-                write_text(folder / "parser_arrow.py", generated.arrow_source)
-            write_text(path, generated.source)
-        write_text(warnings, "\n\n".join(map(str, generated.warnings)))
-    return ParserFiles(path, warnings.read_text("utf-8"))
+    generated = generate(definition, options, pretty=False)
+    for path, source in zip(paths, (generated.source, generated.arrow_source or "")):
+        if path in lacking:
+            _write_sealed(path, source)
+    text = "\n\n".join(map(str, generated.warnings))
+    _write_sealed(warnings_path, text)
+    return ParserFiles(paths[0], text, paths)
 
 
 def _writable(folder: Path) -> Path:
     """`folder`, or where there is no home to write to, one that lasts for this process."""
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    return folder if os.access(folder, os.W_OK) else Path(_temporary_folder().name)
+    if os.access(folder, os.W_OK):
+        return folder
+    os.environ["RECORDSMITH_CACHE"] = _temporary_folder().name  # for child processes
+    return cache_folder()
 
 
 @cache

@@ -31,8 +31,15 @@ from ..protection import Protected
 @click.option(
     "--check", is_flag=True, help="Write nothing, and fail if a module is stale."
 )
+@click.option(
+    "--fail-on-change", is_flag=True, help="Fail after writing a module, as hooks do."
+)
 def command(
-    definition: str | None, output: str | None, check: bool, **options: Any
+    definition: str | None,
+    output: str | None,
+    check: bool,
+    fail_on_change: bool,
+    **options: Any,
 ) -> None:
     """Write a standalone parser module.
 
@@ -40,17 +47,17 @@ def command(
     parsers that pyproject.toml lists. A module whose code is the same is left untouched.
     """
     if definition is None:
-        _build(project_targets({**options, "output": output}), check)
+        _build(project_targets({**options, "output": output}), check, fail_on_change)
     elif output in (None, "-"):
-        refuse_options(
-            {"arrow": options["arrow"], "check": check}, "needs -o MODULE.py"
-        )
+        flags = {"check": check, "fail_on_change": fail_on_change}
+        refuse_options({"arrow": options["arrow"], **flags}, "needs -o MODULE.py")
         _print(definition, Options(**options))
     else:
         path = Path(str(output))
         if path.suffix != ".py" and (path.is_file() or not path.exists()):
             raise click.UsageError("the name of a module must end in .py")
-        _build([Target(definition, Options(name=path.stem, **options), path)], check)
+        target = Target(definition, Options(name=path.stem, **options), path)
+        _build([target], check, fail_on_change)
 
 
 def _print(definition: str, options: Options) -> None:
@@ -62,7 +69,7 @@ def _print(definition: str, options: Options) -> None:
     sys.stdout.buffer.flush()
 
 
-def _build(targets: list[Target], check: bool) -> None:
+def _build(targets: list[Target], check: bool, fail_on_change: bool) -> None:
     from ...generator.project.building import build
 
     inputs = Protected(it for t in targets for it in (t.definition, t.options.mapping))
@@ -78,7 +85,7 @@ def _build(targets: list[Target], check: bool) -> None:
             say(f"wrote {path}")
     if check and outcome.changed:
         say("run the same command without --check to bring them up to date")
-    if outcome.failed or (check and outcome.changed):
+    if outcome.failed or ((check or fail_on_change) and outcome.changed):
         raise SystemExit(1)
     if current := len(paths) - len(outcome.changed):
         say(f"{counted(current, 'module')} up to date")

@@ -38,7 +38,7 @@ class Reading:
         rejects: Rejects,
         notes: Counter[str],
     ) -> None:
-        if parser and not parser.path.exists():  # compiled on another machine
+        if parser and not parser.is_whole():
             parser = reader_parser(reader)
         self._reader = reader
         self._parser = parser

@@ -1,0 +1,77 @@
+"""Compiled kernels on disk, each in a file that is used only if it is whole and up to date.
+
+Numba's own files follow one source file only, and a damaged one ends the process.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import pickle
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import caching, serialize
+
+_RELATIVE_IMPORT = re.compile(r"from (\.+)([\w.]*) import (\([^)]*|.*)")
+
+
+@cache
+def _source_digest(path: Path) -> bytes:
+    """Of a file, and of all that its relative imports lead to."""
+    digest, files = hashlib.sha256(numba.__version__.encode()), [path]
+    for file in files:
+        source = file.read_bytes()
+        digest.update(source)
+        for dots, module, names in _RELATIVE_IMPORT.findall(source.decode("latin-1")):
+            base = file.parent.joinpath(*[".."] * (len(dots) - 1), *module.split("."))
+            places = [base, *(base / name for name in re.findall(r"\w+", names))]
+            found = (Path(os.path.normpath(f"{it}.py")) for it in places)
+            for it in (*found, Path(os.path.normpath(base / "__init__.py"))):
+                if it not in files and os.path.isfile(it):
+                    files.append(it)
+    return digest.digest()
+
+
+class _KernelFiles:
+    """Each starts with a hash of the source and of the rest of the file."""
+
+    def __init__(self, stem: str, source: bytes) -> None:
+        self._stem = stem
+        self._source = source
+
+    def _path(self, key: Any) -> Path:
+        variant = (key, sys.version, numba.config.BOUNDSCHECK)
+        name = hashlib.sha256(repr(variant).encode()).hexdigest()[:16]
+        return Path(f"{self._stem}-{name}.kernel")
+
+    def _seal(self, payload: bytes) -> bytes:
+        return hashlib.sha256(self._source + payload).digest()
+
+    def load(self, key: Any) -> Any:
+        with suppress(OSError):
+            stored = self._path(key).read_bytes()
+            if stored[:32] == self._seal(stored[32:]):
+                return pickle.loads(stored[32:])
+        return None
+
+    def save(self, key: Any, compiled: Any) -> None:
+        payload = serialize.dumps(compiled)
+        with suppress(OSError):  # the seal also gives away a file that is half written
+            self._path(key).write_bytes(self._seal(payload) + payload)
+
+
+def cache_on_disk(dispatcher: Any, function: Callable[..., Any]) -> None:
+    with suppress(RuntimeError, OSError):  # no folder can be written, or no source read
+        store = caching.FunctionCache(function)
+        # A cached kernel imports its module by name, so each name needs files of its own.
+        name = f"{function.__module__}.{function.__name__}"
+        source = _source_digest(Path(function.__code__.co_filename))
+        store._cache_file = _KernelFiles(os.path.join(store.cache_path, name), source)
+        dispatcher._cache = store
