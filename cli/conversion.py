@@ -10,7 +10,7 @@ from functools import cache
 from typing import IO, Any, cast
 
 from ..datasets.engines import Engine
-from ..datasets.rejects import Reject, drop_rejects, missed_suspects, suspect_rejects
+from ..datasets.rejects import Reject, drop_rejects, suspect_rejects
 from ..datasets.runs import BatchRun, RowRun, Run
 from ..datasets.scanning import Scan
 from ..datasets.tables import Tables
@@ -47,7 +47,7 @@ class Conversion:
                 self.engine,
                 read,
                 rejecting.drop if rejecting else result.drops,
-                on_suspects=rejecting,
+                on_suspects=rejecting.suspects if rejecting else None,
                 structure=tables.only,
                 inputs=values,
                 threads=1 if small else self.threads,
@@ -108,12 +108,9 @@ class _Rejecting:
         for reject in drop_rejects(drop, self.again):
             self._write([reject])
 
-    def taken(self, run: Run, drops: list[Drop]) -> None:
+    def suspects(self, run: Run, drops: list[Drop]) -> None:
         self.result.suspects += len(drops)
         self._write(suspect_rejects(run, drops, self.tables))
-
-    def missed(self, numbers: range, drop: Drop) -> None:
-        self._write([Reject("suspect", missed_suspects(numbers, drop), numbers[0])])
 
     def _write(self, rejects: list[Reject]) -> None:
         if self.result.shares_rejects:

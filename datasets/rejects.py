@@ -67,13 +67,6 @@ def suspect_rejects(run: Run, drops: list[Drop], tables: Tables) -> list[Reject]
     return rejects
 
 
-def missed_suspects(numbers: range, drop: Drop) -> str:
-    return (
-        f"records {numbers[0]} to {numbers[-1]} may be part of the damage at offset"
-        f" {drop.offset}, but lie too far before it to be held back"
-    )
-
-
 def _as_json(run: Run, record: types.Tuple) -> list[str]:
     lines = io.BytesIO()
     writer = open_writer("jsonl", lines, record)

@@ -64,9 +64,9 @@ class Scan:
 
     def __iter__(self) -> Iterator[list[Run]]:
         with self._reader:
-            chunks = map(self._runs, self._reader.lists)
+            chunks: Iterator[list[Run]] = map(self._runs, self._reader.lists)
             if self._quarantine:
-                chunks = self._quarantine.screen(chunks, lambda: self.received)  # type: ignore[assignment]
+                chunks = self._quarantine.screen(chunks, self._reader.parser)
             yield from chunks
 
     def batches(self) -> Iterator[BatchRun]:

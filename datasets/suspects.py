@@ -4,69 +4,52 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Protocol
+from typing import Any
 
 from ..runtime.drops import DataError, Drop
 from .runs import Run
 
-# A record is passed on once this much has followed it.
-_HELD_RECORDS = 1 << 16
-_HELD_BYTES = 32 << 20
+# Takes suspects, and for each the drop that names it.
+OnSuspects = Callable[[Run, list[Drop]], object]
 
 
-class OnSuspects(Protocol):
-    def taken(self, run: Run, drops: list[Drop]) -> None:
-        """Suspects, and for each the drop that names it."""
-
-    def missed(self, numbers: range, drop: Drop) -> None:
-        """Suspects from so far back that they have been passed on."""
+def _suspects_of(source: Any) -> range:
+    """Of a drop or a parser, which may come from a module that release 0.1 generated."""
+    return getattr(source, "suspects", range(0))
 
 
 class Quarantine:
     def __init__(self, on_suspects: OnSuspects) -> None:
         self._on_suspects = on_suspects
         self._suspects: deque[tuple[int, Drop]] = deque()  # by number
-        self._named = self._released = 0  # the highest such numbers
 
     def note(self, drop: Drop) -> None:
-        # The parser may be a module that an earlier release generated.
-        suspects = getattr(drop, "suspects", range(0))
-        start = max(suspects.start, self._named + 1)
-        if missed := range(start, min(suspects.stop, self._released + 1)):
-            self._on_suspects.missed(missed, drop)
-        held = range(max(start, self._released + 1), suspects.stop)
-        self._suspects.extend((number, drop) for number in held)
-        self._named = max(self._named, suspects[-1] if suspects else 0)
+        self._suspects.extend((number, drop) for number in _suspects_of(drop))
 
-    def screen(
-        self, chunks: Iterable[list[Run]], received: Callable[[], int]
-    ) -> Iterator[list[Run]]:
+    def screen(self, chunks: Iterable[list[Run]], parser: Any) -> Iterator[list[Run]]:
         """Gives a list for each that it takes, so that the caller can show progress."""
-        held: deque[tuple[list[Run], int, int]] = deque()
-        last = size = offset = 0
+        held: deque[tuple[list[Run], int]] = deque()  # with the highest number
         unreadable = None
         try:
             for runs in chunks:
-                before, offset = offset, received()
                 if ends := [int(it.numbers[-1]) for it in runs if len(it.numbers)]:
-                    # Not the bytes of a long drop, which may yet name what is held.
-                    last, size = max(ends), size + offset - before
-                    held.append((runs, last, size))
+                    held.append((runs, max(ends)))
                 yield []
-                while held and (
-                    last - held[0][1] >= _HELD_RECORDS
-                    or size - held[0][2] >= _HELD_BYTES
-                ):
-                    yield self._release(*held.popleft()[:2])
+                # A later drop can name one record more than a drop would now.
+                doubted = _suspects_of(parser)
+                first = (
+                    doubted.start - 1 if doubted else parser.metrics.n_tuples_sent_total
+                )
+                while held and held[0][1] < first:
+                    yield self._release(*held.popleft())
         except DataError as error:
             unreadable = error
-        for runs, last, _ in held:
+        for runs, last in held:
             yield self._release(runs, last)
         if unreadable:
             raise unreadable
 
     def _release(self, runs: list[Run], last: int) -> list[Run]:
-        self._released = last
         drops: dict[int, Drop] = {}
         while self._suspects and self._suspects[0][0] <= last:
             number, drops[number] = self._suspects.popleft()
@@ -76,7 +59,7 @@ class Quarantine:
         for run in runs:
             suspects, others = run.split(drops)
             if len(suspects.numbers):
-                self._on_suspects.taken(suspects, [drops[n] for n in suspects.numbers])
+                self._on_suspects(suspects, [drops[n] for n in suspects.numbers])
             if len(others.numbers):
                 kept.append(others)
         return kept

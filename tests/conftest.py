@@ -17,5 +17,4 @@ settings.load_profile("quick")
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 _cache = tempfile.TemporaryDirectory(prefix="recordsmith-tests-")
 os.environ["RECORDSMITH_CACHE"] = _cache.name
-# Numba's cache does not tell checked kernels from unchecked ones.
 os.environ["NUMBA_CACHE_DIR"] = _cache.name

@@ -1,7 +1,6 @@
 """The kernel that prints columns as lines of JSON or CSV. One compilation serves all schemas.
 
 It works on addresses, and `batch_text.py` makes room for the longest possible text.
-Numba's cache sees changes to this file only: touch it after editing `numbers.py`.
 """
 
 # mypy: no-warn-return-any

@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 
 from ...datasets.inputs import open_input
-from ...datasets.rejects import drop_rejects, missed_suspects, suspect_rejects
+from ...datasets.rejects import drop_rejects, suspect_rejects
 from ...datasets.runs import BatchRun, Run
 from ...datasets.tables import Tables
 from ...generator.loading import ParserFiles
@@ -77,7 +77,7 @@ class Reading:
 
     def _parsed(self, parser: ParserFiles) -> Iterator[BatchRun]:
         self._tables = Tables(parser.rows())
-        on_suspects = self if self._reader.suspects == "reject" else None
+        on_suspects = self._reject if self._reader.suspects == "reject" else None
         scan = scan_file(parser, self._file.path, self._drop, on_suspects)
         yield from scan.batches()
         metrics, last = scan.metrics, self._last_drop
@@ -106,13 +106,10 @@ class Reading:
             self._again = self._opened.enter_context(open_input(self._file.path))
         return self._again
 
-    def taken(self, run: Run, drops: list[Drop]) -> None:
+    def _reject(self, run: Run, drops: list[Drop]) -> None:
         self.suspects += len(drops)
         for reject in suspect_rejects(run, drops, self._tables):
             self._rejects.add(reject._replace(table=self._reader.table or reject.table))
-
-    def missed(self, numbers: range, drop: Drop) -> None:
-        raise BadFile(missed_suspects(numbers, drop))
 
 
 def _gathered(items: Iterable[Any], hook: Hook | None) -> Iterator[Part]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import compress, groupby, repeat
 from operator import add, not_, sub
 from typing import Any, AnyStr, ClassVar
@@ -96,6 +97,17 @@ class LineParser(LineFramer[Item]):
     COMMENT: ClassVar[str] = ""
     LAYOUT: ClassVar[Any] = None  # what `_guess` goes by, unless a header says
     RECORD_START: ClassVar[re.Pattern[str] | None] = None  # else each line is one
+
+    _made_with: dict[str, Any]
+
+    def __new__(cls, *_: Any, **options: Any) -> Any:
+        parser = super().__new__(cls)
+        parser._made_with = options
+        return parser
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle by way of a checkpoint: a layout holds functions that have no name."""
+        return partial(self.restore, **self._made_with), (self.checkpoint(),)
 
     def __init__(self, **options: Any) -> None:
         self._table = 0  # of the latest record of `_parse_line`

@@ -1,5 +1,6 @@
 import ast
 import json
+import re
 import subprocess
 import sys
 
@@ -8,6 +9,8 @@ from click.testing import CliRunner
 
 import recordsmith
 from recordsmith.cli.main import main
+
+from support import ROOT
 
 PROJECT = """\
 [[tool.recordsmith.parsers]]
@@ -111,6 +114,16 @@ def test_only_code_makes_a_module_stale(folder):
     for damage in ("\nTAGGED = False\n", "\n<<<<<<< HEAD\n"):
         rows.write_text(rows.read_text() + damage)
         assert "stale: app/calls.py" in run(*command, "--check").stderr
+
+
+def test_the_pre_commit_hook_fails_when_it_creates_a_module(project):
+    hooks = (ROOT / ".pre-commit-hooks.yaml").read_text()
+    entry = re.search(
+        r"recordsmith-generate\n(?:.*\n)*?  entry: recordsmith (.*)", hooks
+    )
+    assert run(*entry[1].split()).exit_code == 1
+    assert len(stamps(project)) == 3
+    assert run(*entry[1].split()).exit_code == 0
 
 
 def test_a_bad_definition_does_not_stop_the_others(project):

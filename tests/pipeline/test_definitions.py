@@ -91,6 +91,23 @@ def test_a_damaged_end_fails_the_file_or_is_rejected_in_full(site, tail):
     assert "".join(data for (data,) in site.rejects("a.bin", "data")) == tail.hex()
 
 
+def test_a_cache_that_is_damaged_during_a_run_fails_no_input(site, monkeypatch):
+    monkeypatch.setenv("RECORDSMITH_CACHE", str(site / "cache"))
+    steps = """
+        def spoil(file):
+            (path,) = (HERE / "cache").glob("*/parser_arrow.py")
+            path.unlink() if file.name == "a.csv" else path.write_text("def")
+    """
+    reader = CSV.replace(
+        "name =", "unseen ="
+    )  # so that this process has not imported it
+    site.configure(reader, steps, ingest='prepare = "steps:spoil"')
+    for id, name in enumerate(("a.csv", "b.csv")):
+        site.put(name, b"id,unseen\n%d,x\n" % id)
+    site.run()
+    assert site.ids() == {"a.csv": [0], "b.csv": [1]}
+
+
 def test_bad_csv_lines_are_rejected_with_their_text(site):
     bad = "two," + "x" * 100
     site.configure(CSV).put("a.csv", f'name,id\n"a,\nb",1\n{bad}\nc,3\n'.encode())
