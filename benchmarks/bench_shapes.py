@@ -1,6 +1,5 @@
 """The module and its companion on inputs of other sizes and shapes than they were tuned on."""
 
-import gzip
 import random
 import struct
 import time
@@ -11,6 +10,7 @@ from tempfile import TemporaryDirectory
 from types import ModuleType
 
 import recordsmith
+from recordsmith.runtime.compression import import_codec
 
 from . import call_peers, calls, layouts
 from .harness import Row, cases, race
@@ -197,23 +197,24 @@ def feeds(size: int, count: int, module: ModuleType) -> Iterator[Row]:
     return _against_clean(module, feed, len(data))
 
 
-def gzipped(module: ModuleType) -> Iterator[Row]:
+def compressed(suffix: str, module: ModuleType) -> Iterator[Row]:
+    codec = import_codec(suffix)
     with TemporaryDirectory() as folder:
-        path = Path(folder, "calls.gz")
-        path.write_bytes(gzip.compress(calls.data(_USUAL), 1))
+        path = Path(folder, f"calls{suffix}")
+        path.write_bytes(codec.compress(calls.data(_USUAL), 1))
 
         def decompress() -> None:
-            with gzip.open(path) as file:
+            with codec.open(path) as file:
                 drain(iter(partial(file.read, 1 << 18), b""))
 
         times = per_record(
             {
                 "ours": (lambda: drain(module.read(path)), _USUAL),
-                "gzip": (decompress, _USUAL),
+                "codec": (decompress, _USUAL),
             },
             3,
         )
-    yield Row("", times["ours"], NS, "decompressing alone", times["gzip"])
+    yield Row("", times["ours"], NS, "decompressing alone", times["codec"])
 
 
 def two_threads() -> Iterator[Row]:
@@ -248,7 +249,8 @@ def run() -> Iterator[Row]:
         "All garbage": partial(dirty, lambda: random.Random(0).randbytes(4_000_000)),
         "1-byte feeds": partial(feeds, 1, 1000),
         "1,500-byte feeds": partial(feeds, 1500, 40_000),
-        "gzip": gzipped,
+        "gzip": partial(compressed, ".gz"),
+        "zstd": partial(compressed, ".zst"),
     }.items():
         named[f"{name}, rows"] = lambda case=case: case(call_rows())
         named[f"{name}, Arrow"] = lambda case=case: case(call_arrow())

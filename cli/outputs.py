@@ -19,7 +19,7 @@ from ..datasets.tables import Tables
 from ..generator import types
 from ..generator.files import replacing
 from ..generator.records import SINGLE
-from ..runtime.compression import COMPRESSIONS, import_codec, suffix_of
+from ..runtime.compression import COMPRESSIONS, import_codec
 from ..writers import FORMATS, Writer, open_writer
 from ..writers.base import Rows
 from ..writers.formats import format_of_suffix
@@ -82,7 +82,7 @@ class Destination:
 @contextmanager
 def _compressing(path: Path, file: IO[bytes]) -> Iterator[IO[bytes]]:
     """As the suffix says. No time is stored, so the same records give the same bytes."""
-    suffix = suffix_of(path)
+    suffix = path.suffix.lower()
     if suffix not in COMPRESSIONS:
         yield file
         return

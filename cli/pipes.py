@@ -56,6 +56,7 @@ class Recording(io.BufferedIOBase):
     def __init__(self, file: IO[bytes]) -> None:
         from tempfile import TemporaryFile
 
+        self._file = file
         self._read = getattr(file, "read1", file.read)
         self.copy = TemporaryFile()  # noqa: SIM115
 
@@ -64,6 +65,9 @@ class Recording(io.BufferedIOBase):
         self.copy.seek(0, os.SEEK_END)
         self.copy.write(piece)
         return piece
+
+    def fileno(self) -> int:
+        return self._file.fileno()
 
     def close(self) -> None:
         self.copy.close()

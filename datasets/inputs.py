@@ -6,9 +6,13 @@ import io
 import os
 from typing import IO, Any
 
-from ..runtime.compression import COMPRESSIONS, import_codec, read_pieces, suffix_of
+from ..runtime.compression import COMPRESSIONS, import_codec, read_pieces
 
 _PIECE = 1 << 18
+
+
+def suffix_of(path: str | os.PathLike[str]) -> str:
+    return os.path.splitext(path)[1].lower()
 
 
 def is_compressed(path: str | os.PathLike[str]) -> bool:
@@ -32,7 +36,7 @@ class _Unpacked(io.RawIOBase):
         self._start()
 
     def _start(self) -> None:
-        self._pieces = filter(None, read_pieces(self._file, self._suffix, _PIECE))
+        self._pieces = filter(None, read_pieces(self._file, _PIECE, self._suffix))
         self._piece = memoryview(b"")
         self._position = 0
         self._problem = ""

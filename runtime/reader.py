@@ -6,26 +6,16 @@ import os
 import warnings
 import weakref
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, suppress
-from datetime import datetime, timezone
+from contextlib import ExitStack
 from itertools import chain
 from typing import IO, Any, Generic
 
-from .compression import compression_hint, read_pieces, suffix_of
+from .compression import compression_hint, read_pieces
 from .drops import DataError, Drop, DropLog
 from .metrics import Metrics
 from .parser import Chunk, Item, StreamParser
 
 Source = str | os.PathLike[str] | IO[bytes] | Chunk
-
-
-def _modified(source: Any) -> datetime | None:
-    """When a file was last written. Pipes and bytes have no such time."""
-    with suppress(AttributeError, OSError, ValueError):
-        file = source if isinstance(source, str | os.PathLike) else source.fileno()
-        if os.path.isfile(file):
-            return datetime.fromtimestamp(os.path.getmtime(file), timezone.utc)
-    return None
 
 
 class Reader(Generic[Item]):
@@ -87,14 +77,12 @@ class Feeder:
         self, parser: StreamParser[Item], inputs: dict[str, Any]
     ) -> Generator[list[Item], None, None]:
         source, suffix, size = self._source, "", parser.CHUNK_SIZE
-        if getattr(parser, "file_time", False) is None:
-            setattr(parser, "file_time", _modified(source))  # noqa: B010
+        if hasattr(parser, "take_file_time"):  # for dates without a year
+            parser.take_file_time(source)
         with ExitStack() as stack:
             if isinstance(source, str | os.PathLike):
-                suffix, source = (
-                    suffix_of(source),
-                    stack.enter_context(open(source, "rb")),
-                )
+                suffix = os.path.splitext(source)[1].lower()
+                source = stack.enter_context(open(source, "rb"))
             if isinstance(source, bytes | bytearray | memoryview):
                 view = memoryview(source).cast("B")
                 self._hint = compression_hint(bytes(view[:8]))
@@ -102,15 +90,13 @@ class Feeder:
             elif hasattr(source, "encoding"):
                 raise TypeError("open the file in binary mode")
             else:
-                chunks = self._chunks(read_pieces(source, suffix, size), parser)
+                chunks = self._chunks(read_pieces(source, size, suffix), parser)
             yield []
             yield from parser.stream(chunks, **inputs)
         self.warn.detach()
         if self._broken is not None:
-            offset = parser.metrics.n_bytes_received_total
-            message = (
-                f"offset {offset}: the input cannot be read further: {self._broken}"
-            )
+            place = f"offset {parser.metrics.n_bytes_received_total}"
+            message = f"{place}: the input cannot be read further: {self._broken}"
             raise DataError(message, tuple(self.log.first)) from self._broken
         self.log.raise_any()
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from contextlib import suppress
 from contextvars import ContextVar
 from datetime import datetime, timedelta, timezone
 from typing import Any
@@ -26,6 +28,15 @@ class YearlessParser(StreamParser[Item]):
         if file_time and not file_time.tzinfo:
             file_time = file_time.replace(tzinfo=timezone.utc)
         self.file_time = file_time
+
+    def take_file_time(self, source: Any) -> None:
+        """From a path or an open file, unless one was given. Pipes and bytes have none."""
+        with suppress(AttributeError, OSError, ValueError):
+            file = source if isinstance(source, str | os.PathLike) else source.fileno()
+            if self.file_time is None and os.path.isfile(file):
+                self.file_time = datetime.fromtimestamp(
+                    os.path.getmtime(file), timezone.utc
+                )
 
     def _advance(self, chunk: Chunk, final: bool) -> list[Item]:
         token = _FILE_TIME.set(self.file_time)
