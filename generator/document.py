@@ -14,6 +14,7 @@ from .builtin import FORMATS
 from .diagnostics import Location, Report, suggest
 
 NAMESPACE = "http://www.ibm.com/software/data/infosphere/streams/parser"
+CSV_NAMESPACE = "http://www.ibm.com/software/data/infosphere/streams/csvparser"
 MAX_BYTES = 8 << 20
 MAX_DEPTH = 48
 _TOO_DEEP = f"elements are nested more than {MAX_DEPTH} deep"
@@ -131,7 +132,7 @@ def _convert(
     if depth > MAX_DEPTH:
         raise _TooDeep(location)
     return Element(
-        node.tag.removeprefix(f"{{{NAMESPACE}}}"),
+        node.tag.removeprefix(f"{{{NAMESPACE}}}").removeprefix(f"{{{CSV_NAMESPACE}}}"),
         {str(k): str(v) for k, v in node.items() if not str(k).startswith(_XSI)},
         tuple(_convert(child, lines, starts, depth + 1) for child in node),
         (node.text or "") + "".join(child.tail or "" for child in node),

@@ -15,7 +15,12 @@ from .spl import SplError, parse_tuple
 from .vocabulary import Rule
 
 # By root element. Each package has a module `frontend`.
-KINDS = {"structures": "binary", "text": "text", "serializer": "serializer"}
+KINDS = {
+    "structures": "binary",
+    "text": "text",
+    "mappings": "text.mappings",
+    "serializer": "serializer",
+}
 
 # Keywords of `read`, which input attributes share.
 _OPTION_NAMES = (

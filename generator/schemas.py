@@ -11,7 +11,7 @@ from pathlib import Path
 from lxml import etree
 
 from .binary.read.vocabulary import MAPPING
-from .document import NAMESPACE
+from .document import CSV_NAMESPACE, NAMESPACE
 from .files import write_text
 from .frontend import KINDS, front_end
 from .vocabulary import Attribute, Rule
@@ -29,7 +29,8 @@ def schemas() -> dict[str, str]:
         plain = f"{root}-no-namespace.xsd"
         files[plain] = _text(_schema(root, rule))
         # An included schema without a namespace takes that of the one that includes it.
-        wrapper = _root(targetNamespace=NAMESPACE)
+        namespace = CSV_NAMESPACE if root == "mappings" else NAMESPACE
+        wrapper = _root(targetNamespace=namespace)
         _add(wrapper, "include", schemaLocation=plain)
         files[f"{root}.xsd"] = _text(wrapper)
     return files

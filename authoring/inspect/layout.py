@@ -111,7 +111,8 @@ def describe(checked: Checked) -> list[str]:
     """Any kind of definition. Lines that start a section are not indented."""
     if isinstance(checked.plan, Plan):
         return [printable(line) for line in _describe_binary(checked.plan)]
-    module = import_module(f".describe.{KINDS[checked.kind]}", __package__)
+    family = KINDS[checked.kind].partition(".")[0]
+    module = import_module(f".describe.{family}", __package__)
     return list(module.describe(checked.plan))
 
 

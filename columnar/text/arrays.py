@@ -39,15 +39,29 @@ def layout_arrays(
 
     Where one of the `nulled` texts means None, `column` has made it null already.
     """
+    escapes = b"\\" in sieve.data
+
+    def values(index: int, cell: Any, type: pa.DataType, doubt: Flags) -> pa.Array:
+        return cell_values(cell, column(index), type, doubt, nulled, escapes)
+
+    return field_arrays(layout, values, sieve, schema, inputs)
+
+
+def field_arrays(
+    layout: Any,
+    values: Callable[[int, Any, pa.DataType, Flags], pa.Array],
+    sieve: Sieve,
+    schema: pa.Schema,
+    inputs: dict[str, Any],
+) -> list[pa.Array] | None:
+    """`values` reads the column of an index with a cell, and marks the rows that it doubts."""
     if sieve.doubt.all():
         return None
     doubt: Flags = np.zeros(len(sieve.lines), bool)
-    arrays, escapes = [], b"\\" in sieve.data
+    arrays = []
     for (source, cell), field in zip(layout.fields, schema):
         if isinstance(source, int):
-            arrays.append(
-                cell_values(cell, column(source), field.type, doubt, nulled, escapes)
-            )
+            arrays.append(values(source, cell, field.type, doubt))
             continue
         escaped: dict[str, int] = {}
         value = cell.absent if source is None else inputs[source]

@@ -12,10 +12,10 @@ from .plan import TextPlan
 from .vocabulary import VOCABULARY
 
 
-def describe_text(root: Element, plan: TextPlan) -> Node:
+def describe_text(root: Element, plan: TextPlan, rule: Rule = VOCABULARY) -> Node:
     inputs = [node("input", name=it.name, type=it.type) for it in plan.inputs]
     settled = {"format": plan.format, "encoding": plan.encoding, "inputs": inputs}
-    return Node("text", _describe(root, VOCABULARY).parts | settled)
+    return Node("text", _describe(root, rule).parts | settled)
 
 
 def _describe(element: Element, rule: Rule) -> Node:

@@ -16,7 +16,7 @@ from ..vocabulary import is_true
 from .adaptive.patterns import character_set
 from .cells import Number, cell_of, constant_of, enum_aliases
 from .nodes import Json, Node, unescape_literal
-from .vocabulary import APPLICABLE
+from .vocabulary import ALTERNATIVES, APPLICABLE
 
 MAX_ITEMS = 1 << 16
 _TEXTS = types.String | types.Blob
@@ -40,6 +40,8 @@ def check_applicable(root: Element, format: str, report: Report) -> None:
         for child in element.children:
             if child.tag not in ("alternative", "variable"):
                 visit(child, APPLICABLE[format][1])
+            elif child.tag == "alternative" and format in ALTERNATIVES:
+                visit(child, ALTERNATIVES[format])
             elif format == "adaptive":
                 visit(child, set(child.attributes))
             else:
@@ -47,6 +49,25 @@ def check_applicable(root: Element, format: str, report: Report) -> None:
                 report.error("not-applicable", message, child.location, "remove it")
 
     visit(root, APPLICABLE[format][0])
+
+
+def read_count(
+    node: Node, name: str, least: int, most: int, report: Report
+) -> int | None:
+    if (text := node.own.get(name)) is None:
+        return None
+    if re.fullmatch("[0-9]{1,10}", text.strip()) and least <= int(text) <= most:
+        return int(text)
+    message = f"`{name}` is a number from {least} to {most}"
+    report.error("bad-value", message, node.location)
+    return None
+
+
+def check_delimiter(record: Node, report: Report) -> None:
+    delimiter = record.literal("delimiter")
+    if "delimiter" in record.own and (len(delimiter) != 1 or delimiter in '"\r\n'):
+        message = "a CSV `delimiter` is one character, and no quote or line end"
+        report.error("bad-value", message, record.location)
 
 
 def record_start(root: Element, format: str, report: Report) -> re.Pattern[str] | None:

@@ -9,6 +9,7 @@ from ...runtime.text.events import EventTimeCell
 from .. import types
 from ..diagnostics import Report
 from .cells import Call, Source, absent_of, cell_of, table_cell
+from .checks import check_delimiter
 from .nodes import Json, Node
 from .plan import TextPlan
 
@@ -28,9 +29,7 @@ def _plain(record: Node, name: str, type: types.Type) -> Node:
 
 def plan_csv(record: Node, plan: TextPlan, report: Report) -> None:
     delimiter = record.literal("delimiter")
-    if "delimiter" in record.own and (len(delimiter) != 1 or delimiter in '"\r\n'):
-        message = "a CSV `delimiter` is one character, and no quote or line end"
-        report.error("bad-value", message, record.location)
+    check_delimiter(record, report)
     passed = plan.passed(record, report)
     if len(passed) == len(record.children):
         report.error(

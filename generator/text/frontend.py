@@ -19,9 +19,11 @@ from .adaptive.plan import plan_adaptive
 from .canonical import describe_text
 from .cells import Source, lacks_year, source_of
 from .checks import check_applicable, check_values, record_start
+from .fixed import plan_fixed
 from .formats import plan_csv, plan_events, plan_json, plan_zeek
 from .nodes import Node, read_record
 from .plan import TextPlan
+from .unused import check_unused
 from .vocabulary import VOCABULARY
 
 __all__ = ["VOCABULARY", "plan", "render_arrow", "render_rows"]
@@ -40,18 +42,12 @@ _NOT_BY_LINE = re.compile("utf-7|iso2022.*|hz|idna|punycode|.*escape|undefined")
 
 def plan(root: Element, options: Options, report: Report) -> TextPlan | None:
     format = root.get("format", "adaptive").replace("bro", "zeek")
-    for name in ("mapping", "schema", "encoder"):
-        if getattr(options, name):
-            message = f"`--{name}` does not apply to a text definition"
-            help = "leave it out: the definition's fields are the output"
-            report.error("not-applicable", message, Location(f"--{name}"), help)
+    planned = begin_plan(root, format, options, report)
     check_applicable(root, format, report)
-    planned = TextPlan(
-        format, _encoding(root, options, report), read_inputs(options, report)
-    )
-    _plan_reading(root, options, planned, report)
     if format == "adaptive":
         plan_adaptive(root, planned, report)
+    elif format == "fixed":
+        plan_fixed(root, planned, report)
     else:
         record, before = read_record(root, {}, report), report.errors
         for node in record.walk():
@@ -59,6 +55,7 @@ def plan(root: Element, options: Options, report: Report) -> TextPlan | None:
         for node in record.children:
             _check_nesting(node, format, report)
         if report.errors == before:
+            check_unused(record, format, report)
             _PLANNERS[format](record, planned, report)
     if report.errors:
         return None
@@ -76,6 +73,22 @@ def plan(root: Element, options: Options, report: Report) -> TextPlan | None:
     planned.is_yearless |= any(map(lacks_year, nodes))
     names = tuple(table.name for table in planned.tables)
     planned.settings = {"STRUCTURES": names, **planned.settings}
+    return planned
+
+
+def begin_plan(
+    root: Element, format: str, options: Options, report: Report
+) -> TextPlan:
+    """With the settings that do not depend on the fields."""
+    for name in ("mapping", "schema", "encoder"):
+        if getattr(options, name):
+            message = f"`--{name}` does not apply to a text definition"
+            help = "leave it out: the definition's fields are the output"
+            report.error("not-applicable", message, Location(f"--{name}"), help)
+    planned = TextPlan(
+        format, _encoding(root, options, report), read_inputs(options, report)
+    )
+    _plan_reading(root, options, planned, report)
     return planned
 
 
@@ -134,8 +147,8 @@ def _check_nesting(node: Node, format: str, report: Report) -> None:
         isinstance(node.base, types.List | types.Set) and node.children[0].is_scalar
     )
     if not (node.is_scalar or format == "jsonl" or (format == "zeek" and is_list)):
-        allowed = "scalars" + ", and lists and sets of them" * (format == "zeek")
-        message = f"`{node.path}`: the format `{format}` has only {allowed}"
+        more = ", and lists and sets of them" if format == "zeek" else ""
+        message = f"`{node.path}`: the format `{format}` has only scalars{more}"
         report.error("bad-type", message, node.location)
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from .. import types
 from ..diagnostics import Location, Report, suggest
 from ..document import Element
+from ..records import SINGLE
 from ..spl import SplError, parse_type
 from ..vocabulary import is_true
 from .vocabulary import INHERITED, PAIRED, global_name
@@ -121,6 +122,25 @@ def read_record(element: Element, above: Mapping[str, str], report: Report) -> N
     record = types.Tuple((), description=element.get("description"))
     node = Node(element.get("name"), "", record, element.location, own)
     return _with_parts(node, element, False, report)
+
+
+def read_records(root: Element, report: Report) -> dict[str, Node]:
+    """The root's record, or that of each alternative, by the name of its table."""
+    alternatives = root.all("alternative")
+    if alternatives and (stray := root.first("field")):
+        message = "with alternatives, each `<field>` belongs in one of them"
+        report.error("not-applicable", message, stray.location)
+    records: dict[str, Node] = {}
+    for element in alternatives or [root]:
+        name = element.get("name", SINGLE)
+        if name in records or not name:
+            message = f"the name `{name}` is empty or used twice"
+            report.error("duplicate-name", message, element.location)
+        if not (element.first("field") or is_true(element.get("skip"))):
+            message = f"`<{element.tag}>` needs a `<field>`"
+            report.error("missing-element", message, element.location)
+        records[name] = read_record(element, root.attributes, report)
+    return records
 
 
 def _with_parts(node: Node, element: Element, declared: bool, report: Report) -> Node:

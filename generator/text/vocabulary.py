@@ -15,7 +15,7 @@ SKIPPERS = {
 }
 STRICT, KEYED = "strictTypeOrdered", "openAttrNamePaired"
 SCHEMES = (STRICT, "openTypeOrdered", "openTypeUnordered", "firstTypePaired", KEYED)
-FORMATS = ("adaptive", "csv", "clf", "cef", "leef", "zeek", "bro", "jsonl")
+FORMATS = ("adaptive", "csv", "fixed", "clf", "cef", "leef", "zeek", "bro", "jsonl")
 
 
 def _flag(description: str) -> Attribute:
@@ -104,7 +104,24 @@ _LOCAL = {
 }
 _NODE = _DESCRIPTION | _LOCAL | PAIRED | _GLOBAL | INHERITED | _SKIP_COUNTS
 _NAME = {"name": Attribute("The name.", required=True)}
-_FIELD = Rule("TextField", "A field of a record or a tuple.", _NAME | _NODE)
+_COLUMN = {
+    "start": Attribute("The column's first place, from 1; by default the next (ours)."),
+    "end": Attribute("The column's last place (ours)."),
+    "width": Attribute("How many places the column has (ours)."),
+    "impliedDecimals": Attribute("How many of the digits are the fraction (ours)."),
+    "align": Attribute(
+        "With `left`, a line may end within the number's column (ours).",
+        choices=("left", "right"),
+    ),
+    "trim": _flag("Whether to strip spaces around strings (ours)."),
+}
+_LENGTH = {"length": Attribute("The exact length of each fixed-width line (ours).")}
+_TAG = {
+    "tag": Attribute("The text by which this type of line is known (ours)."),
+    "tagStart": Attribute("The tag's first place; 1 by default (ours)."),
+    "skip": _flag("Whether such lines are only counted (ours)."),
+}
+_FIELD = Rule("TextField", "A field of a record or a tuple.", _NAME | _NODE | _COLUMN)
 _PART = Rule("TextPart", "The elements of a collection, or a map's keys.", _NODE)
 for _rule in (_FIELD, _PART):
     _rule.children.update(field=_FIELD, key=_PART, value=_PART)
@@ -145,8 +162,13 @@ _PARSER = {
 }
 _OTHER_FORMATS = {
     "delimiter": Attribute("What separates CSV cells or LEEF attributes (ours)."),
-    "header": _flag("False if the columns are the fields, with no header (ours)."),
-    "trim": _flag("Whether to strip spaces around CSV strings (ours)."),
+    "header": _flag("Whether the input starts with a header (ours)."),
+    "trim": _COLUMN["trim"],
+    **_LENGTH,
+    "widthsIn": Attribute(
+        "What the places of fixed-width text count (ours).",
+        choices=("characters", "bytes"),
+    ),
     "logFormat": Attribute(
         "An Apache `LogFormat` or nginx `log_format` string (ours)."
     ),
@@ -160,7 +182,7 @@ VOCABULARY = Rule(
         "alternative": Rule(
             "TextAlternative",
             "One of several kinds of record, tried in order.",
-            _NAME | _RECORD,
+            _NAME | _RECORD | _LENGTH | _TAG,
             {"field": _FIELD},
         ),
         "variable": Rule(
@@ -175,6 +197,12 @@ _TIMES = {"tsFormat", "timeZone", "year"}
 _NUMBERS = {"decimalMark", "thousandsSeparator"}
 _TYPED = {"name", "type", "description", "defaultValue", "enumAliasesMap", *_TIMES}
 _KEYED = {*_TYPED, "attrFieldName", "base64Mode"}
+_FIXED_RECORD = {"undefined", "passAttrs", *_LENGTH, *_NUMBERS, *_TIMES}
+# The attributes of an `<alternative>`, in the formats that have them.
+ALTERNATIVES = {
+    "adaptive": {"name", *_RECORD},
+    "fixed": {"name", "description", *_FIXED_RECORD, *_TAG},
+}
 # By format: the attributes of the root, and those of its fields.
 APPLICABLE: dict[str, tuple[set[str], set[str]]] = {
     format: ({*_ANY_FORMAT, *root}, {*fields})
@@ -185,6 +213,11 @@ APPLICABLE: dict[str, tuple[set[str], set[str]]] = {
             {"delimiter", "header", "trim", "comment", "undefined", "passAttrs"}
             | {*_NUMBERS, *_TIMES},
             {*_KEYED, "optional", *_NUMBERS},
+        ),
+        (
+            "fixed",
+            {"header", "trim", "comment", "widthsIn", *_FIXED_RECORD},
+            {*_TYPED, "base64Mode", "optional", *_NUMBERS, *_COLUMN},
         ),
         ("clf", {"logFormat", "timeZone", "year"}, _TYPED),
         ("cef", _TIMES, {*_KEYED, "label"}),

@@ -52,6 +52,13 @@ FORMATS = {
     "csv with marks": ("n:int32 f:float64 d:optional<decimal(9,2)>", {"format": "csv", "thousandsSeparator": ".", "decimalMark": ","},
         ("n;f;d\n", "1.234;1,5;1.000,25", "7;-1.234.567;", "4,0;(2);3")),
     "several lines": ("n:int32 s:rstring", {"globalDelimiter": ",", "recordStart": "[0-9]", "comment": "#"}, ("", "1,a", "2,b\n  c\n\nd", "3,é")),
+    "fixed": ("s:rstring i:int16 d:optional<decimal(6,2)> f:float32 u:uint8 t:rstring",
+        {"format": "fixed", "comment": "#", "s": {"width": 4}, "i": {"width": 5}, "d": {"width": 6, "impliedDecimals": 2}, "f": {"width": 5}, "u": {"width": 3, "defaultValue": 7}, "t": {"width": 12, "trim": "false"}},
+        ("", "ab  -0012001250 1.50255twelve chars", " é     12      -3         x ", "      +1  -1.5  .25   0", "abcd   1-     0    0  1a               ")),
+    "fixed in bytes": ("s:rstring i:int64", {"format": "fixed", "widthsIn": "bytes", "header": "true", "length": 8, "s": {"width": 4}, "i": {"width": 3}},
+        ("name n\n", "ab   12 ", "é    1x", "abcd001 ")),
+    "tagged": ("", {"format": "fixed", "body": '<alternative name="a" tag="A"><field name="n" type="int8" start="2" width="3"/></alternative><alternative name="z" tag="99" skip="true"/>'
+        '<alternative name="b" tag="B" tagStart="3"><field name="s" type="rstring" width="6"/></alternative>'}, ("", "A 12", "éxBs", "A-01\n99", "  B")),
     "clf": ("", {"format": "clf"},
         ("", f'1.2.3.4 - - {AT} "GET /a HTTP/1.1" 200 512 "http://r/" "Agent (é) 1"', f'::1 - ann {AT} "POST /b c HTTP/2" 404 -', f'h - - {AT} "-" 408 0 "-" "-" "10.0.0.1"')),
     "nginx": ("", {"format": "clf", "logFormat": '$remote_addr $time_local "$request" $request_time $msec'},

@@ -51,6 +51,19 @@ def some(chance, choices, rate):
     return {k: chance.choice(v) for k, v in choices.items() if chance.random() < rate}
 
 
+def a_field(chance):
+    type = chance.choice(list(VALUES))
+    own = some(chance, OF_FIELDS, chance.choice([0, 0.2]))
+    idle = set()  # directives that the type would refuse
+    if type != "timestamp" or "tsFormat" in own:
+        idle |= {"tsToken"} if type == "timestamp" else {"tsFormat", "tsToken"}
+    if "string" not in type:
+        idle.add("quotedStrings")
+    if "string" not in type or "[" in type or "quotedStrings" in own:
+        idle |= {"quotedOptStrings", "escapeChar"}
+    return type, {name: text for name, text in own.items() if name not in idle}
+
+
 def a_line(chance, root, fields):
     parts = [root.get("tuplePrefix", "")]
     for type, own in fields:
@@ -74,13 +87,7 @@ def test_layouts_agree_with_the_functions(define):
         root |= some(
             chance, {"globalSkipper": ["none", "tab", "blank", "control"]}, 0.4
         )
-        fields = [
-            (
-                chance.choice(list(VALUES)),
-                some(chance, OF_FIELDS, chance.choice([0, 0.2])),
-            )
-            for _ in range(chance.randint(1, 3))
-        ]
+        fields = [a_field(chance) for _ in range(chance.randint(1, 3))]
         listed = " ".join(f"f{n}:{type}" for n, (type, _) in enumerate(fields))
         own = {f"f{n}": directives for n, (_, directives) in enumerate(fields)}
         definition = define(listed, **root, **own)

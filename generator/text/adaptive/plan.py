@@ -7,12 +7,12 @@ import codecs
 from ... import types
 from ...diagnostics import Report
 from ...document import Element
-from ...records import SINGLE
 from ...spl import SplError, parse_type
 from ..cells import Source
 from ..checks import check_directives, check_values
-from ..nodes import Composite, Node, read_record, unescape_literal
+from ..nodes import Composite, Node, read_records, unescape_literal
 from ..plan import TextPlan
+from ..unused import check_unused, check_unused_settings
 from .descent import Descent
 from .flat import NotFlat, flat_layout
 from .places import Place, skipper_of
@@ -21,7 +21,7 @@ from .places import Place, skipper_of
 def plan_adaptive(root: Element, plan: TextPlan, report: Report) -> None:
     variables = _read_variables(root, report)
     codec = _working_codec(plan.encoding)
-    records = _read_records(root, report)
+    records = read_records(root, report)
     nodes = [node for record in records.values() for node in record.walk()]
     for node in nodes:
         check_values(node, "adaptive", report)
@@ -33,6 +33,9 @@ def plan_adaptive(root: Element, plan: TextPlan, report: Report) -> None:
         report.error("not-applicable", message, root.location)
     if report.errors:
         return
+    for record in records.values():
+        check_unused(record, "adaptive", report)
+    check_unused_settings(root, list(records.values()), report)
     records = {name: plan.add_record(record, name) for name, record in records.items()}
     first = plan.records[0]
     descent = Descent(variables, first.flag("explain"), first.flag("batch"))
@@ -87,24 +90,6 @@ def _working_codec(encoding: str) -> str:
     if letters[:128] == list(map(chr, range(128))):
         return encoding
     return "latin-1" if max(letters) <= "\xff" else "utf-8"
-
-
-def _read_records(root: Element, report: Report) -> dict[str, Node]:
-    alternatives = root.all("alternative")
-    if alternatives and (stray := root.first("field")):
-        message = "with alternatives, each `<field>` belongs in one of them"
-        report.error("not-applicable", message, stray.location)
-    records: dict[str, Node] = {}
-    for element in alternatives or [root]:
-        name = element.get("name", SINGLE)
-        if name in records or not name:
-            message = f"the name `{name}` is empty or used twice"
-            report.error("duplicate-name", message, element.location)
-        if not element.first("field"):
-            message = f"`<{element.tag}>` needs a `<field>`"
-            report.error("missing-element", message, element.location)
-        records[name] = read_record(element, root.attributes, report)
-    return records
 
 
 def _read_variables(root: Element, report: Report) -> dict[str, types.Type]:

@@ -1,0 +1,284 @@
+"""Fixed-width lines, a column at a time. Plain numbers are read straight from the input."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..kernels import inlined, kernel
+from .arrays import cell_values, field_arrays
+from .blocks import ArrowLines, Flags, Part, Positions, Sieve
+from .spans import _index, words_of
+
+_NUMBER, _BLANK, _OTHER = range(3)
+_POWERS = 10 ** np.arange(19, dtype=np.int64)
+_EIGHT_SPACES = np.uint64(0x2020202020202020)
+
+
+@kernel
+def _find_offsets(
+    codes: Positions,
+    starts: Positions,
+    ends: Positions,
+    positions: Positions,
+    is_ascii: bool,
+    offsets: Positions,
+    lengths: Positions,
+) -> None:
+    """Where each line has each of the ascending `positions`, and its length, in characters."""
+    if is_ascii:
+        for number in range(len(positions)):
+            for line in range(len(starts)):
+                offsets[number, line] = min(
+                    starts[line] + positions[number], ends[line]
+                )
+        for line in range(len(starts)):
+            lengths[line] = ends[line] - starts[line]
+        return
+    for line in range(len(starts)):
+        at, end, count = starts[line] + 0, ends[line], 0
+        for number in range(len(positions) + 1):
+            while at < end and (number == len(positions) or count < positions[number]):
+                at += 1
+                count += codes[_index(at)] & 0xC0 != 0x80
+            if number < len(positions):
+                offsets[number, line] = at
+        lengths[line] = count
+
+
+@inlined
+def _after_spaces(codes: Positions, at: int, stop: int) -> int:
+    while at < stop and codes[_index(at)] == 32:
+        at += 1
+    return at
+
+
+@kernel
+def _find_blanks(
+    codes: Positions, starts: Positions, stops: Positions, blank: Flags
+) -> None:
+    for line in range(len(starts)):
+        blank[line] = _after_spaces(codes, starts[line] + 0, stops[line]) == stops[line]
+
+
+@kernel
+def _copy_cells(
+    codes: Positions,
+    words: Positions,
+    starts: Positions,
+    stops: Positions,
+    trim: bool,
+    offsets: Positions,
+    out: Positions,
+    out_words: Positions,
+) -> None:
+    """`out` has eight bytes to spare."""
+    total = offsets[0] = 0
+    for line in range(len(starts)):
+        at, stop = starts[line] + 0, stops[line] + 0
+        if trim:
+            at = _after_spaces(codes, at, stop)
+            while stop - 8 > at and words[_index(stop - 8)] == _EIGHT_SPACES:
+                stop -= 8
+            while stop > at and codes[_index(stop - 1)] == 32:
+                stop -= 1
+        if stop < len(words):
+            for place in range(0, stop - at, 8):
+                out_words[_index(total + place)] = words[_index(at + place)]
+        else:
+            for place in range(stop - at):
+                out[total + place] = codes[at + place]
+        total += stop - at
+        offsets[line + 1] = total
+
+
+@kernel
+def _read_numbers(
+    codes: Positions,
+    starts: Positions,
+    stops: Positions,
+    implied: int,
+    scale: int,
+    limits: Positions,
+    powers: Positions,
+    values: Positions,
+    floats: Positions,
+    states: Positions,
+) -> None:
+    """`values` gets each number times 10**`scale`. Without a scale, `floats` gets it."""
+    for line in range(len(starts)):
+        stop = stops[line] + 0
+        at = _after_spaces(codes, starts[line] + 0, stop)
+        values[line] = 0
+        if at == stop:
+            states[line] = _BLANK
+            continue
+        is_negative = codes[_index(at)] == 45
+        at += is_negative or (codes[_index(at)] == 43 and limits[0] < 0)
+        first, point, value = at, -1, 0
+        while at < stop:
+            digit = np.int64(codes[_index(at)]) - 48
+            if 0 <= digit <= 9:
+                value = value * 10 + digit
+            elif digit == -2 and point < 0 and scale:
+                point = at
+            else:
+                break
+            at += 1
+        digits = at - first - (point >= 0)
+        places = implied if point < 0 else at - point - 1
+        states[line] = _OTHER
+        if not digits or _after_spaces(codes, at, stop) < stop:
+            continue
+        if is_negative:
+            if not value:
+                continue
+            value = -value
+        if scale < 0:
+            if digits <= 15 and places <= 18:  # both are exact, so one rounding
+                floats[line], states[line] = value / powers[places], _NUMBER
+        elif places <= scale and digits + scale - places <= 18:
+            value *= powers[scale - places]
+            if limits[0] <= value <= limits[1]:
+                values[line], states[line] = value, _NUMBER
+
+
+class _Cut:
+    """Some lines of a sieve, and where each has the given positions."""
+
+    def __init__(self, sieve: Sieve, lines: Positions, positions: set[int]) -> None:
+        self.codes = sieve.codes
+        starts, ends = sieve.starts[:-1], sieve.starts[1:] - 1
+        if len(lines) < sieve.count:
+            starts, ends = starts[lines], ends[lines]
+        ordered = sorted({0, *positions})
+        offsets = np.empty((len(ordered), len(lines)), np.int32)
+        self.lengths = np.empty(len(lines), np.int64)
+        _find_offsets(
+            self.codes,
+            starts,
+            ends,
+            np.array(ordered),
+            sieve.is_ascii,
+            offsets,
+            self.lengths,
+        )
+        self.at = dict(zip(ordered, offsets))
+        self.ends = ends.astype(np.int32)
+
+    def is_blank_from(self, position: int) -> Flags:
+        blank = np.empty(len(self.ends), bool)
+        _find_blanks(self.codes, self.at[position], self.ends, blank)
+        return blank
+
+    def holds(self, position: int, tag: str) -> Flags:
+        found: Flags = self.lengths >= position + len(tag)
+        for place, code in enumerate(tag.encode()):
+            found &= self.codes.take(self.at[position] + place, mode="clip") == code
+        return found
+
+    def texts(self, column: Any) -> pa.Array:
+        starts, stops = self.at[column.start], self.at[column.stop]
+        offsets = np.empty(len(starts) + 1, np.int32)
+        text = pa.allocate_buffer(int((stops - starts).sum()) + 8)
+        out = np.frombuffer(text, np.uint8)
+        source = self.codes, words_of(self.codes), starts, stops, column.trim
+        _copy_cells(*source, offsets, out, words_of(out))
+        buffers = [None, pa.py_buffer(offsets), text.slice(0, offsets[-1])]
+        return pa.Array.from_buffers(pa.string(), len(starts), buffers)
+
+    def numbers(self, column: Any, cell: Any, type: pa.DataType, doubt: Flags) -> Any:
+        """An array, or None where the cell is no number or too many are not plain ones."""
+        number = cell.number if hasattr(cell, "places") else cell
+        if cell.blanks not in ({}, {"": None}):
+            return None
+        if number.kind == "integer" and pa.types.is_integer(type):
+            scale, low, high = 0, number.low, min(number.high, 10**18)
+        elif number.kind == "decimal" and pa.types.is_decimal128(type):
+            high = 10 ** min(type.precision, 18) - 1
+            scale, low = type.scale, -high
+        elif number.kind == "float":
+            scale, low, high = -1, -1, 1
+        else:
+            return None
+        values, states = np.empty(len(doubt), np.int64), np.empty(len(doubt), np.uint8)
+        floats = values.view(np.float64)
+        source = self.codes, self.at[column.start], self.at[column.stop]
+        rules = getattr(cell, "places", 0), scale, np.array([low, high]), _POWERS
+        _read_numbers(*source, *rules, values, floats, states)
+        valid = None
+        if states.any():
+            unread = states == _OTHER if cell.blanks else states != _NUMBER
+            if np.count_nonzero(unread & ~doubt) > len(doubt) // 64:
+                return None
+            doubt |= unread
+            valid = pa.py_buffer(np.packbits(states == _NUMBER, bitorder="little"))
+        if number.kind == "decimal":
+            values = np.stack((values, values >> 63), 1)
+        else:
+            values = (floats if scale else values).astype(
+                type.to_pandas_dtype(), copy=False
+            )
+        return pa.Array.from_buffers(type, len(doubt), [valid, pa.py_buffer(values)])
+
+
+class FixedLines(ArrowLines):
+    def _read_parts(self, sieve: Sieve) -> list[Part] | None:
+        kinds = self._layout.kinds
+        sieve.suspect_texts(self._layout.suspects)
+        everything = sieve.lines
+        if len(kinds) == 1 and not kinds[0].tag:
+            groups = [everything]
+        else:
+            cut = _Cut(sieve, everything, {kind.tag_start for kind in kinds})
+            left, groups = np.ones(sieve.count, bool), []
+            for kind in kinds:
+                own = left & cut.holds(kind.tag_start, kind.tag)
+                left &= ~own
+                groups.append(np.flatnonzero(own))
+            sieve.doubt |= left
+        parts = []
+        for kind, lines in zip(kinds, groups):
+            if kind.record is None:
+                sieve.doubt[lines] = True
+                continue
+            schema = self._table_of(kind.record)[1]
+            sieve.lines = lines
+            columns = self._read_kind(kind, sieve, schema) if len(lines) else None
+            if columns is None:
+                sieve.doubt[lines] = True
+                lines, columns = lines[:0], [pa.nulls(0, it.type) for it in schema]
+            parts.append(Part(kind.record, lines, columns))
+        return parts
+
+    def _read_kind(
+        self, kind: Any, sieve: Sieve, schema: pa.Schema
+    ) -> list[pa.Array] | None:
+        edges = {edge for place in kind.places for edge in place[:2]}
+        cut = _Cut(sieve, sieve.lines, {kind.full, *edges})
+        unsure = cut.is_blank_from(0)
+        if (cut.lengths != kind.full).any():
+            is_whole = np.frombuffer(kind.is_whole, bool)
+            unsure |= ~is_whole.take(cut.lengths, mode="clip")
+            is_longer = cut.lengths > kind.full
+            unsure |= is_longer if kind.length else ~cut.is_blank_from(kind.full)
+        if not sieve.is_ascii and kind.unit != "characters":
+            is_wide = cut.ends - cut.at[0] > cut.lengths
+            unsure |= is_wide if kind.unit else is_wide & (cut.lengths < kind.full)
+        sieve.doubt[sieve.lines[unsure]] = True
+
+        def values(index: int, cell: Any, type: pa.DataType, doubt: Flags) -> pa.Array:
+            doubt |= unsure
+            column = kind.places[index]
+            numbers = cut.numbers(column, cell, type, doubt)
+            if numbers is not None:
+                return numbers
+            texts = cut.texts(column)
+            if not sieve.is_ascii and sieve.doubt.any():  # those may not be UTF-8
+                texts = pc.if_else(sieve.doubt[sieve.lines], None, texts)
+            return cell_values(cell, texts, type, doubt, escapes=False)
+
+        return field_arrays(kind, values, sieve, schema, self._inputs)

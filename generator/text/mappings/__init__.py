@@ -1,0 +1,1 @@
+"""The mapping document of IBM's CSVParse, as a definition."""

@@ -1,0 +1,137 @@
+import random
+import subprocess
+import sys
+from decimal import Decimal
+
+import pytest
+
+import recordsmith
+
+from support import EXAMPLES
+
+NACHA = EXAMPLES / "nacha"
+
+
+@pytest.fixture
+def stock(define):
+    def stock(**settings):
+        fields = "id:rstring name:rstring price:decimal(6,2) note:rstring"
+        price = {"start": 13, "end": 17, "impliedDecimals": 2} | settings.pop(
+            "price", {}
+        )
+        widths = {"id": {"width": 4}, "name": {"width": 8}, "note": {"width": 4}}
+        return define(fields, format="fixed", price=price, **widths, **settings)
+
+    return stock
+
+
+def test_columns_stay_in_place(stock, read):
+    text = "A001Oslo    01234note\r\n  A2        -1.5 \n\n    Málaga  0012-a   \0\0\n"
+    assert read(stock(), text) == (
+        [
+            ("A001", "Oslo", Decimal("12.34"), "note"),
+            ("A2", "", Decimal("-1.50"), ""),
+            ("", "Málaga", Decimal("-0.12"), "a"),
+        ],
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "settings", "cause"),
+    [
+        ("A001Oslo    012", {}, "all 5 places"),
+        ("A001Oslo", {}, "`price`: expected a number"),
+        ("A001Oslo    01234note!", {}, "end after 21 characters"),
+        ("A001Oslo\t01234", {}, "tabs"),
+        ("A001Málaga 012340000", {}, 'widthsIn="bytes"'),
+        ("A001Oslo    01234", {"length": 21}, "a line of 21 characters"),
+        ("A00éOslo   01234note", {"widthsIn": "bytes"}, "whole characters"),
+    ],
+)
+def test_a_line_that_may_have_shifted_is_dropped(line, settings, cause, stock, read):
+    records, (drop,) = read(stock(**settings), line)
+    assert not records and cause in drop.message
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ("A001Málaga 00012", {"widthsIn": "bytes"}),
+        ("A001Málaga  12", {"price": {"align": "left"}}),
+        ("A001Málaga  00012    rest", {"length": 25}),
+        ("ID  NAME    PRICE\nA001Málaga  00012", {"header": "true"}),
+        ("A001Málaga  00012", {"header": "true"}),
+    ],
+)
+def test_settings(text, settings, stock, read):
+    assert read(stock(**settings), text) == (
+        [("A001", "Málaga", Decimal("0.12"), "")],
+        [],
+    )
+
+
+def test_numbers_are_what_python_makes_of_them(define):
+    chance = random.Random(1)
+    numbers = [chance.randint(-(10**n), 10**n) for n in range(1, 18) for _ in range(40)]
+    wide = {"width": 20}
+    implied = {**wide, "impliedDecimals": 3}
+    fields = "i:int64 f:float64 d:decimal(22,4) g:float64"
+    module = recordsmith.load_arrow(
+        define(fields, format="fixed", i=wide, f=implied, d=implied, g=wide)
+    )
+    for some in (numbers[:400], numbers):
+        lines = (f"{n:20}{n:020}{n:<+20}{Decimal(n).scaleb(-1):20f}\n" for n in some)
+        data = "".join(lines).encode()
+        expected = [(n, n / 1000, Decimal(n).scaleb(-3), n / 10) for n in some]
+        assert list(module.rows.read(data)) == expected
+        assert list(zip(*module.read(data).read_all().to_pydict().values())) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('<field name="a" type="int8"/>', "needs a `width` or an `end`"),
+        ('<field name="a" type="int8" start="2" end="3" width="3"/>', "do not agree"),
+        ('<field name="a" type="int8" width="0"/>', "a number from 1"),
+        ('<field name="a" type="int8" width="10"/>', "needs 10 places"),
+        ('<field name="a" type="int8" width="2" impliedDecimals="1"/>', "or a decimal"),
+        (
+            '<alternative name="a" tag="9"><field name="a" type="int8" width="1"/></alternative>'
+            '<alternative name="b" tag="99" skip="true"/>',
+            "`a` takes them first",
+        ),
+    ],
+)
+def test_mistakes_in_the_definition(content, message):
+    with pytest.raises(recordsmith.DefinitionError, match=message):
+        recordsmith.load(f'<text format="fixed" length="9">{content}</text>'.encode())
+
+
+def run(script, *arguments):
+    command = [sys.executable, NACHA / script, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def test_the_nacha_totals_are_checked(tmp_path):
+    text = (NACHA / "payments.ach").read_text()
+    assert run("make_file.py").stdout == text
+    checked = run("check_totals.py", NACHA / "payments.ach")
+    assert checked.stdout in (NACHA / "README.md").read_text()
+    assert (checked.returncode, checked.stdout.count("\n")) == (0, 3)
+    lines = text.split("\n")
+    lines[2] = f"{lines[2][:29]}1{lines[2][30:]}"
+    (tmp_path / "wrong.ach").write_text("\n".join(lines))
+    assert "batch 1: `credits`" in run("check_totals.py", tmp_path / "wrong.ach").stderr
+
+
+def test_the_tables_of_a_large_nacha_file_add_up_and_keep_their_order():
+    data = run("make_file.py", "1500").stdout.replace("\n", "\r\n").encode()
+    module = recordsmith.load_arrow(NACHA / "text.xml")
+    tables = module.tables(data, order=True)
+    (control,) = tables["file_control"].to_pylist()
+    entries = tables["entry"].to_pydict()
+    assert sum(entries["amount"]) == control["debits"] + control["credits"]
+    assert sum(map(int, entries["bank"])) % 10**10 == control["hash"]
+    lines = enumerate(data.split(b"\n"), 1)
+    assert entries["_number"] == [n for n, line in lines if line.startswith(b"6")]
