@@ -4,25 +4,32 @@ import io
 import subprocess
 import sys
 import tempfile
-from collections import deque
 from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
 
 import apachelogs
 import msgspec
-import parse
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.json
 import pycef
 from zat.zeek_log_reader import ZeekLogReader
 
-import recordsmith
-
 from . import text_by_hand as by_hand
 from . import text_data as samples
-from .harness import Row, cases, race
+from .harness import Row, cases
+from .text_races import (
+    ARROW_ROWS,
+    ROWS,
+    SALES,
+    against_hand,
+    against_pyarrow,
+    batches_of,
+    compare,
+    pyarrow_csv,
+    rows_of,
+)
 
 TITLE = "Text"
 NOTE = (
@@ -30,68 +37,7 @@ NOTE = (
     "converted, and the results are checked against each other. The hand-written loops check "
     "no ranges, undo no escapes and report no places."
 )
-ROWS, ARROW_ROWS = 20_000, 100_000
-SALES = pa.schema(
-    {
-        "city": pa.string(),
-        "n": pa.int32(),
-        "price": pa.float64(),
-        "id": pa.int64(),
-        "user": pa.string(),
-    }
-)
 access_log, zeek_log = cache(samples.access_log), cache(samples.zeek)
-
-
-def ignore(drop):
-    pass
-
-
-def rows_of(definition, data):
-    module = recordsmith.load(definition)
-    return lambda: module.read(data, on_drop=ignore)
-
-
-def batches_of(definition, data):
-    module = recordsmith.load_arrow(definition)
-    return lambda: module.read(data, on_drop=ignore)
-
-
-def compare(case, count, ours, peers, rounds=4):
-    """`peers` gives each one's work, its target, and its own count of lines if that differs."""
-    works = {"": ours, **{name: peer[0] for name, peer in peers.items()}}
-    times = race(
-        {name: lambda work=work: deque(work(), 0) for name, work in works.items()},
-        rounds,
-    )
-    for name, (_, target, *fewer) in peers.items():
-        theirs = times[name] / (fewer[0] if fewer else count) * 1e9
-        yield Row(case, times[""] / count * 1e9, "ns/line", name, theirs, target)
-
-
-def against_hand(definition, data, loop, peers=None, case="rows", target=1):
-    ours = rows_of(definition, data)
-    assert list(ours()) == list(loop(data))
-    peers = {**(peers or {}), "a hand-written loop": (lambda: loop(data), target)}
-    return compare(case, data.count(b"\n"), ours, peers)
-
-
-def against_pyarrow(definition, data, read, case="Arrow"):
-    ours = batches_of(definition, data)
-    assert ours().read_all().equals(read())
-    peers = {"pyarrow's reader": (lambda: [read()], 0.6)}
-    return compare(case, data.count(b"\n"), ours, peers)
-
-
-def pyarrow_csv(data, schema, skip=0, delimiter=",", **converting):
-    reading = pyarrow.csv.ReadOptions(
-        column_names=schema.names, skip_rows=skip, use_threads=False
-    )
-    parsing = pyarrow.csv.ParseOptions(delimiter=delimiter)
-    converting = pyarrow.csv.ConvertOptions(column_types=schema, **converting)
-    return lambda: pyarrow.csv.read_csv(
-        pa.BufferReader(data), reading, parsing, converting
-    )
 
 
 def clf():
@@ -161,29 +107,6 @@ def zeek():
     )
 
 
-def delimited():
-    data = samples.delimited(ROWS)
-    pattern = parse.compile("{city},{n:d},{price:f},{id:d},{user}", case_sensitive=True)
-
-    def peer():
-        return (pattern.parse(line[:-1]) for line in by_hand.lines(data))
-
-    assert [tuple(it.named[n] for n in SALES.names) for it in peer()] == list(
-        by_hand.delimited(data)
-    )
-    yield from against_hand(
-        samples.DELIMITED, data, by_hand.delimited, {"parse": (peer, 5)}
-    )
-    data = samples.delimited(2 * ARROW_ROWS)
-    yield from against_pyarrow(samples.DELIMITED, data, pyarrow_csv(data, SALES))
-
-
-def quoted_csv():
-    yield from against_hand(samples.CSV, samples.quoted_csv(ROWS), by_hand.quoted_csv)
-    data = samples.quoted_csv(ARROW_ROWS)
-    yield from against_pyarrow(samples.CSV, data, pyarrow_csv(data, SALES, 1))
-
-
 def json_lines():
     data = samples.json_lines(ROWS)
     sale = msgspec.defstruct(
@@ -203,39 +126,6 @@ def json_lines():
     yield from against_pyarrow(
         samples.JSON, many, lambda: pyarrow.json.read_json(io.BytesIO(many), *options)
     )
-
-
-def hard_inputs():
-    definition, loop = samples.DELIMITED, by_hand.delimited
-    other = samples.delimited(ARROW_ROWS, samples.OTHER_SCRIPTS)
-    few = other[: other.index(b"\n", len(other) // 5) + 1]
-    yield from against_hand(definition, few, loop, case="rows, not ASCII")
-    yield from against_pyarrow(
-        definition, other, pyarrow_csv(other, SALES), "Arrow, not ASCII"
-    )
-    clean = samples.delimited(ARROW_ROWS)
-    for name, data in (
-        ("1% damage", samples.damage(clean)),
-        ("all garbage", samples.garbage(ROWS // 2)),
-    ):
-        yield from against_hand(
-            definition, data, loop, case=f"rows, {name}", target=None
-        )
-        ours, lines = batches_of(definition, data), data.count(b"\n")
-        assert ours().read_all().num_rows == sum(1 for _ in loop(data))
-        peers = {"a hand-written loop": (lambda data=data: loop(data), None)}
-        yield from compare(f"Arrow, {name}", lines, ours, peers, 3)
-    small = clean[: clean.index(b"\n", 1000) + 1]
-    for name, read in (
-        ("rows", rows_of(definition, small)),
-        ("Arrow", batches_of(definition, small)),
-    ):
-        works = {"ours": read, "theirs": lambda: loop(small)}
-        times = race(
-            {k: lambda w=w: [list(w()) for _ in range(200)] for k, w in works.items()}
-        )
-        ours, theirs = (time / 200 * 1e6 for time in times.values())
-        yield Row(f"{name}, a 1 KB input", ours, "µs", "a hand-written loop", theirs)
 
 
 # It samples its resident size, since the kernel's peak starts at the parent's.
@@ -274,11 +164,8 @@ def run():
             "CLF": clf,
             "CEF": cef,
             "Zeek": zeek,
-            "Delimited": delimited,
             "JSON Lines": json_lines,
-            "Quoted CSV": quoted_csv,
             "LEEF": leef,
-            "Delimited, hard inputs": hard_inputs,
             "Memory": memory,
         }
     )

@@ -19,6 +19,7 @@ _ORDER = [
     "binary",
     "formats",
     "encoder",
+    "tables",
     "text",
     "serializer",
     "cli",

@@ -120,7 +120,7 @@ def _read_numbers(
         at += is_negative or (codes[_index(at)] == 43 and limits[0] < 0)
         first, point, value = at, -1, 0
         while at < stop:
-            digit = np.int64(codes[_index(at)]) - 48
+            digit = int(np.int64(codes[_index(at)])) - 48
             if 0 <= digit <= 9:
                 value = value * 10 + digit
             elif digit == -2 and point < 0 and scale:
@@ -207,8 +207,8 @@ class _Cut:
         values, states = np.empty(len(doubt), np.int64), np.empty(len(doubt), np.uint8)
         floats = values.view(np.float64)
         source = self.codes, self.at[column.start], self.at[column.stop]
-        rules = getattr(cell, "places", 0), scale, np.array([low, high]), _POWERS
-        _read_numbers(*source, *rules, values, floats, states)
+        implied, limits = getattr(cell, "places", 0), np.array([low, high])
+        _read_numbers(*source, implied, scale, limits, _POWERS, values, floats, states)
         valid = None
         if states.any():
             unread = states == _OTHER if cell.blanks else states != _NUMBER

@@ -15,11 +15,16 @@ from .nodes import Node
 from .vocabulary import KEYED, PAIRED, global_name
 
 _TEXTS = types.String | types.Blob
+_TIMES = types.Time | types.Date | types.TimeOfDay
 _LISTS = types.List | types.Set
 _DESCRIBING = {"name", "type", "description"}
 # Directives that need such a type, in the field that has them or below it.
 _NEEDED: list[tuple[tuple[str, ...], str, Callable[[types.Type], bool]]] = [
-    (("tsFormat", "tsToken", "timeZone"), "times", lambda it: it.python in _TIMES),
+    (
+        ("tsFormat", "tsToken", "timeZone", "year"),
+        "times",
+        lambda it: isinstance(it, _TIMES),
+    ),
     (
         ("decimalMark", "thousandsSeparator"),
         "numbers",
@@ -35,7 +40,6 @@ _NEEDED: list[tuple[tuple[str, ...], str, Callable[[types.Type], bool]]] = [
     (("listPrefix", "listSuffix"), "lists and sets", lambda it: isinstance(it, _LISTS)),
     (("mapPrefix", "mapSuffix"), "maps", lambda it: isinstance(it, types.Map)),
 ]
-_TIMES = ("datetime", "Timestamp", "date", "time")
 
 
 def check_unused(record: Node, format: str, report: Report) -> None:
