@@ -27,7 +27,7 @@ def import_codec(suffix: str) -> Any:
 
 def compression_hint(head: bytes) -> str:
     suffix = next((s for s, it in COMPRESSIONS.items() if head.startswith(it[0])), "")
-    return suffix and f" (the input starts like a {suffix} file: unpack or rename it)"
+    return suffix and f"the input starts like a {suffix} file: unpack or rename it"
 
 
 def read_pieces(file: IO[bytes], size: int, suffix: str = "") -> Iterator[bytes]:

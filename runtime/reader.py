@@ -70,7 +70,7 @@ class Feeder:
 
     def report(self, drop: Drop) -> None:
         if self._hint:
-            drop = drop._replace(message=drop.message + self._hint)
+            drop = drop._replace(message=f"{drop.message} ({self._hint})")
         self._on_drop(drop)
 
     def feed(

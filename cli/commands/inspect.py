@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...generator.options import Options
+from ...runtime.compression import compression_hint
 from ...runtime.drops import printable
 from ..messages import say, show_text
 from ..options import definition_options, refuse_options
@@ -140,6 +141,9 @@ def _inspect_data(
                 raise click.UsageError(
                     f"the data has no offset {offset}: it ends at {data.size}"
                 )
+            drops = [entry for entry in entries if entry.kind == "drop"]
+            if drops and (hint := compression_hint(data.read(0, 8))):
+                drops[0].hints.insert(0, hint)
             if html:
                 from ...authoring.inspect.map import file_map
                 from ..inspect.page import fitting, write_page

@@ -14,6 +14,7 @@ from ...datasets.rejects import drop_rejects, suspect_rejects
 from ...datasets.runs import BatchRun, Run
 from ...datasets.tables import Tables
 from ...generator.loading import ParserFiles
+from ...runtime.compression import compression_hint
 from ...runtime.drops import Drop
 from ..arrays import Part, as_batch, from_records, numbered
 from ..config.hooks import Hook
@@ -71,9 +72,22 @@ class Reading:
         stream = self._opened.enter_context(open_input(self._file.path))
         if self._function:
             return _gathered(self._function(stream, self._file), self._reader.function)
+        return self._decoded(stream)
+
+    def _decoded(self, stream: IO[bytes]) -> Iterator[Part]:
         from .asn1.reader import read_ber
 
-        return read_ber(self._reader, stream, self._drop, self._notes)
+        hint = compression_hint(stream.read(8))
+        hint = hint and f" ({hint})"
+        stream.seek(0)
+
+        def on_drop(drop: Drop) -> None:
+            self._drop(drop._replace(message=drop.message + hint))
+
+        try:
+            yield from read_ber(self._reader, stream, on_drop, self._notes)
+        except BadFile as error:
+            raise BadFile(f"{error}{hint}") from None
 
     def _parsed(self, parser: ParserFiles) -> Iterator[BatchRun]:
         self._tables = Tables(parser.rows())

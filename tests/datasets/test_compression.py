@@ -127,6 +127,7 @@ def test_compressed_input_under_another_name_is_named(
     with pytest.raises(module.DataError, match=hint):
         list(module.read(packed))
     assert hint in command("parse", "a.bin").stderr
+    assert hint in command("inspect", "a.bin").stdout
 
 
 def test_a_missing_codec_takes_one_line(module, command, tmp_path, monkeypatch):

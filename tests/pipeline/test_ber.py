@@ -1,3 +1,4 @@
+import gzip
 from datetime import UTC, datetime
 
 import pytest
@@ -59,6 +60,11 @@ def test_a_bad_record_is_rejected_and_a_cut_file_fails(site):
         ("5", unknown.hex()),
         ("209", "a000"),
     ]
+
+
+def test_an_archive_under_another_name_is_named(site):
+    site.put("a.ber", gzip.compress(FULL * 9, mtime=0))
+    assert "starts like a .gz file" in site.run(exits=1)
 
 
 def test_records_across_chunks(site):

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from recordsmith.runtime.compression import import_codec
+
 
 def order(site):
     return [line["file"] for line in site.statistics()]
@@ -151,7 +153,8 @@ def test_classify_and_prepare(site):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "codec"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)]
+    ("suffix", "codec"),
+    [("gz", gzip), ("bz2", bz2), ("xz", lzma), ("zst", import_codec(".zst"))],
 )
 def test_a_cut_archive_fails_whole(site, suffix, codec):
     site.configure()
