@@ -1,9 +1,22 @@
-"""Statements as a tree, so that no generator indents text by hand."""
+"""Source text in the making: statements as a tree, and expressions that carry what they need.
+
+A helper or a constant stands in an expression between control characters, which no user's text
+has once it is escaped. `link` replaces it with a name, and writes its import or its assignment.
+"""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+import builtins
+import re
+from collections.abc import Callable, Iterable, Iterator
+from symtable import SymbolTable, symtable
+
+from .names import Namespace
+
+PRELUDE = "\x05"  # where `link` puts the imports and constants
+_HELPER = re.compile("\x01([^ ]+) ([^\x02]+)\x02")
+_CONSTANT = re.compile("\x03([^ ]+) ([^\x03\x04]*)\x04")
 
 
 class Block:
@@ -31,37 +44,82 @@ def _lines(statements: Iterable[str | Block], depth: int) -> Iterator[str]:
             yield margin + statement
 
 
-def _parse(expression: str) -> ast.expr:
-    return ast.parse(expression, mode="eval").body
+class Library:
+    """A module that generated code can use: `Library("struct").Struct` is text for that class."""
+
+    def __init__(self, module: str) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> str:
+        return f"\x01{self._module} {name}\x02"
+
+
+def helper(it: Callable[..., object]) -> str:
+    """Text for one of our functions or classes that the generator can import."""
+    return f"\x01{it.__module__} {it.__name__}\x02"
+
+
+def constant(hint: str, source: str) -> str:
+    """Text for a value that the module makes once."""
+    return f"\x03{hint} {source}\x04"
+
+
+def link(text: str, prefix: str = "_") -> str:
+    imports: set[str] = set()
+    constants: dict[tuple[str, str], str] = {}
+    names = Namespace()
+
+    def imported(match: re.Match[str]) -> str:
+        imports.add(f"from {match[1]} import {match[2]}")
+        return match[2]
+
+    def assigned(match: re.Match[str]) -> str:
+        if (key := (match[1], match[2])) not in constants:
+            constants[key] = names.take(prefix + match[1])
+        return constants[key]
+
+    text = _HELPER.sub(imported, text)
+    while _CONSTANT.search(text):  # the innermost first
+        text = _CONSTANT.sub(assigned, text)
+    assignments = (f"{name} = {source}" for (_, source), name in constants.items())
+    return text.replace(PRELUDE, "\n".join([*sorted(imports), *assignments]))
+
+
+def outline(text: str) -> str:
+    """With a plain name for each helper and constant, so that Python can parse it."""
+    text = _HELPER.sub(r"\2", text)
+    while _CONSTANT.search(text):
+        text = _CONSTANT.sub(r"_\1", text)
+    return text
+
+
+def undefined_names(source: str) -> list[str]:
+    """The global names that a module reads, but never defines."""
+
+    def read(scope: SymbolTable) -> Iterator[str]:
+        used = (it for it in scope.get_symbols() if it.is_referenced())
+        yield from (it.get_name() for it in used if it.is_global())
+        for inner in scope.get_children():
+            yield from read(inner)
+
+    module = symtable(source, "<generated>", "exec")
+    defined = {it.get_name() for it in module.get_symbols() if it.is_local()}
+    return sorted(set(read(module)) - defined - {"__file__", *vars(builtins)})
+
+
+def plus(expression: str, number: int) -> str:
+    sign = "+" if number > 0 else "-"
+    return f"{expression} {sign} {abs(number)}" if number else expression
 
 
 def bare(expression: str) -> str:
     """Without brackets that enclose all of it."""
     if not expression.startswith("("):
         return expression
-    inner = _parse(expression)
-    enclosed = (
-        inner.col_offset == 1 and inner.end_col_offset == len(expression.encode()) - 1
-    )
+    plain = outline(expression)
+    inner = ast.parse(plain, mode="eval").body
+    enclosed = inner.col_offset == 1 and inner.end_col_offset == len(plain.encode()) - 1
     return expression[1:-1] if enclosed else expression
-
-
-def negated(test: str) -> str:
-    node = _parse(test)
-    if isinstance(node, ast.Compare) and len(node.ops) == 1:
-        opposites = {
-            ast.Eq: ast.NotEq(),
-            ast.NotEq: ast.Eq(),
-            ast.In: ast.NotIn(),
-            ast.NotIn: ast.In(),
-        }
-        if opposite := opposites.get(type(node.ops[0])):
-            return ast.unparse(ast.Compare(node.left, [opposite], node.comparators))
-    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
-        return f"({ast.unparse(node.operand)})"
-    if isinstance(node, ast.Name | ast.Subscript):
-        return f"not {test}"
-    return f"not ({bare(test)})"
 
 
 def when(test: str, *body: str | Block) -> Block:

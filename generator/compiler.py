@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from .. import __version__
 from .builtin import locate
 from .bundle import Bundle, bundle
+from .code import undefined_names
 from .diagnostics import DefinitionError, Diagnostic, Location, Report, suggest
 from .document import NAMESPACE, Element, Source, read_document
 from .frontend import KINDS, Plan, front_end
@@ -90,4 +91,11 @@ def _assemble(
         import black
 
         top, body = (black.format_str(text, mode=black.Mode()) for text in (top, body))
-    return "\n\n\n".join(text.strip("\n") for text in (top, parts.copied, body)) + "\n"
+    source = "\n\n\n".join(it.strip("\n") for it in (top, parts.copied, body)) + "\n"
+    if missing := undefined_names(source):
+        report = Report()
+        message = f"the generated module would lack `{'`, `'.join(missing)}`"
+        help = "this is a fault of recordsmith: please report it, with the definition"
+        report.error("internal-error", message, Location("--output"), help)
+        raise DefinitionError(report.diagnostics)
+    return source

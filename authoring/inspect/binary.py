@@ -10,7 +10,7 @@ from ...generator.binary.plan.records import Plan, Record
 from ...runtime.binary.rules import CHECK, HELD, NO_MATCH, TAIL, UNKNOWN
 from .data import Data, Entry, Part, View, select
 from .hints import Adviser
-from .probe import MOST_ITEMS, Piece, Probe, parser_class
+from .probe import MOST_ITEMS, Piece, Probe, field_value, parser_class
 from .reasons import rule_out
 from .trace import Dropped, Filled, Scene, Seen, is_padding, trace
 from .words import amount, codec_words, value_words
@@ -90,16 +90,17 @@ class BinaryInspector:
             if isinstance(node, Loop) and slot.field.name:
                 value = self._items(slot, data[first:last], node.stride)
             elif slot.field.name:
-                value = value_words(self._probe.value(slot, data[first:last]))
+                value = value_words(field_value(slot, data[first:last]))
         except ValueError as error:
             value, bad = str(error), True
-        if (checksum := slot.field.checksum) and fields_end:
+        if slot.field.checksum and fields_end:
+            checksum, storage = slot.checksum
             covered = (
                 data[last:fields_end]
                 if checksum.after
                 else data[checksum.start : first]
             )
-            if value != str(right := self._probe.checksum(slot, covered)):
+            if value != str(right := checksum.of(covered, storage)):
                 value, bad = f"{value}, but the bytes give {right} (0x{right:x})", True
         if not isinstance(node, Loop) and not slot.extent:
             skipped, narrow = slot.codec.storage.narrowed()
@@ -111,7 +112,7 @@ class BinaryInspector:
     def _items(self, slot: Slot, raw: bytes, stride: int) -> str:
         places = range(0, len(raw), stride)
         values = [
-            self._probe.value(slot, raw[at : at + stride]) for at in places[:MOST_ITEMS]
+            field_value(slot, raw[at : at + stride]) for at in places[:MOST_ITEMS]
         ]
         text = value_words(values)
         if len(places) > MOST_ITEMS or text.endswith("..."):
@@ -150,7 +151,7 @@ class BinaryInspector:
         scene, previous = event.scene, event.previous
         if scene and scene.status not in (NO_MATCH, UNKNOWN, CHECK, TAIL):
             structure = self._plan.records[scene.kind].structure
-            what = "announced records of " * (scene.status == HELD)
+            what = "announced records of " if scene.status == HELD else ""
             yield f"read as {what}`{structure.name}` ({structure.location})"
         if previous:
             structure = self._plan.records[previous.kind].structure

@@ -97,7 +97,7 @@ class Entry:
     @property
     def legend(self) -> tuple[str, str]:
         """What it counts as on the map."""
-        return self.kind, self.name * (self.kind == "record")
+        return self.kind, self.name if self.kind == "record" else ""
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,10 @@ from ...runtime.binary.rules import (
     Rules,
 )
 from .data import Data
-from .probe import Probe, parser_class
+from .probe import Probe, parser_class, stored_value
 from .replay import Run, Sample, Shift, adjusted, flipped
 from .trace import Scene
-from .words import amount, byte_order, length_words
+from .words import amount, length_words
 
 _SHIFTS = sorted(range(-64, 65), key=abs)[1:]
 _HOPS = 4  # from one length to the next
@@ -36,7 +36,6 @@ class Adviser:
         self, probe: Probe, parser: type[StructureParser[Any]], data: Data
     ) -> None:
         self._plan = probe.plan
-        self._probe = probe
         self._rules = parser.RULES
         self._inputs = parser.INPUTS
         self._data = data
@@ -77,8 +76,8 @@ class Adviser:
             if cell in block.totals:
                 total = block.block.totals[block.totals.index(cell)]
                 slot = record.slot(total.target)
-                if byte_order(slot.codec.storage) and not slot.anchor:
-                    swapped = self._probe.stored(slot, self._raw(scene, slot)[::-1])
+                if slot.codec.storage.byte_order and not slot.anchor:
+                    swapped = stored_value(slot, self._raw(scene, slot)[::-1])
                     if swapped - total.adjust == scene.cells[cell]:
                         return [_order_hint(slot)]
         return []
@@ -106,7 +105,7 @@ class Adviser:
             return ""
         suspects: dict[str, Slot] = {}
         for slot in self._suspects(scene):
-            if byte_order(slot.codec.storage):
+            if slot.codec.storage.byte_order:
                 suspects.setdefault(slot.field.name, slot)
         if not suspects:
             return ""
@@ -143,7 +142,7 @@ class Adviser:
         raw = sample.data[pos + slot.offset : pos + slot.offset + size]
         if len(raw) < size:
             return 0
-        return int(self._probe.stored(slot, raw) * length.unit + length.adjust)
+        return int(stored_value(slot, raw) * length.unit + length.adjust)
 
     def _leads_on(
         self, record: Record, scene: Scene, sample: Sample, pos: int, delta: int
@@ -241,7 +240,7 @@ class Adviser:
         if len(guess) > 1 and recurs:
             hint += ". So are the structures that share its first fields: look at their base"
         elif not recurs:
-            other = ", or a structure be missing" * (delta > 0)
+            other = ", or a structure be missing" if delta > 0 else ""
             hint += f". No other `{blamed.name}` confirms it: the data may be damaged instead{other}"
         return hint
 
@@ -279,7 +278,7 @@ def _sharing(plan: Plan, record: Record) -> list[int]:
 
 
 def _other_order(slot: Slot) -> str:
-    return "little" if byte_order(slot.codec.storage) == "big endian" else "big"
+    return "little" if slot.codec.storage.byte_order == "big endian" else "big"
 
 
 def _order_hint(slot: Slot) -> str:

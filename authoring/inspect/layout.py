@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from ...generator.binary import model
-from ...generator.binary.fields.numbers import Bits
+from ...generator.binary.fields.integers import Bits
 from ...generator.binary.plan.records import Plan, Record
 from ...generator.binary.read.mapping import (
     FromConstant,
@@ -62,11 +62,14 @@ def _rows(
         if it.size:
             parts.append(f"size {words.extent_words(it.size, most)}")
         elif not it.fixed and it.item_fixed:
-            parts.append(words.amount(it.item_min_size) + " each" * bool(it.count))
+            each = words.amount(it.item_min_size)
+            parts.append(f"{each} each" if it.count else each)
         parts += [f"count {words.extent_words(it.count, most)}"] if it.count else []
         parts += [f"if {words.condition_words(it.condition)}"] if it.condition else []
         parts += [words.checksum_words(it.checksum)] if it.checksum else []
-        shown = f"{'+' * bool(anchor)}{bit // 8}" + f":{bit % 8}" * bool(bit % 8)
+        shown = f"+{bit // 8}" if anchor else str(bit // 8)
+        if bit % 8:
+            shown += f":{bit % 8}"
         place = (*anchor, bit, len(path))
         yield Row(own, it, place, shown, size, ", ".join(parts))
         if isinstance(item, model.Nested):
@@ -78,7 +81,8 @@ def _rows(
 
 
 def size_words(structure: model.Structure) -> str:
-    return words.amount(structure.min_size) + " or more" * (not structure.fixed)
+    least = words.amount(structure.min_size)
+    return least if structure.fixed else f"{least} or more"
 
 
 def source_words(source: Source | None) -> str:
@@ -97,13 +101,13 @@ def source_words(source: Source | None) -> str:
 
 def table(rows: Sequence[Sequence[str]], right: int = 0) -> list[str]:
     """Indented columns, of which the first `right` are aligned to the right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [min(max(map(len, column)), 40) for column in zip(*cells)]
+    texts = [[printable(text) for text in row] for row in rows]
+    widths = [min(max(map(len, column)), 40) for column in zip(*texts)]
     pads = [str.rjust] * right + [str.ljust] * len(widths)
     return [
         "  "
-        + "  ".join(pad(cell, n) for pad, cell, n in zip(pads, row, widths)).rstrip()
-        for row in cells
+        + "  ".join(pad(text, n) for pad, text, n in zip(pads, row, widths)).rstrip()
+        for row in texts
     ]
 
 
@@ -126,7 +130,7 @@ def _describe_binary(plan: Plan) -> list[str]:
     ]
     general += [f"block {words.block_words(it)}" for it in definition.blocks]
     general += [f"sync on `{name}`" for name in definition.sync]
-    sections += [general] * bool(general)
+    sections += [general] if general else []
     if not plan.tagged:
         sections.append(["output", *table(list(_output(plan)))])
     return [line for section in sections for line in ("", *section)][1:]
@@ -136,7 +140,7 @@ def _structure(plan: Plan, record: Record) -> list[str]:
     structure, length = record.structure, record.structure.length
     when = words.condition_words(structure.condition)
     if group := structure.group:
-        own = f"{when}, " * bool(structure.condition)
+        own = f"{when}, " if structure.condition else ""
         when = f"{own}in the group `{group.name}`: {words.condition_words(group.condition)}"
     actions = [
         words.action_words(it)
@@ -155,11 +159,11 @@ def _structure(plan: Plan, record: Record) -> list[str]:
         "fill": words.fill_words(structure.fill),
     }
     rows = field_rows(structure, plan.definition.max_record)
-    cells = [(it.offset, it.size, it.name, it.type) for it in rows]
+    texts = [(it.offset, it.size, it.name, it.type) for it in rows]
     return [
         f"{record.name}: {size_words(structure)} ({structure.location})",
         *(f"  {label}: {text}" for label, text in facts.items() if text),
-        *table([("offset", "size", "field", "type"), *cells], right=2),
+        *table([("offset", "size", "field", "type"), *texts], right=2),
     ]
 
 
@@ -172,7 +176,7 @@ def _output(plan: Plan) -> Iterator[tuple[str, str, str]]:
                 record.name
             )
         sources = (
-            source + f" in {', '.join(names)}" * (len(feeders) > 1)
+            f"{source} in {', '.join(names)}" if len(feeders) > 1 else source
             for source, names in feeders.items()
         )
         yield member.name, member.type.spl, "; ".join(sources)

@@ -1,27 +1,41 @@
-"""Questions about one binary record, answered by code that the compiler's own printers write.
-
-So `inspect` reads a field, tests a condition and walks a record exactly as the parser does.
-"""
+"""Questions about one binary record, answered by running the record program on its bytes."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from types import CodeType
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, assert_never
 
-from ...generator.binary.emit.checksums import row_checksum
-from ...generator.binary.emit.detection import anchor_name
 from ...generator.binary.emit.rows.module import render_module
-from ...generator.binary.emit.rows.scan import RowScanPrinter
-from ...generator.binary.emit.walk import Bounds
-from ...generator.binary.fields.storage import plus
-from ...generator.binary.model import Condition, Length, Variable
-from ...generator.binary.plan.layout import Loop, Run, Slot, When
+from ...generator.binary.expressions import (
+    Arithmetic,
+    Expression,
+    FieldRef,
+    Local,
+    Variable,
+    evaluate,
+)
+from ...generator.binary.fields.storage import Fallible
+from ...generator.binary.lower.procedures import lower
+from ...generator.binary.model import Condition
+from ...generator.binary.plan.layout import Loop, Path, Run, Slot, anchor_name
 from ...generator.binary.plan.records import Plan, Record
-from ...generator.code import Block, Code, source_text
-from ...generator.render import render
+from ...generator.binary.program import (
+    Anchor,
+    Assign,
+    Branch,
+    Check,
+    Emit,
+    Items,
+    Keep,
+    Load,
+    Maybe,
+    Procedure,
+    Step,
+    Stop,
+    Tally,
+    Verify,
+)
 from ...runtime.binary.parser import StructureParser
 
 MOST_ITEMS = 16  # of a list
@@ -29,9 +43,10 @@ _MOST_PIECES = 2000
 
 
 def parser_class(plan: Plan) -> type[StructureParser[Any]]:
-    """The generated parser, on the installed runtime in place of a copy."""
+    """Load the whole generated module, on the installed runtime in place of a copy."""
     module: dict[str, Any] = {"__name__": "parser"}
-    exec(compile(render_module(plan), "<parser>", "exec", dont_inherit=True), module)
+    source = render_module(lower(plan))
+    exec(compile(source, "<parser>", "exec", dont_inherit=True), module)
     made: type[StructureParser[Any]] = module["Parser"]
     return made
 
@@ -46,105 +61,141 @@ class Piece:
     size: int
 
 
-@dataclass
+def stored_value(slot: Slot, raw: bytes) -> Any:
+    """What conditions see of a field whose bytes start `raw`."""
+    skipped, storage = slot.codec.storage.narrowed()
+    return storage.read(raw if slot.extent else raw[skipped : skipped + storage.size])
+
+
+def is_bad(slot: Slot, stored: Any) -> bool:
+    storage = slot.codec.storage
+    return isinstance(storage, Fallible) and storage.is_bad(stored)
+
+
+def field_value(slot: Slot, raw: bytes) -> Any:
+    """Raises ValueError if it is bad."""
+    codec, stored = slot.codec, stored_value(slot, raw)
+    if set(raw) == {codec.null_fill} or (
+        codec.null is not None and stored == codec.null
+    ):
+        return None
+    if is_bad(slot, stored):
+        raise ValueError(codec.fault)
+    if codec.valid_counts is not None and stored not in codec.valid_counts:
+        raise ValueError(f"is {stored}, which is out of range for a time")
+    return codec.meant(stored)
+
+
+class _Stopped(Exception):
+    pass
+
+
 class Walk:
-    """As far as the record's bytes and lengths allow. The generated code calls its methods."""
+    """Over a record's fields, as far as its bytes and lengths allow. It checks no value."""
 
-    nodes: Sequence[Slot | Loop]
-    pieces: list[Piece] = field(default_factory=list)
-    size: int = 0  # that the record claims
-    fields_end: int = 0
-    _items: dict[tuple[str, ...], int] = field(default_factory=dict)
+    def __init__(
+        self, plan: Plan, record: Record, data: bytes, cells: Sequence[Any]
+    ) -> None:
+        self._plan, self._record, self._data, self._cells = plan, record, data, cells
+        self._locals = {
+            "pos": 0,
+            "at": 0,
+            "end": len(data),
+            "lead": record.layout.lead.size,
+        }
+        self._indexes: dict[Path, int] = {}  # of the items that it is in
+        self.pieces: list[Piece] = []
+        self.size = 0  # that the record claims
+        self.fields_end = 0  # 0 unless it gets there
 
-    def item(self, number: int, step: int) -> None:
-        path = self.nodes[number].path
-        self._items[path] = self._items[path] + 1 if step else -1
+    def run(self, procedure: Procedure) -> None:
+        """The length is not tested: the fields are walked as far as they go, whatever it is."""
+        self._note_run(self._record.layout.lead)  # even if the data ends inside it
+        try:
+            self._steps([*procedure.enter, *procedure.walk])
+        except _Stopped:
+            pass
+        else:
+            self.size = self.value(procedure.size)
+            self.fields_end = self.value(procedure.fields_end)
+            if self._record.structure.fixed:  # its lists are walked among the checks
+                self._steps([it for it in procedure.checks if isinstance(it, Items)])
+        self.pieces.sort(key=lambda piece: piece.start)
 
-    def note(self, number: int, start: int, size: int) -> None:
-        node = self.nodes[number]
+    def value(self, expression: Expression) -> Any:
+        return evaluate(expression, self._leaf)
+
+    def _leaf(self, it: Local | Variable | FieldRef) -> Any:
+        if isinstance(it, Local):
+            return self._locals[it.name]
+        if isinstance(it, Variable):
+            return self._cells[self._plan.cell(it)]
+        slot = self._record.slot(it)
+        start = self._start(slot)
+        return stored_value(slot, self._data[start : start + slot.codec.storage.size])
+
+    def _start(self, node: Slot | Loop) -> int:
+        return self._locals[anchor_name(node.anchor)] + node.offset
+
+    def _steps(self, steps: Sequence[Step]) -> None:
+        for it in steps:
+            match it:
+                case Assign(target, value, op):
+                    assert isinstance(target, Local)
+                    self._locals[target.name] = self.value(
+                        Arithmetic(op, target, value) if op else value
+                    )
+                case Branch(test, inner) | Maybe(_, test, inner):
+                    if self.value(test):
+                        self._steps(inner)
+                case Stop(_, size):
+                    self.size = self.value(size) if size else 0
+                    raise _Stopped
+                case Anchor(number):
+                    self._locals[anchor_name(number)] = self._locals["at"]
+                case Load() | Items() if self._locals["at"] > len(self._data):
+                    raise _Stopped
+                case Load(part):
+                    if isinstance(part, Slot):
+                        self._note(part, self._locals["at"] - self._start(part))
+                    elif part.anchor:
+                        self._note_run(part)
+                case Items():
+                    self._items(it)
+                case Check() | Verify() | Keep() | Emit() | Tally():
+                    pass
+                case _:
+                    assert_never(it)
+
+    def _items(self, it: Items) -> None:
+        loop = it.loop
+        if it.more:
+            self._indexes[loop.path] = 0
+            while self.value(it.more):
+                self._steps(it.steps)
+                self._indexes[loop.path] += 1
+        elif isinstance(loop.item, Slot):
+            self._note(loop, self.value(it.count) * loop.stride)
+        else:
+            for index in range(min(self.value(it.count), MOST_ITEMS)):
+                self._indexes[loop.path] = index
+                self._locals[anchor_name(loop.item_anchor)] = (
+                    self._start(loop) + index * loop.stride
+                )
+                self._steps(it.steps)
+
+    def _note_run(self, run: Run) -> None:
+        for part in run.parts:
+            if isinstance(part, Slot):
+                self._note(part, part.codec.storage.size)
+
+    def _note(self, node: Slot | Loop, size: int) -> None:
         indexes = [
-            self._items.get(node.path[: n + 1], -1) for n in range(len(node.path))
+            self._indexes.get(node.path[: n + 1], -1) for n in range(len(node.path))
         ]
         if max(indexes) < MOST_ITEMS and len(self.pieces) < _MOST_PIECES:
-            names = (name + f"[{n}]" * (n >= 0) for name, n in zip(node.path, indexes))
-            self.pieces.append(Piece(node, ".".join(names), start, size))
-
-
-class _Printer(RowScanPrinter):
-    """Prints a walk that notes where each field lies, and checks no value."""
-
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        self.nodes: list[Slot | Loop] = []
-
-    def _number(self, node: Slot | Loop) -> int:
-        self.nodes.append(node)
-        return len(self.nodes) - 1
-
-    def _note(self, node: Slot | Loop, size: object) -> str:
-        start = plus(anchor_name(node.anchor), node.offset)
-        return f"walk.note({self._number(node)}, {start}, {size})"
-
-    def fault(self, reason: str, message: str, block: int = -1, total: int = -1) -> str:
-        return ""
-
-    def variable(self, variable: Variable) -> str:
-        return f"cells[{self.plan.cell(variable)}]"
-
-    def _length(self, length: Length) -> Code:
-        """Sets `size`. The fields are walked as far as they go, whatever it is."""
-        return super()._length(length)[:1]
-
-    def _advance(self, size: str, bounds: Bounds) -> Code:
-        return [
-            *super()._advance(size, bounds),
-            Block("if at > end", self.stop("SHORT")),
-        ]
-
-    def is_anchored(self, step: Run | Slot | Loop) -> bool:
-        return True
-
-    def needs_items(self, loop: Loop) -> bool:
-        return not isinstance(loop.item, Slot)
-
-    def fetch(self, part: Run | Slot) -> Code:
-        if isinstance(part, Slot):
-            return [self._note(part, f"n{part.anchor}")]
-        slots = (it for it in part.parts if isinstance(it, Slot))
-        return [self._note(it, it.codec.storage.size) for it in slots]
-
-    def items(self, loop: Loop, count: str, each: Block | None) -> Code:
-        if each is None:
-            return [self._note(loop, f"{count} * {loop.stride}")]
-        number = self._number(loop)
-        head = each.head
-        if loop.stride:  # the walk does not need them, and few are shown
-            head += f"[:{MOST_ITEMS}]"
-        return [
-            f"walk.item({number}, 0)",
-            Block(head, f"walk.item({number}, 1)", *each.body),
-        ]
-
-    def optional(self, when: When, present: Block) -> Code:
-        return [present]
-
-    def function(self, record: Record) -> str:
-        self.record = Record(
-            record.kind, replace(record.structure, actions=()), record.layout
-        )
-        # The notes of the first run come first: they hold even if the data ends inside it.
-        notes = self.fetch(record.layout.lead)
-        entry = [line for line in self.enter() if not str(line).startswith("walk.")]
-        body = [*notes, *entry, *self.walk()[0], f"walk.fields_end = {self.fields_end}"]
-        done = self.stop("DONE", self.size)
-        return source_text(
-            [Block("def run(walk, data, pos, end, last, cells)", *body, done)]
-        )
-
-
-@lru_cache(4096)
-def _compiled(expression: str) -> CodeType:
-    return compile(expression, "<inspect>", "eval")
+            names = (it if n < 0 else f"{it}[{n}]" for it, n in zip(node.path, indexes))
+            self.pieces.append(Piece(node, ".".join(names), self._start(node), size))
 
 
 class Probe:
@@ -152,66 +203,14 @@ class Probe:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self._printer = _Printer(plan)
-        self._names: dict[str, Any] = {}
-        self._walks: dict[int, Any] = {}
-        self._constants = 0
-        exec(render("binary/imports.j2"), self._names)
-
-    def _define_constants(self) -> None:
-        constants = list(self._printer.constants.by_source.items())
-        for source, name in constants[self._constants :]:
-            self._names[name] = eval(source, self._names)
-        self._constants = len(constants)
-
-    def _evaluate(self, expression: str, **values: Any) -> Any:
-        self._define_constants()
-        return eval(_compiled(expression), self._names, {"pos": 0, **values})
+        self._program = lower(plan)
 
     def walk(self, record: Record, data: bytes, cells: Sequence[Any]) -> Walk:
-        if record.kind not in self._walks:
-            exec(self._printer.function(record), self._names)
-            self._walks[record.kind] = self._names["run"]
-            self._define_constants()
-        walk = Walk(self._printer.nodes)
-        walk.size = self._walks[record.kind](walk, data, 0, len(data), -1, cells).size
-        walk.pieces.sort(key=lambda piece: piece.start)
+        walk = Walk(self.plan, record, data, cells)
+        walk.run(self._program.procedures[record])
         return walk
 
     def holds(
         self, condition: Condition, record: Record, data: bytes, cells: Sequence[Any]
     ) -> bool:
-        test = self._printer.holds(condition, record.layout)
-        return bool(self._evaluate(test, data=data, cells=cells))
-
-    def stored(self, slot: Slot, raw: bytes) -> Any:
-        """What conditions see of a field whose bytes are `raw`."""
-        storage = slot.codec.storage
-        if slot.extent:
-            return self._evaluate(
-                storage.stored(["data"], self._printer.constants), data=raw
-            )
-        return self._evaluate(self._printer.load(storage, 0, 0), data=raw)
-
-    def is_bad(self, slot: Slot, stored: Any) -> bool:
-        storage = slot.codec.storage
-        return storage.checked and self._evaluate(storage.bad("stored"), stored=stored)
-
-    def value(self, slot: Slot, raw: bytes) -> Any:
-        """Raises ValueError if it is bad."""
-        codec, stored = slot.codec, self.stored(slot, raw)
-        if set(raw) == {codec.null_fill} or (
-            codec.null is not None and stored == codec.null
-        ):
-            return None
-        if self.is_bad(slot, stored):
-            raise ValueError(codec.storage.fault)
-        if codec.valid_counts is not None and stored not in codec.valid_counts:
-            raise ValueError(f"is {stored}, which is out of range for a time")
-        return self._evaluate(
-            codec.value("stored", self._printer.constants), stored=stored
-        )
-
-    def checksum(self, slot: Slot, covered: bytes) -> int:
-        source = row_checksum(slot.field, "data", self._printer.constants)
-        return int(self._evaluate(source, data=covered))
+        return bool(Walk(self.plan, record, data, cells).value(condition.expression))

@@ -18,7 +18,7 @@ from ...generator.binary.plan.records import Record
 from ...generator.diagnostics import Location
 from . import words
 from .data import Data, Reason
-from .probe import Probe
+from .probe import Probe, is_bad, stored_value
 
 
 class _PastTheEnd(Exception):
@@ -54,8 +54,7 @@ class _Candidate:
 
     def _raw(self, reference: FieldRef) -> bytes | None:
         slot = self.record.slot(reference)
-        skipped, narrow = slot.codec.storage.narrowed()
-        if slot.offset + skipped + narrow.size > len(self.data):
+        if slot.reach > len(self.data):
             return None
         return self.data[slot.offset : slot.offset + slot.codec.storage.size]
 
@@ -64,8 +63,8 @@ class _Candidate:
             value = self.cells[self.probe.plan.cell(operand)]
         else:
             slot = self.record.slot(operand)
-            value = self.probe.stored(slot, self._raw(operand) or b"")
-            if self.probe.is_bad(slot, value):
+            value = stored_value(slot, self._raw(operand) or b"")
+            if is_bad(slot, value):
                 return "no number"
         value = value if mask is None else value & mask
         plain = type(value) is int and value > 9 and not operand.codec.meaning
@@ -106,8 +105,8 @@ def rule_out(
                 record.name, f"the data ends before `{end.name}`", str(end.location)
             )
         if not holds:
-            why = "; ".join(map(candidate.explain, deciding[:4])) + "; ..." * (
-                len(deciding) > 4
-            )
+            why = "; ".join(map(candidate.explain, deciding[:4]))
+            if len(deciding) > 4:
+                why += "; ..."
             return Reason(record.name, prefix + why, str(deciding[0].location))
     return Reason(record.name, "its condition holds", str(structure.location))

@@ -115,8 +115,7 @@ class RecordInspector:
     def _describe_drop(self, drop: Drop, entry: Entry) -> None:
         entry.kind, entry.name, entry.remark = "drop", drop.reason, drop.message
         if drop.line is not None:
-            entry.notes.append(
-                f"line {drop.line}" + f", column {drop.column}" * bool(drop.column)
-            )
+            column = f", column {drop.column}" if drop.column else ""
+            entry.notes.append(f"line {drop.line}{column}")
         if entry.text and "\n" not in entry.text.rstrip("\r\n"):
             entry.column = drop.column

@@ -13,7 +13,6 @@ from ...runtime.binary.rules import Rules
 from ...runtime.binary.trials import _AT_END, NeedMore, Trials
 from .data import Data
 from .trace import Scene
-from .words import byte_order
 
 _SAMPLE = 1 << 18  # bytes on each side of the drop
 _LONGEST_RUN = 16  # records that have evidence
@@ -107,7 +106,7 @@ def flipped(plan: Plan, name: str | None) -> Plan:
         if isinstance(it.item, model.Nested):
             return replace(it, item=replace(it.item, fields=flip(it.item.fields)))
         storage: Any = it.item.storage
-        if not byte_order(storage) or name not in (None, it.name):
+        if not storage.byte_order or name not in (None, it.name):
             return it
         return replace(
             it, item=replace(it.item, storage=replace(storage, big=not storage.big))

@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
-from datetime import date, datetime, time, timedelta
+from datetime import date, time
 from decimal import Decimal
-from ipaddress import IPv4Address
 from typing import Any
 
 from ...generator.binary import model
-from ...generator.binary.fields.meanings import (
-    Codec,
-    Counted,
-    Dotted,
-    Enumerated,
-    Scaled,
-    Value,
-)
-from ...generator.binary.fields.numbers import Bits, Digits, Float, Int
-from ...generator.binary.fields.storage import Filler, Storage
-from ...generator.binary.fields.text import Ipv6, Mac, Tbcd, Text, Utf16, WrittenTime
+from ...generator.binary.fields.codec import Codec
+from ...generator.binary.fields.meanings import Enumerated
+from ...generator.binary.fields.storage import Value
+from ...generator.binary.fields.times import Counted
+from ...generator.binary.literals import quoted
+from ...generator.code import plus
 
 _LONGEST_VALUE = 72
 
 
 def amount(number: int, noun: str = "byte") -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def value_words(value: Any) -> str:
@@ -53,79 +47,20 @@ def _spelled(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def quoted(text: str) -> str:
-    """With control characters and bytes that did not decode spelled out."""
-    spelled = (
-        c if c.isprintable() else ascii(c)[1:-1].replace("\\udc", "\\x") for c in text
-    )
-    return '"' + "".join(spelled) + '"'
-
-
 def stored_words(value: Value, codec: Codec) -> str:
     """A stored value, as a document would write it."""
-    storage, meaning = codec.storage, codec.meaning
-    if isinstance(value, bytes):
-        if isinstance(storage, Text):
-            return quoted(value.decode(storage.encoding, "surrogateescape"))
-        return f"0x{value.hex()}"
-    if isinstance(meaning, Scaled):
-        return format(Decimal(f"{value}E-{meaning.scale}"), "f")
-    return (
-        str(IPv4Address(int(value))) if isinstance(meaning, Dotted) else _spelled(value)
-    )
-
-
-def byte_order(storage: Storage) -> str:
-    """Empty where it plays no part."""
-    if isinstance(storage, Utf16) or (
-        isinstance(storage, Int | Float) and storage.size > 1
-    ):
-        return "big endian" if storage.big else "little endian"
-    return ""
-
-
-def _storage_name(storage: Storage) -> str:
-    if isinstance(storage, Int):
-        return f"{'u' * (not storage.signed)}int{8 * storage.size}"
-    if isinstance(storage, Digits):
-        return storage.kind
-    if isinstance(storage, WrittenTime):
-        return storage.symbols.replace("text", "rstring")
-    if isinstance(storage, Filler | Tbcd | Ipv6 | Mac):
-        return type(storage).__name__.lower()
-    return storage.type.spl
+    plain = codec.storage.plain(value)
+    if isinstance(plain, str | bytes):
+        return quoted(plain) if isinstance(plain, str) else f"0x{plain.hex()}"
+    if codec.meaning and not isinstance(codec.meaning, Enumerated | Counted):
+        plain = codec.meaning.meant(plain)
+    return plain if isinstance(plain, str) else _spelled(plain)
 
 
 def codec_words(codec: Codec) -> str:
     storage, meaning = codec.storage, codec.meaning
-    words = ["ipv4" if isinstance(meaning, Dotted) else _storage_name(storage)]
-    words.append(byte_order(storage))
-    if isinstance(storage, Bits) and not storage.big:
-        words.append("lowest bit first")
-    encoding = (
-        "utf-16"
-        if isinstance(storage, Utf16)
-        else getattr(storage, "encoding", "utf-8")
-    )
-    words.append(encoding * (encoding != "utf-8"))
-    if isinstance(storage, Text | Utf16):
-        for name, pad in (("trim", storage.trim), ("trimStart", storage.trim_start)):
-            text = stored_words(pad, codec) if isinstance(pad, bytes) else quoted(pad)
-            words.append(f"{name} {text}" * bool(pad))
-    if isinstance(storage, Digits):
-        words.append(f"pad 0x{storage.pad:02x}" * (storage.pad >= 0))
-    if isinstance(storage, WrittenTime):
-        words.append(f"time {''.join(storage.shape)}")
-        words.append(f"zone {storage.zone:+} minutes" * bool(storage.zone))
-    if isinstance(meaning, Scaled):
-        words.append(f"scale {meaning.scale}")
-    if isinstance(meaning, Enumerated):
-        words.append("enum " + " ".join(f"{v}={name}" for v, name in meaning.members))
-    if isinstance(meaning, Counted):
-        epoch = datetime(1970, 1, 1) + timedelta(microseconds=meaning.epoch // 1000)
-        words.append(
-            f"{meaning.unit} since {epoch.isoformat().removesuffix('T00:00:00')}"
-        )
+    words = [storage.name, storage.byte_order, *storage.details()]
+    words += meaning.details() if meaning else ()
     if codec.null is not None:
         words.append(f"null {stored_words(codec.null, codec)}")
     if codec.null_fill is not None:
@@ -135,7 +70,7 @@ def codec_words(codec: Codec) -> str:
 
 def operand_words(comparison: model.Compare) -> str:
     mask = "" if comparison.mask is None else f" & 0x{comparison.mask:x}"
-    variable = "variable " * isinstance(comparison.operand, model.Variable)
+    variable = "variable " if isinstance(comparison.operand, model.Variable) else ""
     return f"{variable}`{comparison.operand.name}`{mask}"
 
 
@@ -158,42 +93,44 @@ def condition_words(condition: model.Condition | None, inner: bool = False) -> s
     return f"({text})" if inner else text
 
 
-def _plus(number: int) -> str:
-    return f" {'+-'[number < 0]} {abs(number)}" * bool(number)
-
-
 def extent_words(extent: model.Extent, most: int) -> str:
     """A limit of `most` or above goes without saying."""
     if extent.fixed:
         return str(extent.min)
     text = (
-        f"`{extent.source.name}`{_plus(extent.adjust)}" if extent.source else "the rest"
+        f"`{extent.source.name}`{plus('', extent.adjust)}"
+        if extent.source
+        else "the rest"
     )
-    limits = [f"min {extent.min}"] * bool(extent.min)
-    limits += [f"max {extent.max}"] * (extent.max < most)
+    limits = [f"min {extent.min}"] if extent.min else []
+    limits += [f"max {extent.max}"] if extent.max < most else []
     return f"{text} ({', '.join(limits)})" if limits else text
 
 
 def checksum_words(it: model.Checksum) -> str:
     settings = {"polynomial": it.polynomial, "init": it.init, "xorOut": it.xor_out}
     words = [it.algorithm, *(f"{k} 0x{v:x}" for k, v in settings.items() if v)]
-    words += ["reflected"] * it.reflect
-    words += ["of what follows"] * it.after + [f"from byte {it.start}"] * bool(it.start)
+    notes = {
+        "reflected": it.reflect,
+        "of what follows": it.after,
+        f"from byte {it.start}": it.start,
+    }
+    words += [note for note, applies in notes.items() if applies]
     return "checksum " + " ".join(words)
 
 
 def length_words(length: model.Length | None) -> str:
     if length is None:
         return ""
-    unit = f" * {length.unit}" * (length.unit > 1)
-    return f"`{length.source.name}`{unit}{_plus(length.adjust)}"
+    unit = f" * {length.unit}" if length.unit > 1 else ""
+    return f"`{length.source.name}`{unit}{plus('', length.adjust)}"
 
 
 def fill_words(fill: model.Fill | None) -> str:
     if fill is None:
         return ""
     what = "any bytes" if fill.byte is None else f"a run of 0x{fill.byte:02x}"
-    return what + f" up to a multiple of {fill.align}" * bool(fill.align)
+    return f"{what} up to a multiple of {fill.align}" if fill.align else what
 
 
 def action_words(action: model.Action) -> str:
@@ -204,9 +141,8 @@ def action_words(action: model.Action) -> str:
         return f"set `{action.variable.name}` to {value}"
     if isinstance(action, model.Expect):
         count = extent_words(action.count, (1 << 32) - 1)
-        return f"expect `{action.structure}` times {count}" + ", not held" * (
-            not action.hold
-        )
+        text = f"expect `{action.structure}` times {count}"
+        return text if action.hold else f"{text}, not held"
     return "submit"
 
 
@@ -219,13 +155,15 @@ def variable_words(it: model.Variable) -> str:
 
 def block_words(block: model.Block) -> str:
     start = f"`{block.header}`" if block.header else "its first member"
-    words = [f"from {start} to `{block.trailer}`", *["optional"] * (not block.required)]
+    words = [f"from {start} to `{block.trailer}`"]
+    if not block.required:
+        words.append("optional")
     for total in block.totals:
         terms = (
             f"`{name}`" + (f".`{it.name}`" if it else "") for name, it in total.terms
         )
         verb = "sums" if any(it for _, it in total.terms) else "counts"
         words.append(
-            f"`{total.target.name}` {verb} {', '.join(terms)}{_plus(total.adjust)}"
+            f"`{total.target.name}` {verb} {', '.join(terms)}{plus('', total.adjust)}"
         )
     return "; ".join(words)

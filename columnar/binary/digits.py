@@ -19,7 +19,7 @@ from ..kernels import (
     wrapping_product,
     wrapping_sum,
 )
-from .found import Cells, number_array
+from .found import Places, number_array
 
 DIGITS_BCD, DIGITS_PACKED, DIGITS_ZONED, DIGITS_ASCII = range(4)
 BAD_INT = SIGN_BIT  # stands for a bad digit where there are at most 18
@@ -163,12 +163,12 @@ def load_number(
 
 
 def digits_array(
-    cells: Cells, type: pa.DataType, form: int, extra: int, table: Vector
+    places: Places, type: pa.DataType, form: int, extra: int, table: Vector
 ) -> pa.Array:
     words = type.byte_width // 8
-    out = allocate(len(cells.at) * words, np.int64)
+    out = allocate(len(places.at) * words, np.int64)
     _gather_digits(
-        cells.data, cells.at, cells.offset, int(cells.size), form, extra, table, out
+        places.data, places.at, places.offset, int(places.size), form, extra, table, out
     )
     return number_array(out.reshape(-1, words), type)
 

@@ -11,7 +11,7 @@ from ..from_rows import array_from_values, count_escaped
 from ..kernels import Vector, allocate, kernel
 
 
-class Cells(NamedTuple):
+class Places(NamedTuple):
     """Where a column's values lie: `offset` bytes after each of `at`."""
 
     data: Vector
@@ -51,13 +51,13 @@ class Found:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def cells(self, field: str, at: Vector, offset: int, size: int | Vector) -> Cells:
-        return Cells(self.data, at, offset, size, self.hole, field, self.escaped)
+    def places(self, field: str, at: Vector, offset: int, size: int | Vector) -> Places:
+        return Places(self.data, at, offset, size, self.hole, field, self.escaped)
 
-    def kept(self, field: str, spans: Vector) -> Cells:
-        """The cells of a variable's bytes."""
+    def kept(self, field: str, spans: Vector) -> Places:
+        """The places of a variable's bytes."""
         at, sizes = (spans >> 32).astype(np.int32), spans.astype(np.int32)
-        return Cells(self.heap, at, 0, sizes, -1, field, self.escaped)
+        return Places(self.heap, at, 0, sizes, -1, field, self.escaped)
 
     def numbers(self) -> Vector:
         return self.rows().astype(np.int64) + (self._number + 1)

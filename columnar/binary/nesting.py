@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ..from_rows import array_from_values
 from ..kernels import Vector, allocate, inlined, kernel, load_byte
-from .found import Cells
+from .found import Places
 
 
 def list_offsets(counts: Vector) -> Vector:
@@ -95,11 +95,11 @@ def is_filled(data: Vector, at: int, size: int, byte: int) -> bool:
     return at == end
 
 
-def unless_filled(cells: Cells, byte: int) -> Vector:
-    """The cells' `at`, but absent where they hold nothing but that byte."""
-    at = allocate(len(cells.at), np.int32)
+def unless_filled(places: Places, byte: int) -> Vector:
+    """The places' `at`, but absent where they hold nothing but that byte."""
+    at = allocate(len(places.at), np.int32)
     _blank_filled(
-        cells.data, cells.at, cells.offset, int(cells.size), byte, cells.hole, at
+        places.data, places.at, places.offset, int(places.size), byte, places.hole, at
     )
     return at
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..kernels import Vector, allocate, kernel
-from .found import Cells, number_array
+from .found import Places, number_array
 from .reading import load_bits
 
 
@@ -36,12 +36,14 @@ def converted_array(values: Vector, type: pa.DataType) -> pa.Array:
     return number_array(values.astype(numpy_type(type), copy=False), type)
 
 
-def _gathered(cells: Cells, first: int, width: int, signed: bool, big: bool) -> Vector:
-    out = allocate(len(cells.at), np.int64)
+def _gathered(
+    places: Places, first: int, width: int, signed: bool, big: bool
+) -> Vector:
+    out = allocate(len(places.at), np.int64)
     _gather_bits(
-        cells.data,
-        cells.at,
-        cells.offset + first // 8,
+        places.data,
+        places.at,
+        places.offset + first // 8,
         first % 8,
         width,
         signed,
@@ -52,10 +54,10 @@ def _gathered(cells: Cells, first: int, width: int, signed: bool, big: bool) -> 
 
 
 def bits_array(
-    cells: Cells, type: pa.DataType, first: int, width: int, signed: bool, big: bool
+    places: Places, type: pa.DataType, first: int, width: int, signed: bool, big: bool
 ) -> pa.Array:
     """For the bit fields that a `Gatherer` does not take."""
-    return converted_array(_gathered(cells, first, width, signed, big), type)
+    return converted_array(_gathered(places, first, width, signed, big), type)
 
 
 @kernel
@@ -77,12 +79,12 @@ def boolean_array(plain: pa.Array) -> pa.Array:
     return converted_array(numbers_of(plain), pa.bool_())
 
 
-def wide_array(cells: Cells, type: pa.DataType, signed: bool, big: bool) -> pa.Array:
-    words = allocate(len(cells.at) * type.byte_width // 8, np.int64).reshape(
+def wide_array(places: Places, type: pa.DataType, signed: bool, big: bool) -> pa.Array:
+    words = allocate(len(places.at) * type.byte_width // 8, np.int64).reshape(
         -1, type.byte_width // 8
     )
     _gather_wide(
-        cells.data, cells.at, cells.offset, int(cells.size), signed, big, words
+        places.data, places.at, places.offset, int(places.size), signed, big, words
     )
     return number_array(words, type)
 

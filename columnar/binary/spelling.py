@@ -20,7 +20,7 @@ from ..kernels import (
     store_word,
     trailing_zeros,
 )
-from .found import Cells
+from .found import Places
 from .nesting import null_unless
 from .numbers import numbers_of
 from .reading import last_at_most
@@ -59,9 +59,9 @@ def _spell_ipv4(addresses: Vector, offsets: Vector, values: Vector) -> None:
         offsets[i + 1] = used
 
 
-def mac_array(cells: Cells) -> pa.Array:
-    offsets, values = text_buffers(len(cells.at), 17 * len(cells.at))
-    _spell_mac(cells.data, cells.at, cells.offset, offsets, values)
+def mac_array(places: Places) -> pa.Array:
+    offsets, values = text_buffers(len(places.at), 17 * len(places.at))
+    _spell_mac(places.data, places.at, places.offset, offsets, values)
     return string_array(offsets, values)
 
 
@@ -76,9 +76,9 @@ def _spell_mac(
         offsets[i + 1] = 17 * (i + 1)
 
 
-def ipv6_array(cells: Cells) -> pa.Array:
-    offsets, values = text_buffers(len(cells.at), 39 * len(cells.at))
-    _spell_ipv6(cells.data, cells.at, cells.offset, offsets, values)
+def ipv6_array(places: Places) -> pa.Array:
+    offsets, values = text_buffers(len(places.at), 39 * len(places.at))
+    _spell_ipv6(places.data, places.at, places.offset, offsets, values)
     return string_array(offsets, values)
 
 
@@ -140,10 +140,10 @@ def tbcd_length(data: Vector, at: int, size: int) -> int:
     return -1 if stray else length
 
 
-def tbcd_array(cells: Cells) -> pa.Array:
-    size = int(cells.size)
-    offsets, values = text_buffers(len(cells.at), 2 * size * len(cells.at))
-    _spell_tbcd(cells.data, cells.at, cells.offset, size, offsets, values)
+def tbcd_array(places: Places) -> pa.Array:
+    size = int(places.size)
+    offsets, values = text_buffers(len(places.at), 2 * size * len(places.at))
+    _spell_tbcd(places.data, places.at, places.offset, size, offsets, values)
     return string_array(offsets, values)
 
 

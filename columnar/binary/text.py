@@ -20,7 +20,7 @@ from ..kernels import (
     load_word,
     store_word,
 )
-from .found import Cells
+from .found import Places
 from .reading import TRIM_END, TRIM_START
 
 _SLACK = 16  # kernels store whole words, so they write past a value's end
@@ -47,29 +47,29 @@ def string_array(
     return pa.Array.from_buffers(type, len(offsets) - 1, buffers, 0)
 
 
-def cell_sizes(cells: Cells) -> tuple[Vector, int]:
-    """One size for all cells or one for each, and the most bytes that they hold."""
-    if not isinstance(cells.size, int):
-        return cells.size, int(cells.size.sum(dtype=np.int64))
-    rows = len(cells.at)
-    if rows * cells.size > 4 * len(cells.data):
-        rows = int(np.count_nonzero(cells.at != cells.hole))
-    return np.array([cells.size], np.int32), rows * cells.size
+def cell_sizes(places: Places) -> tuple[Vector, int]:
+    """One size for all places or one for each, and the most bytes that they hold."""
+    if not isinstance(places.size, int):
+        return places.size, int(places.size.sum(dtype=np.int64))
+    rows = len(places.at)
+    if rows * places.size > 4 * len(places.data):
+        rows = int(np.count_nonzero(places.at != places.hole))
+    return np.array([places.size], np.int32), rows * places.size
 
 
 def _gather(
-    cells: Cells, cut: bool, padding: Vector | None
+    places: Places, cut: bool, padding: Vector | None
 ) -> tuple[Vector, Vector, bool]:
     """The offsets and values, and whether all is ASCII."""
-    sizes, capacity = cell_sizes(cells)
-    offsets, values = text_buffers(len(cells.at), capacity)
+    sizes, capacity = cell_sizes(places)
+    offsets, values = text_buffers(len(places.at), capacity)
     table = _NO_PADDING if padding is None else padding
-    data = cells.data
+    data = places.data
     if data.flags.writeable:  # or Numba would compile the kernel again
         data = data.view()
         data.flags.writeable = False
     is_ascii = _gather_bytes(
-        data, cells.at, cells.offset, sizes, cells.hole, cut, table, offsets, values
+        data, places.at, places.offset, sizes, places.hole, cut, table, offsets, values
     )
     return offsets, values, is_ascii
 
@@ -146,15 +146,15 @@ def high_bits(values: Vector, start: int, end: int) -> int:
     return seen & ~0x7F7F7F7F7F7F7F7F
 
 
-def blob_array(cells: Cells) -> pa.Array:
-    return string_array(*_gather(cells, False, None)[:2], pa.binary())
+def blob_array(places: Places) -> pa.Array:
+    return string_array(*_gather(places, False, None)[:2], pa.binary())
 
 
 def text_array(
-    cells: Cells, encoding: str, cut: bool, padding: Vector | None
+    places: Places, encoding: str, cut: bool, padding: Vector | None
 ) -> pa.Array:
     return decoded_array(
-        *_gather(cells, cut, padding), encoding, cells.field, cells.escaped
+        *_gather(places, cut, padding), encoding, places.field, places.escaped
     )
 
 

@@ -9,7 +9,7 @@ from ...runtime.binary.characters import ascii_translation
 from ...runtime.time_patterns import TIME_PARTS
 from ..kernels import Vector, allocate, inlined, kernel, load_byte
 from .digits import BAD_INT
-from .found import Cells, number_array
+from .found import Places, number_array
 
 # The parts of a time are summed in two words. Each has its word, and its first bit there.
 _PART_BITS = {
@@ -112,9 +112,9 @@ def load_time(data: Vector, at: int, program: Vector) -> int:
     return int(1_000_000 * seconds + (rest & 0xFFFFF))
 
 
-def written_time_array(cells: Cells, program: Vector) -> pa.Array:
-    times = allocate(len(cells.at), np.int64)
-    _gather_times(cells.data, cells.at, cells.offset, program, times)
+def written_time_array(places: Places, program: Vector) -> pa.Array:
+    times = allocate(len(places.at), np.int64)
+    _gather_times(places.data, places.at, places.offset, program, times)
     return number_array(times, pa.timestamp("us", "UTC"))
 
 

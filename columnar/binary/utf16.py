@@ -17,20 +17,20 @@ from ..kernels import (
     store_byte,
     store_word,
 )
-from .found import Cells
+from .found import Places
 from .reading import TRIM_END, TRIM_START
 from .text import cell_sizes, string_array, text_buffers
 
 HEX_DIGITS = byte_table(b"0123456789abcdef")
 
 
-def utf16_array(cells: Cells, big: bool, cut: bool, padding: Vector) -> pa.Array:
-    sizes, capacity = cell_sizes(cells)
-    offsets, values = text_buffers(len(cells.at), 3 * capacity)
+def utf16_array(places: Places, big: bool, cut: bool, padding: Vector) -> pa.Array:
+    sizes, capacity = cell_sizes(places)
+    offsets, values = text_buffers(len(places.at), 3 * capacity)
     count = _gather_utf16(
-        cells.data,
-        cells.at,
-        cells.offset,
+        places.data,
+        places.at,
+        places.offset,
         sizes,
         int(big),
         cut,
@@ -38,7 +38,7 @@ def utf16_array(cells: Cells, big: bool, cut: bool, padding: Vector) -> pa.Array
         offsets,
         values,
     )
-    count_escaped(cells.escaped, cells.field, count)
+    count_escaped(places.escaped, places.field, count)
     return string_array(offsets, values)
 
 

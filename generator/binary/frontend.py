@@ -9,6 +9,7 @@ from ..frontend import read_attributes, read_inputs
 from ..options import Options
 from ..vocabulary import conform
 from .lints.warnings import lint
+from .lower.procedures import lower
 from .plan.records import Plan, make_plan, submitting_all
 from .read.definition import DefinitionReader
 from .read.mapping import MappingReader
@@ -61,14 +62,15 @@ def _mapping(
 def render_rows(plan: Plan, options: Options) -> str:
     from .emit.rows.module import render_module
 
+    program = lower(plan)
     if not options.encoder:
-        return render_module(plan)
+        return render_module(program)
     from .emit.encoder.module import render_encoder
 
-    return f"{render_module(plan)}\n\n{render_encoder(plan)}"
+    return f"{render_module(program)}\n\n{render_encoder(program)}"
 
 
 def render_arrow(plan: Plan, options: Options) -> str:
-    from .emit.companion import render_companion
+    from .emit.arrow.companion import render_companion
 
-    return render_companion(plan)
+    return render_companion(lower(plan))

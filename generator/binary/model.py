@@ -1,4 +1,7 @@
-"""A structure document once it is checked: names resolved, literals read, bases folded in."""
+"""A structure document once it is checked: names resolved, literals read, bases folded in.
+
+Conditions, extents and lengths keep their spelling, and each gives its `expression`.
+"""
 
 from __future__ import annotations
 
@@ -7,36 +10,25 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from .. import types
-from ..diagnostics import Location
-from .fields.meanings import Codec, Value
+from . import expressions
+from .expressions import (
+    Amount,
+    Constant,
+    Expression,
+    Placed,
+    add,
+    joined,
+    negation,
+    times,
+)
+from .expressions import FieldRef as FieldRef  # noqa: PLC0414
+from .expressions import Operand as Operand  # noqa: PLC0414
+from .expressions import Variable as Variable  # noqa: PLC0414
+from .fields.checksums import Checksum as Checksum  # noqa: PLC0414
+from .fields.codec import Codec
+from .fields.storage import Value
 
 DEFAULT_MAX_RECORD = 16 << 20
-_NOWHERE = Location("")
-
-
-@dataclass(frozen=True)
-class Placed:
-    location: Location = field(default=_NOWHERE, compare=False, kw_only=True)
-
-
-@dataclass(frozen=True)
-class Variable(Placed):
-    name: str
-    codec: Codec
-    initial: Value
-
-
-@dataclass(frozen=True)
-class FieldRef:
-    path: tuple[str, ...]  # through nested structures
-    codec: Codec
-
-    @property
-    def name(self) -> str:
-        return ".".join(self.path)
-
-
-Operand = FieldRef | Variable
 
 
 @dataclass(frozen=True)
@@ -49,11 +41,36 @@ class Compare(Placed):
     other: Operand | None = None
     mask: int | None = None
 
+    @cached_property
+    def expression(self) -> Expression:
+        op, values = self.op, self.values
+        left: Expression = self.operand
+        if self.mask is not None:
+            left = expressions.Arithmetic("&", left, Constant(self.mask))
+        if self.operand.codec.storage.domain == "bool" and not self.other:
+            wanted = sorted({bool(value) != (op == "!=") for value in values})
+            return joined("or", *(left if it else negation(left) for it in wanted))
+        if op == "in":
+            return expressions.Among(left, values)
+        if op == "between":
+            return expressions.Between(left, *map(Constant, values))
+        test = expressions.Relation(op, left, self.other or Constant(values[0]))
+        if not self.other and op in ("==", ">", ">="):
+            return test  # a bad digit reads as less than every value
+        fields = (it for it in operands(self) if isinstance(it, FieldRef))
+        good = (expressions.IsGood(it) for it in fields if it.codec.storage.checked)
+        return joined("and", *good, test)
+
 
 @dataclass(frozen=True)
 class Logic(Placed):
     op: str  # and, or, not
     terms: tuple[Condition, ...]
+
+    @cached_property
+    def expression(self) -> Expression:
+        terms = [term.expression for term in self.terms]
+        return negation(terms[0]) if self.op == "not" else joined(self.op, *terms)
 
 
 Condition = Compare | Logic
@@ -93,16 +110,12 @@ class Extent:
     def fixed(self) -> bool:
         return not (self.source or self.rest)
 
-
-@dataclass(frozen=True)
-class Checksum:
-    algorithm: str
-    after: bool = False  # covers what follows the field
-    start: int = 0
-    polynomial: int = 0
-    init: int = 0
-    reflect: bool = False
-    xor_out: int = 0
+    @property
+    def expression(self) -> Expression | None:
+        """None for the rest, which depends on where it stands."""
+        if self.source:
+            return add(Amount(self.source), self.adjust)
+        return None if self.rest else Constant(self.min)
 
 
 @dataclass(frozen=True)
@@ -144,11 +157,8 @@ class Field(Placed):
 
     @property
     def min_size(self) -> int:
-        return (
-            0
-            if self.condition
-            else self.item_min_size * (self.count.min if self.count else 1)
-        )
+        items = self.count.min if self.count else 1
+        return 0 if self.condition else self.item_min_size * items
 
     @property
     def rest(self) -> bool:
@@ -225,6 +235,10 @@ class Length(Placed):
     max: int
     skip_types: bool = False
     skip_tails: bool = False
+
+    @property
+    def expression(self) -> Expression:
+        return add(times(Amount(self.source), self.unit), self.adjust)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from itertools import groupby
 from typing import Any
 
 from ....runtime.binary.rules import ANY_FILL, NO_FILL, Kind
-from ..plan.evidence import Pins, condition_bits, has_checksum, is_open_ended
+from ..fields.storage import Pins
+from ..plan.evidence import condition_bits, has_checksum, is_open_ended
 from ..plan.records import Plan, Record
 from ..plan.search import Search
 

@@ -1,37 +1,27 @@
-"""What a stored value stands for: a decimal, a name, a time or an address."""
+"""Scales and enums, which can stand on several types."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from random import Random
 
+from ....runtime.binary.digits import exact_product
+from ....runtime.encode.values import enum_writer, scaled_writer
 from ... import types
-from ...canonical import Node, node, unless
+from ...canonical import Node, node
+from ...code import Library, constant
+from ...document import Element
 from ...render import arrow_type
-from .numbers import count_digits
-from .storage import Constants, Storage
-
-NANOSECONDS = {"d": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
-_YEARS_1_TO_9999 = range(-62_135_596_800 * 10**9, 253_402_300_800 * 10**9)
-_INT64 = types.Integer(64, True).range
-
-Value = bool | int | float | bytes
-
-
-@dataclass(frozen=True)
-class Meaning:
-    """`value` takes the storage's Python value, and `array` its Arrow array."""
-
-    def type(self, storage: Storage) -> types.Type:
-        raise NotImplementedError
-
-    def value(self, plain: str, storage: Storage, constants: Constants) -> str:
-        raise NotImplementedError
-
-    def array(self, plain: str, storage: Storage, constants: Constants) -> str:
-        raise NotImplementedError
-
-    def canonical(self) -> Node:
-        raise NotImplementedError
+from ..libraries import CHARACTERS, NUMBERS, SPELLING, runtime
+from ..literals import DECIMAL, Problem, read_integer, within
+from .integers import count_digits, integer_sampler
+from .storage import Comparable, Meaning, Sampler, Storage, Value
+from .text import Text, Utf16
+from .writing import Writer
 
 
 @dataclass(frozen=True)
@@ -39,142 +29,90 @@ class Scaled(Meaning):
     scale: int
 
     def type(self, storage: Storage) -> types.Type:
-        return types.FixedDecimal(
-            max(count_digits(storage.range), self.scale), self.scale
-        )
-
-    def value(self, plain: str, storage: Storage, constants: Constants) -> str:
-        step = constants.name("STEP", f'Decimal("1E-{self.scale}")')
-        return f"exact_product({plain}, {step})"
-
-    def array(self, plain: str, storage: Storage, constants: Constants) -> str:
-        return f"scaled_array({plain}, {arrow_type(self.type(storage))})"
+        digits = max(count_digits(storage.range), self.scale)
+        return types.FixedDecimal(digits, self.scale)
 
     def canonical(self) -> Node:
         return node("Scaled", scale=self.scale)
+
+    def details(self) -> Iterator[str]:
+        yield f"scale {self.scale}"
+
+    def literal(self, text: str, storage: Comparable, what: str) -> Value:
+        if not re.fullmatch(DECIMAL, text := text.strip()):
+            return storage.literal(text, what)
+        scaled = Fraction(text) * 10**self.scale
+        if scaled.denominator != 1:
+            raise Problem("bad-literal", f"`{text}` has more decimals than {what}")
+        return within(int(scaled), text, storage.range, f"the digits of {what}")
+
+    def meant(self, plain: int) -> Decimal:
+        return exact_product(plain, Decimal(f"1E-{self.scale}"))
+
+    def sampler(self, random: Random, values: range) -> Sampler:
+        return integer_sampler(random, values)
+
+    def value(self, plain: str) -> str:
+        step = constant("STEP", f'{Library("decimal").Decimal}("1E-{self.scale}")')
+        return f"{runtime('binary.digits').exact_product}({plain}, {step})"
+
+    def array(self, plain: str, storage: Storage) -> str:
+        return f"{NUMBERS.scaled_array}({plain}, {arrow_type(self.type(storage))})"
+
+    def writer(self, plain: Writer, storage: Storage) -> Writer:
+        return Writer.made(scaled_writer, plain, self.scale)
 
 
 @dataclass(frozen=True)
 class Enumerated(Meaning):
     members: tuple[tuple[int | str, str], ...]  # by plain value
+    repeats = True
+
+    @classmethod
+    def declared(cls, element: Element, name: str, storage: Storage) -> Enumerated:
+        is_text = isinstance(storage, Text | Utf16)
+        if not is_text and (storage.domain != "int" or name == "ipv4"):
+            raise Problem("not-applicable", f"this `{name}` cannot be an enum")
+        members: dict[int | str, str] = {}
+        names: set[str] = set()
+        for member in element.all("enum"):
+            text, label = member.get("value"), member.get("name")
+            value = text if is_text else read_integer(text, storage.range, "the field")
+            if value in members or label in names:
+                raise Problem(
+                    "duplicate-name", f"the enum has `{label}` or `{text}` twice"
+                )
+            if not is_text and re.fullmatch("-?[0-9]+", label):
+                raise Problem(
+                    "bad-name", f"the name `{label}` would look like an unknown value"
+                )
+            members[value] = label
+            names.add(label)
+        return cls(tuple(members.items()))
 
     def type(self, storage: Storage) -> types.Type:
         return types.String()
-
-    def value(self, plain: str, storage: Storage, constants: Constants) -> str:
-        return (
-            f"{constants.name('NAMES', f'EnumNames({dict(self.members)!r})')}[{plain}]"
-        )
-
-    def array(self, plain: str, storage: Storage, constants: Constants) -> str:
-        kind = "NumberNames" if storage.domain == "int" else "TextNames"
-        names = constants.name("NAMES", f"{kind}({dict(self.members)!r})")
-        return f"{names}.apply({plain})"
 
     def canonical(self) -> Node:
         return node("Enumerated", members=self.members)
 
+    def details(self) -> Iterator[str]:
+        yield "enum " + " ".join(f"{value}={name}" for value, name in self.members)
 
-@dataclass(frozen=True)
-class Counted(Meaning):
-    """A count of time since an epoch."""
+    def literal(self, text: str, storage: Comparable, what: str) -> Value:
+        values = {name: str(value) for value, name in self.members}
+        return storage.literal(values.get(text, text), what)
 
-    unit: str
-    epoch: int = 0  # in nanoseconds since 1970
+    def meant(self, plain: int | str) -> str:
+        return dict(self.members).get(plain, str(plain))
 
-    @property
-    def valid(self) -> range:
-        """The counts that the result's type can hold."""
-        span = _INT64 if self.unit == "ns" else _YEARS_1_TO_9999
-        step = NANOSECONDS[self.unit]
-        return range(
-            -((self.epoch - span[0]) // step), (span[-1] - self.epoch) // step + 1
-        )
+    def value(self, plain: str) -> str:
+        names = constant("NAMES", f"{CHARACTERS.EnumNames}({dict(self.members)!r})")
+        return f"{names}[{plain}]"
 
-    def type(self, storage: Storage) -> types.Type:
-        return types.Time("ns" if self.unit == "ns" else "us")
+    def array(self, plain: str, storage: Storage) -> str:
+        kind = SPELLING.NumberNames if storage.domain == "int" else SPELLING.TextNames
+        return f"{constant('NAMES', f'{kind}({dict(self.members)!r})')}.apply({plain})"
 
-    def value(self, plain: str, storage: Storage, constants: Constants) -> str:
-        if self.unit == "ns":
-            return f"from_nanoseconds({plain}{f' + {self.epoch}' * bool(self.epoch)})"
-        epoch = "UNIX_EPOCH"
-        if self.epoch:
-            source = f"UNIX_EPOCH + timedelta(microseconds={self.epoch // 1000})"
-            epoch = constants.name("EPOCH", source)
-        step = f"timedelta(microseconds={NANOSECONDS[self.unit] // 1000})"
-        return f"{epoch} + {constants.name('TICK', step)} * {plain}"
-
-    def array(self, plain: str, storage: Storage, constants: Constants) -> str:
-        tick = 1 if self.unit == "ns" else 1000
-        step, epoch = NANOSECONDS[self.unit] // tick, self.epoch // tick
-        return f"counted_time_array({plain}, {arrow_type(self.type(storage))}, {step}, {epoch})"
-
-    def canonical(self) -> Node:
-        return node("Counted", unit=self.unit, epoch=unless(0, self.epoch))
-
-
-@dataclass(frozen=True)
-class Dotted(Meaning):
-    """An IPv4 address."""
-
-    def type(self, storage: Storage) -> types.Type:
-        return types.String()
-
-    def value(self, plain: str, storage: Storage, constants: Constants) -> str:
-        return f"ipv4_text({plain})"
-
-    def array(self, plain: str, storage: Storage, constants: Constants) -> str:
-        return f"ipv4_array({plain})"
-
-    def canonical(self) -> Node:
-        return node("Dotted")
-
-
-@dataclass(frozen=True)
-class Codec:
-    """All there is to know about one scalar."""
-
-    storage: Storage
-    meaning: Meaning | None = None
-    null: Value | None = None  # the stored value that means None
-    null_fill: int | None = None
-
-    @property
-    def nullable(self) -> bool:
-        return self.null is not None or self.null_fill is not None
-
-    @property
-    def type(self) -> types.Type:
-        plain = self.meaning.type(self.storage) if self.meaning else self.storage.type
-        return types.optional(plain) if self.nullable else plain
-
-    @property
-    def valid_counts(self) -> range | None:
-        """For a time: the stored values that are one, unless all are."""
-        if not isinstance(self.meaning, Counted):
-            return None
-        stored, valid = self.storage.range, self.meaning.valid
-        both = range(max(stored.start, valid.start), min(stored.stop, valid.stop))
-        return None if both == stored else both
-
-    @property
-    def checked(self) -> bool:
-        return self.storage.checked or self.valid_counts is not None
-
-    def value(self, stored: str, constants: Constants) -> str:
-        """Row text for the Python value of a stored value that is good and not null."""
-        plain = self.storage.decoded(stored, constants)
-        return (
-            self.meaning.value(plain, self.storage, constants)
-            if self.meaning
-            else plain
-        )
-
-    def canonical(self) -> Node:
-        return node(
-            "Codec",
-            storage=self.storage.canonical(),
-            meaning=unless(None, self.meaning and self.meaning.canonical()),
-            null=unless(None, self.null),
-            null_fill=unless(None, self.null_fill),
-        )
+    def writer(self, plain: Writer, storage: Storage) -> Writer:
+        return Writer.made(enum_writer, plain, dict(self.members))

@@ -1,6 +1,6 @@
 """Conditions as unions of boxes, to prove that one never holds or that others cover it.
 
-A box says for some operands which cells their value may lie in, as the bits of an integer.
+A box says for some operands which bands their value may lie in, as the bits of an integer.
 Operands that overlap in the data are taken for independent, and work is capped. Both can only
 hide a finding, never invent one.
 """
@@ -14,17 +14,16 @@ from functools import lru_cache
 from itertools import islice, pairwise
 from typing import Any
 
-from ..fields.meanings import Value
-from ..fields.numbers import Bits, Bool, Int
-from ..fields.storage import Storage
+from ..fields.integers import Bits, Bool, Int
+from ..fields.storage import Pins, Storage, Value
 from ..fields.text import Blob, Text
 from ..model import Compare, Condition, Logic, Operand, Variable
-from ..plan.evidence import Pins, holds
+from ..plan.evidence import holds
 from ..plan.layout import Layout, Path
 
 Box = dict[Hashable, int]
 _MOST_BOXES = 64
-_FEW_CELLS = 32
+_FEW_BANDS = 32
 _BYTE = (1 << 256) - 1
 
 
@@ -57,72 +56,59 @@ def comparisons(condition: Condition | None) -> Iterator[Compare]:
 
 
 class _Scale:
-    """Cell 2n + 1 is the nth literal, with the gaps between. The last is NaN or a bad digit."""
+    """Band 2n + 1 is the nth literal, with the gaps between. The last is NaN or a bad digit."""
 
     def __init__(self, literals: Iterable[Value]) -> None:
         self.literals: list[Any] = sorted(set(literals))
-        self.cell = {value: 2 * n + 1 for n, value in enumerate(self.literals)}
+        self.band = {value: 2 * n + 1 for n, value in enumerate(self.literals)}
         self.unordered = 2 << 2 * len(self.literals)
 
     def only(self, values: Iterable[Value]) -> int:
-        return sum({1 << self.cell[value] for value in values})
+        return sum({1 << self.band[value] for value in values})
 
     def possible(self, storage: Storage, mask: int | None, sized: bool) -> int:
-        cells = self.unordered - 1
+        bands = self.unordered - 1
         if storage.domain == "bool":
             return self.only((False, True))
         if storage.checked or storage.domain == "float":
-            cells |= self.unordered
+            bands |= self.unordered
         if storage.domain == "int":
             top = storage.range.stop if mask is None else mask + 1
             edges = [storage.range.start - 1, *self.literals, top]
             for gap, (low, high) in enumerate(pairwise(edges)):
                 if high - low < 2 or low + 1 >= top:
-                    cells &= ~(1 << 2 * gap)
+                    bands &= ~(1 << 2 * gap)
         absent = (v for v in self.literals if sized and not can_be(v, storage, mask))
-        return cells & ~self.only(absent)
+        return bands & ~self.only(absent)
 
     def matching(self, comparison: Compare) -> int:
         op, values = comparison.op, comparison.values
         if op in ("==", "in"):
             return self.only(values)
-        cell, ordered = 1 << self.cell[values[0]], self.unordered - 1
+        band, ordered = 1 << self.band[values[0]], self.unordered - 1
         if op == "between":
-            return (2 << self.cell[values[1]]) - 1 & -cell
+            return (2 << self.band[values[1]]) - 1 & -band
         if op == "!=":
             nan = comparison.operand.codec.storage.domain == "float"
-            return ordered & ~cell | self.unordered * nan
-        below = cell - 1 if op in ("<", ">=") else 2 * cell - 1
+            return ordered & ~band | (self.unordered if nan else 0)
+        below = band - 1 if op in ("<", ">=") else 2 * band - 1
         return below if "<" in op else ordered & ~below
 
 
 def can_be(value: Value, storage: Storage, mask: int | None) -> bool:
     """Whether a field can have this stored value."""
     if isinstance(value, bytes) and isinstance(storage, Text):
-        return len(value) <= storage.size and _trimmed(value, storage) == value
+        return len(value) <= storage.size and storage.read(value) == value
     if isinstance(value, bytes):
         return len(value) == storage.size
     return mask is None or not int(value) & ~mask
 
 
-def _trimmed(raw: bytes, text: Text) -> bytes:
-    return raw.partition(b"\0")[0].rstrip(text.trim).lstrip(text.trim_start)
-
-
-def _byte_value(byte: int, storage: Storage) -> Value:
-    if isinstance(storage, Int | Bits):
-        width = storage.stored_bits
-        value = byte >> (storage.shift if isinstance(storage, Bits) else 0)
-        value &= (1 << width) - 1
-        return value - (storage.signed and value >> width - 1 << width)
-    if isinstance(storage, Text):
-        return _trimmed(bytes([byte]), storage)
-    return byte != 0 if isinstance(storage, Bool) else bytes([byte])
-
-
 @lru_cache(1024)
 def _matching_bytes(comparison: Compare, storage: Storage) -> int:
-    return sum(1 << b for b in range(256) if holds(comparison, _byte_value(b, storage)))
+    return sum(
+        1 << b for b in range(256) if holds(comparison, storage.read(bytes([b])))
+    )
 
 
 def _is_byte(operand: Operand, storage: Storage) -> bool:
@@ -152,7 +138,7 @@ class Space:
             known = [
                 v if mask is None else int(v) & mask for v in settings.get(place, ())
             ]
-            truths = [False, True] * (storage.domain == "bool")
+            truths = [False, True] if storage.domain == "bool" else []
             scale = self._scales[key] = _Scale([*values, *known, *truths])
             sized = not isinstance(place, str) or mask is not None
             self._possible[key] = scale.only(known) or scale.possible(
@@ -164,15 +150,15 @@ class Space:
     ) -> list[Box]:
         """Where the condition has the `wanted` result. Raises TooHard."""
         if condition is None:
-            return [{}] * wanted
+            return [{}] if wanted else []
         if isinstance(condition, Compare):
-            key, cells = self._cells(condition, context)
-            cells = self._possible[key] & (cells if wanted else ~cells)
-            return [{key: cells}] if cells else []
+            key, bands = self._bands(condition, context)
+            bands = self._possible[key] & (bands if wanted else ~bands)
+            return [{key: bands}] if bands else []
         if condition.op == "not":
             return self.boxes(condition.terms[0], context, not wanted)
         every = (condition.op == "and") == wanted
-        result: list[Box] = [{}] * every
+        result: list[Box] = [{}] if every else []
         for term in condition.terms:
             boxes = self.boxes(term, context, wanted)
             result = meet(result, boxes) if every else _joined(result, boxes)
@@ -180,9 +166,9 @@ class Space:
                 raise TooHard
         return result
 
-    def _cells(self, comparison: Compare, context: Context) -> tuple[Hashable, int]:
+    def _bands(self, comparison: Compare, context: Context) -> tuple[Hashable, int]:
         place, storage = context.place(comparison.operand)
-        if comparison.other:  # a fact of its own, true in one cell
+        if comparison.other:  # a fact of its own, true in one band
             return (place, storage, comparison.op, context.place(comparison.other)), 1
         if _is_byte(comparison.operand, storage):
             return place, _matching_bytes(comparison, storage)
@@ -190,14 +176,14 @@ class Space:
         return key, self._scales[key].matching(comparison)
 
     def without(self, box: Box, cover: Box) -> list[Box]:
-        if any(not box.get(key, cells) & cells for key, cells in cover.items()):
+        if any(not box.get(key, bands) & bands for key, bands in cover.items()):
             return [box]
         pieces, inside = [], dict(box)
-        for key, cells in cover.items():
+        for key, bands in cover.items():
             own = inside.get(key, self._possible[key])
-            if own & ~cells:
-                pieces.append({**inside, key: own & ~cells})
-            inside[key] = own & cells
+            if own & ~bands:
+                pieces.append({**inside, key: own & ~bands})
+            inside[key] = own & bands
         return pieces
 
 
@@ -207,7 +193,7 @@ def pinned(pins: Pins) -> Box:
 
 def meet(these: Sequence[Box], those: Sequence[Box]) -> list[Box]:
     boxes = (
-        one | {key: cells & one.get(key, cells) for key, cells in other.items()}
+        one | {key: bands & one.get(key, bands) for key, bands in other.items()}
         for one in these
         for other in those
     )
@@ -217,9 +203,9 @@ def meet(these: Sequence[Box], those: Sequence[Box]) -> list[Box]:
 def _joined(these: list[Box], those: list[Box]) -> list[Box]:
     """A list of alternatives for one operand stays one box."""
     if these and len(those) == len(those[:1] and those[0]) == 1:
-        ((key, cells),) = those[0].items()
+        ((key, bands),) = those[0].items()
         if these[-1].keys() == {key}:
-            return [*these[:-1], {key: these[-1][key] | cells}]
+            return [*these[:-1], {key: these[-1][key] | bands}]
     return these + those
 
 
@@ -230,26 +216,24 @@ def _bits(number: int) -> Iterator[int]:
 
 
 class Covers:
-    """The boxes of earlier structures, indexed by cell so that few need be looked at."""
+    """The boxes of earlier structures, indexed by band so that few need be looked at."""
 
     def __init__(self, space: Space) -> None:
         self._space = space
         self._boxes: list[tuple[Box, int]] = []
-        self._narrow: dict[Hashable, int] = defaultdict(
-            int
-        )  # by operand, a set of boxes
-        self._by_cell: dict[Hashable, dict[int, int]] = defaultdict(dict)
+        self._narrow: dict[Hashable, int] = defaultdict(int)  # sets of boxes
+        self._by_band: dict[Hashable, dict[int, int]] = defaultdict(dict)
 
     def add(self, boxes: Sequence[Box], owner: int) -> None:
         for box in boxes:
             member = 1 << len(self._boxes)
             self._boxes.append((box, owner))
-            for key, cells in box.items():
-                if cells.bit_count() <= _FEW_CELLS:
+            for key, bands in box.items():
+                if bands.bit_count() <= _FEW_BANDS:
                     self._narrow[key] |= member
-                    index = self._by_cell[key]
-                    for cell in _bits(cells):
-                        index[cell] = index.get(cell, 0) | member
+                    index = self._by_band[key]
+                    for band in _bits(bands):
+                        index[band] = index.get(band, 0) | member
 
     def owners(self, boxes: Sequence[Box]) -> list[int]:
         """Those whose boxes together cover these; none if that is not proven."""
@@ -267,24 +251,24 @@ class Covers:
 
     def _near(self, box: Box) -> int:
         near = (1 << len(self._boxes)) - 1
-        for key, cells in box.items():
-            if cells.bit_count() <= _FEW_CELLS and key in self._narrow:
+        for key, bands in box.items():
+            if bands.bit_count() <= _FEW_BANDS and key in self._narrow:
                 sharing = ~self._narrow[key]
-                for cell in _bits(cells):
-                    sharing |= self._by_cell[key].get(cell, 0)
+                for band in _bits(bands):
+                    sharing |= self._by_band[key].get(band, 0)
                 near &= sharing
         return near
 
     def _cover(self, box: Box) -> list[int]:
         left, owners = [box], []
-        for index in islice(_bits(self._near(box)), _FEW_CELLS):
+        for index in islice(_bits(self._near(box)), _FEW_BANDS):
             cover, owner = self._boxes[index]
             if not self._space.without(box, cover):
                 return [owner]
-            if len(left) <= _FEW_CELLS:
+            if len(left) <= _FEW_BANDS:
                 rest = [
                     it for piece in left for it in self._space.without(piece, cover)
                 ]
-                owners += [owner] * (rest != left)
+                owners += [owner] if rest != left else []
                 left = rest
         return [] if left else owners

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ...diagnostics import Report
-from ..fields.meanings import Value
+from ..fields.storage import Value
 from ..model import Compare, Condition, Logic, SetVariable, Store, Variable, operands
 from ..plan.evidence import condition_pins
 from ..plan.layout import When, walk_steps
@@ -144,11 +144,12 @@ def _report_shadowed(record: Record, earlier: list[Record], report: Report) -> N
     first = earlier[0].structure
     names = ", ".join(f"`{it.name}`" for it in earlier[:3])
     if len(earlier) > 1:
-        names = f"one of {names}{', ...' * (len(earlier) > 3)}"
+        names = f"one of {names}{', ...' if len(earlier) > 3 else ''}"
     message = f"`{record.name}` is never detected: {names} always matches first"
     help = f"move it above `{first.name}`, or make their conditions differ"
     note = f"`{first.name}` is at {first.location}"
-    note += " and has no condition" * (not first.condition and not first.group)
+    if not (first.condition or first.group):
+        note += " and has no condition"
     report.warning("shadowed-structure", message, record.structure.location, help, note)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from ..fields.numbers import Int
+from ..fields.integers import Int
 from ..fields.storage import Storage
 from ..fields.text import Blob, Text
 from ..model import Compare, Condition, FieldRef, all_of, conjuncts

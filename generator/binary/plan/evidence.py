@@ -2,28 +2,14 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterable, Sequence
 
 from ....runtime.binary.rules import VOUCHING_BITS
-from ..fields.meanings import Value
-from ..fields.numbers import Bits, Digits, Int
-from ..fields.storage import Storage
-from ..fields.text import Blob, Text
+from ..expressions import OPERATORS
+from ..fields.storage import Comparable, Pins, Value
+from ..fields.text import Text
 from ..model import Compare, Condition, FieldRef, Logic, Structure, conjuncts
 from .layout import Layout
-
-# By offset, the bytes that can stand there. Every record that matches fits its pins.
-Pins = dict[int, frozenset[int]]
-OPERATORS = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-_MOST_PINS = 16
 
 
 def condition_bits(condition: Condition | None) -> int:
@@ -124,15 +110,16 @@ def condition_pins(condition: Condition | None, layout: Layout) -> Pins:
     slot = layout.slots[condition.operand.path]
     skipped, storage = slot.codec.storage.narrowed()
     values: Iterable[Value] = condition.values
+    assert isinstance(storage, Comparable)
     if condition.other or storage.domain in ("float", "bool"):
         return {}
     if condition.op not in ("==", "in"):
         if storage.domain != "int" or storage.stored_bits > 8 or storage.checked:
             return {}
         values = [value for value in storage.range if holds(condition, value)]
-        each = [_value_pins(storage, value, None) for value in values]
+        each = [storage.pins(value, None) for value in values]
     else:
-        each = [_value_pins(storage, value, condition.mask) for value in values]
+        each = [storage.pins(value, condition.mask) for value in values]
     return {slot.offset + skipped + at: allowed for at, allowed in either(each).items()}
 
 
@@ -144,47 +131,6 @@ def holds(comparison: Compare, value: Value) -> bool:
         return value in comparison.values
     ops = (">=", "<=") if comparison.op == "between" else (comparison.op,)
     return all(OPERATORS[op](value, limit) for op, limit in zip(ops, comparison.values))
-
-
-def _value_pins(storage: Storage, value: Value, mask: int | None) -> Pins:
-    if isinstance(storage, Int | Bits) and isinstance(value, int):
-        mask = (1 << storage.stored_bits) - 1 if mask is None else mask
-        shift = storage.shift if isinstance(storage, Bits) else 0
-        masks, wanted = (
-            (number << shift).to_bytes(storage.size, "big" if storage.big else "little")
-            for number in (mask, value & mask)
-        )
-        pairs = enumerate(zip(masks, wanted))
-        return {
-            at: frozenset(b for b in range(256) if b & m == w)
-            for at, (m, w) in pairs
-            if m
-        }
-    if isinstance(storage, Digits) and isinstance(value, int) and storage.pad < 0:
-        digits = f"{abs(value):0{storage.digits}}"
-        if storage.kind == "zoned":
-            return {
-                at: frozenset(range(0xA0 + int(d), 256, 16))
-                for at, d in enumerate(digits)
-            }
-        if storage.kind in ("bcd", "packed"):
-            return _literal_pins(bytes.fromhex(digits[: len(digits) // 2 * 2]))
-    if isinstance(value, bytes) and isinstance(storage, Blob):
-        return _literal_pins(value[: storage.size])
-    if (
-        isinstance(value, bytes)
-        and isinstance(storage, Text)
-        and not storage.trim_start
-    ):
-        pins = _literal_pins(value[: storage.size])
-        if len(value) < min(storage.size, _MOST_PINS):
-            pins[len(value)] = frozenset((0, *storage.trim))
-        return pins
-    return {}
-
-
-def _literal_pins(literal: bytes) -> Pins:
-    return {at: frozenset([byte]) for at, byte in enumerate(literal[:_MOST_PINS])}
 
 
 def both(*each: Pins) -> Pins:

@@ -10,7 +10,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from ..fields.meanings import Codec
+from ...code import plus
+from ..fields.checksums import Checksum
+from ..fields.codec import Codec
+from ..fields.integers import Int
 from ..model import Condition, Extent, Field, Nested, Structure, min_size
 
 Path = tuple[str, ...]
@@ -26,13 +29,27 @@ class Slot:
     anchor: int
     offset: int
     extent: Extent | None = None
-    trailing: int = (
-        0  # the bytes of the fields after it, for an extent that takes the rest
-    )
+    trailing: int = 0  # the bytes after it, for an extent that takes the rest
 
     @property
     def name(self) -> str:
         return ".".join(self.path)
+
+    @property
+    def position(self) -> str:
+        """As source text."""
+        return plus(anchor_name(self.anchor), self.offset)
+
+    @property
+    def reach(self) -> int:
+        """From the anchor to the end of the bytes that hold the value."""
+        skipped, storage = self.codec.storage.narrowed()
+        return self.offset + skipped + storage.size
+
+    @property
+    def checksum(self) -> tuple[Checksum, Int]:
+        assert self.field.checksum and isinstance(self.codec.storage, Int)
+        return self.field.checksum, self.codec.storage
 
 
 @dataclass(eq=False)
@@ -98,6 +115,11 @@ class Layout:
     def lead(self) -> Run:
         assert isinstance(self.steps[0], Run)
         return self.steps[0]
+
+
+def anchor_name(anchor: int) -> str:
+    """Of the local that holds its position."""
+    return f"at{anchor}" if anchor else "pos"
 
 
 def walk(node: Node) -> Iterator[Node]:

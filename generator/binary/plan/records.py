@@ -12,7 +12,7 @@ from ...canonical import fingerprint
 from ...records import SINGLE, Classes, Table
 from .. import model
 from ..canonical import describe_parser
-from ..fields.meanings import Value
+from ..fields.storage import Value
 from ..read.mapping import FromField, Output, Source
 from .dispatch import Candidate, Choice, plan_dispatch
 from .evidence import (
@@ -282,7 +282,8 @@ def make_plan(
             record.own_type = classes.name(structure.type, record.name)
     cells = [variable.initial for variable in definition.variables]
     announced_cell = len(cells) if definition.announced else None
-    cells += [0, 0] * bool(definition.announced)
+    if definition.announced:
+        cells += [0, 0]
     by_name = {record.name: record for record in records}
     blocks = [_place_block(block, cells, by_name) for block in definition.blocks]
     meaning = describe_parser(

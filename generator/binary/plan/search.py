@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .evidence import Pins, both, possible
+from ..fields.storage import Pins
+from .evidence import both, possible
 
 _FARTHEST_LOOK = 4096
 

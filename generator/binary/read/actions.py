@@ -7,12 +7,13 @@ from dataclasses import replace
 from ...diagnostics import Report
 from ...document import Element
 from ...vocabulary import is_true
-from ..fields.meanings import Codec, Value
+from ..fields.codec import Codec
+from ..fields.storage import Value
+from ..literals import Problem, integer_attribute, reporting
 from ..model import Action, Expect, Length, SetVariable, Store, Submit, Variable
 from .codec import MAX_RECORD
 from .conditions import require_comparable
 from .fields import read_limits
-from .literals import Problem, integer_attribute, read_literal, reporting
 from .scope import Scope, look_up
 
 MAX_ANNOUNCED = (1 << 32) - 1
@@ -64,7 +65,7 @@ def _holds(variable: Variable, source: Codec) -> bool:
 
 
 def read_variable_value(text: str, name: str, codec: Codec) -> Value:
-    value = read_literal(text, codec, f"`{name}`")
+    value = codec.literal(text, f"`{name}`")
     if codec.valid_counts is not None and value not in codec.valid_counts:
         raise Problem("out-of-range", f"`{text}` is out of range for the time `{name}`")
     return value

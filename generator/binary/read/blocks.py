@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from ...diagnostics import Report
 from ...document import Element
 from ...vocabulary import is_true
+from ..literals import Problem, integer_attribute, reporting
 from ..model import Block, Definition, FieldRef, Total
 from .conditions import require_comparable
-from .literals import Problem, integer_attribute, reporting
 from .scope import Scope, look_up, select
 
 

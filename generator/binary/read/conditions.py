@@ -6,9 +6,10 @@ import re
 
 from ...diagnostics import Report, suggest
 from ...document import Element
-from ..fields.meanings import Codec, Enumerated
+from ..fields.codec import Codec
+from ..fields.meanings import Enumerated
+from ..literals import Problem, read_integer, reporting
 from ..model import Compare, Condition, Logic, Operand
-from .literals import Problem, read_integer, read_literal, reporting
 from .scope import Scope
 
 MAX_COMPARISONS = 1024
@@ -103,9 +104,7 @@ def _read_comparison(
     values = []
     for literal in literals:
         with reporting(report, literal.location):
-            values.append(
-                read_literal(literal.text, operand.codec, f"`{operand.name}`")
-            )
+            values.append(operand.codec.literal(literal.text, f"`{operand.name}`"))
     if len(values) < len(literals):
         raise Problem()
     if element.children[0].tag == "value":

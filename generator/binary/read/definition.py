@@ -8,12 +8,12 @@ from graphlib import CycleError, TopologicalSorter
 from ...diagnostics import Report
 from ...document import Element
 from .. import model
+from ..literals import Problem, integer_attribute, reporting
 from .actions import read_actions, read_length, read_variable_value
 from .blocks import read_block
 from .codec import MAX_RECORD, is_big, read_encoding, read_variable_codec
 from .conditions import read_condition
 from .fields import FieldReader
-from .literals import Problem, integer_attribute, reporting
 from .scope import Scope, look_up, members
 from .vocabulary import DEFAULTS
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from ...diagnostics import Report
 from ...document import Element
 from ...vocabulary import is_true
-from ..fields.meanings import Codec
-from ..fields.numbers import Bits, Int
+from ..fields.codec import Codec
+from ..fields.integers import Bits, Int
+from ..literals import Problem, integer_attribute, reporting
 from ..model import Checksum, Extent, Field, Nested, Variable, min_size
 from .codec import MAX_RECORD, read_field_codec
 from .conditions import read_condition
-from .literals import Problem, integer_attribute, reporting
 from .scope import Member, Scope, members
 
 _ON_NESTED = (
@@ -204,11 +204,7 @@ class FieldReader:
 
 def _read_checksum(element: Element, field: Field, before: Sequence[Field]) -> Checksum:
     item, algorithm = field.item, element.get("algorithm")
-    storage = (
-        item.storage
-        if isinstance(item, Codec) and item == Codec(item.storage)
-        else None
-    )
+    storage = item.storage if isinstance(item, Codec) and item.is_plain else None
     if (
         not isinstance(storage, Int)
         or storage.signed
@@ -223,7 +219,7 @@ def _read_checksum(element: Element, field: Field, before: Sequence[Field]) -> C
         raise Problem("type-mismatch", f"`{algorithm}` needs a `uint{algorithm[-2:]}`")
     after = element.get("covers") == "after"
     allowed = {"cr": _CRC_PARAMETERS, "fl": ()}.get(algorithm[:2], _CRC_PARAMETERS[2:])
-    for name in (*_CRC_PARAMETERS, *["from"] * after):
+    for name in (*_CRC_PARAMETERS, "from") if after else _CRC_PARAMETERS:
         if name in element.attributes and name not in allowed:
             raise Problem("not-applicable", f"`{name}` does not apply to this checksum")
     usual, most = _CHECKSUMS.get(algorithm, Checksum(algorithm)), storage.range[-1]

@@ -9,10 +9,10 @@ from ... import types
 from ...diagnostics import Location, Report, suggest
 from ...document import Element
 from ...vocabulary import is_true
-from ..fields.meanings import Value
+from ..fields.storage import Value
+from ..literals import Problem, reporting
 from ..model import Definition, Variable
 from .codec import read_variable_codec
-from .literals import Problem, read_literal, reporting
 from .scope import Scope, look_up, select
 
 _UINT64 = types.Integer(64, False)
@@ -191,7 +191,7 @@ class MappingReader:
             return dict.fromkeys(names, FromVariable(variable))
         if forms == ["constant"]:
             codec, text = read_variable_codec(rule, {}), rule.get("constant")
-            value = read_literal(text, codec, "the constant")
+            value = codec.literal(text, "the constant")
             plain = text if _is_text(codec.type) else value
             return dict.fromkeys(names, FromConstant(plain, codec.type))
         if rule.get("record") == "structure":

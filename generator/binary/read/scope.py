@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ...diagnostics import suggest
-from ..fields.meanings import Codec
+from ..fields.codec import Codec
+from ..literals import Problem
 from ..model import Field, FieldRef, Nested, Variable
-from .literals import Problem
 
 _T = TypeVar("_T")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...vocabulary import BOOLEAN, Attribute, Rule
+from ..fields.catalogue import FIELD_TYPES
 
 
 def _needed(description: str) -> Attribute:
@@ -81,8 +82,9 @@ _FIELD = Rule(
     {
         "name": Attribute("The name. Only filler may have none."),
         "type": Attribute(
-            "boolean, int8 to uint128, float32, float64, rstring, blob, filler, bcd, tbcd, "
-            "packed, zoned, ascii, ipv4, ipv6 or mac."
+            "int8 to uint128, "
+            + ", ".join(it for it in FIELD_TYPES if "int" not in it)
+            + "."
         ),
         "structure": Attribute("Ours. In place of a type: the structure nested here."),
         "size": Attribute("In bytes. Ours: rest fills the record's length."),

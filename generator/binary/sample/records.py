@@ -9,41 +9,27 @@ from typing import Any
 
 from ... import types
 from ..emit.encoder.fills import Fills, amounts
-from ..emit.encoder.values import python_value
-from ..fields.meanings import Value
+from ..expressions import evaluate
+from ..fields.storage import Value, overlap
 from ..lints.boxes import comparisons
 from ..model import (
     Compare,
     Condition,
     FieldRef,
-    Logic,
     Operand,
     Store,
     Variable,
     conjuncts,
     operands,
 )
-from ..plan import evidence
 from ..plan.layout import Loop, Nest, Node, Path, Slot, When, walk_steps
 from ..plan.records import Plan, Record
-from .values import ValueMaker, overlap, stored_range
+from .values import ValueMaker
 
 LONGEST_BLOCK = 40
 _USUAL_AMOUNTS = 9  # how many sizes or counts above the least
 _LARGEST_AMOUNT = 4096  # that a condition can ask for
 _REPAIRS = 40
-
-
-def holds(condition: Condition, value_of: Callable[[Operand], Any]) -> bool:
-    if isinstance(condition, Logic):
-        results = (holds(term, value_of) for term in condition.terms)
-        if condition.op == "not":
-            return not next(results)
-        return all(results) if condition.op == "and" else any(results)
-    left = value_of(condition.operand)
-    if condition.other:
-        return bool(evidence.OPERATORS[condition.op](left, value_of(condition.other)))
-    return evidence.holds(condition, left)
 
 
 def variable_tests(plan: Plan) -> dict[Operand, list[Compare]]:
@@ -105,7 +91,7 @@ class RecordMaker:
         for total in (it for block in self._plan.blocks for it in block.block.totals):
             term = dict(total.terms).get(record.name)
             if term and total.target.codec.checked:  # such a sum must not overflow
-                most = stored_range(total.target.codec).stop // (2 * LONGEST_BLOCK)
+                most = total.target.codec.usual.stop // (2 * LONGEST_BLOCK)
                 self._limit(record.slot(term), range(most + 1), 0)
 
     def _note_tests(self, condition: Condition | None, within: Path) -> None:
@@ -114,7 +100,7 @@ class RecordMaker:
                 self._tests[self._record.slot(it.operand, within)].append(it)
 
     def _limit(self, slot: Slot, allowed: range, adjust: int) -> None:
-        known = self._ranges.get(slot) or stored_range(slot.codec)
+        known = self._ranges.get(slot) or slot.codec.usual
         wanted = range(allowed.start - adjust, allowed.stop - adjust)
         self._ranges[slot] = overlap(known, wanted) or known
 
@@ -147,7 +133,7 @@ class RecordMaker:
                     tag = self._fills.tags.get(slot)
                     self._stored[slot] = tag.values[0] if tag else self._draw(slot)
         for _ in range(_REPAIRS):
-            broken = [it for it in terms if not holds(it, self._value_of)]
+            broken = [it for it in terms if not evaluate(it.expression, self._value_of)]
             if not broken:
                 return
             test = self._random.choice(list(comparisons(self._random.choice(broken))))
@@ -175,7 +161,7 @@ class RecordMaker:
     def _any(self, slot: Slot) -> Any:
         if slot in self._ranges:
             return self._random.choice(self._ranges[slot][:_USUAL_AMOUNTS])
-        return self._values.stored_maker(slot.codec)()
+        return self._values.stored_maker(slot.codec)(0)
 
     def _near(self, slot: Slot, test: Compare, values: Sequence[Any]) -> Any:
         """A stored value that is likely to change the outcome of the test."""
@@ -193,7 +179,7 @@ class RecordMaker:
             return value
         if test.mask is not None:
             value = self._any(slot) & ~test.mask | value & test.mask
-        allowed = stored_range(slot.codec)
+        allowed = slot.codec.usual
         if slot in self._ranges:
             allowed = self._ranges[slot][:_LARGEST_AMOUNT]
         inside = allowed.start <= value < allowed.stop
@@ -216,7 +202,9 @@ class RecordMaker:
         if isinstance(node, Loop):
             count = range(self._amount(node))
             return [self._value(node.item, type.parts[0]) for _ in count]
-        present = holds(node.condition, lambda it: self._value_of(it, node.path[:-1]))
+        present = evaluate(
+            node.condition.expression, lambda it: self._value_of(it, node.path[:-1])
+        )
         return self._value(node.item, types.required(type)) if present else None
 
     def _scalar(self, slot: Slot) -> Any:
@@ -224,7 +212,7 @@ class RecordMaker:
             if slot not in self._pinned:
                 self._stored[slot] = self._draw(slot)
             try:
-                return python_value(slot.codec, self._stored[slot])
+                return slot.codec.meant(self._stored[slot])
             except OverflowError:  # a time that a condition names, but no record holds
                 return None
         return self._makers[slot](self._amount(slot) if slot.extent else 0)

@@ -16,9 +16,10 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from ..emit.encoder.fills import uses_variables
+from ..expressions import evaluate
 from ..model import SetVariable, Store, Variable, conjuncts, operands
 from ..plan.records import Plan, Record
-from .records import LONGEST_BLOCK, RecordMaker, holds, variable_tests
+from .records import LONGEST_BLOCK, RecordMaker, variable_tests
 from .values import ValueMaker
 
 _TRIES = 30  # for one record
@@ -134,7 +135,7 @@ class Sampler:
 
         def allows(record: Record) -> bool:
             return record.name not in barred and all(
-                holds(term, lambda it: variables[self._plan.cell(it)])  # type: ignore[arg-type]
+                evaluate(term.expression, lambda it: variables[self._plan.cell(it)])
                 for term in conjuncts(record.structure.full_condition)
                 if all(isinstance(it, Variable) for it in operands(term))
             )

@@ -9,12 +9,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ....code import Block, Code
+from ...expressions import Expression, Local, Operand, Search, Variable
+from ...libraries import FORMS, STREAM
 from ...lints.boxes import Box, Context, Space, TooHard, meet, pinned
+from ...lower.choices import lower_choices
 from ...model import FieldRef, operands
 from ...plan.dispatch import Candidate, Choice, Switch, plan_dispatch
 from ...plan.evidence import condition_pins
 from ...plan.records import Plan, Record
-from ..detection import DetectionPrinter, always_chooses
+from ..detection import Chooser
+from ..kinds import kind_text
+from ..python import load, python_text
 from .fills import uses_variables
 
 _IN_STREAM, _ALONE = "_detect_in_stream", "_detect_alone"
@@ -55,6 +60,7 @@ def _overlapping(candidates: Sequence[Candidate]) -> Iterator[int]:
 
 class Detection:
     def __init__(self, plan: Plan) -> None:
+        self._plan = plan
         candidates = [
             Candidate(it.kind, it.layout, it.structure.full_condition)
             for it in plan.detected
@@ -92,20 +98,34 @@ class Detection:
 
         def check(function: str) -> Code:
             found = f"(rival := {function}(data, 0, len(data), True, cells))"
-            wrong = "raise Mistaken(*_RIVALS[rival])"
-            return [Block(f"if 0 <= {found} < {record.kind}", wrong)]
+            wrong = f"raise {FORMS.Mistaken}(*_RIVALS[rival])"
+            return [Block(f"if 0 <= {found} < {kind_text(record)}", wrong)]
 
         if record.kind not in self._rivalled:
             return [], []
         return check([*self._choices][-1]), check(_IN_STREAM)
 
-    def functions(self, printer: DetectionPrinter) -> dict[str, Code]:
-        functions = {}
-        for name, choices in self._choices.items() if self._rivalled else ():
-            code = printer.choose(
-                choices, lambda it: [f"return {it.kind}"], "return TOO_EARLY"
+    def functions(self) -> dict[str, Code]:
+        chooser = Chooser(
+            lambda tag: load(tag.storage, "pos", tag.offset),
+            self._test,
+            lambda record: [f"return {kind_text(record)}"],
+            f"return {STREAM.TOO_EARLY}",
+            f"return {STREAM.NONE_MATCHES}",
+        )
+        return {
+            name: chooser.code(lower_choices(self._plan, choices))
+            for name, choices in self._choices.items()
+            if self._rivalled
+        }
+
+    def _test(self, record: Record, test: Expression) -> str:
+        def leaf(it: Operand | Local | Search) -> str:
+            if isinstance(it, FieldRef):
+                return load(it.codec.storage, "pos", record.slot(it).offset)
+            assert not isinstance(it, Search)
+            return (
+                f"cells[{self._plan.cell(it)}]" if isinstance(it, Variable) else it.name
             )
-            functions[name] = code + ["return NONE_MATCHES"] * (
-                not always_chooses(choices)
-            )
-        return functions
+
+        return python_text(test, leaf)

@@ -9,16 +9,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ....code import Block, Code
+from ....code import Block, Code, plus
 from ....names import Namespace, identifier
-from ...fields.storage import plus
+from ...expressions import inside
 from ...fields.text import Text
+from ...libraries import FORMS, ITERTOOLS, STRUCT
 from ...model import Compare, Condition, Extent, Operand
 from ...plan.layout import Loop, Nest, Node, Run, Slot, Step, When
-from ...plan.records import Plan
+from ..operators import enclosed
+from ..python import targets
 from .fills import amounts, is_deferred, uses_variables
-from .scalars import ScalarPrinter, dotted, enclosed, has_own_code, packs_as_is, refuse
-from .values import EncoderConstants, gives_bytes, packed_as, python_value
+from .scalars import (
+    Scalars,
+    alone,
+    dotted,
+    has_own_code,
+    packed_as,
+    packer,
+    packs_as_is,
+    refuse,
+    write,
+)
 
 _OPERATORS = {"==": "is", "!=": "is not", "in": "is one of", "between": "is between"}
 
@@ -43,7 +54,7 @@ def describe(condition: Condition) -> str:
     if condition.mask is not None:
         left += f" & 0x{condition.mask:X}"
     elif not operand.codec.valid_counts:
-        shown = (python_value(operand.codec, it) for it in condition.values)
+        shown = (operand.codec.meant(it) for it in condition.values)
         values = [repr(it) if isinstance(it, str) else str(it) for it in shown]
     right = (" and " if condition.op == "between" else ", ").join(values)
     if condition.other:
@@ -51,25 +62,35 @@ def describe(condition: Condition) -> str:
     return f"{left} {_OPERATORS.get(condition.op, condition.op)} {right}"
 
 
-class FieldsPrinter(ScalarPrinter):
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan, EncoderConstants())
-        self.functions: list[tuple[str, Code]] = []
-        self._function_names = Namespace()
+class Functions:
+    """Those of one encoder, by name."""
 
-    def function(self, hint: str, code: Code) -> str:
-        name = self._function_names.take(f"_encode_{identifier(hint)}")
-        self.functions.append((name, code))
+    def __init__(self) -> None:
+        self.bodies: dict[str, Code] = {}
+        self._names = Namespace()
+
+    def add(self, hint: str, code: Code) -> str:
+        name = self._names.take(f"_encode_{identifier(hint)}")
+        self.bodies[name] = code
         return name
+
+
+class Fields:
+    def __init__(self, scalars: Scalars, functions: Functions) -> None:
+        self._scalars, self._functions = scalars, functions
+        self.record, self.fills = scalars.record, scalars.fills
 
     def unpack(self, members: Sequence[Node], value: str) -> Code:
         names = [
-            "_" if it in self.fills.ignored else self.local("f", it) for it in members
+            "_" if it in self.fills.ignored else self._scalars.local("f", it)
+            for it in members
         ]
-        code: Code = [f"{', '.join(names) or '()'}{',' * (len(names) == 1)} = {value}"]
+        code: Code = [f"{targets(names) or '()'} = {value}"]
         for it in members:
             if isinstance(it, Nest):
-                code += self.unpack(it.members, f"as_tuple({self.local('f', it)})")
+                code += self.unpack(
+                    it.members, f"{FORMS.as_tuple}({self._scalars.local('f', it)})"
+                )
         return code
 
     def convert_runs(self, body: Body) -> None:
@@ -78,7 +99,7 @@ class FieldsPrinter(ScalarPrinter):
             if isinstance(part, Loop):
                 body.code += self._chunk(part, body)
             elif part not in self.fills.ignored and part not in self.fills.totals:
-                body.code += self.convert(part)
+                body.code += self._scalars.convert(part)
 
     def convert_varying(self, body: Body, later: Step | None = None) -> None:
         """All steps but runs and `later`."""
@@ -94,14 +115,14 @@ class FieldsPrinter(ScalarPrinter):
         return plus(" + ".join(varying), fixed) if varying else str(fixed)
 
     def _bytes(self, node: Node) -> str:
-        return self.local("b", node.item if isinstance(node, When) else node)
+        return self._scalars.local("b", node.item if isinstance(node, When) else node)
 
     def pack(self, body: Body, without: Slot | None = None) -> None:
         pieces = []
         for step in body.steps:
             if isinstance(step, Run):
                 parts = [it for it in step.parts if it is not without]
-                pieces += self.pack_run(parts, body.code)
+                pieces += self._scalars.pack_run(parts, body.code)
             else:
                 pieces.append(self._bytes(step))
         joined = " + ".join(pieces) or 'b""'
@@ -111,57 +132,63 @@ class FieldsPrinter(ScalarPrinter):
 
     def _nested(self, nest: Nest, steps: Sequence[Step]) -> str:
         """The name of a function for a record that is optional or in a list."""
-        body = Body(steps, self.unpack(nest.members, "as_tuple(record)"))
+        body = Body(steps, self.unpack(nest.members, f"{FORMS.as_tuple}(record)"))
         self.convert_runs(body)
         self.convert_varying(body)
         self.pack(body)
         hint = "_".join((self.record.name, *nest.path))
-        return self.function(hint, [*body.code, *body.checks, "return data"])
+        return self._functions.add(hint, [*body.code, *body.checks, "return data"])
 
     def optional_chunk(self, when: When, body: Body) -> Code:
         chunk, name = self._bytes(when), dotted(when)
-        holds = self.holds(when.condition, self.record.layout, when.path[:-1])
+        test = inside(when.condition.expression, when.path[:-1])
+        holds = self._scalars.text(test)
         stateful = uses_variables(when.condition)
         code: Code = []
         if not when.field.name:
             present = holds
         elif is_deferred(when):
-            present = f"{self.local('f', when)} is not None or {holds}"
+            present = f"{self._scalars.local('f', when)} is not None or {holds}"
         else:
-            present = f"{self.local('f', when)} is not None"
+            present = f"{self._scalars.local('f', when)} is not None"
         if is_deferred(when) and stateful:
             unknown = refuse("depends on a variable, so it needs an Encoder", name)
             code.append(Block("if cells is None", unknown))
-        flag = self.local("has", when)
+        flag = self._scalars.local("has", when)
         code += [f"{flag} = {present}", f'{chunk} = b""']
         code.append(Block(f"if {flag}", *self._present(when, body, flag)))
         wrong = refuse(
             f"must be there if {describe(when.condition)}, and None otherwise",
             name,
-            "SequenceError" if stateful else "EncodeError",
+            FORMS.SequenceError if stateful else FORMS.EncodeError,
         )
-        known = "cells is not None and " * (stateful and not is_deferred(when))
-        body.checks.append(Block(f"if {known}{flag} != {enclosed(holds)}", wrong))
+        known = "cells is not None and " if stateful and not is_deferred(when) else ""
+        differs = f"{flag} != {enclosed(test, self._scalars.text)}"
+        body.checks.append(Block(f"if {known}{differs}", wrong))
         return code
 
     def _present(self, when: When, body: Body, flag: str) -> Code:
         item, chunk = when.item, self._bytes(when)
         if not when.field.name and isinstance(run := when.steps[0], Run):
             return [f"{chunk} = bytes({run.size})"]
-        value = self.local("f", when)
+        value = self._scalars.local("f", when)
         if isinstance(item, Nest):
             return [f"{chunk} = {self._nested(item, when.steps)}({value}, cells)"]
         assert not isinstance(item, When)
         if isinstance(item, Slot) and not item.extent:
-            written = f"{self.writer(item.codec)}({value})"
-            return [f"{chunk} = {self.alone(item.codec, written)}"]
+            written = f"{item.codec.writer.name}({value})"
+            return [f"{chunk} = {alone(item.codec, written)}"]
         return self._chunk(item, body, value, f"{flag} and ")
 
     def _chunk(
         self, step: Slot | Loop, body: Body, value: str = "", guard: str = ""
     ) -> Code:
         """A list, or text, bytes or filler whose size varies."""
-        extent, chunk, amount = step.extent, self._bytes(step), self.local("n", step)
+        extent, chunk, amount = (
+            step.extent,
+            self._bytes(step),
+            self._scalars.local("n", step),
+        )
         assert extent
         allowed = amounts(extent)
         limits = f"{allowed.start}, {allowed.stop - 1}"
@@ -171,7 +198,7 @@ class FieldsPrinter(ScalarPrinter):
             name, unit = extent.source.name, f"{unit} of filler"
         check = Block(
             f"if not {allowed.start} <= {amount} <= {allowed.stop - 1}",
-            f"raise wrong_amount({name!r}, {amount}, {unit!r}, {limits})",
+            f"raise {FORMS.wrong_amount}({name!r}, {amount}, {unit!r}, {limits})",
         )
         source = (
             self.record.slot(extent.source, step.path[:-1]) if extent.source else None
@@ -180,22 +207,24 @@ class FieldsPrinter(ScalarPrinter):
             problem = (
                 f"needs another `{dotted(source)}` than the rest of the record does"
             )
-            differs = f"{guard}{plus(self.read(source), extent.adjust)} != {amount}"
+            differs = (
+                f"{guard}{plus(self._scalars.read(source), extent.adjust)} != {amount}"
+            )
             body.checks.append(Block(f"if {differs}", refuse(problem, dotted(step))))
         if not step.field.name:
             return self._filler(step, extent, source, check)
-        value = value or self.local("f", step)
+        value = value or self._scalars.local("f", step)
         if isinstance(step, Slot):
-            code = self.write(step.codec, value, chunk)
+            code = write(step.codec, value, chunk)
             if allowed.start > 0:
                 code += self.padded(step, str(allowed.start))
             code += [f"{amount} = len({chunk})", check]
         else:
-            listed = f"{value} if type({value}) is list else as_list({value})"
+            listed = f"{value} if type({value}) is list else {FORMS.as_list}({value})"
             written = f"{chunk} = {self._joined(step, value, amount)}"
             code = [f"{amount} = len({listed})", check, written]
         if source:
-            code.append(self.set_number(source, plus(amount, -extent.adjust)))
+            code.append(self._scalars.set_number(source, plus(amount, -extent.adjust)))
         return code
 
     def padded(self, slot: Slot, size: str) -> Code:
@@ -209,12 +238,16 @@ class FieldsPrinter(ScalarPrinter):
     def _filler(
         self, step: Slot | Loop, extent: Extent, source: Slot | None, check: Block
     ) -> Code:
-        amount = self.local("n", step)
+        amount = self._scalars.local("n", step)
         size = f"{amount} * {step.stride}" if isinstance(step, Loop) else amount
         written = f"{self._bytes(step)} = bytes({size})"
         if not source:
             return [f"{amount} = {extent.min}", written]
-        return [f"{amount} = {plus(self.read(source), extent.adjust)}", check, written]
+        return [
+            f"{amount} = {plus(self._scalars.read(source), extent.adjust)}",
+            check,
+            written,
+        ]
 
     def _plain_packer(self, loop: Loop) -> str:
         """For items that are records of plain numbers, all in one byte order."""
@@ -226,22 +259,22 @@ class FieldsPrinter(ScalarPrinter):
         whole = loop.stride and sum(it.size for it in storages) == loop.stride
         if not whole or len(orders) > 1:
             return ""
-        return self.packer("".join(orders), "".join(it.codes[0] for it in storages))
+        return packer("".join(orders), "".join(it.codes[0] for it in storages))
 
     def _joined(self, loop: Loop, value: str, count: str) -> str:
         item = loop.item
         if isinstance(item, Nest):
             if pack := self._plain_packer(loop):
-                return f'b"".join(starmap({pack}, {value}))'
+                return f'b"".join({ITERTOOLS.starmap}({pack}, {value}))'
             each = f"{self._nested(item, loop.steps)}(item, cells)"
             return f'b"".join([{each} for item in {value}])'
         assert isinstance(item, Slot)
         codec, storage = item.codec, packed_as(item.codec)
         if not (packs_as_is(codec) and has_own_code(codec)):
-            value = f"map({self.writer(codec)}, {value})"
-        if gives_bytes(codec):
+            value = f"map({codec.writer.name}, {value})"
+        if codec.writes_bytes:
             return f'b"".join({value})'
         if has_own_code(codec):
             layout = f'f"{storage.order or "<"}{{{count}}}{storage.codes[0]}"'
-            return f"pack({layout}, *{value})"
-        return f'b"".join([{self.alone(codec, "item")} for item in {value}])'
+            return f"{STRUCT.pack}({layout}, *{value})"
+        return f'b"".join([{alone(codec, "item")} for item in {value}])'

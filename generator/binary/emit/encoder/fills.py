@@ -6,11 +6,10 @@ from collections import Counter
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
-from ...fields.meanings import Value
+from ...fields.storage import Value
 from ...model import Compare, Condition, Extent, FieldRef, Variable, conjuncts, operands
 from ...plan.layout import Loop, Run, Slot, Step, When, walk_steps
 from ...plan.records import Record
-from .values import writable_range
 
 
 def uses_variables(condition: Condition | None) -> bool:
@@ -35,7 +34,7 @@ def amounts(extent: Extent) -> range:
     """The sizes or counts that the limits allow, and that the field which holds them can."""
     if not extent.source:
         return range(extent.min, extent.max + 1)
-    held = writable_range(extent.source.codec.storage)
+    held = extent.source.codec.writable
     low, high = held[0] + extent.adjust, held[-1] + extent.adjust
     return range(max(extent.min, low), min(extent.max, high) + 1)
 
@@ -64,7 +63,7 @@ class Fills:
             self.defaults.setdefault(record.slot(expect.count.source), 0)
         self.tags = self._tags()
         self.defaults |= {slot: it.values[0] for slot, it in self.tags.items()}
-        self.observed |= {*record._steering(), *self._named(structure.condition, ())}
+        self.observed |= {*record.steering, *self._named(structure.condition, ())}
 
     def _named(self, condition: Condition | None, within: tuple[str, ...]) -> set[Slot]:
         named = (it for it in operands(condition) if isinstance(it, FieldRef))

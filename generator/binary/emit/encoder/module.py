@@ -3,78 +3,94 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from .... import types
-from ....code import source_text
+from ....code import PRELUDE, link, source_text
 from ....render import literal, render
+from ...libraries import FORMS
 from ...plan.layout import Loop, Nest, Node, Slot, When, walk
 from ...plan.records import Plan, Record
-from .records import RecordPrinter
-from .scalars import CellsPrinter
-from .values import python_value
+from ...program import Program
+from .detection import Detection
+from .fields import Functions
+from .fills import Fills
+from .records import RecordEncoder
+from .scalars import Scalars
 
 
-def render_encoder(plan: Plan) -> str:
-    printer = RecordPrinter(plan)
-    detectors = printer.detection.functions(CellsPrinter(plan, printer.constants))
+def render_encoder(program: Program) -> str:
+    plan = program.plan
+    detection, functions = Detection(plan), Functions()
     structures = []
     for record in plan.records:
         if type := record.own_type:
-            arguments = [literal(record.name), printer.encoder(record)]
-            arguments.append(_record_form(printer, record.layout.members, type))
+            scalars = Scalars(plan, record)
+            code = RecordEncoder(program, scalars, detection, functions).code()
+            forms = _Forms(scalars.fills, bool(detection.rivals))
+            arguments = [literal(record.name), functions.add(record.name, code)]
+            arguments.append(forms.record(record.layout.members, type))
             arguments += _announcement(plan, record)
             structures.append((record.name, type, ", ".join(arguments)))
-    return render(
+    text = render(
         "binary/encoder.py.j2",
         plan=plan,
         structures=structures,
-        detection=printer.detection,
-        detectors={name: source_text(code, 1) for name, code in detectors.items()},
-        functions={name: source_text(code, 1) for name, code in printer.functions},
-        constants=printer.constants.by_source,
+        detection=detection,
+        detectors={
+            name: source_text(code, 1) for name, code in detection.functions().items()
+        },
+        functions={
+            name: source_text(code, 1) for name, code in functions.bodies.items()
+        },
+        prelude=PRELUDE,
         required=[it for it in plan.blocks if it.block.required],
     )
+    return link(text, prefix="_enc_")
 
 
-def _record_form(
-    printer: RecordPrinter, members: Sequence[Node], type: types.Type
-) -> str:
-    fields = (_field_form(printer, *pair) for pair in zip(members, type.parts))
-    return f"RecordForm({type.python}, ({''.join(f'{it}, ' for it in fields)}))"
+@dataclass
+class _Forms:
+    """What `build` and error messages know of a structure's fields."""
 
+    fills: Fills
+    has_rivals: bool
 
-def _field_form(printer: RecordPrinter, node: Node, type: types.Type) -> str:
-    options: dict[str, object] = {}
-    first = next((it for it in walk(node) if isinstance(it, Slot | Loop)), None)
-    if printer.detection.rivals and first and first.anchor == 0:
-        options["offset"] = first.offset
-    if isinstance(type, types.Optional):
-        options["default"] = None
-    if isinstance(node, When):
-        node, type, options["optional"] = node.item, types.required(type), True
-    if isinstance(node, Loop):
-        node, type, options["listed"] = node.item, type.parts[0], True
-    if isinstance(node, Nest):
-        item = _record_form(printer, node.members, type)
-    else:
-        assert isinstance(node, Slot)
-        item = printer.writer(node.codec)
-        if node in printer.fills.defaults:
-            options["default"] = _default(printer, node)
-        if node in printer.fills.ignored:
-            options["ignored"] = True
-    given = "".join(f", {name}={value}" for name, value in options.items())
-    return f"FieldForm({node.field.name!r}, {item}{given})"
+    def record(self, members: Sequence[Node], type: types.Type) -> str:
+        fields = (self._field(*pair) for pair in zip(members, type.parts))
+        return f"{FORMS.RecordForm}({type.python}, ({''.join(f'{it}, ' for it in fields)}))"
 
+    def _field(self, node: Node, type: types.Type) -> str:
+        options: dict[str, object] = {}
+        first = next((it for it in walk(node) if isinstance(it, Slot | Loop)), None)
+        if self.has_rivals and first and first.anchor == 0:
+            options["offset"] = first.offset
+        if isinstance(type, types.Optional):
+            options["default"] = None
+        if isinstance(node, When):
+            node, type, options["optional"] = node.item, types.required(type), True
+        if isinstance(node, Loop):
+            node, type, options["listed"] = node.item, type.parts[0], True
+        if isinstance(node, Nest):
+            item = self.record(node.members, type)
+        else:
+            assert isinstance(node, Slot)
+            item = node.codec.writer.name
+            if node in self.fills.defaults:
+                options["default"] = self._default(node)
+            if node in self.fills.ignored:
+                options["ignored"] = True
+        given = "".join(f", {name}={value}" for name, value in options.items())
+        return f"{FORMS.FieldForm}({node.field.name!r}, {item}{given})"
 
-def _default(printer: RecordPrinter, slot: Slot) -> str:
-    codec, stored = slot.codec, printer.fills.defaults[slot]
-    if codec.valid_counts and stored not in codec.valid_counts:
-        return "REQUIRED"
-    value = python_value(codec, stored)
-    if value is None or isinstance(value, int | float | str | bytes):
-        return literal(value)
-    return codec.value(f"({stored!r})", printer.constants)
+    def _default(self, slot: Slot) -> str:
+        codec, stored = slot.codec, self.fills.defaults[slot]
+        if codec.valid_counts and stored not in codec.valid_counts:
+            return FORMS.REQUIRED
+        value = codec.meant(stored)
+        if value is None or isinstance(value, int | float | str | bytes):
+            return literal(value)
+        return codec.value(f"({stored!r})")
 
 
 def _announcement(plan: Plan, record: Record) -> list[str]:
@@ -87,4 +103,6 @@ def _announcement(plan: Plan, record: Record) -> list[str]:
         members = getattr(members[path[-1]], "members", [])
     announced = plan.by_name[expect.structure].own_type
     assert announced
-    return [f"Announcement({announced.python}, {tuple(path)}, {expect.count.adjust})"]
+    return [
+        f"{FORMS.Announcement}({announced.python}, {tuple(path)}, {expect.count.adjust})"
+    ]

@@ -7,31 +7,39 @@ every check has passed.
 from __future__ import annotations
 
 from itertools import takewhile
+from typing import assert_never
 
-from ....code import Block, Code
-from ...fields.storage import plus
+from ....code import Block, Code, plus
+from ...expressions import negation
+from ...libraries import FORMS, STREAM
 from ...model import Condition, FieldRef, Length, conjuncts, operands
 from ...plan.layout import Run, Slot
-from ...plan.records import BlockCells, Plan, Record
-from ..checksums import row_checksum
+from ...plan.records import BlockCells
+from ...program import Assign, Effect, Emit, Keep, Program
+from ..kinds import kind_text
 from .detection import Detection
-from .fields import Body, FieldsPrinter, describe
+from .fields import Body, Fields, Functions, describe
 from .fills import amounts, uses_variables
-from .scalars import dotted, negated, refuse
-from .values import writable_range
+from .scalars import Scalars, alone, dotted, refuse
 
 
-class RecordPrinter(FieldsPrinter):
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        self.detection = Detection(plan)
+class RecordEncoder:
+    def __init__(
+        self,
+        program: Program,
+        scalars: Scalars,
+        detection: Detection,
+        functions: Functions,
+    ) -> None:
+        self.plan, self.record, self.fills = program.plan, scalars.record, scalars.fills
+        self._effects = program.procedures[self.record].effects
+        self._scalars, self._fields = scalars, Fields(scalars, functions)
+        self.detection, self.kind = detection, kind_text(self.record)
 
-    def encoder(self, record: Record) -> str:
-        """Add the structure's function, and give its name."""
-        self.begin(record)
-        layout = record.layout
-        body = Body(layout.steps, self.unpack(layout.members, "record"))
-        self.convert_runs(body)
+    def code(self) -> Code:
+        layout = self.record.layout
+        body = Body(layout.steps, self._fields.unpack(layout.members, "record"))
+        self._fields.convert_runs(body)
         self._totals(body)
         rest = next(
             (
@@ -41,18 +49,18 @@ class RecordPrinter(FieldsPrinter):
             ),
             None,
         )
-        self.convert_varying(body, later=rest)
+        self._fields.convert_varying(body, later=rest)
         tail = self._measure_record(body, rest)
         closing = self._closing_checksum()
         for slot in self.fills.checksums:
             if slot in self.fills.ignored and slot is not closing:
-                body.code.append(self.set_number(slot, "0"))
-        self.pack(body, without=closing)
+                body.code.append(self._scalars.set_number(slot, "0"))
+        self._fields.pack(body, without=closing)
         for slot in self.fills.checksums:
             body.code += self._checksum(slot, slot is closing)
         code = body.code + tail + body.checks
         code += self._count() + self._conditions(stateful=False) + self._in_stream()
-        return self.function(record.name, [*code, "return data"])
+        return [*code, "return data"]
 
     def _totals(self, body: Body) -> None:
         """A trailer by itself keeps the totals that it is given."""
@@ -65,34 +73,38 @@ class RecordPrinter(FieldsPrinter):
                     slots.setdefault(slot, []).append(_wrapped(value, slot))
         for slot, (first, *others) in slots.items():
             if slot not in self.fills.ignored:
-                body.code.append(Block("if cells is None", *self.convert(slot)))
+                body.code.append(
+                    Block("if cells is None", *self._scalars.convert(slot))
+                )
                 body.code.append(Block("else", *self._total(slot, first)))
             if others or self.fills.claims[slot] > 1:
-                stored = self.read(slot)
+                stored = self._scalars.read(slot)
                 differs = " or ".join(f"{stored} != {it}" for it in (first, *others))
-                wrong = refuse("cannot equal its total", dotted(slot), "SequenceError")
+                wrong = refuse(
+                    "cannot equal its total", dotted(slot), FORMS.SequenceError
+                )
                 body.checks.append(
                     Block(f"if cells is not None and ({differs})", wrong)
                 )
 
     def _total(self, slot: Slot, total: str) -> Code:
-        held = slot.codec.valid_counts or writable_range(slot.codec.storage)
+        held = slot.codec.valid_counts or slot.codec.writable
         if not slot.codec.checked:
-            return [self.set_number(slot, total)]
+            return [self._scalars.set_number(slot, total)]
         problem = 'f"cannot hold the total {total}"'
         return [
             f"total = {total}",
             Block(
                 f"if not {held[0]} <= total <= {held[-1]}",
-                f"raise EncodeError({problem}, {dotted(slot)!r})",
+                f"raise {FORMS.EncodeError}({problem}, {dotted(slot)!r})",
             ),
-            self.set_number(slot, "total"),
+            self._scalars.set_number(slot, "total"),
         ]
 
     def _measure_record(self, body: Body, rest: Slot | None) -> Code:
         """Fill in the length. Gives the code that adds a tail, if its unit needs one."""
         structure = self.record.structure
-        size = self.size_of([step for step in body.steps if step is not rest])
+        size = self._fields.size_of([step for step in body.steps if step is not rest])
         if not (length := structure.length):
             if not structure.fixed:
                 most = self.plan.definition.max_record
@@ -100,12 +112,12 @@ class RecordPrinter(FieldsPrinter):
                 body.code += [f"size = {size}", _size_check(varying[-1], 1, most)]
             return []
         slot, unit, adjust = self.record.slot(length.source), length.unit, length.adjust
-        held = writable_range(slot.codec.storage)
+        held = slot.codec.writable
         low = max(1, held[0] * unit + adjust)
         high = min(length.max, held[-1] * unit + adjust)
         value, odd = divmod(structure.min_size - adjust, unit)
         if structure.fixed and low <= structure.min_size <= high and not odd:
-            body.code.append(self.set_number(slot, str(value)))
+            body.code.append(self._scalars.set_number(slot, str(value)))
             return []
         body.code.append(f"size = {size}")
         counted, tail = plus("size", -adjust), Code()
@@ -119,11 +131,13 @@ class RecordPrinter(FieldsPrinter):
             problem = (
                 f'f"counts units of {unit} bytes, so it cannot give {{size}} bytes"'
             )
-            wrong = f"raise EncodeError({problem}, {dotted(slot)!r})"
+            wrong = f"raise {FORMS.EncodeError}({problem}, {dotted(slot)!r})"
             body.code.append(Block(f"if ({counted}) % {unit}", wrong))
         body.code.append(_size_check(dotted(slot), low, high))
         body.code.append(
-            self.set_number(slot, f"({counted}) // {unit}" if unit > 1 else counted)
+            self._scalars.set_number(
+                slot, f"({counted}) // {unit}" if unit > 1 else counted
+            )
         )
         return tail
 
@@ -131,16 +145,16 @@ class RecordPrinter(FieldsPrinter):
         """Pad text that takes the rest of the record to a whole unit of the length."""
         for step in body.steps:
             if isinstance(step, Slot) and step.field.rest and step.extent:
-                wanted = f"min({self.local('n', step)} + {lacking}, {step.extent.max})"
-                if padding := self.padded(step, wanted):
-                    return [*padding, f"size = {self.size_of(body.steps)}"]
+                wanted = f"min({self._scalars.local('n', step)} + {lacking}, {step.extent.max})"
+                if padding := self._fields.padded(step, wanted):
+                    return [*padding, f"size = {self._fields.size_of(body.steps)}"]
         return []
 
     def _rest_filler(self, rest: Slot, length: Length, slot: Slot) -> Code:
         """It keeps the record as long as the given length says, if the fields leave room."""
         assert rest.extent
-        amount, most = self.local("n", rest), min(rest.extent.max, length.max)
-        given = plus(f"{self.read(slot)} * {length.unit}", length.adjust)
+        amount, most = self._scalars.local("n", rest), min(rest.extent.max, length.max)
+        given = plus(f"{self._scalars.read(slot)} * {length.unit}", length.adjust)
         least = str(rest.extent.min)
         if length.unit > 1:
             least += (
@@ -151,7 +165,7 @@ class RecordPrinter(FieldsPrinter):
             Block(
                 f"if not {rest.extent.min} <= {amount} <= {most}", f"{amount} = {least}"
             ),
-            f"{self.local('b', rest)} = bytes({amount})",
+            f"{self._scalars.local('b', rest)} = bytes({amount})",
             f"size += {amount}",
         ]
 
@@ -164,20 +178,19 @@ class RecordPrinter(FieldsPrinter):
         return None
 
     def _checksum(self, slot: Slot, closing: bool) -> Code:
-        steps, checksum = self.record.layout.steps, slot.field.checksum
-        assert checksum
+        steps, (checksum, storage) = self.record.layout.steps, slot.checksum
         before = list(takewhile(lambda it: it.anchor != slot.anchor, steps))
-        start = self.size_of(before, slot.offset)
-        end = self.size_of(before, slot.offset + slot.codec.storage.size)
+        start = self._fields.size_of(before, slot.offset)
+        end = self._fields.size_of(before, slot.offset + slot.codec.storage.size)
         covered = f"data[{checksum.start or ''} : {'' if closing else start}]"
         covered = f"data[{end} :]" if checksum.after else covered.replace("[ : ]", "")
-        value = row_checksum(slot.field, covered, self.constants)
+        value = checksum.in_rows(covered, storage)
         if self.fills.circular:
             problem = "is wrong, and cannot be filled in: checksums cover each other"
             wrong = refuse(problem, dotted(slot))
-            return [Block(f"if {self.read(slot)} != {value}", wrong)]
-        code: Code = [self.set_number(slot, value)]
-        packed = self.alone(slot.codec, self.item[slot])
+            return [Block(f"if {self._scalars.read(slot)} != {value}", wrong)]
+        code: Code = [self._scalars.set_number(slot, value)]
+        packed = alone(slot.codec, self._scalars.item[slot])
         if closing:
             return [*code, f"data += {packed}"]
         return [*code, f"data = data[: {start}] + {packed} + data[{end} :]"]
@@ -190,10 +203,10 @@ class RecordPrinter(FieldsPrinter):
         low, high = allowed.start, allowed.stop - 1
         what = f"announced `{expect.structure}`"
         return [
-            f"count = {plus(self.read(slot), expect.count.adjust)}",
+            f"count = {plus(self._scalars.read(slot), expect.count.adjust)}",
             Block(
                 f"if not {low} <= count <= {high}",
-                f"raise wrong_amount({dotted(slot)!r}, count, {what!r}, {low}, {high})",
+                f"raise {FORMS.wrong_amount}({dotted(slot)!r}, count, {what!r}, {low}, {high})",
             ),
         ]
 
@@ -201,7 +214,7 @@ class RecordPrinter(FieldsPrinter):
         return [
             self._require(term)
             for term in conjuncts(self.record.structure.full_condition)
-            if uses_variables(term) == stateful and term not in self.settled
+            if uses_variables(term) == stateful and term not in self._scalars.settled
         ]
 
     def _require(self, term: Condition) -> Block:
@@ -209,34 +222,47 @@ class RecordPrinter(FieldsPrinter):
         wrong = refuse(f"breaks the condition that {describe(term)}", field)
         if uses_variables(term):
             problem = f"can only come while {describe(term)}"
-            wrong = refuse(problem, field, "SequenceError")
-        return Block(f"if {negated(self.holds(term, self.record.layout))}", wrong)
+            wrong = refuse(problem, field, FORMS.SequenceError)
+        return Block(f"if {self._scalars.text(negation(term.expression))}", wrong)
 
     def _in_stream(self) -> Code:
-        alone, rivals = self.detection.checks(self.record)
+        by_itself, rivals = self.detection.checks(self.record)
         code = self._announced_order()
         for cells in self.plan.blocks:
             code += self._block_order(cells)
         code += self._conditions(stateful=True)
-        effects = self._seam() + self.effects()
-        if alone == rivals:
-            return alone + _unless_alone(code + effects)
+        effects = self._seam() + [
+            line for it in self._effects for line in self._effect(it)
+        ]
+        if by_itself == rivals:
+            return by_itself + _unless_alone(code + effects)
         return [
-            Block("if cells is None", *alone, "return data"),
+            Block("if cells is None", *by_itself, "return data"),
             *code,
             *rivals,
             *effects,
         ]
 
+    def _effect(self, it: Effect) -> Code:
+        text = self._scalars.text
+        match it:
+            case Assign(target, value, op):
+                return [f"{text(target)} {op}= {text(value)}"]
+            case Keep(variable, value):
+                return [f"{text(variable)} = {text(value)}"]
+            case Emit():
+                return []
+        assert_never(it)
+
     def _announced_order(self) -> Code:
         cell = self.plan.announced_cell
         if cell is None:
             return []
-        waiting = f"raise still_announced(cells[{cell}], Parser.STRUCTURES[cells[{cell + 1}]])"
+        waiting = f"raise {STREAM.still_announced}(cells[{cell}], Parser.STRUCTURES[cells[{cell + 1}]])"
         if self.record not in self.plan.announced:
             return [Block(f"if cells[{cell}]", waiting)]
         unannounced = refuse(
-            "is not announced by a record before it", "", "SequenceError"
+            "is not announced by a record before it", "", FORMS.SequenceError
         )
         code: Code = [Block(f"if not cells[{cell}]", unannounced)]
         if len(self.plan.announced) > 1:
@@ -251,7 +277,7 @@ class RecordPrinter(FieldsPrinter):
             test, problem = "not ", f"comes without a `{block.header}`"
         else:
             return []
-        wrong = refuse(problem, "", "SequenceError")
+        wrong = refuse(problem, "", FORMS.SequenceError)
         return [Block(f"if {test}cells[{cells.open}]", wrong)]
 
     def _seam(self) -> Code:
@@ -262,14 +288,15 @@ class RecordPrinter(FieldsPrinter):
         if short:
             arguments += [self.kind, "cells"]
         if fill:
-            arguments += [
-                f"fill={fill.byte or 0}",
-                *[f"align={fill.align}"] * bool(fill.align),
-            ]
-        join = f"data = seams.join{'_short' * short}({', '.join(arguments)})"
+            arguments.append(f"fill={fill.byte or 0}")
+        if fill and fill.align:
+            arguments.append(f"align={fill.align}")
+        join = (
+            f"data = seams.{'join_short' if short else 'join'}({', '.join(arguments)})"
+        )
         always = short or fill or self.detection.aligns
         return [
-            "seams: Seams = cells[-1]",
+            f"seams: {STREAM.Seams} = cells[-1]",
             join if always else Block("if seams.watching", join),
         ]
 
@@ -292,5 +319,5 @@ def _wrapped(total: str, slot: Slot) -> str:
 
 
 def _size_check(field: str, low: int, high: int) -> Block:
-    wrong = f"raise wrong_size({field!r}, size, {low}, {high})"
+    wrong = f"raise {FORMS.wrong_size}({field!r}, size, {low}, {high})"
     return Block(f"if not {low} <= size <= {high}", wrong)

@@ -3,102 +3,124 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
-from ....code import Block, Code, source_text
+from ....code import PRELUDE, Block, Code, Library, link, outline, source_text
+from ....names import identifier
 from ....render import render
-from ...plan.dispatch import Candidate
-from ...plan.records import Plan
-from ..detection import always_chooses
+from ...libraries import CHARACTERS, RULES
+from ...model import operands
+from ...plan.layout import When, walk_steps
+from ...plan.records import Plan, Record
+from ...program import Program
+from ...read.mapping import FromVariable
+from ..detection import Chooser
+from ..kinds import kind_text
+from ..python import constant_text, load
 from ..searches import call_source, recovery
-from .scan import RowScanPrinter
+from .scan import RowEmitter, stop_text
+from .values import Scope
 
 
-def print_scan(plan: Plan) -> tuple[RowScanPrinter, Code]:
-    printer = RowScanPrinter(plan)
-    loop = _announced(printer) + printer.choose(
-        plan.dispatch,
-        lambda it: printer.body(plan.records[it.kind], repeats=_is_alone(plan, it)),
-        "return Stop(UNDECIDED, pos, last)",
-    )
-    if not always_chooses(plan.dispatch):
-        loop.append("return Stop(NO_MATCH, pos, last)")
-    if printer.decodes_strictly:
-        printer.declarations["decode"] = "Callable[[bytes], str] = bytes.decode"
-        loop = [
-            Block("try", *loop),
-            Block("except UnicodeDecodeError", "decode = decode_escaping"),
-        ]
-    scan: Code = [Block("while pos < stop", *loop)]
-    if counters := printer.counters:
-        added = (f"counts[{kind}] += {name}" for kind, name in counters.items())
-        scan = [
-            " = ".join([*counters.values(), "0"]),
-            Block("try", *scan),
-            Block("finally", *added),
-        ]
-    declared = (f"{name}: {text}" for name, text in printer.declarations.items())
-    return printer, [*declared, "last = -1", *scan]
-
-
-def render_module(plan: Plan) -> str:
-    printer, scan = print_scan(plan)
-    required = [printer.missing_trailer(it) for it in plan.blocks if it.block.required]
-    variables = {
-        it.name: it.codec.value(f"cells[{plan.cell(it)}]", printer.constants)
-        for it in plan.definition.variables
-    }
-    return render(
+def render_module(program: Program) -> str:
+    plan = program.plan
+    variables = plan.definition.variables
+    text = render(
         "binary/module.py.j2",
         plan=plan,
         classes=plan.classes,
         tables=plan.tables,
         tagged=plan.tagged,
-        scan=_with_locals(printer, scan),
-        sync=_with_locals(printer, _sync(printer)) if plan.sync else "",
-        variables=variables,
-        constants=printer.constants.by_source,
-        faults={name: call_source(fault) for fault, name in printer.faults.items()},
-        required=required,
+        prelude=PRELUDE,
+        scan=_scan(program),
+        sync=_sync(program) if plan.sync else "",
+        variables={
+            it.name: it.codec.value(f"cells[{plan.cell(it)}]") for it in variables
+        },
+        faults={constant_text(n): call_source(it) for it, n in program.faults.items()},
+        required=list(map(constant_text, program.required)),
         chunk_size=_chunk_size(plan),
         **recovery(plan),
     )
+    return link(text)
 
 
-def _is_alone(plan: Plan, candidate: Candidate) -> bool:
-    return plan.dispatch == [candidate] and not candidate.condition
+def _scan(program: Program) -> str:
+    plan, scope = program.plan, _scope(program.plan)
 
+    def body(record: Record) -> Code:
+        return RowEmitter(plan, record, scope).body(program.procedures[record])
 
-def _announced(printer: RowScanPrinter) -> Code:
-    plan, code = printer.plan, Code()
+    loop: Code = []
     for record in plan.announced:
         test = f"cells[{plan.announced_cell}]"
         if len(plan.announced) > 1:
-            test += f" and cells[{(plan.announced_cell or 0) + 1}] == {record.kind}"
-        code.append(Block(f"if {test}", *printer.body(record, repeats=True)))
-    return code
+            test += (
+                f" and cells[{(plan.announced_cell or 0) + 1}] == {kind_text(record)}"
+            )
+        loop.append(Block(f"if {test}", *body(record)))
+    loop += _chooser(plan, scope, body, stop_text).code(program.detection)
+    if scope.decodes_strictly:
+        type = f"{Library('collections.abc').Callable}[[bytes], str]"
+        scope.declarations["decode"] = f"{type} = bytes.decode"
+        retry = f"decode = {CHARACTERS.decode_escaping}"
+        loop = [Block("try", *loop), Block("except UnicodeDecodeError", retry)]
+    code: Code = [Block("while pos < stop", *loop)]
+    if counters := scope.counters:
+        added = (f"counts[{kind_text(it)}] += {name}" for it, name in counters.items())
+        zeros = " = ".join([*counters.values(), "0"])
+        code = [zeros, Block("try", *code), Block("finally", *added)]
+    declared = (f"{name}: {text}" for name, text in scope.declarations.items())
+    return _function(plan, scope, [*declared, "last = -1", *code])
 
 
-def _sync(printer: RowScanPrinter) -> Code:
-    plan = printer.plan
-    listed = [Candidate(it.kind, it.layout, it.structure.condition) for it in plan.sync]
-    code = printer.choose(
-        listed,
-        lambda candidate: [
-            f"return {plan.confirmations(plan.records[candidate.kind])}"
-        ],
-        "return -UNDECIDED",
+def _sync(program: Program) -> str:
+    plan, scope = program.plan, _scope(program.plan)
+    chooser = _chooser(
+        plan,
+        scope,
+        lambda record: [f"return {plan.confirmations(record)}"],
+        lambda reason: f"return -{getattr(RULES, reason)}",
     )
-    return code if always_chooses(listed) else [*code, "return -NO_MATCH"]
+    return _function(plan, scope, chooser.code(program.sync))
 
 
-def _with_locals(printer: RowScanPrinter, code: Code) -> str:
+def _chooser(
+    plan: Plan,
+    scope: Scope,
+    chosen: Callable[[Record], Code],
+    stop: Callable[[str], str],
+) -> Chooser:
+    return Chooser(
+        lambda tag: load(tag.storage, "pos", tag.offset),
+        lambda record, test: RowEmitter(plan, record, scope).text(test),
+        chosen,
+        stop("UNDECIDED"),
+        stop("NO_MATCH"),
+    )
+
+
+def _scope(plan: Plan) -> Scope:
+    read: set[object] = set()
+    for record in (*plan.detected, *plan.announced):
+        steps = walk_steps(record.layout.steps)
+        whens = (it.condition for it in steps if isinstance(it, When))
+        for condition in (record.structure.full_condition, *whens):
+            read.update(operands(condition))
+        read.update(
+            it.variable for it in record.sources if isinstance(it, FromVariable)
+        )
+    scope = Scope()
+    for it in filter(read.__contains__, plan.definition.variables):
+        scope.variables[it] = scope.names.take(f"v_{identifier(it.name)}")
+    return scope
+
+
+def _function(plan: Plan, scope: Scope, code: Code) -> str:
     """The body of a function, after the locals that it uses."""
     bound = {"new": "tuple.__new__"}
-    bound |= {
-        name: f"cells[{printer.plan.cell(it)}]"
-        for it, name in printer.variable_names.items()
-    }
-    words = set(re.findall(r"\w+", source_text(code)))
+    bound |= {name: f"cells[{plan.cell(it)}]" for it, name in scope.variables.items()}
+    words = set(re.findall(r"\w+", outline(source_text(code))))
     return source_text(
         [*(f"{k} = {v}" for k, v in bound.items() if k in words), *code], 1
     )

@@ -1,257 +1,284 @@
-"""The scan of the row module: `struct` unpacks each run, and records are named tuples."""
+"""Print the program for the row module: `struct` unpacks each run, and records are named tuples."""
 
 from __future__ import annotations
 
-from .... import types
-from ....code import Block, Code, bare, negated
-from ....names import Namespace, identifier
-from ....render import comment, literal
-from ...fields.meanings import Codec
-from ...fields.storage import plus
-from ...model import SetVariable, Store, Submit
-from ...plan.layout import Loop, Node, Run, Slot, When
+from collections.abc import Sequence
+from typing import assert_never
+
+from ....code import Block, Code, bare, plus, when
+from ....names import identifier
+from ....render import comment
+from ...expressions import (
+    Constant,
+    Expression,
+    FieldRef,
+    Local,
+    Operand,
+    Search,
+    Variable,
+    add,
+)
+from ...fields.storage import Fallible
+from ...libraries import ITERTOOLS, RULES, STRUCT, TYPING
+from ...plan.layout import Node, Run, Slot, anchor_name
 from ...plan.records import Plan, Record
-from ...read.mapping import FromField, FromRecord, as_text
-from ..checksums import row_checksum
-from ..detection import anchor_name, position
-from .values import RowValuePrinter, record_text, targets, tuple_text
+from ...program import (
+    KIND,
+    LEAD,
+    Anchor,
+    Assign,
+    Branch,
+    Bulk,
+    Check,
+    Emit,
+    Items,
+    Keep,
+    Load,
+    Maybe,
+    Procedure,
+    Step,
+    Stop,
+    Tally,
+    Verify,
+)
+from ...read.mapping import FromField
+from ..kinds import kind_text
+from ..python import python_text, strided_head, struct_method, targets
+from .values import Scope, Values, record_text, tuple_text
 
-_MOST_LOCAL_COUNTERS = 32
+_MOST_LOCAL_COUNTERS = 32  # locals are quicker, but each costs every call of the scan
 
 
-class RowScanPrinter(RowValuePrinter):
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        self._locals = Namespace()
+class RowEmitter:
+    """For one structure."""
+
+    def __init__(self, plan: Plan, record: Record, scope: Scope) -> None:
+        self._plan, self._record, self._scope = plan, record, scope
+        self._values = Values(record, scope)
         self._unpacked_whole = ""  # the call that gives the record as it stands
-        self.declarations: dict[str, str] = {}
-        self.counters: dict[int, str] = {}
 
-    def body(self, record: Record, repeats: bool = False) -> Code:
-        """`repeats`: the record is announced, or the only one that can come."""
-        self._locals, self._unpacked_whole = Namespace(), ""
-        if record.table:
-            for source, member in zip(record.sources, record.table.type.members):
-                if isinstance(source, FromField) and not as_text(source, member.type):
-                    self._note_types(record.layout.nodes[source.path], member.type)
-        self.record = record
-        many = self._many() if repeats else None
-        code = [f"# Structure: {comment(record.name)}", *(many or super().body(record))]
-        self._items, self._stored = {}, {}
-        return code
+    def body(self, it: Procedure) -> Code:
+        steps = [*it.enter, *it.measure, *it.walk, *it.checks]
+        if not (steps and isinstance(steps[-1], Stop)):
+            steps += [*it.effects, *it.leave]
+        code = (it.bulk and self._bulk(it.bulk)) or self._steps(steps)
+        ending = [] if isinstance(steps[-1], Stop) else ["continue"]
+        return [f"# Structure: {comment(self._record.name)}", *code, *ending]
 
-    def _many(self) -> Code | None:
-        """All the records that have arrived at once, if nothing but their values matters."""
-        record, structure, plan = self.record, self.record.structure, self.plan
-        slots = self._wanted(record.layout.lead)
-        plain = structure.fixed and structure.actions == (Submit(),) and record.table
-        placed = any(isinstance(it, FromRecord) for it in record.sources) or any(
-            isinstance(it, Loop)
-            or it.field.checksum
-            or (isinstance(it, Slot) and it.codec.null_fill is not None)
-            for it in record.read
-        )
-        framed = structure.length or structure.fill or plan.blocks or record.checked
-        if not (plain and slots) or placed or framed or len(_orders(slots)) > 1:
-            return None
-        size, cell = structure.min_size, plan.announced_cell
-        layout, names = self._format(slots, _orders(slots)[0], size)
-        each = self.constants.name(
-            f"unpack_{identifier(record.name)}", f"Struct({layout!r}).iter_unpack"
-        )
-        each += f"(data[pos : pos + count * {size}])"
-        type, values = self._values()
-        made = f"map(new, repeat({type}), {each})"
-        if values != names:
-            made = f"[{record_text(type, values)} for {targets(names)} in {each}]"
-        limits = [f"(end - pos) // {size}", f"(stop - pos + {size - 1}) // {size}"]
-        announced = record in plan.announced
+    def text(self, expression: Expression) -> str:
+        return python_text(expression, self._leaf)
+
+    def _leaf(self, it: Operand | Local | Search) -> str:
+        match it:
+            case FieldRef():
+                return self._values.read(self._record.slot(it))
+            case Variable():
+                return self._scope.variables[it]
+            case Local(name):
+                known = {
+                    KIND: kind_text(self._record),
+                    LEAD: self._record.layout.lead.size,
+                }
+                return str(known.get(it, name))
+            case Search():
+                return self._search(it)
+        assert_never(it)
+
+    def _search(self, it: Search) -> str:
+        first, last = self.text(it.terms[0]), self.text(it.terms[-1])
+        match it.op:
+            case "may_start":
+                reach = self.text(add(it.terms[1], self._plan.entry_search.width - 1))
+                return (
+                    f"({reach} > end or _ENTRY.find(data, {first}, {reach}) < {last})"
+                )
+            case "starts":
+                return f"_ENTRY.fits(data, {first}, end)"
+            case "fill_end":
+                return f"{RULES.fill_end}(data, pos, {first}, {last})"
+        assert_never(it.op)
+
+    def _steps(self, steps: Sequence[Step]) -> Code:
+        return [line for step in steps for line in self._step(step)]
+
+    def _step(self, it: Step) -> Code:
+        match it:
+            case Assign(target, value, op):
+                return [f"{self.text(target)} {op}= {bare(self.text(value))}"]
+            case Branch(test, steps):
+                return [when(self.text(test), *self._steps(steps))]
+            case Stop():
+                facts = {"size": it.size, "fault": it.fault, "rest": it.rest}
+                given = "".join(f", {k}={self.text(v)}" for k, v in facts.items() if v)
+                return [stop_text(it.reason, f", {kind_text(self._record)}{given}")]
+            case Anchor(number, used):
+                return [f"{anchor_name(number)} = at"] if used else []
+            case Load(part):
+                return (
+                    self._unpack(part) if isinstance(part, Run) else self._slice(part)
+                )
+            case Check():
+                return self._check(it)
+            case Verify():
+                return self._verify(it)
+            case Items():
+                return self._items(it)
+            case Maybe():
+                return self._maybe(it)
+            case Keep(variable, value):
+                names = (
+                    self._scope.variables.get(variable),
+                    f"cells[{self._plan.cell(variable)}]",
+                )
+                return [" = ".join([*filter(None, names), self.text(value)])]
+            case Emit():
+                return self._emit()
+            case Tally():
+                return [f"{self._counter(it)} += {self.text(it.amount)}"]
+        assert_never(it)
+
+    def _counter(self, it: Tally) -> str:
+        record, few = self._record, len(self._plan.detected) <= _MOST_LOCAL_COUNTERS
+        if few and it == Tally("counts", Constant(1)):
+            name = self._scope.names.take(f"count_{identifier(record.name)}")
+            return self._scope.counters.setdefault(record, name)
+        return f"{it.what}[{kind_text(record)}]"
+
+    def _wanted(self, run: Run) -> list[Slot]:
         return [
-            f"count = min({', '.join(limits + [f'cells[{cell}]'] * announced)})",
-            Block("if not count", self.stop("SHORT", self.lead)),
-            f"out += {made}",
-            *[f"cells[{cell}] -= count"] * announced,
-            *self.count_doubt("count"),
-            f"counts[{self.kind}] += count",
-            f"last = {self.kind}",
-            f"pos += count * {size}",
-            "continue",
+            it for it in run.parts if isinstance(it, Slot) and it in self._record.read
         ]
 
-    def fetch(self, part: Run | Slot) -> Code:
-        if isinstance(part, Slot):
-            if part not in self.record.read:
-                return []
-            self._items[part] = [self._local("b", part)]
-            return [f"{self._items[part][0]} = data[{position(part)} : at]"]
-        slots = self._wanted(part)
+    def _unpacker(self, order: str, codes: str, method: str = "unpack_from") -> str:
+        return struct_method(
+            f"unpack_{identifier(self._record.name)}", order, codes, method
+        )
+
+    def _bulk(self, bulk: Bulk) -> Code:
+        slots, size = (
+            self._wanted(self._record.layout.lead),
+            self._record.structure.min_size,
+        )
+        order, *others = _orders(slots)
+        if others or not slots:
+            return []
+        codes, names = self._values.format(slots, size)
+        each = f"{self._unpacker(order, codes, 'iter_unpack')}(data[pos : pos + count * {size}])"
+        type, values = self._values.row()
+        made = f"map(new, {ITERTOOLS.repeat}({type}), {each})"
+        if values != names:
+            made = f"[{record_text(type, values)} for {targets(names)} in {each}]"
+        return [*self._steps(bulk.enter), f"out += {made}", *self._steps(bulk.leave)]
+
+    def _slice(self, slot: Slot) -> Code:
+        if slot not in self._record.read:
+            return []
+        name = self._values.local("b", slot)
+        self._values.items[slot] = [name]
+        return [f"{name} = data[{anchor_name(slot.anchor)} : at]"]
+
+    def _unpack(self, run: Run) -> Code:
+        slots = self._wanted(run)
         orders = _orders(slots)
         code: Code = []
         for order in orders if slots else ():
             group = [
                 it for it in slots if (it.codec.storage.order or orders[0]) == order
             ]
-            layout, names = self._format(group, order)
-            unpack = self.constants.name(
-                f"unpack_{identifier(self.record.name)}",
-                f"Struct({layout!r}).unpack_from",
-            )
-            call = f"{unpack}(data, {anchor_name(part.anchor)})"
-            if self._is_whole_record(names, len(orders)):
+            codes, names = self._values.format(group)
+            call = f"{self._unpacker(order, codes)}(data, {anchor_name(run.anchor)})"
+            if len(orders) == 1 and self._is_whole_record(names):
                 self._unpacked_whole = call
             else:
                 code.append(f"{targets(names)} = {call}")
         return code
 
-    def _is_whole_record(self, names: list[str], calls: int) -> bool:
-        """Whether what one call unpacks is the record as it stands, and is needed for nothing else."""
-        record = self.record
-        fields = [
-            record.layout.nodes[it.path]
-            for it in record.sources
-            if isinstance(it, FromField)
-        ]
-        simple = (
-            calls == 1
-            and record.table
-            and record.structure.fixed
-            and not record.steering
-        )
-        return bool(
-            simple
-            and fields
-            and all(map(_unpacks_as_is, fields))
-            and self._values()[1] == names
-        )
+    def _is_whole_record(self, names: list[str]) -> bool:
+        """Whether these items are the record as it stands, and are needed for nothing else."""
+        record = self._record
+        paths = [it.path for it in record.sources if isinstance(it, FromField)]
+        if not (paths and record.structure.fixed) or record.steering:
+            return False
+        as_is = all(_unpacks_as_is(record.layout.nodes[path]) for path in paths)
+        return as_is and self._values.row()[1] == names
 
-    def _wanted(self, run: Run) -> list[Slot]:
-        return [
-            it for it in run.parts if isinstance(it, Slot) and it in self.record.read
-        ]
-
-    def _format(
-        self, slots: list[Slot], order: str, size: int = 0
-    ) -> tuple[str, list[str]]:
-        """The `struct` format of the slots, padded to `size`, and the locals for its items."""
-        names: list[str] = []
-        codes, offset = order, 0
-        for before, slot in zip([slots[0], *slots], slots):
-            if slot.offset < offset:  # a bit field in the same bytes as the one before
-                self._items[slot] = self._items[before]
-                continue
-            storage = slot.codec.storage
-            self._items[slot] = [self._local("f", slot) for _ in storage.codes]
-            names += self._items[slot]
-            codes += f"{slot.offset - offset}x" * (slot.offset > offset) + "".join(
-                storage.codes
-            )
-            offset = slot.offset + storage.size
-        return codes + f"{size - offset}x" * (size > offset), names
-
-    def _local(self, prefix: str, node: Node) -> str:
-        return self._locals.take(f"{prefix}_{identifier('_'.join(node.path))}")
-
-    def check(self, slot: Slot) -> tuple[Code, str, Code]:
+    def _check(self, it: Check) -> Code:
+        slot, values = it.slot, self._values
         storage, valid = slot.codec.storage, slot.codec.valid_counts
-        prefix = "raw" if slot.extent else storage.type.python
-        name = self._stored[slot] = self._local(prefix, slot)
-        test = (
-            storage.bad(name)
-            if valid is None
-            else f"not {valid[0]} <= {name} <= {valid[-1]}"
+        name = values.stored[slot] = values.local(
+            "raw" if slot.extent else storage.type.python, slot
         )
-        if slot.codec.nullable:
-            test += f" and {negated(self._is_null(slot, name))}"
-        repair: Code = [f"{name} = 0"] if slot.codec.meaning else []
-        return [f"{name} = {self.read(slot)}"], test, repair
-
-    def needs_items(self, loop: Loop) -> bool:
-        return loop in self.record.output and not _unpacks_as_is(loop.item)
-
-    def _collect(self, node: Loop | When, annotation: str) -> str:
-        name = self._collected[node] = self._shared.take(
-            f"c_{identifier('_'.join(node.path))}"
-        )
-        self.declarations[name] = annotation
-        return name
-
-    def items(self, loop: Loop, count: str, each: Block | None) -> Code:
-        if loop not in self.record.output:
-            return [each] if each else []
-        name = self._collect(loop, self._types[loop].python)
-        if each:
-            append = f"{name}.append({bare(self.value(loop.item))})"
-            return [f"{name} = []", Block(each.head, *each.body, append)]
-        assert isinstance(loop.item, Slot)
-        storage, at = (
-            loop.item.codec.storage,
-            plus(anchor_name(loop.anchor), loop.offset),
-        )
-        if loop.extent.fixed:
-            unpack = self._unpacker(
-                "unpack_list", storage.order, count + storage.codes[0]
-            )
-            return [f"{name} = list({unpack}(data, {at}))"]
-        layout = f'f"{storage.order or "<"}{{{count}}}{storage.codes[0]}"'
-        return [f"{name} = list(unpack_from({layout}, data, {at}))"]
-
-    def optional(self, optional: When, present: Block) -> Code:
-        if optional not in self.record.output:
-            return [present]
-        type = self._types.get(optional) or types.required(optional.field.type)
-        name = self._collect(optional, f"{type.python} | None")
-        return [
-            f"{name} = None",
-            Block(present.head, *present.body, f"{name} = {self.value(optional.item)}"),
-        ]
-
-    def counter(self) -> str:
-        """Locals are quicker, but each costs every call of the scan."""
-        if len(self.plan.detected) > _MOST_LOCAL_COUNTERS:
-            return super().counter()
-        return self.counters.setdefault(self.record.kind, f"count{self.record.kind}")
-
-    def fails_checksum(self, slot: Slot) -> str:
-        return f"excused != UNSUMMED and {super().fails_checksum(slot)}"
-
-    def checksum(self, slot: Slot) -> str:
-        start, end = self.covered(slot)
-        return row_checksum(slot.field, f"data[{start} : {end}]", self.constants)
-
-    def assign(self, action: SetVariable | Store) -> Code:
-        if isinstance(action, Store):
-            value = self.read(self.record.slot(action.source))
+        if valid is None:
+            assert isinstance(storage, Fallible)
+            test = storage.bad(name)
         else:
-            value = literal(action.value)
-        cell, name = (
-            f"cells[{self.plan.cell(action.variable)}]",
-            self.variable_names.get(action.variable),
-        )
-        return [" = ".join(filter(None, (name, cell, value)))]
+            test = f"not {valid[0]} <= {name} <= {valid[-1]}"
+        test = " and ".join([test, *values.null_tests(slot, name, "!=")])
+        then = self._step(it.if_bad)
+        if slot.codec.meaning and not isinstance(it.if_bad, Stop):
+            then.append(f"{name} = 0")  # the walk goes on, and makes a value of it
+        return [f"{name} = {values.read(slot)}", Block(f"if {test}", *then)]
 
-    def submit(self) -> Code:
-        type, values = self._values()
+    def _verify(self, it: Verify) -> Code:
+        checksum, storage = it.slot.checksum
+        right = checksum.in_rows(
+            f"data[{self.text(it.start)} : {self.text(it.end)}]", storage
+        )
+        test = (
+            f"excused != {RULES.UNSUMMED} and {self._values.read(it.slot)} != {right}"
+        )
+        return [Block(f"if {test}", *self._step(it.if_wrong))]
+
+    def _items(self, it: Items) -> Code:
+        loop, count = it.loop, self.text(it.count)
+        start, is_output = (
+            plus(anchor_name(loop.anchor), loop.offset),
+            loop in self._record.output,
+        )
+        if it.more:
+            head = f"while {self.text(it.more)}"
+        elif not is_output:
+            return []
+        elif isinstance(loop.item, Slot) and loop.item.codec.as_is:
+            order, (code,) = (
+                loop.item.codec.storage.order,
+                loop.item.codec.storage.codes,
+            )
+            call = f'{STRUCT.unpack_from}(f"{order or "<"}{{{count}}}{code}", '
+            if loop.extent.fixed:
+                call = f"{struct_method('unpack_list', order, count + code)}("
+            return [f"{self._values.collect(loop)} = list({call}data, {start}))"]
+        else:
+            head = strided_head(loop, count)
+        each = self._steps(it.steps)
+        if not is_output:
+            return [Block(head, *each)]
+        name, item = self._values.collect(loop), bare(self._values.value(loop.item))
+        return [f"{name} = []", Block(head, *each, f"{name}.append({item})")]
+
+    def _maybe(self, it: Maybe) -> Code:
+        head, present = f"if {self.text(it.test)}", self._steps(it.steps)
+        if it.node not in self._record.output:
+            return [Block(head, *present)]
+        name, value = self._values.collect(it.node), self._values.value(it.node.item)
+        return [f"{name} = None", Block(head, *present, f"{name} = {value}")]
+
+    def _emit(self) -> Code:
+        type, values = self._values.row()
         if self._unpacked_whole:
             return [f"out.append(new({type}, {self._unpacked_whole}))"]
-        self.declarations["values"] = "tuple[Any, ...]"
+        self._scope.declarations["values"] = f"tuple[{TYPING.Any}, ...]"
         return [f"values = {tuple_text(values)}", f"out.append(new({type}, values))"]
 
-    def may_start(self, first: str, stop: str) -> str:
-        reach = plus(stop, self.plan.entry_search.width - 1)
-        return f"({reach} > end or _ENTRY.find(data, {first}, {reach}) < {stop})"
 
-    def starts(self, at: str) -> str:
-        return f"_ENTRY.fits(data, {at}, end)"
+def stop_text(reason: str, facts: str = "") -> str:
+    return f"return {RULES.Stop}({getattr(RULES, reason)}, pos, last{facts})"
 
 
 def _orders(slots: list[Slot]) -> list[str]:
-    return list(
-        dict.fromkeys(filter(None, (it.codec.storage.order for it in slots)))
-    ) or ["<"]
+    orders = (it.codec.storage.order for it in slots)
+    return list(dict.fromkeys(filter(None, orders))) or ["<"]
 
 
 def _unpacks_as_is(node: Node) -> bool:
-    if not isinstance(node, Slot):
-        return False
-    storage = node.codec.storage
-    return node.codec == Codec(storage) and len("".join(storage.codes)) == 1
+    return isinstance(node, Slot) and node.codec.as_is

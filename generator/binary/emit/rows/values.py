@@ -1,49 +1,58 @@
-"""Row text for values: those that conditions test, and those that records hold."""
+"""Row text for one structure's values: those that conditions test, and those that records hold."""
 
 from __future__ import annotations
 
-from struct import calcsize
+from dataclasses import dataclass, field
+from typing import assert_never
 
 from .... import types
-from ....code import bare
+from ....code import bare, constant, plus
 from ....names import Namespace, identifier
 from ....render import literal
-from ...fields.meanings import Dotted
-from ...fields.storage import Storage, plus
+from ...expressions import Variable
+from ...fields.addresses import Dotted
 from ...fields.text import Text
-from ...model import Compare, Submit, Variable, operands
-from ...plan.layout import Loop, Nest, Node, Slot, When, walk_steps
-from ...plan.records import Plan
+from ...libraries import CHARACTERS
+from ...model import Submit
+from ...plan.layout import Loop, Nest, Node, Slot, When, anchor_name
+from ...plan.records import Record
 from ...read.mapping import (
     FromConstant,
     FromField,
     FromInput,
+    FromRecord,
     FromVariable,
     Source,
     as_text,
 )
-from ..detection import anchor_name, position
-from ..scan import ScanPrinter
+from ..python import load, targets, text_function
 
 
-class RowValuePrinter(ScanPrinter):
-    BAD = "BAD_NUMBER"
+@dataclass
+class Scope:
+    """The locals that all structures of one function share."""
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        # The locals of the current record: unpacked items, checked values, lists and optionals.
-        self._items: dict[Slot, list[str]] = {}
-        self._stored: dict[Slot, str] = {}
+    names: Namespace = field(default_factory=Namespace)
+    variables: dict[Variable, str] = field(default_factory=dict)  # those that are read
+    declarations: dict[str, str] = field(default_factory=dict)
+    counters: dict[Record, str] = field(default_factory=dict)
+    decodes_strictly: bool = False
+
+
+class Values:
+    def __init__(self, record: Record, scope: Scope) -> None:
+        self._record, self._scope = record, scope
+        self._locals = Namespace()
+        # The locals: unpacked items, checked values, and lists and optional fields.
+        self.items: dict[Slot, list[str]] = {}
+        self.stored: dict[Slot, str] = {}
         self._collected: dict[Node, str] = {}
         self._types: dict[Node, types.Type] = {}
-        self._shared = Namespace()  # locals whose type differs by structure
-        self.decodes_strictly = False
-        read = _variables_read(plan)
-        self.variable_names = {
-            variable: self._shared.take(f"v_{identifier(variable.name)}")
-            for variable in plan.definition.variables
-            if variable in read
-        }
+        for source, type in zip(
+            record.sources, record.table.type.parts if record.table else ()
+        ):
+            if isinstance(source, FromField) and not as_text(source, type):
+                self._note_types(record.layout.nodes[source.path], type)
 
     def _note_types(self, node: Node, type: types.Type) -> None:
         """The table's types have the class names."""
@@ -56,135 +65,123 @@ class RowValuePrinter(ScanPrinter):
                 node.item, type.parts[0] if isinstance(node, Loop) else type
             )
 
-    def load(self, storage: Storage, anchor: int, offset: int) -> str:
-        skipped, storage = storage.narrowed()
-        base, offset = anchor_name(anchor), offset + skipped
-        items = []
-        for code in storage.codes:
-            at, size = plus(base, offset), calcsize(f"<{code}")
-            if code == "B":
-                items.append(f"data[{at}]")
-            elif code.endswith("s"):
-                items.append(f"data[{at} : {plus(base, offset + size)}]")
-            else:
-                items.append(
-                    f"{self._unpacker('unpack', storage.order, code)}(data, {at})[0]"
-                )
-            offset += size
-        return storage.stored(items, self.constants)
+    def local(self, prefix: str, node: Node) -> str:
+        return self._locals.take(f"{prefix}_{identifier('_'.join(node.path))}")
+
+    def collect(self, node: Loop | When) -> str:
+        """Its type differs by structure, so it has a name of its own in the function."""
+        name = self._scope.names.take(f"c_{identifier('_'.join(node.path))}")
+        type = (self._types.get(node) or types.required(node.field.type)).python
+        self._scope.declarations[name] = (
+            type if isinstance(node, Loop) else f"{type} | None"
+        )
+        self._collected[node] = name
+        return name
+
+    def format(self, slots: list[Slot], size: int = 0) -> tuple[str, list[str]]:
+        """The `struct` codes of the slots, padded to `size`, and the locals for their items."""
+        names: list[str] = []
+        codes, offset = "", 0
+        for before, slot in zip([slots[0], *slots], slots):
+            if slot.offset < offset:  # a bit field in the same bytes as the one before
+                self.items[slot] = self.items[before]
+                continue
+            storage = slot.codec.storage
+            self.items[slot] = [self.local("f", slot) for _ in storage.codes]
+            names += self.items[slot]
+            codes += _gap(slot.offset - offset) + "".join(storage.codes)
+            offset = slot.offset + storage.size
+        return codes + _gap(size - offset), names
 
     def read(self, slot: Slot) -> str:
-        if slot in self._items:
-            return slot.codec.storage.stored(self._items[slot], self.constants)
-        return super().read(slot)
+        """The stored value."""
+        if slot in self.items:
+            return slot.codec.storage.stored(self.items[slot])
+        return load(slot.codec.storage, anchor_name(slot.anchor), slot.offset)
 
-    def variable(self, variable: Variable) -> str:
-        return self.variable_names[variable]
-
-    def compare(self, comparison: Compare, left: str, right: str | None) -> str:
-        if comparison.mask is not None:
-            left = f"({left} & 0x{comparison.mask:X})"
-        values = [literal(value) for value in comparison.values]
-        if comparison.op == "between":
-            return f"{values[0]} <= {left} <= {values[1]}"
-        if comparison.op == "in":
-            right = "{" + ", ".join(dict.fromkeys(values)) + "}"
-        return f"{left} {comparison.op} {right or values[0]}"
-
-    def _unpacker(self, hint: str, order: str, codes: str) -> str:
-        return self.constants.name(
-            hint, f"Struct({(order or '<') + codes!r}).unpack_from"
-        )
-
-    def _is_null(self, slot: Slot, stored: str) -> str:
-        codec, tests = slot.codec, []
+    def null_tests(self, slot: Slot, stored: str, op: str) -> list[str]:
+        codec, size, tests = slot.codec, slot.codec.storage.size, []
         if codec.null_fill is not None:
-            size = codec.storage.size
-            raw = f"data[{position(slot)} : {position(slot, size)}]"
-            if codec.storage.codes == [f"{size}s"]:
-                raw = self._items[slot][0]
-            filled = self.constants.name(
-                "NULL", f"{bytes([codec.null_fill])!r} * {size}"
+            start, end = (
+                plus(anchor_name(slot.anchor), slot.offset + n) for n in (0, size)
             )
-            tests.append(f"{raw} == {filled}")
+            unpacked = codec.storage.codes == [f"{size}s"]
+            raw = self.items[slot][0] if unpacked else f"data[{start} : {end}]"
+            filled = constant("NULL", f"{bytes([codec.null_fill])!r} * {size}")
+            tests.append(f"{raw} {op} {filled}")
         if codec.null is not None:
-            tests.append(f"{stored} == {literal(codec.null)}")
-        return " or ".join(tests)
+            tests.append(f"{stored} {op} {literal(codec.null)}")
+        return tests
 
     def value(self, node: Node) -> str:
         if isinstance(node, Nest):
-            return record_text(
-                self._types[node].python, [self.value(it) for it in node.members]
-            )
+            members = [self.value(it) for it in node.members]
+            return record_text(self._types[node].python, members)
         if not isinstance(node, Slot):
             return self._collected[node]
-        stored = self._stored.get(node) or self.read(node)
-        value = self._quick_value(node, stored) or node.codec.value(
-            stored, self.constants
-        )
-        return (
-            f"(None if {self._is_null(node, stored)} else {value})"
-            if node.codec.nullable
-            else value
-        )
+        stored = self.stored.get(node) or self.read(node)
+        value = self._quick_value(node, stored) or node.codec.value(stored)
+        is_null = " or ".join(self.null_tests(node, stored, "=="))
+        return f"(None if {is_null} else {value})" if is_null else value
 
     def _quick_value(self, slot: Slot, stored: str) -> str | None:
         """A shorter way to the same value, where there is one."""
-        codec, storage, items = slot.codec, slot.codec.storage, self._items[slot]
+        codec, storage, items = slot.codec, slot.codec.storage, self.items[slot]
         if isinstance(codec.meaning, Dotted):
             octets = items if storage.order == ">" else items[::-1]
-            return 'f"' + ".".join(f"{{OCTETS[{octet}]}}" for octet in octets) + '"'
+            return (
+                'f"' + ".".join(f"{{{CHARACTERS.OCTETS}[{it}]}}" for it in octets) + '"'
+            )
         if not isinstance(storage, Text):
             return None
         if storage.size == 1:
-            each = codec.value(storage.stored(["raw"], self.constants), self.constants)
-            source = f"{{raw: {each} for raw in SINGLE_BYTES}}"
-            return f"{self.constants.name('LETTERS', source)}[{items[0]}]"
+            each = codec.value(storage.stored(["raw"]))
+            source = f"{{raw: {each} for raw in {CHARACTERS.SINGLE_BYTES}}}"
+            return f"{constant('LETTERS', source)}[{items[0]}]"
         # The scan decodes strictly until that fails, and then takes the record again.
-        actions = self.record.structure.actions
-        can_retry = actions[0] == Submit() and self.record.structure.submits == 1
+        structure = self._record.structure
+        can_retry = structure.actions[0] == Submit() and structure.submits == 1
         if storage.encoding == "utf-8" and not codec.meaning and can_retry:
-            self.decodes_strictly = True
+            self._scope.decodes_strictly = True
             return f"decode({stored})"
         return None
 
-    def _values(self) -> tuple[str, list[str]]:
+    def row(self) -> tuple[str, list[str]]:
         """The record's class and attributes."""
-        assert self.record.table
-        type = self.record.table.type
-        return type.python, [
-            self._attribute(*it) for it in zip(self.record.sources, type.parts)
-        ]
+        assert self._record.table
+        type = self._record.table.type
+        pairs = zip(self._record.sources, type.parts)
+        return type.python, [self._attribute(*it) for it in pairs]
 
     def _attribute(self, source: Source | None, type: types.Type) -> str:
         if source is None:
             return type.default
-        if isinstance(source, FromField):
-            value = self.value(self.record.layout.nodes[source.path])
-        elif isinstance(source, FromVariable):
-            value = source.variable.codec.value(
-                self.variable(source.variable), self.constants
-            )
-        elif isinstance(source, FromConstant):
-            value = literal(source.plain)
-        elif isinstance(source, FromInput):
-            value = f"inputs[{source.name!r}]"
-        else:
-            value = (
-                "origin + pos" if source.fact == "offset" else "number + len(out) + 1"
-            )
+        value = self._source(source)
         if not as_text(source, type):
             return value
-        spell = (
-            "float32_text" if types.required(source.type) == types.Float(32) else "str"
-        )
-        if isinstance(source.type, types.Optional):
-            return f"(None if {value} is None else {spell}({bare(value)}))"
-        return f"{spell}({bare(value)})"
+        spelled = f"{text_function(source.type)}({bare(value)})"
+        is_optional = isinstance(source.type, types.Optional)
+        return f"(None if {value} is None else {spelled})" if is_optional else spelled
+
+    def _source(self, it: Source) -> str:
+        match it:
+            case FromField():
+                return self.value(self._record.layout.nodes[it.path])
+            case FromVariable():
+                return it.variable.codec.value(self._scope.variables[it.variable])
+            case FromConstant():
+                return literal(it.plain)
+            case FromInput():
+                return f"inputs[{it.name!r}]"
+            case FromRecord():
+                return (
+                    "origin + pos" if it.fact == "offset" else "number + len(out) + 1"
+                )
+        assert_never(it)
 
 
-def targets(names: list[str]) -> str:
-    return ", ".join(names) + "," * (len(names) == 1)
+def _gap(size: int) -> str:
+    return f"{size}x" if size > 0 else ""
 
 
 def tuple_text(values: list[str]) -> str:
@@ -193,19 +190,3 @@ def tuple_text(values: list[str]) -> str:
 
 def record_text(class_name: str, values: list[str]) -> str:
     return f"new({class_name}, {tuple_text(values)})"
-
-
-def _variables_read(plan: Plan) -> set[object]:
-    read: set[object] = set()
-    for record in (*plan.detected, *plan.announced):
-        whens = (
-            it.condition
-            for it in walk_steps(record.layout.steps)
-            if isinstance(it, When)
-        )
-        for condition in (record.structure.full_condition, *whens):
-            read.update(operands(condition))
-        read.update(
-            it.variable for it in record.sources if isinstance(it, FromVariable)
-        )
-    return read

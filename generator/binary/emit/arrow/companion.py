@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from ...code import Block, Code, source_text
-from ...names import Namespace, identifier
-from ...render import comment, render
-from ..fields.storage import Constants
-from ..model import Store
-from ..plan.dispatch import kinds_in
-from ..plan.layout import Run, walk_steps
-from ..plan.records import Plan, Record
-from .columns import ColumnPrinter
-from .detection import always_chooses
-from .kernel import KernelScanPrinter, is_uint64
-from .rows.module import print_scan
+from ....code import PRELUDE, Block, Code, link, plus, source_text
+from ....names import Namespace, identifier
+from ....render import comment, render
+from ...libraries import RULES
+from ...model import Store
+from ...plan.dispatch import kinds_in
+from ...plan.layout import Run, walk_steps
+from ...plan.records import Plan, Record
+from ...program import Program
+from ..detection import Chooser
+from ..kinds import kind_table, kind_text
+from .columns import ColumnEmitter
+from .expressions import Heap, KernelText, is_uint64, load
+from .kernel import KernelEmitter, tabled
 
 _MIB = 1 << 20
 
 
-def render_companion(plan: Plan) -> str:
-    constants = Constants()
-    columns = ColumnPrinter(plan, constants)
+def render_companion(program: Program) -> str:
+    plan, heap = program.plan, Heap()
+    columns = ColumnEmitter(plan)
     names = Namespace()
     builders = [
         (
@@ -30,58 +32,57 @@ def render_companion(plan: Plan) -> str:
         )
         for table in plan.tables
     ]
-    printer = KernelScanPrinter(plan, constants, columns.levels)
-    printer.faults = print_scan(plan)[0].faults  # the row module's table numbers them
-    detect = printer.choose(
-        plan.dispatch, lambda it: [f"return {it.kind}"], "return -UNDECIDED"
-    )
-    if not always_chooses(plan.dispatch):
-        detect.append("return -NO_MATCH")
+    detect = Chooser(
+        lambda tag: load(tag.storage, plus("pos", tag.offset)),
+        lambda record, test: KernelText(plan, record, heap)(test),
+        lambda record: [f"return {kind_text(record)}"],
+        f"return -{RULES.UNDECIDED}",
+        f"return -{RULES.NO_MATCH}",
+        tabled,
+    ).code(program.detection)
     if plan.announced:
         cell = plan.announced_cell or 0
         detect.insert(0, Block(f"if cells[{cell}]", f"return cells[{cell + 1}]"))
-    bodies = _bodies(plan, printer)
+    bodies = _bodies(program, heap, columns)
     emitting = [record.structure for record in plan.records if record.table]
-    return render(
+    steps = (it for record in plan.records for it in walk_steps(record.layout.steps))
+    text = render(
         "binary/companion.py.j2",
         plan=plan,
         builders=builders,
-        faults=list(printer.faults.values()),
         kinds={
-            it.table.name: it.kind
+            it.table.name: kind_text(it)
             for it in plan.records
             if it.table and len(plan.tables) > 1
         },
-        constants=constants.by_source,
+        prelude=PRELUDE,
         detect=source_text(detect, 1),
         bodies=source_text(bodies, 2),
         leads=[record.layout.lead.size for record in plan.records],
         smallest=min((it.min_size for it in emitting), default=_MIB),
         most_submits=max((it.submits for it in emitting), default=0),
         cells=_cell_letters(plan),
-        literals=printer.literals,
+        literals=heap.literals,
         most_stores=max(map(_byte_stores, plan.records)),
         has_holes=columns.has_holes,
         levels=[len(level.marks) for level in columns.levels.values()],
-        padding=64
-        + max(
-            it.size
-            for r in plan.records
-            for it in walk_steps(r.layout.steps)
-            if isinstance(it, Run)
-        ),
+        padding=64 + max(it.size for it in steps if isinstance(it, Run)),
         chunk_size=_chunk_size(plan),
     )
+    return link(text)
 
 
-def _bodies(plan: Plan, printer: KernelScanPrinter) -> Code:
+def _bodies(program: Program, heap: Heap, columns: ColumnEmitter) -> Code:
     """Structures that need the same code share it, which keeps compilation short."""
+    plan = program.plan
     shared: dict[str, tuple[Code, list[Record]]] = {}
     for record in (
         *plan.announced,
         *(plan.records[kind] for kind in kinds_in(plan.dispatch)),
     ):
-        body = printer.body(record)
+        body = KernelEmitter(plan, record, heap, columns.levels).body(
+            program.procedures[record]
+        )
         shared.setdefault(source_text(body), (body, []))[1].append(record)
     groups = sorted(
         shared.values(), key=lambda group: (not group[1][0].table, -len(group[1]))
@@ -93,9 +94,7 @@ def _bodies(plan: Plan, printer: KernelScanPrinter) -> Code:
     }
     code: Code = []
     if len(groups) > 1:
-        table = printer.constants.name(
-            "SHAPES", f"kind_table({shapes}, {len(plan.records)}, -1)"
-        )
+        table = kind_table(plan, "SHAPES", shapes, -1)
         code.append(f"shape = {table}[kind]")
     for shape, (body, records) in enumerate(groups):
         body = [f"# For: {comment(', '.join(it.name for it in records))[:72]}", *body]
@@ -107,10 +106,11 @@ def _bodies(plan: Plan, printer: KernelScanPrinter) -> Code:
 
 def _cell_letters(plan: Plan) -> str:
     letters = {"int": "q", "float": "d", "bool": "?", "bytes": "s"}
-    storages = (variable.codec.storage for variable in plan.definition.variables)
-    return "".join(
-        "Q" if is_uint64(it) else letters[it.domain] for it in storages
-    ).ljust(len(plan.cells), "q")
+    variables = plan.definition.variables
+    kept = (
+        "Q" if is_uint64(it) else letters[it.codec.storage.domain] for it in variables
+    )
+    return "".join(kept).ljust(len(plan.cells), "q")
 
 
 def _byte_stores(record: Record) -> int:

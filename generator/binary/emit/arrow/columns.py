@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from ... import types
-from ...code import Code
-from ...names import Namespace
-from ...records import Table
-from ...render import arrow_type, literal
-from ..fields.meanings import Codec
-from ..fields.storage import Constants, Storage
-from ..fields.text import Blob, Text
-from ..model import Variable
-from ..plan.layout import Loop, Nest, Node, Slot, When
-from ..plan.records import Plan, Record
-from ..read.mapping import (
+from .... import types
+from ....code import Code, constant
+from ....names import Namespace
+from ....records import Table
+from ....render import arrow_type, literal
+from ...fields.codec import Codec
+from ...fields.storage import Storage
+from ...fields.text import Blob, Text
+from ...libraries import FOUND, NUMBERS, SPELLING, columnar
+from ...model import Variable
+from ...plan.layout import Loop, Nest, Node, Slot, When, anchor_name
+from ...plan.records import Plan, Record
+from ...read.mapping import (
     FromConstant,
     FromField,
     FromInput,
@@ -24,7 +25,10 @@ from ..read.mapping import (
     Source,
     as_text,
 )
-from .detection import anchor_name
+from ..kinds import kind_table, kind_text
+from ..python import text_function
+
+_GATHER, _NESTING = columnar("gather"), columnar("nesting")
 
 
 @dataclass
@@ -47,7 +51,7 @@ class _Rows:
 
 
 @dataclass(frozen=True)
-class _Cells:
+class _Places:
     """Where a scalar lies: `offset` bytes after `at`, which `shifts` may move by kind."""
 
     at: str
@@ -60,14 +64,13 @@ class _Cells:
 class _Gatherer:
     name: str  # of the local that holds its columns
     columns: list[str] = field(default_factory=list)
-    places: list[str] = field(default_factory=list)
+    shifts: list[str] = field(default_factory=list)
     text_size: int = 0
 
 
-class ColumnPrinter:
-    def __init__(self, plan: Plan, constants: Constants) -> None:
+class ColumnEmitter:
+    def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._constants = constants
         self.has_holes = False
         self.levels: dict[tuple[Record, Loop | None], Level] = {}
 
@@ -95,11 +98,9 @@ class ColumnPrinter:
             )
         values = {name: text for text, name in self._shared.items()}
         for at, it in self._gatherers.items():
-            places = f", ({', '.join(it.places)},)" if it.places else ""
-            gatherer = f"Gatherer([{', '.join(it.columns)}]{places})"
-            values[it.name] = (
-                f"{self._constants.name('GATHERER', gatherer)}.gather(found, {at})"
-            )
+            places = f", ({', '.join(it.shifts)},)" if it.shifts else ""
+            gatherer = f"{_GATHER.Gatherer}([{', '.join(it.columns)}]{places})"
+            values[it.name] = f"{constant('GATHERER', gatherer)}.gather(found, {at})"
             if (
                 columns == [f"{it.name}[{index}]" for index in range(len(it.columns))]
                 and len(values) == 1
@@ -123,7 +124,9 @@ class ColumnPrinter:
         type: types.Type,
     ) -> str:
         rest = f"{_plain_default(type)}, {arrow_type(type)}"
-        fixed = {it.kind: _fixed_value(source, type) for it, source in sources.items()}
+        fixed = {
+            kind_text(it): _fixed_value(source, type) for it, source in sources.items()
+        }
         if all(fixed.values()):
             values = ", ".join(f"{kind}: {value}" for kind, value in fixed.items())
             return f"found.constant({self._field}, {{{values}}}, {rest})"
@@ -137,10 +140,13 @@ class ColumnPrinter:
         if together := self._together(sources, all_fed, type):
             return together
         parts = (
-            f"{it.kind}: {self._source(source, it, self._let('part', f'found.only({it.kind})'), type)}"
+            f"{kind_text(it)}: {self._source(source, it, self._part(it), type)}"
             for it, source in sources.items()
         )
         return f"found.merge({{{', '.join(parts)}}}, {rest})"
+
+    def _part(self, record: Record) -> str:
+        return self._let("part", f"found.only({kind_text(record)})")
 
     def _together(
         self, sources: dict[Record, Source], all_fed: bool, type: types.Type
@@ -165,29 +171,26 @@ class ColumnPrinter:
         offset = min(slot.offset for slot in slots.values())
         shifts = {kind: slot.offset - offset for kind, slot in slots.items()}
         sizes = {kind: slot.codec.storage.size for kind, slot in slots.items()}
-        cells = _Cells("found.starts", offset, codec.storage.size)
+        places = _Places("found.starts", offset, codec.storage.size)
         self.has_holes |= not all_fed
         if not all_fed or any(shifts.values()):
-            cells = replace(cells, shifts=self._kind_table("SHIFTS", shifts, -1))
+            places = replace(
+                places, shifts=kind_table(self._plan, "SHIFTS", shifts, -1)
+            )
         if len(set(sizes.values())) > 1:
-            table = self._kind_table("SIZES", sizes, 0)
-            cells = replace(cells, size=self._let("sizes", f"found.by_kind({table})"))
-        array = self._scalar(codec, cells)
+            table = kind_table(self._plan, "SIZES", sizes, 0)
+            places = replace(places, size=self._let("sizes", f"found.by_kind({table})"))
+        array = self._scalar(codec, places)
         spelled = as_text(source, type)
         if spelled:
-            array = f"number_text_array({array})"
+            array = f"{SPELLING.number_text_array}({array})"
         if all_fed:
             return array
         if isinstance(type, types.Optional):
-            return f"null_unless({self._let('fed', f'found.by_kind({cells.shifts}) >= 0')}, {array})"
+            return f"{_NESTING.null_unless}({self._let('fed', f'found.by_kind({places.shifts}) >= 0')}, {array})"
         if codec.storage.zero_is_default and not (codec.meaning or spelled):
             return array
-        return f"default_unless({self._let('fed', f'found.by_kind({cells.shifts}) >= 0')}, {array}, {type.default})"
-
-    def _kind_table(self, hint: str, values: dict[int, int], default: int) -> str:
-        return self._constants.name(
-            hint, f"kind_table({values}, {len(self._plan.records)}, {default})"
-        )
+        return f"{_NESTING.default_unless}({self._let('fed', f'found.by_kind({places.shifts}) >= 0')}, {array}, {type.default})"
 
     def _source(
         self, source: Source, record: Record, found: str, type: types.Type
@@ -198,11 +201,13 @@ class ColumnPrinter:
         elif isinstance(source, FromVariable):
             array = self._variable(source.variable, rows)
         elif isinstance(source, FromRecord):
-            array = f"number_array({found}.{source.fact}s(), pa.uint64())"
+            array = f"{FOUND.number_array}({found}.{source.fact}s(), pa.uint64())"
         else:
             value = _fixed_value(source, type)
             return f"{found}.constant({self._field}, {{}}, {value}, {arrow_type(type)})"
-        return f"number_text_array({array})" if as_text(source, type) else array
+        return (
+            f"{SPELLING.number_text_array}({array})" if as_text(source, type) else array
+        )
 
     def _mark(self, rows: _Rows, expression: str, wide: bool = False) -> str:
         level = self.levels.setdefault(
@@ -210,9 +215,9 @@ class ColumnPrinter:
         )
         if expression not in level.marks:
             level.marks.append(expression)
-        arguments = (
-            f"{level.number}, {level.marks.index(expression)}{', np.int64' * wide}"
-        )
+        arguments = f"{level.number}, {level.marks.index(expression)}"
+        if wide:
+            arguments += ", np.int64"
         return self._let("mark", f"found.mark({arguments})")
 
     def _anchor(self, rows: _Rows, anchor: int) -> str:
@@ -226,41 +231,42 @@ class ColumnPrinter:
                 else node.codec.storage.size
             )
             return self._scalar(
-                node.codec, _Cells(self._anchor(rows, node.anchor), node.offset, size)
+                node.codec, _Places(self._anchor(rows, node.anchor), node.offset, size)
             )
         if isinstance(node, Nest):
             members = (
                 f"{it.path[-1]!r}: {self._node(it, rows)}" for it in node.members
             )
-            return f"struct_array({rows.count}, {{{', '.join(members)}}})"
+            return f"{_NESTING.struct_array}({rows.count}, {{{', '.join(members)}}})"
         if isinstance(node, When):
             self.has_holes = True
-            return f"null_unless({self._mark(rows, f'has{node.anchor}')}, {self._node(node.item, rows)})"
+            return f"{_NESTING.null_unless}({self._mark(rows, f'has{node.anchor}')}, {self._node(node.item, rows)})"
         if node.extent.fixed and node.stride:
             offsets = self._let(
-                "offsets", f"even_offsets({rows.count}, {node.extent.min})"
+                "offsets", f"{_NESTING.even_offsets}({rows.count}, {node.extent.min})"
             )
         else:
             offsets = self._let(
-                "offsets", f"list_offsets({self._mark(rows, f'n{node.anchor}')})"
+                "offsets",
+                f"{_NESTING.list_offsets}({self._mark(rows, f'n{node.anchor}')})",
             )
         items = replace(rows, count=f"int({offsets}[-1])", level=node, anchors=())
         if node.stride:
-            places = f"spread({self._anchor(rows, node.anchor)}, {node.offset}, {offsets}, {node.stride})"
+            places = f"{_NESTING.spread}({self._anchor(rows, node.anchor)}, {node.offset}, {offsets}, {node.stride})"
             items = replace(
                 items, anchors=((node.item_anchor, self._let("at", places)),)
             )
-        return f"list_array({offsets}, {self._node(node.item, items)})"
+        return f"{_NESTING.list_array}({offsets}, {self._node(node.item, items)})"
 
-    def _cells(self, cells: _Cells) -> str:
+    def _places(self, places: _Places) -> str:
         at = (
-            self._let("at", f"found.place({cells.shifts})")
-            if cells.shifts
-            else cells.at
+            self._let("at", f"found.place({places.shifts})")
+            if places.shifts
+            else places.at
         )
-        return f"found.cells({self._field}, {at}, {cells.offset}, {cells.size})"
+        return f"found.places({self._field}, {at}, {places.offset}, {places.size})"
 
-    def _stored(self, storage: Storage, cells: _Cells) -> str:
+    def _stored(self, storage: Storage, places: _Places) -> str:
         if form := storage.bit_form:
             is_boolean = storage.domain == "bool"
             type = (
@@ -269,75 +275,71 @@ class ColumnPrinter:
                 else storage.type
             )
             skipped, first = divmod(form.first, 8)
-            layout = f"{cells.offset + skipped}, {first}, {form.width}, {form.signed}, {form.big}"
-            array = self._gathered(cells, f"BitsAt({arrow_type(type)}, {layout}", 0)
-            return f"boolean_array({array})" if is_boolean else array
-        taken = (
-            self._gatherers[cells.at].text_size if cells.at in self._gatherers else 0
-        )
-        if isinstance(cells.size, int) and taken + cells.size <= self._most_text:
-            text = f"TextAt({self._field}, {cells.offset}, {cells.size}"
-            if isinstance(storage, Blob) and not cells.shifts:
-                return self._gathered(cells, f"{text}, pad=-1", cells.size)
-            if (
-                isinstance(storage, Text)
-                and len(storage.trim) <= 1
-                and not storage.trim_start
-            ):
-                text += f", {storage.encoding!r}" * (storage.encoding != "utf-8")
-                text += "".join(f", pad={byte}" for byte in storage.trim)
-                return self._gathered(cells, text, cells.size)
-        return storage.array(self._cells(cells), self._constants)
-
-    def _gathered(self, cells: _Cells, unclosed_call: str, text_size: int) -> str:
-        if cells.at not in self._gatherers:
-            self._gatherers[cells.at] = _Gatherer(
-                self._let("plain", f"gathered at {cells.at}")
+            layout = f"{places.offset + skipped}, {first}, {form.width}, {form.signed}, {form.big}"
+            array = self._gathered(
+                places, f"{_GATHER.BitsAt}({arrow_type(type)}, {layout}", 0
             )
-        gatherer = self._gatherers[cells.at]
-        if cells.shifts:
-            gatherer.places += [cells.shifts] * (cells.shifts not in gatherer.places)
-            unclosed_call += f", place={1 + gatherer.places.index(cells.shifts)}"
+            return f"{NUMBERS.boolean_array}({array})" if is_boolean else array
+        taken = (
+            self._gatherers[places.at].text_size if places.at in self._gatherers else 0
+        )
+        fits = isinstance(places.size, int) and taken + places.size <= self._most_text
+        if fits and (options := storage.text_form(bool(places.shifts))) is not None:
+            arguments = [self._field, str(places.offset), str(places.size), *options]
+            call = f"{_GATHER.TextAt}({', '.join(arguments)}"
+            return self._gathered(places, call, int(places.size))
+        return storage.array(self._places(places))
+
+    def _gathered(self, places: _Places, unclosed_call: str, text_size: int) -> str:
+        if places.at not in self._gatherers:
+            self._gatherers[places.at] = _Gatherer(
+                self._let("plain", f"gathered at {places.at}")
+            )
+        gatherer = self._gatherers[places.at]
+        if places.shifts:
+            if places.shifts not in gatherer.shifts:
+                gatherer.shifts.append(places.shifts)
+            unclosed_call += f", place={1 + gatherer.shifts.index(places.shifts)}"
         gatherer.columns.append(f"{unclosed_call})")
         gatherer.text_size += text_size
         return f"{gatherer.name}[{len(gatherer.columns) - 1}]"
 
-    def _scalar(self, codec: Codec, cells: _Cells) -> str:
+    def _scalar(self, codec: Codec, places: _Places) -> str:
         storage, valid = codec.storage, []
         if codec.null_fill is not None:
             self.has_holes = True
             at = self._let(
-                "at", f"unless_filled({self._cells(cells)}, {codec.null_fill})"
+                "at",
+                f"{_NESTING.unless_filled}({self._places(places)}, {codec.null_fill})",
             )
-            cells = replace(cells, at=at, shifts="")
+            places = replace(places, at=at, shifts="")
             valid.append(f"({at} != found.hole)")
-        array = self._stored(storage, cells)
+        array = self._stored(storage, places)
         if codec.null is not None:
             array = self._let("stored", array)
             if isinstance(codec.null, bytes) and isinstance(storage, Text):
                 valid.append(
-                    f"text_differs({array}, {codec.null.decode(storage.encoding)!r})"
+                    f"{_NESTING.text_differs}({array}, {codec.null.decode(storage.encoding)!r})"
                 )
             else:
-                valid.append(f"(numbers_of({array}) != {literal(codec.null)})")
+                valid.append(
+                    f"({NUMBERS.numbers_of}({array}) != {literal(codec.null)})"
+                )
         if codec.meaning:
-            array = codec.meaning.array(array, storage, self._constants)
-        return f"null_unless({' & '.join(valid)}, {array})" if valid else array
+            array = codec.meaning.array(array, storage)
+        return (
+            f"{_NESTING.null_unless}({' & '.join(valid)}, {array})" if valid else array
+        )
 
     def _variable(self, variable: Variable, rows: _Rows) -> str:
         words = self._mark(rows, f"cells[{self._plan.cell(variable)}]", wide=True)
         codec, storage = variable.codec, variable.codec.storage
         if storage.domain == "bytes":
-            return replace(storage, size=0).array(
-                f"found.kept({self._field}, {words})", self._constants
-            )
-        words += ".view(np.float64)" * (storage.domain == "float")
-        array = f"converted_array({words}, {arrow_type(storage.type)})"
-        return (
-            codec.meaning.array(array, storage, self._constants)
-            if codec.meaning
-            else array
-        )
+            return replace(storage, size=0).array(f"found.kept({self._field}, {words})")
+        if storage.domain == "float":
+            words += ".view(np.float64)"
+        array = f"{NUMBERS.converted_array}({words}, {arrow_type(storage.type)})"
+        return codec.meaning.array(array, storage) if codec.meaning else array
 
 
 def _without_size(codec: Codec) -> Codec:
@@ -353,7 +355,7 @@ def _fixed_value(source: Source, type: types.Type) -> str:
     if not isinstance(source, FromConstant):
         return ""
     if as_text(source, type):
-        return f"{'float32_text' if source.type == types.Float(32) else 'str'}({literal(source.plain)})"
+        return f"{text_function(source.type)}({literal(source.plain)})"
     return literal(source.plain)
 
 

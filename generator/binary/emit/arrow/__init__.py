@@ -1,0 +1,1 @@
+"""The Arrow companion: a kernel that scans, and the functions that gather columns."""

@@ -1,0 +1,224 @@
+"""Print the program for the Arrow companion: a Numba kernel that notes where the records lie."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from struct import pack, unpack
+from typing import assert_never
+
+from ....code import Block, Code, bare, constant, plus, when
+from ...expressions import (
+    Between,
+    Constant,
+    Expression,
+    FieldRef,
+    Not,
+    Relation,
+    domain,
+)
+from ...fields.storage import Fallible
+from ...libraries import FOUND, READING, RULES, columnar
+from ...plan.layout import Loop, anchor_name, walk_steps
+from ...plan.records import Plan, Record
+from ...program import (
+    Anchor,
+    Assign,
+    Branch,
+    Check,
+    Dispatch,
+    Emit,
+    Items,
+    Keep,
+    Load,
+    Maybe,
+    Procedure,
+    Step,
+    Stop,
+    Tally,
+    Try,
+    Verify,
+)
+from ..kinds import kind_text
+from ..python import strided_head
+from .columns import Level
+from .expressions import Heap, KernelText, as_word
+
+_LARGEST_TABLE = 1 << 16
+
+
+def tabled(dispatch: Dispatch, cases: dict[int, Code]) -> Code:
+    """A table gives the kind wherever the tag alone decides: no branch to mispredict."""
+    tag = dispatch.name
+    decided = {
+        value: kind_text(first.record)
+        for value, (first, *_) in dispatch.cases.items()
+        if 0 <= value < _LARGEST_TABLE and isinstance(first, Try) and not first.test
+    }
+    code: Code = []
+    if len(decided) > 1:
+        size = max(256, max(decided) + 1)
+        pairs = ", ".join(f"{value}: {kind}" for value, kind in decided.items())
+        table = constant("KINDS", f"{FOUND.kind_table}({{{pairs}}}, {size}, -1)")
+        code = [
+            Block(
+                f"if 0 <= {tag} < {size} and {table}[{tag}] >= 0",
+                f"return {table}[{tag}]",
+            )
+        ]
+        cases = {value: it for value, it in cases.items() if value not in decided}
+    return code + [
+        when(f"{tag} == {as_word(value)}", *it) for value, it in cases.items()
+    ]
+
+
+class KernelEmitter:
+    """For one structure. It names neither its kind nor its size, so that equal code is shared."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        record: Record,
+        heap: Heap,
+        levels: Mapping[tuple[Record, Loop | None], Level],
+    ) -> None:
+        self._plan, self._record, self._heap = plan, record, heap
+        self._text = KernelText(plan, record, heap)
+        self._levels = {loop: it for (own, loop), it in levels.items() if own is record}
+
+    def body(self, it: Procedure) -> Code:
+        code = self._steps([*it.enter, *it.measure, *it.walk, *it.checks])
+        if it.checks and isinstance(it.checks[-1], Stop):
+            return code
+        code += self._room(None, self._record.structure.submits) + self._steps(
+            it.effects
+        )
+        if self._levels:
+            code = ["taped = tape[0]", *code, "tape[0] = taped"]
+        return [*code, *self._steps(it.leave), "continue"]
+
+    def _steps(self, steps: Sequence[Step]) -> Code:
+        return [line for step in steps for line in self._step(step)]
+
+    def _step(self, it: Step) -> Code:
+        text = self._text
+        match it:
+            case Assign(target, value, op):
+                return [f"{text(target)} {op}= {bare(text(value))}"]
+            case Branch(test, steps):
+                return [when(text(test), *self._steps(steps))]
+            case Stop(reason, size, fault, rest):
+                facts = ", ".join(
+                    text(fact) if fact else "0" for fact in (size, fault, rest)
+                )
+                return [
+                    f"return {getattr(RULES, reason)}, pos, last, kind, {facts}, found"
+                ]
+            case Anchor(number, used):
+                return [f"{anchor_name(number)} = at"] if used else []
+            case Load():
+                return []  # values are read where they lie
+            case Check(_, if_bad):
+                return [Block(f"if {self._is_bad(it)}", *self._step(if_bad))]
+            case Verify(slot, start, end, if_wrong):
+                checksum, storage = slot.checksum
+                right = checksum.in_kernels(text(start), text(end), storage)
+                return [
+                    Block(
+                        f"if {storage.load(slot.position)} != {right}",
+                        *self._step(if_wrong),
+                    )
+                ]
+            case Items():
+                return self._items(it)
+            case Maybe():
+                return self._maybe(it)
+            case Keep(variable, value):
+                return [f"cells[{self._plan.cell(variable)}] = {self._word(value)}"]
+            case Emit():
+                return [
+                    "starts[found] = pos",
+                    "kinds[found] = kind",
+                    "found += 1",
+                    *self._note(None),
+                ]
+            case Tally(what, amount):
+                return [f"{what}[kind] += {text(amount)}"]
+        assert_never(it)
+
+    def _is_bad(self, it: Check) -> str:
+        slot, codec = it.slot, it.slot.codec
+        storage, valid, value = (
+            codec.storage,
+            codec.valid_counts,
+            FieldRef(slot.path, codec),
+        )
+        if valid is None:
+            assert isinstance(storage, Fallible)
+            tests = [storage.load_bad(slot.position, f"n{slot.anchor}")]
+        else:
+            tests = [
+                self._text(Not(Between(value, Constant(valid[0]), Constant(valid[-1]))))
+            ]
+            if codec.null is not None:
+                tests.append(self._text(Relation("!=", value, Constant(codec.null))))
+        if codec.null_fill is not None:
+            place = f"data, {slot.position}, {storage.size}"
+            tests.append(
+                f"not {columnar('nesting').is_filled}({place}, {codec.null_fill})"
+            )
+        return " and ".join(tests)
+
+    def _word(self, it: Expression) -> object:
+        """What a variable's cell holds."""
+        match it, domain(it):
+            case Constant(bytes(value)), _:
+                return self._heap.span(value)
+            case Constant(float(number)), _:
+                return unpack("<q", pack("<d", number))[0]
+            case Constant(int(whole)), _:
+                return as_word(int(whole))
+            case _, "float":
+                return f"{READING.float_bits}({self._text(it)})"
+            case _, "bytes":
+                return f"{READING.keep_span}({self._text(it)}, heap, cells)"
+        return self._text(it)
+
+    def _items(self, it: Items) -> Code:
+        loop = it.loop
+        if it.more:
+            head = f"while {self._text(it.more)}"
+        elif self._record.has_checks(loop):
+            head = strided_head(loop, self._text(it.count))
+        else:
+            return []
+        return [
+            Block(head, *self._steps(it.steps), *self._room(loop), *self._note(loop))
+        ]
+
+    def _maybe(self, it: Maybe) -> Code:
+        marks = {mark for level in self._levels.values() for mark in level.marks}
+        absent = {
+            f"{prefix}{step.anchor}": value
+            for step in (it.node, *walk_steps(it.node.steps))
+            for prefix, value in (("at", "end + 1"), ("n", "0"), ("has", "0"))
+        }
+        before = [
+            f"{name} = {value}" for name, value in absent.items() if name in marks
+        ]
+        present = self._steps(it.steps)
+        if (flag := f"has{it.node.anchor}") in marks:
+            present.append(f"{flag} = 1")
+        return [*before, Block(f"if {self._text(it.test)}", *present)]
+
+    def _note(self, loop: Loop | None) -> Code:
+        if not (level := self._levels.get(loop)):
+            return []
+        entry = [level.number, *level.marks]
+        notes = (f"tape[{plus('taped', n)}] = {mark}" for n, mark in enumerate(entry))
+        return [*notes, f"taped += {len(entry)}"]
+
+    def _room(self, loop: Loop | None, times: int = 1) -> Code:
+        if not (level := self._levels.get(loop)):
+            return []
+        full = f"taped + {times * (1 + len(level.marks))} > len(tape)"
+        return [Block(f"if {full}", *self._step(Stop("FULL")))]

@@ -1,0 +1,110 @@
+"""Expressions in plain Python, as the row scan and the encoder print them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from struct import calcsize
+from typing import assert_never
+
+from ... import types
+from ...code import constant, plus
+from ...render import literal
+from ..expressions import (
+    Among,
+    Amount,
+    Arithmetic,
+    Between,
+    Cell,
+    Constant,
+    Expression,
+    FieldRef,
+    IsGood,
+    Junction,
+    Local,
+    Not,
+    Operand,
+    Relation,
+    Search,
+    Variable,
+)
+from ..fields.digits import BAD_IN_ROWS
+from ..fields.storage import Storage
+from ..libraries import STRUCT, runtime
+from ..plan.layout import Loop, anchor_name
+from .operators import enclosed, operation
+
+
+def python_text(
+    expression: Expression, leaf: Callable[[Operand | Local | Search], str]
+) -> str:
+    def spell(it: Expression) -> str:
+        match it:
+            case Constant():
+                return constant_text(it)
+            case FieldRef() | Variable() | Local() | Search():
+                return leaf(it)
+            case Cell(index):
+                return f"cells[{index}]"
+            case Amount(source):
+                return leaf(source)
+            case IsGood(source):
+                return f"{leaf(source)} != {BAD_IN_ROWS}"
+            case Relation(op, left, right):
+                return f"{enclosed(left, spell)} {op} {enclosed(right, spell)}"
+            case Between(term, low, high):
+                return " <= ".join(enclosed(part, spell) for part in (low, term, high))
+            case Among(term, values) | Not(Among(term, values)):
+                members = ", ".join(dict.fromkeys(map(literal, values)))
+                op = "not in" if isinstance(it, Not) else "in"
+                return f"{enclosed(term, spell)} {op} {{{members}}}"
+            case Arithmetic() | Junction() | Not():
+                return operation(it, spell)
+        assert_never(it)
+
+    return spell(expression)
+
+
+def constant_text(it: Constant) -> str:
+    return constant(it.name, literal(it.value)) if it.name else literal(it.value)
+
+
+def strided_head(loop: Loop, count: str) -> str:
+    """Of a loop over the places of a list's items."""
+    start = plus(anchor_name(loop.anchor), loop.offset)
+    places = f"{start}, {start} + {count} * {loop.stride}, {loop.stride}"
+    return f"for {anchor_name(loop.item_anchor)} in range({places})"
+
+
+def struct_method(
+    hint: str, order: str, codes: str, method: str = "unpack_from"
+) -> str:
+    return constant(hint, f"{STRUCT.Struct}({(order or '<') + codes!r}).{method}")
+
+
+def load(storage: Storage, base: str, offset: int) -> str:
+    """The stored value, straight from the data."""
+    skipped, storage = storage.narrowed()
+    offset += skipped
+    items = []
+    for code in storage.codes:
+        at, size = plus(base, offset), calcsize(f"<{code}")
+        if code == "B":
+            items.append(f"data[{at}]")
+        elif code.endswith("s"):
+            items.append(f"data[{at} : {plus(base, offset + size)}]")
+        else:
+            items.append(
+                f"{struct_method('unpack', storage.order, code)}(data, {at})[0]"
+            )
+        offset += size
+    return storage.stored(items)
+
+
+def targets(names: list[str]) -> str:
+    return f"{names[0]}," if len(names) == 1 else ", ".join(names)
+
+
+def text_function(type: types.Type) -> str:
+    """What spells a number that a mapping wants as text."""
+    is_float32 = types.required(type) == types.Float(32)
+    return runtime("binary.digits").float32_text if is_float32 else "str"

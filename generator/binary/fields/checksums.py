@@ -1,0 +1,94 @@
+"""Checksums: their value for tools, and the text that computes it in each back end."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ....runtime.binary.checksums import (
+    crc_function,
+    fletcher16,
+    fletcher32,
+    reflected,
+    xor_bytes,
+)
+from ...code import Library, constant, helper, plus
+from ..libraries import columnar
+from .integers import Int
+
+_KERNELS = columnar("checksums")
+
+
+def _xor(text: str, value: int) -> str:
+    return f"({text} ^ 0x{value:X})" if value else text
+
+
+@dataclass(frozen=True)
+class Checksum:
+    """Its methods take the `field` that holds it."""
+
+    algorithm: str
+    after: bool = False  # covers what follows the field
+    start: int = 0
+    polynomial: int = 0
+    init: int = 0
+    reflect: bool = False
+    xor_out: int = 0
+
+    def of(self, covered: bytes, field: Int) -> int:
+        match self.algorithm:
+            case "sum":
+                value = (sum(covered) + self.init) & field.range[-1]
+            case "xor":
+                value = xor_bytes(covered) ^ self.init
+            case "fletcher16":
+                value = fletcher16(covered)
+            case "fletcher32":
+                value = fletcher32(covered, field.big)
+            case _:
+                form = (field.stored_bits, self.polynomial, self.init, self.reflect)
+                value = crc_function(*form)(covered)
+        return value ^ self.xor_out
+
+    def in_rows(self, covered: str, field: Int) -> str:
+        match self.algorithm, self.polynomial, self.reflect:
+            case "sum", _, _:
+                return self._summed(f"sum({covered})", field)
+            case "xor", _, _:
+                return _xor(f"{helper(xor_bytes)}({covered})", self.init ^ self.xor_out)
+            case "fletcher16", _, _:
+                return f"{helper(fletcher16)}({covered})"
+            case "fletcher32", _, _:
+                return f"{helper(fletcher32)}({covered}, {field.big})"
+            case "crc16", 0x1021, False:
+                crc = f"{Library('binascii').crc_hqx}({covered}, 0x{self.init:X})"
+                return _xor(crc, self.xor_out)
+            case "crc32", 0x04C11DB7, True:
+                # zlib inverts the register before and after.
+                start = reflected(self.init, 32) ^ 0xFFFFFFFF
+                crc = f"{Library('zlib').crc32}({covered}, 0x{start:X})"
+                return _xor(crc, self.xor_out ^ 0xFFFFFFFF)
+        crc = constant("crc", helper(crc_function) + self._crc_form(field))
+        return _xor(f"{crc}({covered})", self.xor_out)
+
+    def in_kernels(self, start: str, end: str, field: Int) -> str:
+        span = f"data, {start}, {end}"
+        match self.algorithm:
+            case "sum":
+                return self._summed(f"{_KERNELS.sum_span}({span})", field)
+            case "xor":
+                return _xor(f"{_KERNELS.xor_span}({span})", self.init ^ self.xor_out)
+            case "fletcher16":
+                return f"{_KERNELS.fletcher16_span}({span})"
+            case "fletcher32":
+                return f"{_KERNELS.fletcher32_span}({span}, {field.big})"
+        tables = constant("CRC", _KERNELS.crc_tables + self._crc_form(field))
+        swapped = 0 if self.reflect else field.size
+        return _xor(f"{_KERNELS.crc_span}({span}, {tables}, {swapped})", self.xor_out)
+
+    def _summed(self, total: str, field: Int) -> str:
+        return _xor(
+            f"(({plus(total, self.init)}) & 0x{field.range[-1]:X})", self.xor_out
+        )
+
+    def _crc_form(self, field: Int) -> str:
+        return f"({field.stored_bits}, 0x{self.polynomial:X}, 0x{self.init:X}, {self.reflect})"

@@ -1,0 +1,1 @@
+"""From the plan to the record program, once for all emitters."""

@@ -1,0 +1,313 @@
+"""Lower the whole plan, and each structure's checks and effects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import assert_never
+
+from ....runtime.binary.rules import EXCUSED
+from .. import model
+from ..expressions import (
+    Arithmetic,
+    Between,
+    Cell,
+    Constant,
+    Expression,
+    Junction,
+    Local,
+    Not,
+    Relation,
+    Search,
+    add,
+    joined,
+    subtract,
+    times,
+)
+from ..plan import dispatch
+from ..plan.layout import Loop, Slot, anchor_name
+from ..plan.records import BlockCells, Plan, Record
+from ..program import (
+    AT,
+    COUNT,
+    END,
+    EXCUSED_AT,
+    KIND,
+    LAST,
+    LEAD,
+    ORIGIN,
+    POS,
+    SIZE,
+    STOP,
+    Assign,
+    Branch,
+    Bulk,
+    Effect,
+    Emit,
+    Keep,
+    Procedure,
+    Program,
+    Step,
+    Stop,
+    Tally,
+    Verify,
+    kind_of,
+)
+from ..read.mapping import FromRecord
+from .choices import lower_choices
+from .walk import AFTER, Faults, Walk, stop_if
+
+_LONGEST_HOLD = 1 << 20  # longer announced runs are not held back
+_ZERO, _ONE = Constant(0), Constant(1)
+_UNEXCUSED = Relation("!=", POS, EXCUSED_AT)
+
+
+def lower(plan: Plan) -> Program:
+    faults = Faults()
+    met = (*plan.announced, *plan.detected, *filter(None, [plan.frame]))
+    procedures = {it: _Lowering(plan, it, faults).procedure() for it in met}
+    required = [_missing_trailer(it, faults) for it in plan.blocks if it.block.required]
+    sync = [
+        dispatch.Candidate(it.kind, it.layout, it.structure.condition)
+        for it in plan.sync
+    ]
+    detection = lower_choices(plan, plan.dispatch)
+    return Program(
+        plan, detection, lower_choices(plan, sync), procedures, faults.numbers, required
+    )
+
+
+def _missing_trailer(cells: BlockCells, faults: Faults) -> Constant:
+    message = f"the trailer `{cells.block.trailer}` is missing"
+    return faults.number("missing-trailer", message, cells.open)
+
+
+class _Lowering:
+    def __init__(self, plan: Plan, record: Record, faults: Faults) -> None:
+        self._plan, self._record, self._structure = plan, record, record.structure
+        self._faults = faults
+        self._walk = Walk(plan, record, faults)
+
+    def procedure(self) -> Procedure:
+        walk = self._walk
+        enter, measure, fields = walk.enter(), walk.measure(), walk.fields()
+        if self._record is self._plan.frame:
+            checks, effects, leave = [self._unknown()], [], [*self._leave()]
+        else:
+            checks, effects = [*self._checks()], [*self._effects()]
+            leave = [*self._doubt(Constant(self._record.emits)), *self._leave()]
+        return Procedure(
+            enter,
+            measure,
+            fields,
+            checks,
+            effects,
+            leave,
+            walk.size,
+            walk.end,
+            self._bulk(),
+        )
+
+    def _unknown(self) -> Step:
+        length, stop = self._structure.length, Stop("UNKNOWN", SIZE)
+        if not (length and length.skip_types):
+            return stop
+        # Trials stop after one record, and for them an unknown one is never clean.
+        is_trial = Relation("==", STOP, add(POS, 1))
+        hides_one = Search("may_start", (add(POS, 1), add(POS, SIZE)))
+        return Branch(joined("or", is_trial, hides_one), [stop])
+
+    def _checks(self) -> Iterator[Step]:
+        yield from self._announced_count()
+        slots = self._record.layout.slots.values()
+        yield from (self._checksum(it) for it in slots if it.field.checksum)
+        yield from self._walk.value_checks()
+        if length := self._structure.length:
+            yield self._tail(length)
+        if (
+            self._plan.longest_cell is not None
+            and self._record in self._plan.unmeasured
+        ):
+            yield stop_if(SIZE, ">", Cell(self._plan.longest_cell), Stop("LONG", SIZE))
+        if item_size := self._plan.held_size(self._record):
+            yield from self._hold(item_size)
+        for cells in self._plan.blocks:
+            yield from self._block_checks(cells)
+
+    def _announced_count(self) -> Iterator[Step]:
+        expect = self._structure.expect
+        if expect and (limits := expect.count).source and limits.expression:
+            message = f"has an impossible `{limits.source.name}`"
+            stop = Stop(
+                "IMPOSSIBLE",
+                self._walk.size,
+                self._faults.number("bad-length", message),
+            )
+            yield Assign(COUNT, limits.expression)
+            yield Branch(
+                Not(Between(COUNT, Constant(limits.min), Constant(limits.max))), [stop]
+            )
+
+    def _checksum(self, slot: Slot) -> Verify:
+        (checksum, storage), anchor = slot.checksum, Local(anchor_name(slot.anchor))
+        fault = self._faults.number("bad-checksum", f"fails its checksum `{slot.name}`")
+        covered = add(POS, checksum.start), add(anchor, slot.offset)
+        if checksum.after:
+            covered = add(anchor, slot.offset + storage.size), self._walk.end
+        return Verify(slot, *covered, Stop("FAULT", self._walk.size, fault))
+
+    def _tail(self, length: model.Length) -> Step:
+        used, rest = subtract(AT, POS), subtract(add(POS, SIZE), AT)
+        if self._structure.fixed:
+            used, rest = LEAD, subtract(SIZE, LEAD)
+        doubts: list[Expression] = [Relation("!=", SIZE, used), _UNEXCUSED]
+        if length.skip_tails:
+            doubts.append(Search("may_start", (self._walk.end, add(self._walk.end, 1))))
+        return Branch(joined("and", *doubts), [Stop("TAIL", SIZE, rest=rest)])
+
+    def _hold(self, item_size: int) -> Iterator[Step]:
+        span = Local("span")
+        after = add(POS, span)
+        arrived = Relation("<=", add(after, self._plan.entry_search.width), END)
+        followed = joined("and", arrived, Search("starts", (after,)))
+        short = Relation("<=", span, Constant(_LONGEST_HOLD))
+        yield Assign(span, add(self._walk.size, times(COUNT, item_size)))
+        yield Branch(
+            Junction("and", (COUNT, short, _UNEXCUSED, Not(followed))),
+            [Stop("HELD", span)],
+        )
+
+    def _block_checks(self, cells: BlockCells) -> Iterator[Step]:
+        block, state = cells.block, Cell(cells.open)
+        if self._record.name == block.header and block.required:
+            fault = _missing_trailer(cells, self._faults)
+            yield stop_if(state, "==", _ONE, Stop("CHECK", fault=fault))
+        if self._record.name != block.trailer:
+            return
+        checks = []
+        if block.header is not None:
+            message = f"`{block.trailer}` comes without a `{block.header}`"
+            fault = self._faults.number("missing-header", message, cells.open)
+            checks.append(stop_if(state, "==", _ZERO, Stop("CHECK", fault=fault)))
+        checks += [
+            self._total_check(cells, *it) for it in zip(cells.totals, block.totals)
+        ]
+        if checks:
+            yield Branch(Relation("!=", state, Constant(EXCUSED, "EXCUSED")), checks)
+
+    def _total_check(self, cells: BlockCells, cell: int, total: model.Total) -> Branch:
+        storage, stated = total.target.codec.storage, add(total.target, -total.adjust)
+        mask = Constant((1 << (64 if storage.checked else storage.stored_bits)) - 1)
+        message = f"`{total.target.name}` of `{cells.block.trailer}`"
+        if total.adjust:
+            message += f", less {total.adjust},"
+        fault = self._faults.number("trailer-mismatch", message, cells.open, cell)
+        differs = Arithmetic("&", subtract(stated, Cell(cell)), mask)
+        return Branch(differs, [Stop("CHECK", stated, fault)])
+
+    def _effects(self) -> Iterator[Effect]:
+        record = self._record
+        for action in self._structure.actions:
+            yield from self._action(action)
+        yield from self._fewer_announced(_ONE)
+        for cells in self._plan.blocks:
+            block = cells.block
+            if record.name in (block.header, block.trailer):
+                yield Assign(
+                    Cell(cells.open), _ONE if record.name == block.header else _ZERO
+                )
+                yield from (Assign(Cell(cell), _ZERO) for cell in cells.totals)
+            elif block.header is None and record.name in block.members:
+                yield Assign(Cell(cells.open), _ONE)
+        yield from (
+            Assign(Cell(cell), term or _ONE, "+") for cell, term in record.totals
+        )
+
+    def _action(self, action: model.Action) -> list[Effect]:
+        match action:
+            case model.Submit():
+                return [Emit()] if self._record.table else []
+            case model.Store():
+                return [Keep(action.variable, action.source)]
+            case model.SetVariable():
+                return [Keep(action.variable, Constant(action.value))]
+            case model.Expect():
+                cell = self._plan.announced_cell or 0
+                kind = kind_of(self._plan.by_name[action.structure])
+                return [Assign(Cell(cell), COUNT), Assign(Cell(cell + 1), kind)]
+        assert_never(action)
+
+    def _fewer_announced(self, count: Expression) -> Iterator[Assign]:
+        if self._record in self._plan.announced:
+            yield Assign(Cell(self._plan.announced_cell or 0), count, "-")
+
+    def _doubt(self, emitted: Expression) -> Iterator[Step]:
+        cell, doubt = self._plan.doubt_cell, self._record.doubt
+        if cell is not None and doubt is not None:
+            yield Assign(Cell(cell), Constant(doubt))
+        elif cell is not None and self._record.emits:
+            yield Assign(Cell(cell), emitted, "+")
+
+    def _leave(self) -> Iterator[Step]:
+        structure, length = self._structure, self._structure.length
+        whole = length and (length.skip_tails or self._record is self._plan.frame)
+        yield Tally("counts", _ONE)
+        if not structure.fixed:
+            yield Tally("sizes", SIZE if whole else subtract(AT, POS))
+        elif whole:
+            yield Tally("sizes", subtract(SIZE, LEAD))
+        yield Assign(LAST, KIND)
+        yield Assign(POS, AFTER) if self._walk.size == LEAD else Assign(POS, SIZE, "+")
+        if structure.fill:
+            yield from _fill(structure.fill)
+
+    def _bulk(self) -> Bulk | None:
+        plan, record, structure = self._plan, self._record, self._structure
+        announced = record in plan.announced
+        alone = plan.dispatch == [dispatch.Candidate(record.kind, record.layout, None)]
+        plain = (
+            structure.fixed and structure.actions == (model.Submit(),) and record.table
+        )
+        framed = structure.length or structure.fill or plan.blocks or record.checked
+        if not ((announced or alone) and plain) or framed or _needs_position(record):
+            return None
+        size = structure.min_size
+        arrived, wanted = subtract(END, POS), add(subtract(STOP, POS), size - 1)
+        count = Arithmetic(
+            "min", *(Arithmetic("//", it, Constant(size)) for it in (arrived, wanted))
+        )
+        if announced:
+            count = Arithmetic("min", count, Cell(plan.announced_cell or 0))
+        leave = [
+            *self._fewer_announced(COUNT),
+            *self._doubt(COUNT),
+            Tally("counts", COUNT),
+        ]
+        return Bulk(
+            [Assign(COUNT, count), Branch(Not(COUNT), [Stop("SHORT", LEAD)])],
+            [*leave, Assign(LAST, KIND), Assign(POS, times(COUNT, size), "+")],
+        )
+
+
+def _needs_position(record: Record) -> bool:
+    return any(isinstance(it, FromRecord) for it in record.sources) or any(
+        isinstance(it, Loop)
+        or it.field.checksum
+        or (isinstance(it, Slot) and it.codec.null_fill is not None)
+        for it in record.read
+    )
+
+
+def _fill(fill: model.Fill) -> Iterator[Step]:
+    after: Expression = END
+    unfinished: Expression = Relation("==", POS, END)
+    if fill.align:
+        offset, align = add(ORIGIN, POS), Constant(fill.align)
+        lacking = Arithmetic("%", subtract(_ZERO, offset), align)
+        after = Arithmetic("min", END, add(POS, lacking))
+        unfinished = joined("and", unfinished, Arithmetic("%", offset, align))
+    if fill.byte is not None:
+        after = Search("fill_end", (after, Constant(fill.byte)))
+    yield Assign(AT, after)
+    yield Tally("sizes", subtract(AT, POS))
+    yield Assign(POS, AT)
+    yield Branch(unfinished, [Stop("FILLING")])

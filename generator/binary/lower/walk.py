@@ -1,0 +1,234 @@
+"""Lower the walk over a record's fields: its length, its bounds, and the checks of its values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple, assert_never
+
+from ....runtime.binary.rules import Fault
+from ..expressions import (
+    Arithmetic,
+    Between,
+    Constant,
+    Expression,
+    Local,
+    Not,
+    Relation,
+    add,
+    inside,
+    joined,
+    subtract,
+    times,
+)
+from ..model import Extent
+from ..plan import layout
+from ..plan.layout import Loop, Run, Slot, When
+from ..plan.records import Plan, Record
+from ..program import (
+    AT,
+    END,
+    LEAD,
+    LIMIT,
+    POS,
+    SIZE,
+    Anchor,
+    Assign,
+    Branch,
+    Check,
+    Items,
+    Load,
+    Maybe,
+    Step,
+    Stop,
+)
+
+AFTER = Local("after")  # the end of a record of fixed size
+_BAD = Local("bad")  # the first fault among the values
+
+
+def stop_if(left: Expression, op: str, right: Expression, stop: Stop) -> Branch:
+    return Branch(Relation(op, left, right), [stop])
+
+
+def amount_of(node: Slot | Loop) -> Local:
+    """Its size or count."""
+    return Local(f"n{node.anchor}")
+
+
+class Faults:
+    def __init__(self) -> None:
+        self.numbers: dict[Fault, Constant] = {}
+
+    def number(
+        self, reason: str, message: str, block: int = -1, total: int = -1
+    ) -> Constant:
+        words = re.findall("[A-Za-z0-9]+", message.removeprefix("has a bad value"))
+        number = Constant(
+            len(self.numbers) + 1, "_".join(["FAULT", *words[:7]]).upper()
+        )
+        return self.numbers.setdefault(Fault(reason, message, block, total), number)
+
+
+class _Bounds(NamedTuple):
+    limit: Expression = LIMIT
+    owed: tuple[
+        Expression, ...
+    ] = ()  # bytes that enclosing lists need for their other items
+
+
+class Walk:
+    def __init__(self, plan: Plan, record: Record, faults: Faults) -> None:
+        self._plan, self._record, self._faults = plan, record, faults
+        self._structure = structure = record.structure
+        self.size = LEAD if structure.fixed and not structure.length else SIZE
+        self.end = add(POS, LEAD) if structure.fixed else AT  # of the fields
+
+    def enter(self) -> list[Step]:
+        lead, short = self._record.layout.lead, Stop("SHORT", LEAD)
+        steps: list[Step] = []
+        if self.size == LEAD:
+            steps = [Assign(AFTER, add(POS, LEAD)), stop_if(AFTER, ">", END, short)]
+        elif lead.size:
+            steps = [stop_if(add(POS, LEAD), ">", END, short)]
+        steps.append(Load(lead))
+        length = self._structure.length
+        return [*steps, Assign(SIZE, length.expression)] if length else steps
+
+    def measure(self) -> list[Step]:
+        structure, length = self._structure, self._structure.length
+        if not length:
+            return []
+        fault = self._faults.number(
+            "bad-length", f"has an impossible `{length.source.name}`"
+        )
+        least = LEAD if structure.fixed else Constant(structure.min_size)
+        checks: list[Step] = [
+            Branch(
+                Not(Between(SIZE, least, Constant(length.max))),
+                [Stop("IMPOSSIBLE", fault=fault)],
+            ),
+            stop_if(add(POS, SIZE), ">", END, Stop("SHORT", SIZE)),
+        ]
+        if structure.fixed and self._record is not self._plan.frame:
+            return [Branch(Relation("!=", SIZE, LEAD), checks)]
+        return checks
+
+    def fields(self) -> list[Step]:
+        structure, (lead, *others) = self._structure, self._record.layout.steps
+        assert isinstance(lead, Run)
+        if structure.fixed:
+            return []
+        most = Arithmetic("min", END, add(POS, self._plan.definition.max_record))
+        steps: list[Step] = [
+            Assign(LIMIT, add(POS, SIZE) if structure.length else most),
+            Assign(AT, add(POS, lead.size)),
+        ]
+        if self._record.checked:
+            steps.append(Assign(_BAD, Constant(0)))
+        steps += [*self._parts(lead), *self._steps(others, _Bounds())]
+        return steps if structure.length else [*steps, Assign(SIZE, subtract(AT, POS))]
+
+    def value_checks(self) -> Iterator[Step]:
+        """They wait until the record's end is known."""
+        if self._structure.fixed:
+            yield from self._parts(self._record.layout.lead)
+        elif self._record.checked:
+            yield Branch(_BAD, [Stop("FAULT", SIZE, _BAD)])
+
+    def _steps(self, steps: Sequence[layout.Step], bounds: _Bounds) -> Iterator[Step]:
+        read = self._record.read
+        for it in steps:
+            match it:
+                case When():
+                    test = inside(it.condition.expression, it.path[:-1])
+                    yield Maybe(it, test, [*self._steps(it.steps, bounds)])
+                case Run():
+                    yield Anchor(it.anchor, not read.isdisjoint(it.parts))
+                    yield from self._advance(Constant(it.size), bounds)
+                    yield from (Load(it), *self._parts(it))
+                case Loop():
+                    yield Anchor(it.anchor, it in read and bool(it.stride))
+                    yield from self._list(it, bounds)
+                case Slot():
+                    assert it.extent
+                    yield Anchor(it.anchor, it in read)
+                    room = subtract(add(bounds.limit, -it.trailing), AT)
+                    yield from self._measure(it, it.extent, room)
+                    yield from self._advance(amount_of(it), bounds)
+                    yield from (Load(it), *self._check(it))
+                case _:
+                    assert_never(it)
+
+    def _advance(self, size: Expression, bounds: _Bounds) -> Iterator[Step]:
+        if self._structure.length:
+            overrun = self._bad_length("has fields that overrun its length")
+        else:
+            owed = reduce(add, bounds.owed) if bounds.owed else None
+            overrun = Stop("SHORT", subtract(AT, POS), rest=owed)
+        yield Assign(AT, size, "+")
+        yield stop_if(AT, ">", bounds.limit, overrun)
+
+    def _bad_length(self, message: str) -> Stop:
+        fault = self._faults.number("bad-length", message)
+        if self._structure.length:
+            return Stop("FAULT", SIZE, fault)
+        return Stop("IMPOSSIBLE", subtract(AT, POS), fault)
+
+    def _measure(
+        self, node: Slot | Loop, extent: Extent, rest: Expression
+    ) -> Iterator[Step]:
+        given = extent.expression
+        yield Assign(amount_of(node), inside(given, node.path[:-1]) if given else rest)
+        if not extent.fixed:
+            yield self._within_limits(node, extent)
+
+    def _within_limits(self, node: Slot | Loop, extent: Extent) -> Branch:
+        what = "size" if isinstance(node, Slot) else "count"
+        wrong = self._bad_length(f"has an impossible {what} of `{'.'.join(node.path)}`")
+        limits = Constant(extent.min), Constant(extent.max)
+        return Branch(Not(Between(amount_of(node), *limits)), [wrong])
+
+    def _list(self, loop: Loop, bounds: _Bounds) -> Iterator[Step]:
+        count, zero, one = amount_of(loop), Constant(0), Constant(1)
+        own = bounds._replace(limit=add(bounds.limit, -loop.trailing))
+        if loop.stride:
+            # Rounded up, so that bytes left over are an overrun.
+            fitting = Arithmetic("//", subtract(AT, own.limit), Constant(loop.stride))
+            yield from self._measure(loop, loop.extent, subtract(zero, fitting))
+            yield from self._advance(times(count, loop.stride), own)
+            yield self._strided(loop, count)
+        elif loop.extent.rest:
+            yield Assign(count, zero)
+            each = [*self._steps(loop.steps, own), Assign(count, one, "+")]
+            yield Items(loop, count, each, Relation("<", AT, own.limit))
+            yield self._within_limits(loop, loop.extent)
+        else:
+            left = Local(f"left{loop.anchor}")
+            owed = (*bounds.owed, times(left, loop.field.item_min_size))
+            yield from self._measure(loop, loop.extent, zero)
+            yield Assign(left, count)
+            steps = self._steps(loop.steps, bounds._replace(owed=owed))
+            yield Items(loop, count, [Assign(left, one, "-"), *steps], left)
+
+    def _strided(self, loop: Loop, count: Expression) -> Items:
+        (run,) = loop.steps
+        assert isinstance(run, Run)
+        return Items(loop, count, [Load(run), *self._parts(run)])
+
+    def _parts(self, run: Run) -> Iterator[Step]:
+        for part in run.parts:
+            if isinstance(part, Loop):
+                yield self._strided(part, Constant(part.extent.min))
+            else:
+                yield from self._check(part)
+
+    def _check(self, slot: Slot) -> Iterator[Step]:
+        if slot in self._record.checked:
+            message = f"has a bad value: `{slot.name}` {slot.codec.fault}"
+            fault = self._faults.number("bad-value", message)
+            if self._structure.fixed:
+                yield Check(slot, Stop("FAULT", self.size, fault))
+            else:
+                yield Check(slot, Assign(_BAD, joined("or", _BAD, fault)))

@@ -1,0 +1,203 @@
+"""The record program: what a parser does, as typed steps. `lower/` makes it from the plan.
+
+Nothing has an effect until every check has passed, so a scan can stop at a record and run again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ...runtime.binary.rules import Fault
+from ..names import identifier
+from .expressions import Cell, Constant, Expression, FieldRef, Local, Variable
+from .plan.dispatch import Tag
+from .plan.layout import Loop, Run, Slot, When
+from .plan.records import Plan, Record
+
+POS, END = Local("pos"), Local("end")  # the record's start, and the end of the data
+STOP = Local("stop")  # no record is started from here on
+ORIGIN = Local("origin")  # the offset of the data in the stream
+EXCUSED_AT = Local(
+    "excused"
+)  # a record here is spared the doubts about what follows it
+AT, LIMIT = (
+    Local("at"),
+    Local("limit"),
+)  # how far the walk is, and what it must not pass
+SIZE, COUNT = Local("size"), Local("count")
+LAST = Local("last")  # the kind of the last record
+# Constants of a structure. As names they let structures share a kernel's code.
+KIND, LEAD = Local("kind"), Local("lead")  # its number, and the size of its first run
+
+# `runtime/binary/rules.py` says what each means.
+Reason = Literal[
+    "SHORT",
+    "FILLING",
+    "IMPOSSIBLE",
+    "FAULT",
+    "UNKNOWN",
+    "TAIL",
+    "HELD",
+    "CHECK",
+    "FULL",
+    "LONG",
+]
+
+
+@dataclass(frozen=True)
+class Assign:
+    target: Local | Cell
+    value: Expression
+    op: Literal["", "+", "-"] = ""
+
+
+@dataclass(frozen=True)
+class Branch:
+    test: Expression
+    steps: Sequence[Step]
+
+
+@dataclass(frozen=True)
+class Stop:
+    """End the scan, and leave the rest to the damage handler."""
+
+    reason: Reason
+    size: Expression | None = None
+    fault: Expression | None = None
+    rest: Expression | None = None
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """What lies at this anchor starts at `AT`."""
+
+    number: int
+    used: bool  # by a scan
+
+
+@dataclass(frozen=True)
+class Load:
+    """The bytes of a run, or of a slot whose size varies, have arrived and can be read."""
+
+    part: Run | Slot
+
+
+@dataclass(frozen=True)
+class Check:
+    """Test a slot's value."""
+
+    slot: Slot
+    if_bad: Stop | Assign
+
+
+@dataclass(frozen=True)
+class Verify:
+    """Test a checksum of the bytes from `start` to `end`."""
+
+    slot: Slot
+    start: Expression
+    end: Expression
+    if_wrong: Stop
+
+
+@dataclass(frozen=True)
+class Items:
+    """Take `steps` for each item of a list: `count` at its stride, or as long as `more` holds."""
+
+    loop: Loop
+    count: Expression
+    steps: Sequence[Step]
+    more: Expression | None = None
+
+
+@dataclass(frozen=True)
+class Maybe:
+    """An optional field."""
+
+    node: When
+    test: Expression
+    steps: Sequence[Step]
+
+
+@dataclass(frozen=True)
+class Keep:
+    variable: Variable
+    value: FieldRef | Constant
+
+
+@dataclass(frozen=True)
+class Emit:
+    """Add the record to its table."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Add to the structure's metrics."""
+
+    what: Literal["counts", "sizes"]
+    amount: Expression
+
+
+Effect = Assign | Keep | Emit
+Step = Effect | Branch | Stop | Anchor | Load | Check | Verify | Items | Maybe | Tally
+
+
+@dataclass(frozen=True)
+class Bulk:
+    """`COUNT` records at once: set it, emit them all, and leave."""
+
+    enter: Sequence[Step]
+    leave: Sequence[Step]
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """What is done with a record once its structure is chosen, in this order."""
+
+    enter: Sequence[Step]  # load the first run, and read the length
+    measure: Sequence[Step]  # test the length
+    walk: Sequence[Step]  # over the other fields
+    checks: Sequence[Step]
+    effects: Sequence[Effect]
+    leave: Sequence[Step]
+    size: Expression  # after the walk
+    fields_end: Expression
+    bulk: Bulk | None  # another way, if nothing but the records' values matters
+
+
+@dataclass(frozen=True)
+class Try:
+    """Choose a structure if `test` holds. `missing` holds if that needs bytes yet to come."""
+
+    record: Record
+    test: Expression | None = None
+    missing: Expression | None = None
+
+
+@dataclass(frozen=True)
+class Dispatch:
+    """Narrow the choice by a tag. If no case chooses, what follows is tried."""
+
+    name: str  # of the local that holds the tag
+    tag: Tag
+    reach: int  # the bytes that it needs; 0 if they are known to be there
+    cases: dict[int, list[Choice]]
+
+
+Choice = Try | Dispatch
+
+
+@dataclass(frozen=True)
+class Program:
+    plan: Plan
+    detection: Sequence[Choice]
+    sync: Sequence[Choice]  # among the structures at which parsing resumes
+    procedures: dict[Record, Procedure]
+    faults: dict[Fault, Constant]
+    required: Sequence[Constant]  # the faults of blocks that are open at the end
+
+
+def kind_of(record: Record) -> Constant:
+    return Constant(record.kind, f"KIND_{identifier(record.name).upper()}")
