@@ -57,7 +57,7 @@ def against_engines(data):
             return [pl.read_csv(data, schema=schema)]
 
         def duck():
-            return [connection.execute(query, [str(path), kinds]).to_arrow_table()]
+            return [connection.sql(query, params=[str(path), kinds]).to_arrow_table()]
 
         for table in (polars()[0].to_arrow(), duck()[0]):
             assert table.cast(SALES).equals(ours().read_all())

@@ -47,6 +47,9 @@ class Sieve:
     @cached_property
     def starts(self) -> Positions:
         """Of each line, and of the one after the last."""
+        step = self.data.find(b"\n") + 1
+        if step * self.count == len(self.data) and self._breaks[step - 1 :: step].all():
+            return np.arange(0, len(self.data) + 1, step)
         return np.concatenate(([0], np.flatnonzero(self._breaks) + 1))
 
     def suspect_at(self, positions: Positions) -> None:
@@ -108,6 +111,9 @@ class ArrowLines(LineParser[Batch]):
         self._structure = structure
         self._threads = threads
         self._order = order
+        self._is_barren = (
+            False  # whether the latest block had many lines, and no record
+        )
         self._first_number = 0  # of the block's records in the input
 
     def _read_columns(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
@@ -137,7 +143,8 @@ class ArrowLines(LineParser[Batch]):
 
     def _read_block(self, block: LineBlock, out: list[Any]) -> None:
         self._first_number = self._number + self._count_records(out) + 1
-        if self._layout and not self._refusal and len(block.data) >= self.SMALL_BLOCK:
+        is_worthwhile = len(block.data) >= self.SMALL_BLOCK and not self._is_barren
+        if self._layout and not self._refusal and is_worthwhile:
             sieve = Sieve(block.data)
             sieve.suspect_undecoded()
             if self.RECORD_START:
@@ -151,6 +158,7 @@ class ArrowLines(LineParser[Batch]):
             block.data = self._as_utf8(self._source[block.start : block.stop])
         records: list[Any] = []
         super()._read_block(block, records)
+        self._is_barren = not records and block.count > 1000
         if len(block.data) >= self.SMALL_BLOCK:
             self._reach = min(self._reach, 4 * _ROW_BLOCK)
         for record in dict.fromkeys(map(type, records)):

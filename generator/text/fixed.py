@@ -127,7 +127,8 @@ def _column(node: Node, record: Node, previous: int, report: Report) -> FixedCol
 
 
 def _cell(node: Node, report: Report) -> Call:
-    cell = table_cell(node, "")
+    is_digits = isinstance(node.base, types.Integer) or "impliedDecimals" in node.own
+    cell = table_cell(node, " " if is_digits else "")  # those convert with their spaces
     if not (places := read_count(node, "impliedDecimals", 0, 38, report)):
         return cell
     base, problem = node.base, ""

@@ -12,7 +12,8 @@ import re
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Context, Decimal, Inexact, InvalidOperation
-from itertools import repeat
+from itertools import compress, repeat
+from operator import not_
 from typing import Any
 
 from .lines import Mismatch
@@ -155,6 +156,25 @@ class Cell:
             raise ValueError
         return self.convert_all(cells)
 
+    def read_column(self, cells: Column, doubts: set[int]) -> Column:
+        """Read what can be, and put the indexes of the rest in `doubts`."""
+        try:
+            return self.read_all(cells)
+        except CELL_ERRORS:
+            if self.kind not in ("integer", "float", "decimal", "choice"):
+                return convert_column(self.read_all, cells, doubts)
+        # Where many are bad, a look at each is quicker than halving the column.
+        cells = list(self._trimmed(cells))
+        misfits = compress(range(len(cells)), map(not_, map(self.fullmatch, cells)))
+        bad = {index for index in misfits if cells[index] not in self.blanks}
+        doubts |= bad
+        stand_in = next((it for n, it in enumerate(cells) if n not in bad), None)
+        if stand_in is None:
+            return cells
+        for index in bad:
+            cells[index] = stand_in
+        return convert_column(self.read_all, cells, doubts)
+
     def _read_around(self, cells: list[str], holes: dict[str, int]) -> Column:
         """`holes` counts each blank text. Another cell stands in for those meanwhile."""
         if 2 * sum(holes.values()) > len(cells):
@@ -223,6 +243,8 @@ class IntegerCell(Cell):
         self.expected = f"an integer from {low} to {high}"
         self._characters = b",0123456789+-" if low else b",0123456789"
         super().__init__(name, **options)
+        if " " in self.trim and not self._disguised:  # `int` takes them as they are
+            self._characters += b" "
 
     def convert(self, text: str) -> int:
         if not self.low <= (value := int(text)) <= self.high:

@@ -8,7 +8,7 @@ from itertools import compress, repeat
 from operator import ne, not_
 from typing import Any
 
-from .cells import Cell, Column, convert_column
+from .cells import Cell, Column
 from .lines import Mismatch, lines_with
 
 
@@ -115,12 +115,12 @@ class SplitLayout:
         if self.width == 1:  # an empty line is no record
             doubts.update(i for i, cell in enumerate(columns[0]) if not cell.strip())
         values: list[Iterable[Any]] = [
-            convert_column(cell.read_all, columns[source], doubts)
+            cell.read_column(columns[source], doubts)
             if isinstance(source, int)
             else repeat(cell.absent if source is None else inputs[source], count)
             for source, cell in self.fields
         ]
-        return make_records(self.record, values)
+        return make_records(self.record, values) if len(doubts) < count else None
 
     def read(
         self, cells: Sequence[str], starts: Sequence[int], inputs: dict[str, Any]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import repeat
-from operator import itemgetter
+from operator import itemgetter, truediv
 from typing import Any, ClassVar, NamedTuple
 
 from ..checkpoints import restored_like
@@ -23,6 +24,7 @@ class ImpliedCell(Cell):
         self.number, self.places = number, places
         self.pattern, self.expected = number.pattern, number.expected
         self._exponent = f"e-{places}"
+        self._is_float = getattr(number, "bits", 0) == 64
         super().__init__(name, **options)
 
     def convert(self, text: str) -> Any:
@@ -32,9 +34,13 @@ class ImpliedCell(Cell):
     def convert_all(self, cells: Column) -> Column:
         if "." in "".join(cells):
             return self._read_distinct(cells)
-        require_only(b"0123456789+-", cells)
+        require_only(b"0123456789+-" if self._disguised else b"0123456789+- ", cells)
+        if self._is_float and self.places < 23:
+            whole = list(map(float, cells))
+            if math.hypot(*whole) < 2**53:  # both are exact, so there is one rounding
+                return list(map(truediv, whole, repeat(10.0**self.places)))
         exponent = self._exponent
-        return self.number.convert_all([cell + exponent for cell in cells])
+        return self.number.convert_all([cell.strip() + exponent for cell in cells])
 
 
 class FixedColumn(NamedTuple):
@@ -65,6 +71,9 @@ class FixedLayout(SplitLayout):
         super().__init__(record, fields, width=len(places))
         self.name, self.places, self.length, self.unit = name, places, length, unit
         self.tag, self.tag_start = tag, tag_start
+        cells = (cell for at, cell in fields if isinstance(at, int))
+        self._trims = [it.trim and not cell.trim for it, cell in zip(places, cells)]
+        self._slices: list[list[slice]] = [[] for _ in places]
         self.tag_pattern = f".{{{tag_start}}}{re.escape(tag)}" if tag else ""
         self.full = length or max([tag_start + len(tag), *(it.stop for it in places)])
         # Whether a line of each length is whole. Editors strip the spaces at its end.
@@ -74,6 +83,37 @@ class FixedLayout(SplitLayout):
                 self.is_whole[start + 1 : stop] = bytes(stop - start - 1)
 
     def columns(self, text: str, count: int, doubts: set[int]) -> list[Column] | None:
+        cut = self._cut_even_lines(text, count) or self._cut_lines(text, count, doubts)
+        # The plain `strip` is much quicker, but it takes all kinds of white space.
+        is_plain = text.isascii() and not any(map(text.__contains__, _OTHER_BLANKS))
+        blanks = () if is_plain else (repeat(" "),)
+        return cut and [
+            list(map(str.strip, cells, *blanks)) if trim else cells
+            for cells, trim in zip(cut, self._trims)
+        ]
+
+    def _cut_even_lines(self, text: str, count: int) -> list[Column] | None:
+        """If all lines are full, each cell has the same place in every block."""
+        step = self.full + 1
+        if count < 32 or len(text) != count * step or len(text) > 1 << 16:
+            return None
+        if self.unit == "bytes" and not text.isascii():
+            return None
+        if text[self.full :: step] != "\n" * count:
+            return None
+        if " " in text[::step] and f"{' ' * self.full}\n" in text:
+            return None
+        if len((known := self._slices)[0]) < count:
+            lines = range(0, len(text) + 2 * step, step)
+            known = self._slices = [
+                [slice(at + start, at + stop) for at in lines]
+                for start, stop, _, _ in self.places
+            ]
+        return [itemgetter(*slices[:count])(text) for slices in known]
+
+    def _cut_lines(
+        self, text: str, count: int, doubts: set[int]
+    ) -> list[Column] | None:
         lines = text.split("\n")[:-1]
         full, is_whole = self.full, self.is_whole
         if odd := {n for n in set(map(len, lines)) if n > full or not is_whole[n]}:
@@ -97,14 +137,7 @@ class FixedLayout(SplitLayout):
             stand_in = next(it for n, it in enumerate(lines) if n not in doubts)
             for index in doubts:
                 lines[index] = stand_in
-        # The plain `strip` is much quicker, but it takes all kinds of white space.
-        is_plain = text.isascii() and not any(map(text.__contains__, _OTHER_BLANKS))
-        blanks = () if is_plain else (repeat(" "),)
-        columns: list[Column] = []
-        for start, stop, trim, _ in self.places:
-            cells = map(itemgetter(slice(start, stop)), lines)
-            columns.append(list(map(str.strip, cells, *blanks) if trim else cells))
-        return columns
+        return [list(map(itemgetter(slice(*it[:2])), lines)) for it in self.places]
 
     def check_length(self, line: str) -> None:
         size, full = len(line), self.full

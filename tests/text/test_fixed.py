@@ -71,6 +71,15 @@ def test_settings(text, settings, stock, read):
     )
 
 
+def test_many_lines_of_full_length(stock, read):
+    lines = [f"{n:4}{'Oslo':^8}{n:05}é   " for n in range(3000)]
+    lines[1000], lines[2000] = " " * 21, "x" * 21
+    records, (drop,) = read(stock(), "\n".join(lines))
+    numbers = [n for n in range(3000) if n not in (1000, 2000)]
+    assert records == [(str(n), "Oslo", Decimal(n) / 100, "é") for n in numbers]
+    assert drop.line == 2001
+
+
 def test_numbers_are_what_python_makes_of_them(define):
     chance = random.Random(1)
     numbers = [chance.randint(-(10**n), 10**n) for n in range(1, 18) for _ in range(40)]
