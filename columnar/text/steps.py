@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..kernels import inlined, kernel
 from .arrays import layout_arrays
 from .blocks import ArrowLines, Flags, Positions, Sieve
 from .spans import _index, gather, holds_at, words_of
 
-_TEXT_STEP, _SKIP_STEP, _CELL_STEP, _FIXED_STEP, _END_STEP = range(5)
+_TEXT_STEP, _SKIP_STEP, _CELL_STEP, _FIXED_STEP, _LIST_STEP, _END_STEP = range(6)
 _ONES = np.uint64(0x0101010101010101)
-_STEP_KINDS = ("text", "skip", "cell", "fixed", "end")
+_STEP_KINDS = ("text", "skip", "cell", "fixed", "list", "end")
 
 
 @lru_cache(8)
@@ -52,6 +53,22 @@ def _leap(words: Positions, at: int, stop: int) -> int:
     return at
 
 
+@inlined
+def _list_end(codes: Positions, at: int) -> int:
+    start = at
+    while True:
+        while codes[_index(at)] != 32 and codes[_index(at)] != 10:
+            at += 1
+        if at == start or codes[_index(at)] == 10:
+            return at
+        if codes[_index(at - 1)] == 44:
+            at += 1
+        elif codes[_index(at + 1)] == 58 and codes[_index(at + 2)] == 32:
+            at += 3
+        else:
+            return at
+
+
 @kernel
 def _follow_steps(
     codes: Positions,
@@ -83,6 +100,8 @@ def _follow_steps(
                 if kind == _FIXED_STEP:
                     while at < start + least and not is_end[codes[_index(at)]]:
                         at += 1
+                elif kind == _LIST_STEP:
+                    at, least = _list_end(codes, at), 1
                 else:
                     if kind == _CELL_STEP and steps[step, 3] - steps[step, 2] == 1:
                         at = _leap(words, at, literals[steps[step, 2]])
@@ -148,6 +167,9 @@ class StepLines(ArrowLines):
             http = np.frombuffer(b"HTTP/", np.uint8)
             _split_requests(codes, spans, request, http, sieve.doubt)
         texts = gather(codes, spans)
+        for whole, piece in getattr(layout, "joins", ()):
+            pieces = (texts[at].fill_null("-") for at in (whole, piece))
+            texts[whole] = pc.binary_join_element_wise(*pieces, " ")
         for source, cell in layout.fields:
             has_dashes = isinstance(source, int) and texts[source].null_count > unread
             if has_dashes and cell.blanks.get("-", "") is not None:

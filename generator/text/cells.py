@@ -169,18 +169,18 @@ def _written_time(cell: Call, node: Node, is_adaptive: bool) -> Call:
 def _time_format(node: Node) -> str:
     """The node's `strptime` format, or "". One that is handed down must suit its type."""
     format = node.get("tsFormat").strip()
-    parts = _parts_of(format)
+    parts = time_parts(format)
     has_day, has_hour = bool(parts & set("djs")), bool(parts & set("HIs"))
     suits = {"date": not has_hour, "time": not has_day}.get(node.base.spl, True)
     return format if parts and (suits or "tsFormat" in node.own) else ""
 
 
-def _parts_of(format: str) -> set[str]:
+def time_parts(format: str) -> set[str]:
     return set(re.compile(strptime_pattern(format)).groupindex)
 
 
 def lacks_year(node: Node) -> bool:
-    parts = _parts_of(node.get("tsFormat"))
+    parts = time_parts(node.get("tsFormat"))
     is_dated = isinstance(node.base, types.Time | types.Date)
     return is_dated and bool(parts) and not parts & set("Yys")
 

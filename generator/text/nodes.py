@@ -143,6 +143,22 @@ def read_records(root: Element, report: Report) -> dict[str, Node]:
     return records
 
 
+def with_declared_types(
+    usual: Mapping[str, types.Type], record: Node, report: Report
+) -> list[Node]:
+    """The columns that a format always has, but as the record's fields say where it has any."""
+    given = {child.name: child for child in record.children}
+    for name, child in given.items():
+        if name not in usual:
+            message = f"the log has no column `{name}`"
+            report.error("unknown-name", message, child.location, suggest(name, usual, 30))
+    above = {key: record.get(key) for key in ("timeZone", "year")}
+    return [
+        given.get(name) or Node(name, name, type, record.location, {}, above)
+        for name, type in usual.items()
+    ]
+
+
 def _with_parts(node: Node, element: Element, declared: bool, report: Report) -> Node:
     """`declared` says that the type has its parts already, so children only add directives."""
     base = node.base

@@ -6,13 +6,16 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+LIST_PATTERN = "[^ ]+(?:(?:(?<=,)| :) [^ ]*)*(?!(?<=,) | : )"
+
 
 class Step(NamedTuple):
     """`text` is a literal, `skip` a run of characters, `cell` a run of any but these, `fixed`
-    a cell of `least` ASCII characters, and at `end` the line may end.
+    a cell of `least` ASCII characters, `list` a cell of words with `, ` or ` : ` between them,
+    and at `end` the line may end.
     """
 
-    kind: Literal["text", "skip", "cell", "fixed", "end"]
+    kind: Literal["text", "skip", "cell", "fixed", "list", "end"]
     text: str = ""
     least: int = 0
 
@@ -31,6 +34,8 @@ def steps_pattern(steps: Iterable[Step]) -> str:
             parts.append(f"([^{characters}]{repeat})" if characters else f"(.{repeat})")
         elif kind == "fixed":
             parts.append(f"([ -~]{{{least}}})")
+        elif kind == "list":
+            parts.append(f"({LIST_PATTERN})")
         else:
             parts.append("(?:")
             depth += 1

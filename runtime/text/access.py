@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any, ClassVar, NamedTuple
 
 from ..parser import Item
 from .cells import Cell, Column, byte_unescaper
@@ -18,6 +21,18 @@ unescape_access = byte_unescaper(
 _METHOD = re.compile("[A-Z][A-Z_-]*")
 _ESCAPE_PAIR = re.compile(r"\\.", re.DOTALL)
 _REFERER_AND_AGENT = re.compile(' "([^"]*)(" "([^"]*)(")?)?')
+_ITEM_GAP = re.compile(", *| : ")
+_MOST_TRIES = 64  # of where one value ends
+_load_string = json.JSONDecoder(strict=False).decode
+Spans = list[tuple[int, int]]
+
+
+def unescape_json(text: str) -> str:
+    """What is not escaped as in JSON stays as it is."""
+    try:
+        return str(_load_string(f'"{text}"'))
+    except ValueError:
+        return text
 
 
 def split_request(request: str) -> list[str]:
@@ -51,16 +66,44 @@ class RemainderCell(Cell):
         return text
 
 
-class AccessLayout(PatternLayout):
-    """The three parts of the column `request` follow the line's own columns."""
+class ItemsCell(Cell):
+    """A value for each proxy, or for each server that was tried."""
 
-    def __init__(self, *layout: Any, request: int | None) -> None:
-        super().__init__(*layout, suspects=["\\"])
-        self.request = request
+    def __init__(self, name: str, item: Cell, **options: Any) -> None:
+        self._item = item
+        self.expected = f"items that are each {item.expected}"
+        super().__init__(name, **options)
+
+    def convert(self, text: str) -> list[Any]:
+        return list(map(self._item.read, _ITEM_GAP.split(text)))
+
+    def convert_all(self, cells: Column) -> Column:
+        return list(map(self.read, cells))
+
+
+class AccessLayout(PatternLayout):
+    """The three parts of the column `request` follow the line's own columns.
+
+    In each pair of `joins`, the second column holds a piece of the time in the first.
+    """
+
+    def __init__(
+        self,
+        *layout: Any,
+        request: int | None = None,
+        joins: Sequence[tuple[int, int]] = (),
+        **options: Any,
+    ) -> None:
+        super().__init__(*layout, **options)
+        self.request, self.joins = request, joins
 
     def columns(self, text: str, count: int, doubts: set[int]) -> list[Column] | None:
         columns = super().columns(text, count, doubts)
-        if columns is None or self.request is None:
+        if columns is None:
+            return None
+        for whole, piece in self.joins:
+            columns[whole] = list(map(" ".join, zip(columns[whole], columns[piece])))
+        if self.request is None:
             return columns
         requests = columns[self.request]
         odd: set[int] = set()
@@ -75,10 +118,25 @@ class AccessLayout(PatternLayout):
         return columns + parts
 
 
+class LogEnd(NamedTuple):
+    """Where a column ends: after `value` if that fits, else at the first `end` past `width`.
+
+    Such a value holds none of `banned`. With a `rank` it may, and may run on to a later end, if
+    the line has no other reading. Of several, that which stretches the highest rank counts.
+    """
+
+    name: str
+    end: re.Pattern[str]
+    words: str  # for `end`
+    value: re.Pattern[str] | None = None
+    width: int = 0
+    banned: str = ""
+    rank: int = 0
+
+
 class AccessParser(LineParser[Item]):
     LEAD: ClassVar[str] = ""  # the text before the first column
-    # For each column: its name, its least width, a pattern for what ends it, and that in words.
-    ENDS: ClassVar[Sequence[tuple[str, int, re.Pattern[str], str]]]
+    ENDS: ClassVar[Sequence[LogEnd]]
 
     def _parse_line(self, line: str) -> Any:
         if not line.strip():
@@ -86,20 +144,76 @@ class AccessParser(LineParser[Item]):
         if not line.startswith(self.LEAD):
             raise Mismatch(0, None, f"`{self.LEAD}`")
         # With the escapes blanked out, each quote that is left opens or closes a field.
-        plain = _ESCAPE_PAIR.sub("__", line) if "\\" in line else line
-        cells, starts = [], []
-        at = len(self.LEAD)
-        for name, width, end, words in self.ENDS:
-            if not (found := end.search(plain, at + width)):
+        is_escaped = "\\" in line and "\\" in self._layout.suspects
+        plain = _ESCAPE_PAIR.sub("__", line) if is_escaped else line
+        spans: Spans = []
+        try:
+            return self._read_from(line, plain, len(self.LEAD), spans)
+        except Mismatch:
+            readings = list(self._other_readings(line, plain, spans))
+            if not readings:
+                raise
+        highest = max(end.rank for end, _, _ in readings)
+        (end, at, record), *others = (it for it in readings if it[0].rank == highest)
+        if others:
+            expected = "a value whose end is certain (put it in quotes in the format)"
+            raise Mismatch(at, end.name, expected)
+        return record
+
+    def _other_readings(
+        self, line: str, plain: str, spans: Spans
+    ) -> Iterator[tuple[LogEnd, int, Any]]:
+        """Each that makes one value longer: its column, its start, and the record."""
+        for index, (end, (start, _)) in enumerate(zip(self.ENDS, spans)):
+            tries = _MOST_TRIES if end.rank else 0
+            for found in islice(end.end.finditer(plain, start), tries):
+                if plain.find('"', start, found.start()) >= 0:
+                    break
+                longer = [*spans[:index], (start, found.start())]
+                with suppress(Mismatch):
+                    yield end, start, self._read_from(line, plain, found.end(), longer)
+                if found.end() == len(plain):
+                    break
+
+    def _read_from(self, line: str, plain: str, at: int, spans: Spans) -> Any:
+        """Go on after the columns in `spans`, and add the others to it."""
+        for name, end, words, value, width, banned, _ in self.ENDS[len(spans) :]:
+            whole = value and value.match(plain, at)
+            if not (found := end.search(plain, whole.end() if whole else at + width)):
                 raise Mismatch(at, name, f"a value and then {words}")
-            cells.append(line[at : found.start()])
-            starts.append(at)
+            spans.append((at, found.start()))
+            if not whole and any(map(line[at : found.start()].__contains__, banned)):
+                shown = "spaces" if " " in banned else f"`{banned}`"
+                raise Mismatch(at, name, f"a value without {shown}")
             at = found.end()
+        cells = [line[start:stop] for start, stop in spans]
+        starts = [start for start, _ in spans]
+        self._check_user(cells)
         self._read_tail(line, plain, at, cells, starts)
-        if (request := self._layout.request) is not None:
+        layout = self._layout
+        for first, piece in layout.joins:
+            cells[first] += f" {cells[piece]}"
+        if (request := layout.request) is not None:
             cells += split_request(cells[request])
             starts += [starts[request]] * 3
-        return self._layout.read(cells, starts, self._inputs)
+        try:
+            return layout.read(cells, starts, self._inputs)
+        except Mismatch as error:
+            is_list = _ITEM_GAP.search(error.found or "")
+            if is_list and (error.field or "").startswith("upstream_"):
+                error.expected += " (several servers were tried: use a `list` type)"
+            raise
+
+    def _check_user(self, cells: list[str]) -> None:
+        """Its name may hold spaces, so it would take up a field too many."""
+        named = dict(zip((end.name for end in self.ENDS), cells))
+        user = named.get("user", "")
+        if " " in user and (named.get("ident", "-") != "-" or user.startswith("- ")):
+            advice = "another layout needs its own logFormat"
+            if user.startswith("- ") and "vhost" not in named:
+                kind = "combined" if re.search(":[0-9]+$", cells[0]) else "common"
+                advice = f'with a virtual host in front, set logFormat="vhost_{kind}"'
+            raise Mismatch(0, self.ENDS[0].name, f"fewer fields before the time ({advice})")
 
     def _read_tail(
         self, line: str, plain: str, at: int, cells: list[str], starts: list[int]
@@ -112,10 +226,6 @@ class ClfParser(AccessParser[Item]):
     def _read_tail(
         self, line: str, plain: str, at: int, cells: list[str], starts: list[int]
     ) -> None:
-        ident, user = cells[1:3]
-        if " " in user and (ident != "-" or user.startswith("- ")):
-            expected = "three fields before the time (another layout needs a logFormat)"
-            raise Mismatch(0, "host", expected)
         spans = [(at, at)] * 2
         if found := _REFERER_AND_AGENT.match(plain, at):
             if not found[4]:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from ...names import Namespace
+from ..cells import time_parts
+from .variables import LogColumn, apache_parts, nginx_column
 
-CLF_TIME = "%d/%b/%Y:%H:%M:%S %z"
 _COMMON = '%h %l %u %t "%r" %>s %b'
 _COMBINED = _COMMON + ' "%{Referer}i" "%{User-Agent}i"'
 NICKNAMES = {
@@ -16,108 +18,139 @@ NICKNAMES = {
     "vhost_common": f"%v {_COMMON}",
     "vhost_combined": f"%v:%p {_COMBINED}",
 }
-_APACHE = {
-    **{"a": "client_ip", "A": "local_ip", "b": "bytes", "B": "bytes", "f": "filename"},
-    **{"D": "duration_us", "h": "host", "H": "protocol", "I": "bytes_received"},
-    **{"k": "keepalives", "l": "ident", "L": "log_id", "m": "method", "p": "port"},
-    **{"O": "bytes_sent", "P": "pid", "q": "query", "r": "request", "R": "handler"},
-    **{"s": "status", "S": "bytes_transferred", "T": "duration_s", "u": "user"},
-    **{"U": "path", "v": "vhost", "V": "server_name", "X": "connection_status"},
-}
-_APACHE_PREFIXES = {"i": "", "o": "response_", "C": "cookie_", "e": "env_"} | {
-    "n": "note_",
-    "x": "",
-}
-_RENAMED = {
-    **{"user_agent": "agent", "http_user_agent": "agent", "http_referer": "referer"},
-    **{"remote_addr": "host", "remote_user": "user", "host": "host_header"},
-    **{"body_bytes_sent": "bytes", "request_method": "method", "request_uri": "target"},
-    **{"server_protocol": "protocol", "time_local": "time", "time_iso8601": "time"},
-}
-_NGINX_TIMES = {"time_local": CLF_TIME, "time_iso8601": "ISO", "msec": "epoch"}
-_APACHE_TIMES = {"": CLF_TIME, "sec": "epoch", "msec": "epochMillis"}
-_TYPES = {
-    **dict.fromkeys(("port", "server_port", "remote_port", "status"), "uint16"),
-    **dict.fromkeys(("bytes", "bytes_sent", "bytes_received", "pid"), "uint64"),
-    **dict.fromkeys(("bytes_transferred", "keepalives", "request_length"), "uint64"),
-    **dict.fromkeys(("duration_s", "duration_ms", "duration_us"), "uint64"),
-    **dict.fromkeys(("connection", "connection_requests"), "uint64"),
-    **dict.fromkeys(("request_time", "gzip_ratio"), "float64"),
-}
-_APACHE_PART = re.compile(r"%[<>!0-9,]*(?:\{([^}]*)\})?[<>]?(.?)", re.DOTALL)
+_APACHE_PART = re.compile(r"%[<>!0-9,]*(?:\{([^}]*)\})?[<>]?(\^..|.?)", re.DOTALL)
 _NGINX_PART = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
+_APACHE_STATEMENT = re.compile(r'LogFormat\s+"(.*)"(?:\s+[\w-]+)?', re.DOTALL)
+_NGINX_START = re.compile(r"(log_format\s+\S+\s+)?(?:escape=(\w+)\s+)?")
+_QUOTED_PIECE = r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)["]"""
 _CONFIG_ESCAPES = {'"': '"', "'": "'", "t": "\t", "\\": "\\"}
+_SAME_PART = str.maketrans("ybI", "YmH")
 
 
-@dataclass(frozen=True)
-class LogColumn:
-    name: str
-    type: str = "rstring"
-    time_format: str = ""
-    after: str = ""  # the literal up to the next column
+class LogFormat(NamedTuple):
+    lead: str  # the literal that a line starts with
+    columns: list[LogColumn]
+    escape: str  # default, json or none
 
 
-def read_log_format(text: str) -> tuple[str, list[LogColumn]]:
-    """The literal that a line starts with, and its columns. Raises ValueError."""
-    text = NICKNAMES.get(text.strip(), text).strip()
-    if text.startswith("'"):  # nginx's quoted pieces
-        text = "".join(re.findall("'([^']*)'", text))
-    elif text.startswith('"') and '\\"' in text:  # Apache's, with its own quotes
-        text = text[1:].removesuffix('"')
-    text = re.sub(r"\\([\"'t\\])", lambda found: _CONFIG_ESCAPES[found[1]], text)
+def read_log_format(text: str) -> LogFormat:
+    """Raises ValueError."""
+    text, escape = _format_string(NICKNAMES.get(text.strip(), text).strip())
     if "\n" in text:
         raise ValueError("it holds a line break")
-    is_nginx = bool(_NGINX_PART.search(text))
-    parts: list[str | LogColumn] = []
-    at = 0
-    for found in (_NGINX_PART if is_nginx else _APACHE_PART).finditer(text):
-        parts.append(text[at : found.start()])
-        parts += [_nginx(found[1] or found[2])] if is_nginx else _apache(found)
-        at = found.end()
     columns = [LogColumn("")]
-    for part in (*parts, text[at:]):
+    for part in _parts(text):
         last = columns[-1]
         if isinstance(part, str):
             columns[-1] = replace(last, after=last.after + part)
+        elif _completes(last, part):
+            between = last.after.replace("%", "%%")
+            columns[-1] = replace(_one_time(last, between, part), after="")
         elif last.name and not last.after:  # nothing tells the two apart
             name = f"{last.name}_{part.name}"
-            columns[-1] = LogColumn("target" if name == "path_query" else name)
+            grammar = max(last.grammar, part.grammar)
+            columns[-1] = LogColumn(
+                "target" if name == "path_query" else name, grammar=grammar
+            )
         else:
             columns.append(part)
     if len(columns) == 1:
         raise ValueError("it has no `%` directive and no `$` variable")
+    return LogFormat(columns[0].after, _with_whole_times(columns[1:]), escape)
+
+
+def _format_string(text: str) -> tuple[str, str]:
+    """What is left of a statement of the configuration file, and its kind of escapes."""
+    start = _NGINX_START.match(text)
+    assert start
+    text, escape = text[start.end() :], start[2] or "default"
+    if escape not in ("default", "json", "none"):
+        raise ValueError(f"`escape={escape}` is none of `default`, `json` and `none`")
+    if statement := _APACHE_STATEMENT.fullmatch(text):
+        text = statement[1]
+    elif text.startswith("'") or (start[1] and text.startswith('"')):
+        text = "".join(map("".join, re.findall(_QUOTED_PIECE, text)))
+    elif text.startswith('"') and '\\"' in text:  # Apache's, with its own quotes
+        text = text[1:].removesuffix('"')
+    return re.sub(r"\\([\"'t\\])", lambda it: _CONFIG_ESCAPES[it[1]], text), escape
+
+
+def _parts(text: str) -> list[str | LogColumn]:
+    is_nginx = bool(_NGINX_PART.search(text))
+    text = re.sub(r"%\{sec\}t%\{([mu]sec)_frac\}t", r"%{\1}t", text)
+    parts: list[str | LogColumn] = []
+    at = 0
+    for found in (_NGINX_PART if is_nginx else _APACHE_PART).finditer(text):
+        parts.append(text[at : found.start()])
+        at = found.end()
+        if is_nginx:
+            parts.append(nginx_column(found[1] or found[2]))
+            continue
+        try:
+            parts += apache_parts(found[1] or "", found[2])
+        except KeyError:
+            raise ValueError(f"`{found[0]}` is not a directive that we know") from None
+    return [*parts, text[at:]]
+
+
+def _strptime_format(column: LogColumn) -> str:
+    return "%s" if column.time_format == "epoch" else column.time_format
+
+
+def _written_parts(column: LogColumn) -> set[str]:
+    try:
+        letters = "".join(time_parts(_strptime_format(column)))
+    except (KeyError, re.error):  # the check of the format says what is wrong
+        return set()
+    return set(letters.translate(_SAME_PART).replace("s", "YmdHMSz"))
+
+
+def _completes(first: LogColumn, second: LogColumn) -> bool:
+    """Whether the two write different parts of the same time."""
+    if not first.moment or first.moment != second.moment:
+        return False
+    ours, theirs = _written_parts(first), _written_parts(second)
+    return bool(ours and theirs) and not ours & theirs
+
+
+def _one_time(first: LogColumn, between: str, second: LogColumn) -> LogColumn:
+    format = _strptime_format(first) + between + _strptime_format(second)
+    decimals = first.decimals + second.decimals
+    return replace(
+        first, name="time", type="timestamp(us)", time_format=format, decimals=decimals
+    )
+
+
+def _with_whole_times(columns: list[LogColumn]) -> list[LogColumn]:
+    """Join the pieces of a time that lie apart, and give each column its own name."""
+    for index, piece in enumerate(columns):
+        for at in range(index):
+            if columns[at].joins is None and _completes(whole_time(columns, at), piece):
+                columns[index] = replace(piece, joins=at)
+                break
     names = Namespace()
-    return columns[0].after, [replace(c, name=names.take(c.name)) for c in columns[1:]]
+    for index, column in enumerate(columns):
+        if column.joins is None:
+            whole = whole_time(columns, index)
+            column = replace(column, name=names.take(whole.name), type=_type_of(whole))
+        else:
+            column = replace(column, name=columns[column.joins].name)
+        columns[index] = column
+    return columns
 
 
-def _named(name: str) -> LogColumn:
-    return LogColumn(name, _TYPES.get(name, "rstring"))
+def whole_time(columns: list[LogColumn], index: int) -> LogColumn:
+    """The column as if the pieces that complete it came right after it, each after a space."""
+    whole = columns[index]
+    for piece in columns[index:]:
+        if piece.joins == index:
+            whole = _one_time(whole, " ", piece)
+    return whole
 
 
-def _nginx(variable: str) -> LogColumn:
-    name = _RENAMED.get(variable, variable)
-    if variable in _NGINX_TIMES:
-        return LogColumn(name, "timestamp(us)", _NGINX_TIMES[variable])
-    return _named(name)
-
-
-def _apache(found: re.Match[str]) -> list[str | LogColumn]:
-    argument, letter = found[1] or "", found[2]
-    word = re.sub(r"\W+", "_", argument.lower())
-    if letter == "%":
-        return ["%"]
-    if letter == "t":
-        format = re.sub("^(begin|end):?", "", argument)
-        format = _APACHE_TIMES.get(format, format)
-        if "%" not in format and not format.startswith("epoch"):
-            return [LogColumn(word, "uint64")]
-        time = LogColumn("time", "timestamp(us)", format)
-        return [time] if argument else ["[", time, "]"]
-    if letter in _APACHE_PREFIXES and word:
-        name = _APACHE_PREFIXES[letter] + word
-        return [LogColumn(_RENAMED.get(name, name))]
-    if letter == "T" and word:
-        return [_named(f"duration_{word}")]
-    if letter not in _APACHE:
-        raise ValueError(f"`{found[0]}` is not a directive that we know")
-    return [_named(_APACHE[letter])]
+def _type_of(column: LogColumn) -> str:
+    """A part of a time is no instant."""
+    parts = _written_parts(column)
+    if column.type != "timestamp(us)" or not parts or parts & set("dj"):
+        return column.type
+    return "time" if "H" in parts else "rstring"
