@@ -6,8 +6,12 @@ import os
 from pathlib import Path
 
 _FOLDER = Path(__file__).parent / "formats"
-FORMATS = {name: name for name in ("clf", "cef", "leef", "zeek", "jsonl")} | {
-    "bro": "zeek"
+FORMATS = {
+    **{
+        name: name
+        for name in ("clf", "cef", "leef", "zeek", "jsonl", "syslog", "logfmt")
+    },
+    "bro": "zeek",
 }
 
 

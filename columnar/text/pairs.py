@@ -1,182 +1,116 @@
-"""CEF and LEEF lines without escapes, for which pyarrow has no reader."""
+"""CEF, LEEF and logfmt into Arrow: a header, the typed keys, and a map of the others."""
 
 from __future__ import annotations
 
-from typing import ClassVar
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ..kernels import inlined, kernel
+from ...runtime.text.cells import CELL_ERRORS
+from .arrays import as_flags, cell_values
 from .blocks import ArrowLines, Flags, Positions, Sieve
-from .spans import _index, gather, holds_at
+from .pair_kernels import find_events, find_key, find_logfmt
+from .spans import gather, pair_map, with_absent
 
-_MOST_PAIRS = 256  # in a line, since each key is compared with those before it
-_PIPE, _EQUALS, _SPACE = b"|= "
-_MINOR = np.frombuffer(b".0", np.uint8)
-_KEY_START = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-# By byte: 2 may start a CEF key, and 1 may only continue one.
-_KEY_BYTES = np.array(
-    [2 * (code in _KEY_START) + (code in b".,[]()-") for code in range(256)], np.uint8
-)
-
-
-@inlined
-def _find_header(
-    codes: Positions, at: int, end: int, mark: Positions, spans: Positions, line: int
-) -> int:
-    """Note the prefix and the header's fields. Returns where the pairs start, or -1."""
-    spans[0, 0, line] = at
-    while at < end and not holds_at(codes, at, mark, 0, len(mark)):
-        at += 1
-    spans[1, 0, line] = at
-    at += len(mark)
-    for field in range(1, spans.shape[1]):
-        spans[0, field, line] = at
-        while at < end and codes[_index(at)] != _PIPE:
-            at += 1
-        if at >= end:
-            return -1
-        spans[1, field, line] = at
-        at += 1
-    return at
-
-
-@inlined
-def _find_cef_pairs(
-    codes: Positions, at: int, end: int, pairs: Positions, count: int
-) -> int:
-    """Note each key's start, its `=` and its value's end. Returns the new count, or -1."""
-    while end > at and codes[end - 1] in (32, 9, 13):
-        end -= 1
-    while at < end and codes[at] == _SPACE:
-        at += 1
-    first, before = at, count
-    for equals in range(at, end):
-        if codes[_index(equals)] != _EQUALS:
-            continue
-        key = equals
-        while key > first and _KEY_BYTES[codes[_index(key - 1)]]:
-            key -= 1
-        if _KEY_BYTES[codes[key]] == 2 and (key == first or codes[key - 1] == _SPACE):
-            if count > before:
-                pairs[2, count - 1] = key - 1
-            pairs[0, count], pairs[1, count], pairs[2, count] = key, equals, end
-            count += 1
-    return (
-        count if first == end or (count > before and pairs[0, before] == first) else -1
-    )
-
-
-@inlined
-def _find_leef_pairs(
-    codes: Positions, at: int, end: int, delimiter: int, pairs: Positions, count: int
-) -> int:
-    while at < end:
-        key, equals = at, -1
-        while at < end and codes[_index(at)] != delimiter:
-            if equals < 0 and codes[_index(at)] == _EQUALS:
-                equals = at
-            at += 1
-        if equals >= 0:
-            pairs[0, count], pairs[1, count], pairs[2, count] = key, equals, at
-            count += 1
-        elif at > key:
-            return -1
-        at += 1
-    return count
-
-
-@inlined
-def _repeats_a_key(codes: Positions, pairs: Positions, first: int, count: int) -> bool:
-    for pair in range(first + 1, count):
-        key, equals = pairs[0, pair], pairs[1, pair]
-        for other in range(first, pair):
-            if pairs[1, other] - pairs[0, other] == equals - key and holds_at(
-                codes, pairs[0, other], codes, key, equals
-            ):
-                return True
-    return False
-
-
-@kernel
-def _find_events(
-    codes: Positions,
-    lines: Positions,
-    mark: Positions,
-    spans: Positions,
-    pairs: Positions,
-    counts: Positions,
-    doubt: Flags,
-) -> None:
-    """`counts` gets the number of pairs before each line."""
-    for line in range(len(doubt)):
-        start, end = lines[line], lines[line + 1] - 1
-        before, count, at = counts[line] + 0, -1, -1
-        if not doubt[line] and codes[start] != 34:  # not in quotes
-            at = _find_header(codes, start, end, mark, spans, line)
-        if at >= 0:
-            version = spans[0, 1, line]
-            size, major = spans[1, 1, line] - version, codes[version] - 48
-            if len(mark) == 4:
-                if size == 1 and 0 <= major <= 9:
-                    count = _find_cef_pairs(codes, at, end, pairs, before)
-            elif (
-                size == 3
-                and 1 <= major <= 2
-                and holds_at(codes, version + 1, _MINOR, 0, 2)
-            ):
-                delimiter = 9
-                if major == 2:
-                    delimiter, at = _leef_delimiter(codes, at, end)
-                if delimiter:
-                    count = _find_leef_pairs(codes, at, end, delimiter, pairs, before)
-        if (
-            count < 0
-            or count - before > _MOST_PAIRS
-            or _repeats_a_key(codes, pairs, before, count)
-        ):
-            doubt[line], count = True, before
-            for field in range(spans.shape[1]):
-                spans[0, field, line] = spans[1, field, line] = -1
-        counts[line + 1] = count
-
-
-@inlined
-def _leef_delimiter(codes: Positions, at: int, end: int) -> tuple[int, int]:
-    """The delimiter of a LEEF 2.0 line, or 0 if in doubt, and where its pairs start."""
-    pipe = at
-    while pipe < end and codes[pipe] != _PIPE:
-        pipe += 1
-    if pipe == end or pipe - at > 6:
-        return 9, at
-    if pipe - at <= 1:
-        return (codes[at] + 0 if pipe > at else 9) * (
-            codes[pipe + 1] != _PIPE
-        ), pipe + 1
-    at += codes[at] == 48
-    if not (1 < pipe - at <= 5 and codes[at] | 32 == 120):  # `x5E` or `0x5e`
-        return 0, at
-    value = 0
-    for code in codes[at + 1 : pipe]:
-        if not (48 <= code <= 57 or 97 <= code | 32 <= 102):
-            return 0, at
-        value = value * 16 + (code & 15) + 9 * (code > 57)
-    return value * (value < 128), pipe + 1
+_MOST_FORMATS = 16  # of times in a block
 
 
 class PairLines(ArrowLines):
-    MARK: ClassVar[bytes]  # what the header starts with
+    KEYS: ClassVar[Sequence[tuple[str, bool, Any]]]
+
+    def _scan(
+        self, sieve: Sieve, spans: Positions, pairs: Positions, counts: Positions
+    ) -> None:
+        raise NotImplementedError
 
     def _read_columns(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
-        codes = sieve.codes
+        codes, width = sieve.codes, len(schema) - 1 - len(self.KEYS)
         sieve.suspect_texts(["\\"])
-        spans = np.empty((2, len(schema) - 1, sieve.count), np.int32)
-        pairs = np.empty((3, np.count_nonzero(codes == _EQUALS)), np.int32)
+        spans = np.empty((2, width, sieve.count), np.int32)
+        pairs = np.empty((4, len(codes) // 2 + 1), np.int32)  # most is never touched
         counts = np.zeros(sieve.count + 1, np.int32)
+        self._scan(sieve, spans, pairs, counts)
+        columns = list(map(pa.Array.cast, gather(codes, spans), schema.types))
+        taken: Flags = np.zeros(counts[-1], bool)
+
+        def texts_of(key: str, is_label: bool, taken: Flags) -> pa.Array:
+            found = np.empty((2, 1, sieve.count), np.int32)
+            name = np.frombuffer(key.encode(), np.uint8)
+            find_key(codes, pairs, counts, name, is_label, found.reshape(2, -1), taken)
+            return gather(codes, found)[0]
+
+        for (key, is_label, cell), type in zip(self.KEYS, schema.types[width:]):
+            texts = texts_of(key, is_label, taken)
+            if not hasattr(cell, "cell_for"):
+                values = cell_values(cell, texts, type, sieve.doubt)
+            elif key == "devTime":
+                formats = texts_of("devTimeFormat", False, taken.copy()).fill_null("")
+                values = _times_by_format(cell, texts, formats, type, sieve.doubt)
+            else:
+                values = _event_times(cell, texts, "", type, sieve.doubt)
+            columns.append(with_absent(values, texts, cell.absent))
+        left = pairs[:, : counts[-1]]
+        if self.KEYS:
+            left = left.compress(~taken, axis=1)
+            counts -= np.concatenate(([0], np.cumsum(taken, dtype=np.int32)))[counts]
+        return [*columns, pair_map(codes, left, counts)]
+
+
+def _event_times(
+    cell: Any, texts: pa.Array, format: str, type: pa.DataType, doubt: Flags
+) -> pa.Array:
+    """Those that are written in another way than the first are doubtful."""
+    is_empty = pc.equal(texts, "")
+    if cell.absent is not None:
+        doubt |= as_flags(is_empty)
+    texts = pc.if_else(is_empty, None, texts)
+    if texts.null_count == len(texts):
+        return pa.nulls(len(texts), type)
+    first = texts[pc.index(texts.is_valid(), True).as_py()].as_py()
+    try:
+        chosen = cell.cell_for(first, format)
+    except CELL_ERRORS:
+        doubt |= as_flags(texts.is_valid())
+        return pa.nulls(len(texts), type)
+    doubt |= as_flags(pc.not_equal(pc.ascii_is_decimal(texts), first.isdigit()))
+    if chosen.kind == "epoch":
+        doubt |= as_flags(
+            pc.equal(pc.equal(pc.binary_length(texts), 10), chosen.millis)
+        )
+    return cell_values(chosen, texts, type, doubt)
+
+
+def _times_by_format(
+    cell: Any, texts: pa.Array, formats: pa.Array, type: pa.DataType, doubt: Flags
+) -> pa.Array:
+    values, encoded = pa.nulls(len(texts), type), formats.dictionary_encode()
+    doubt |= encoded.indices.to_numpy() >= _MOST_FORMATS
+    for number, format in enumerate(encoded.dictionary[:_MOST_FORMATS].to_pylist()):
+        mask = pc.equal(encoded.indices, number)
+        own = _event_times(cell, pc.if_else(mask, texts, None), format, type, doubt)
+        values = pc.if_else(mask, own, values)
+    return values
+
+
+class CefLines(PairLines):
+    MARK = b"CEF:"
+
+    def _scan(
+        self, sieve: Sieve, spans: Positions, pairs: Positions, counts: Positions
+    ) -> None:
         mark = np.frombuffer(self.MARK, np.uint8)
-        _find_events(codes, sieve.starts, mark, spans, pairs, counts, sieve.doubt)
-        header = map(pa.Array.cast, gather(codes, spans), schema.types)
-        keys, equals, ends = pairs[:, : counts[-1]]
-        entries = gather(codes, np.array([[keys, equals + 1], [equals, ends]]))
-        return [*header, pa.MapArray.from_arrays(counts, *entries, schema[-1].type)]
+        find_events(sieve.codes, sieve.starts, mark, spans, pairs, counts, sieve.doubt)
+
+
+class LeefLines(CefLines):
+    MARK = b"LEEF:"
+
+
+class LogfmtLines(PairLines):
+    def _scan(
+        self, sieve: Sieve, spans: Positions, pairs: Positions, counts: Positions
+    ) -> None:
+        find_logfmt(sieve.codes, sieve.starts, spans, pairs, counts, sieve.doubt)

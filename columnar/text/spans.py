@@ -5,13 +5,19 @@ Indexes are unsigned where it counts, which spares Numba its test for negative o
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ..kernels import inlined, kernel
+from ..from_rows import array_from_values
+from ..kernels import allocate, inlined, kernel, load_word, store_word
 from .blocks import Positions
 
 _index = np.uintp
+_ONES = np.uint64(0x0101010101010101)
 
 
 @inlined
@@ -25,65 +31,81 @@ def holds_at(
     return True
 
 
+@inlined
+def leap(words: Positions, at: int, stop: int) -> int:
+    """Go on to the next `stop` or LF, eight bytes at a time, while eight are left."""
+    stops, breaks = _ONES * np.uint64(stop), _ONES * np.uint64(10)
+    while at < len(words):
+        a, b = words[_index(at)] ^ stops, words[_index(at)] ^ breaks
+        zeros = ((a - _ONES) & ~a | (b - _ONES) & ~b) >> np.uint64(7) & _ONES
+        if zeros:  # the product counts the bytes below the lowest mark
+            below = (zeros ^ (zeros - np.uint64(1))) >> np.uint64(1) & _ONES
+            return at + int(np.int64(below * _ONES >> np.uint64(56)))
+        at += 8
+    return at
+
+
 def words_of(buffer: Positions) -> Positions:
     """The eight bytes from each offset on, as a number."""
     return np.ndarray((max(len(buffer) - 7, 0),), "<u8", buffer, 0, (1,))
 
 
 @kernel
-def _measure_spans(spans: Positions, offsets: Positions) -> None:
-    for column in range(spans.shape[1]):
-        total = offsets[column, 0] = 0
-        for row in range(spans.shape[2]):
-            total += spans[1, column, row] - spans[0, column, row]
-            offsets[column, row + 1] = total
+def _measure_spans(starts: Positions, stops: Positions, offsets: Positions) -> None:
+    total = offsets[0] = 0
+    for row in range(len(starts)):
+        total += stops[row] - starts[row]
+        offsets[row + 1] = total
 
 
 @kernel
 def _copy_spans(
-    codes: Positions,
-    words: Positions,
-    spans: Positions,
-    targets: Positions,
-    out: Positions,
-    out_words: Positions,
+    codes: Positions, starts: Positions, offsets: Positions, out: Positions
 ) -> None:
-    """Row by row, so that the input is passed once, and sixteen bytes at a time."""
-    for row in range(spans.shape[2]):
-        for column in range(spans.shape[1]):
-            start, stop = spans[0, column, row] + 0, spans[1, column, row] + 0
-            target = targets[column]
-            targets[column] += stop - start
-            if stop + 16 < len(codes):
-                while start < stop:
-                    out_words[_index(target)] = words[_index(start)]
-                    out_words[_index(target + 8)] = words[_index(start + 8)]
-                    start, target = start + 16, target + 16
-            else:
-                for place in range(stop - start):
-                    out[target + place] = codes[start + place]
+    """Sixteen bytes at a time, so `out` needs room for that many more."""
+    for row in range(len(starts)):
+        at, to, stop = starts[row] + 0, offsets[row] + 0, offsets[row + 1] + 0
+        if at + stop - to + 16 < len(codes):
+            while to < stop:
+                store_word(out, to, load_word(codes, at))
+                store_word(out, to + 8, load_word(codes, at + 8))
+                at, to = at + 16, to + 16
+        else:
+            for place in range(stop - to):
+                out[to + place] = codes[at + place]
 
 
-def gather(codes: Positions, spans: Positions) -> list[pa.Array]:
+def gather(
+    codes: Positions, spans: Positions, columns: Iterable[int] | None = None
+) -> list[pa.Array]:
     """An array of strings for each column of `spans`: starts and stops, by column and row.
 
     A span that starts and stops at -1 is null.
     """
-    _, width, count = spans.shape
-    offsets = np.empty((width, count + 1), np.int32)
-    _measure_spans(spans, offsets)
-    bases = np.cumsum(
-        [0, *(offsets[:, -1] + 16)]
-    )  # with room for the excess of each copy
-    text = pa.allocate_buffer(int(bases[-1]))
-    out = np.frombuffer(text, np.uint8)
-    _copy_spans(codes, words_of(codes), spans, bases.copy(), out, words_of(out))
-    valid = np.packbits(spans[0] >= 0, axis=1, bitorder="little")
-    return [
-        pa.Array.from_buffers(
-            pa.string(),
-            count,
-            [pa.py_buffer(bits), pa.py_buffer(ends), text.slice(base, ends[-1])],
-        )
-        for bits, ends, base in zip(valid, offsets, bases)
-    ]
+    columns = range(spans.shape[1]) if columns is None else columns
+    return [_strings(codes, spans[0, at], spans[1, at]) for at in columns]
+
+
+def _strings(codes: Positions, starts: Positions, stops: Positions) -> pa.Array:
+    offsets = allocate(len(starts) + 1, np.int32)
+    _measure_spans(starts, stops, offsets)
+    text = pa.allocate_buffer(int(offsets[-1]) + 16)
+    if offsets[-1]:
+        _copy_spans(codes, starts, offsets, np.frombuffer(text, np.uint8))
+    valid = np.packbits(starts >= 0, bitorder="little")
+    buffers = [pa.py_buffer(valid), pa.py_buffer(offsets), text[: int(offsets[-1])]]
+    return pa.Array.from_buffers(pa.string(), len(starts), buffers)
+
+
+def pair_map(codes: Positions, pairs: Positions, counts: Positions) -> pa.Array:
+    """The rows of `pairs` are where keys start and stop, and where values do."""
+    keys, values = _strings(codes, *pairs[:2]), _strings(codes, *pairs[2:])
+    return pa.MapArray.from_arrays(counts, keys, values)
+
+
+def with_absent(values: pa.Array, texts: pa.Array, absent: Any) -> pa.Array:
+    """`absent` is the value of a text that is null."""
+    if absent is None or not texts.null_count:
+        return values
+    fill = array_from_values([absent], values.type, "", {})[0]
+    return pc.if_else(texts.is_null(), fill, values)

@@ -12,10 +12,9 @@ import pyarrow.compute as pc
 from ..kernels import inlined, kernel
 from .arrays import layout_arrays
 from .blocks import ArrowLines, Flags, Positions, Sieve
-from .spans import _index, gather, holds_at, words_of
+from .spans import _index, gather, holds_at, leap, words_of
 
 _TEXT_STEP, _SKIP_STEP, _CELL_STEP, _FIXED_STEP, _LIST_STEP, _END_STEP = range(6)
-_ONES = np.uint64(0x0101010101010101)
 _STEP_KINDS = ("text", "skip", "cell", "fixed", "list", "end")
 
 
@@ -37,20 +36,6 @@ def _step_tables(layout: Any) -> tuple[Positions, Flags, Positions]:
             ends[number, :32] = ends[number, 127:] = True
     ends[:, 10] = True
     return np.array(steps, np.int64), ends, np.frombuffer(literals + b"\0", np.uint8)
-
-
-@inlined
-def _leap(words: Positions, at: int, stop: int) -> int:
-    """Go on to the next `stop` or LF, eight bytes at a time, while eight are left."""
-    stops, breaks = _ONES * np.uint64(stop), _ONES * np.uint64(10)
-    while at < len(words):
-        a, b = words[_index(at)] ^ stops, words[_index(at)] ^ breaks
-        zeros = ((a - _ONES) & ~a | (b - _ONES) & ~b) >> np.uint64(7) & _ONES
-        if zeros:  # the product counts the bytes below the lowest mark
-            below = (zeros ^ (zeros - np.uint64(1))) >> np.uint64(1) & _ONES
-            return at + int(np.int64(below * _ONES >> np.uint64(56)))
-        at += 8
-    return at
 
 
 @inlined
@@ -104,7 +89,7 @@ def _follow_steps(
                     at, least = _list_end(codes, at), 1
                 else:
                     if kind == _CELL_STEP and steps[step, 3] - steps[step, 2] == 1:
-                        at = _leap(words, at, literals[steps[step, 2]])
+                        at = leap(words, at, literals[steps[step, 2]])
                     while not is_end[codes[_index(at)]]:
                         at += 1
                 fits = at - start >= least

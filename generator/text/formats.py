@@ -1,11 +1,8 @@
-"""Plan the formats whose fields are found by name: CSV, Zeek, CEF, LEEF and JSON lines."""
+"""Plan the formats whose fields are found by name: CSV, Zeek and JSON lines."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from ...runtime.text import json as shapes
-from ...runtime.text.events import EventTimeCell
 from .. import types
 from ..diagnostics import Report
 from .cells import Call, Source, absent_of, cell_of, table_cell
@@ -13,17 +10,8 @@ from .checks import check_delimiter
 from .nodes import Json, Node
 from .plan import TextPlan
 
-_TEXT = types.String()
-_EVENT_HEADERS: dict[str, tuple[tuple[str, ...], str]] = {
-    "cef": (
-        ("vendor", "product", "device_version", "class_id", "name", "severity"),
-        "extension",
-    ),
-    "leef": (("vendor", "product", "product_version", "event_id"), "attributes"),
-}
 
-
-def _plain(record: Node, name: str, type: types.Type) -> Node:
+def plain_node(record: Node, name: str, type: types.Type) -> Node:
     return Node(name, name, type, record.location)
 
 
@@ -86,37 +74,6 @@ def plan_zeek(record: Node, plan: TextPlan, report: Report) -> None:
     }
 
 
-def plan_events(record: Node, plan: TextPlan, report: Report) -> None:
-    names, pairs = _EVENT_HEADERS[plan.format]
-    version = types.Integer(32, True) if plan.format == "cef" else _TEXT
-    header = [_plain(record, "prefix", _TEXT), _plain(record, "version", version)]
-    header += [_plain(record, name, _TEXT) for name in names]
-    rest = _plain(record, pairs, types.Map(_TEXT, _TEXT))
-    typed = record.nullable().children
-    keys = []
-    for node in typed:
-        if node.name in [it.name for it in (*header, rest)]:
-            message = f"`{node.name}` is a field of every {plan.format.upper()} record"
-            help = f'give it another name, and `attrFieldName="{node.name}"`'
-            report.error("duplicate-name", message, node.location, help)
-        cell, absent = cell_of(node), absent_of(node)
-        if isinstance(node.base, types.Time) and not node.get("tsFormat"):
-            cell = replace(cell, function=EventTimeCell)
-            plan.is_yearless = True
-        if not isinstance(node.base, types.String):
-            cell = cell.add(trim=" ")
-        if absent is not None or not isinstance(node.base, types.String):
-            cell = cell.add(blanks={"": absent}, absent=absent)
-        keys.append((node.own.get("label", node.key), "label" in node.own, cell))
-    record = plan.add_record(record.with_children((*header, *typed, rest)))
-    plan.base = f"{plan.format.title()}Parser"
-    plan.settings |= {"RECORD": Source(record.type.python), "KEYS": keys}
-    if delimiter := record.literal("delimiter"):
-        plan.settings["DELIMITER"] = delimiter
-    elif not keys:
-        plan.arrow = "PairLines"
-
-
 def plan_json(record: Node, plan: TextPlan, report: Report) -> None:
     for node in record.walk():
         if isinstance(node.base, types.Map) and not isinstance(
@@ -129,7 +86,7 @@ def plan_json(record: Node, plan: TextPlan, report: Report) -> None:
         layout = _shape(record)
     else:
         record = plan.add_record(
-            record.with_children((_plain(record, "json", Json()),))
+            record.with_children((plain_node(record, "json", Json()),))
         )
         layout = Call(shapes.AnyShape, ("json",))
     plan.base = "JsonParser"

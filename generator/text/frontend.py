@@ -20,7 +20,8 @@ from .canonical import describe_text
 from .cells import Source, lacks_year, source_of
 from .checks import check_applicable, check_values, record_start
 from .fixed import plan_fixed
-from .formats import plan_csv, plan_events, plan_json, plan_zeek
+from .formats import plan_csv, plan_json, plan_zeek
+from .logs import plan_pairs, plan_syslog
 from .nodes import Node, read_record
 from .plan import TextPlan
 from .unused import check_unused
@@ -31,8 +32,8 @@ __all__ = ["VOCABULARY", "plan", "render_arrow", "render_rows"]
 _PLANNERS = {
     "csv": plan_csv,
     "clf": plan_access,
-    "cef": plan_events,
-    "leef": plan_events,
+    **dict.fromkeys(("cef", "leef", "logfmt"), plan_pairs),
+    "syslog": plan_syslog,
     "zeek": plan_zeek,
     "jsonl": plan_json,
 }
@@ -143,12 +144,12 @@ def _encoding(root: Element, options: Options, report: Report) -> str:
 
 
 def _check_nesting(node: Node, format: str, report: Report) -> None:
-    is_list = (
-        isinstance(node.base, types.List | types.Set) and node.children[0].is_scalar
-    )
-    if not (node.is_scalar or format == "jsonl" or (format == "zeek" and is_list)):
-        more = ", and lists and sets of them" if format == "zeek" else ""
-        message = f"`{node.path}`: the format `{format}` has only scalars{more}"
+    kinds = {"zeek": (types.List, types.Set), "clf": (types.List,)}.get(format, ())
+    is_list = isinstance(node.base, kinds) and node.children[0].is_scalar
+    if not (node.is_scalar or format == "jsonl" or is_list):
+        names = " and ".join(f"{kind.__name__.lower()}s" for kind in kinds)
+        allowed = f"scalars, and {names} of them" if kinds else "scalars"
+        message = f"`{node.path}`: the format `{format}` has only {allowed}"
         report.error("bad-type", message, node.location)
 
 

@@ -151,7 +151,9 @@ def with_declared_types(
     for name, child in given.items():
         if name not in usual:
             message = f"the log has no column `{name}`"
-            report.error("unknown-name", message, child.location, suggest(name, usual, 30))
+            report.error(
+                "unknown-name", message, child.location, suggest(name, usual, 30)
+            )
     above = {key: record.get(key) for key in ("timeZone", "year")}
     return [
         given.get(name) or Node(name, name, type, record.location, {}, above)

@@ -15,7 +15,10 @@ SKIPPERS = {
 }
 STRICT, KEYED = "strictTypeOrdered", "openAttrNamePaired"
 SCHEMES = (STRICT, "openTypeOrdered", "openTypeUnordered", "firstTypePaired", KEYED)
-FORMATS = ("adaptive", "csv", "fixed", "clf", "cef", "leef", "zeek", "bro", "jsonl")
+FORMATS = (
+    *("adaptive", "csv", "fixed", "jsonl"),
+    *("clf", "cef", "leef", "zeek", "bro", "syslog", "logfmt"),
+)
 
 
 def _flag(description: str) -> Attribute:
@@ -222,6 +225,8 @@ APPLICABLE: dict[str, tuple[set[str], set[str]]] = {
         ("clf", {"logFormat", "timeZone", "year"}, _TYPED),
         ("cef", _TIMES, {*_KEYED, "label"}),
         ("leef", {"delimiter", *_TIMES}, {*_KEYED, "label"}),
+        ("logfmt", _TIMES, _KEYED),
+        ("syslog", {"timeZone", "year"}, _TYPED - {"tsFormat"}),
         ("zeek", {"header", *_TIMES}, {*_KEYED, "optional"}),
         ("jsonl", _TIMES, _KEYED),
     )

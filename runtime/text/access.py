@@ -213,7 +213,9 @@ class AccessParser(LineParser[Item]):
             if user.startswith("- ") and "vhost" not in named:
                 kind = "combined" if re.search(":[0-9]+$", cells[0]) else "common"
                 advice = f'with a virtual host in front, set logFormat="vhost_{kind}"'
-            raise Mismatch(0, self.ENDS[0].name, f"fewer fields before the time ({advice})")
+            raise Mismatch(
+                0, self.ENDS[0].name, f"fewer fields before the time ({advice})"
+            )
 
     def _read_tail(
         self, line: str, plain: str, at: int, cells: list[str], starts: list[int]

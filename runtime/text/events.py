@@ -4,25 +4,30 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, ClassVar
 
 from ..parser import Item
-from .cells import Cell
-from .lines import LineParser, Mismatch
-from .time_formats import format_advice, strptime_pattern
-from .times import EpochCell, TimeCell
+from .lines import Mismatch
+from .pairs import PairParser, keep_all
 
 _HEADER_FIELD = re.compile(r"([^|\\]*(?:\\.[^|\\]*)*)\|", re.DOTALL)
 _HEADER_ESCAPE = re.compile(r"\\([|\\])")
 _CEF_START = re.compile(r"CEF: *([0-9]{1,4})\|")
-_CEF_KEY = re.compile(r" ([A-Za-z0-9_][A-Za-z0-9_.,\[\]()-]*)=")
+_KEY_PATTERN = r"[A-Za-z0-9_][A-Za-z0-9_.,\[\]()-]*"
+# A key, and the start of its value if that is in quotes up to the next key.
+_SPACED_KEY = re.compile(
+    rf' ({_KEY_PATTERN})=("[^"\\]*(?:\\.[^"\\]*)*"(?= +{_KEY_PATTERN}=|\Z))?', re.DOTALL
+)
+_CEF_ESCAPES = re.compile(r"\\([\\=nr]?)")
+_ONE_LINE_KEY = re.compile("user|proc|file|fname|path|dom|host", re.IGNORECASE)
+_WINDOWS_PATH = re.compile(r"\b[A-Z]:\\[nr]|^[a-z]:\\[nr]")
+_SECOND_EVENT = re.compile(
+    r"(?<!=)(?:CEF: *[0-9]\|(?:[^|]{0,1024}\|){6}|LEEF: *[12]\.0\|(?:[^|]{0,1024}\|){4})"
+)
 _CEF_HEADER = ("vendor", "product", "device_version", "class_id", "name", "severity")
 _LEEF_START = re.compile(r"LEEF: *([0-9]+(?:\.[0-9]+)?)\|")
 _LEEF_DELIMITER = re.compile(r"(?:0?[xX]([0-9a-fA-F]{1,4})|(.?))\|", re.DOTALL)
 _LEEF_HEADER = ("vendor", "product", "product_version", "event_id")
-_JAVA_LETTERS = dict(zip("yMdHhmsSaEzZXD", "YmdHIMSfpazzzj"))
-_JAVA_WORDS = {"yy": "%y", "MMM": "%b", "MMMM": "%b"}
 
 
 def _read_header(
@@ -46,123 +51,48 @@ def _read_header(
     return line, line[: first.start()], [first[1], *fields]
 
 
-def _unescape_cef(value: str) -> str:
-    return "\\".join(
-        part.replace("\\=", "=").replace("\\n", "\n").replace("\\r", "\r")
-        for part in value.split("\\\\")
-    )
+def _spaced_pairs(text: str) -> dict[str, str]:
+    """Pairs that each follow a space. What comes before the first has the empty key."""
+    lead, *parts = _SPACED_KEY.split(text)
+    values = [(it or "") + rest for it, rest in zip(parts[1::3], parts[2::3])]
+    return keep_all([("", lead), *zip(parts[::3], values)])
 
 
-@lru_cache(64)
-def _java_time(format: str, precise: bool, zone: str, year: int) -> Cell:
-    """The cell for a pattern of Java's SimpleDateFormat."""
+def _refuse_second_event(line: str, at: int) -> None:
+    """Its keys would mix with those of the first. One that is a value of its own may stay."""
+    found = _SECOND_EVENT.search(line, at)
+    if found and not line.count('"', at, found.start()) & 1:
+        raise Mismatch(found.start(), None, "a line end before the second event")
 
-    def part(found: re.Match[str]) -> str:
-        if found[2] is None:
-            return (found[0] if found[1] is None else found[1] or "'").replace(
-                "%", "%%"
+
+def _unescape_cef(pairs: dict[str, str]) -> None:
+    """Many senders do not escape, and then `\\n` in `C:\\new` is no line break."""
+    escapes = {k: set(_CEF_ESCAPES.findall(v)) for k, v in pairs.items() if "\\" in v}
+    is_careless = any("" in letters for letters in escapes.values())
+    for key, letters in escapes.items():
+        value = pairs[key]
+        may_be_plain = not letters & {"\\", "="} and (
+            is_careless or _ONE_LINE_KEY.search(key) or _WINDOWS_PATH.search(value)
+        )
+        if not ("" in letters or may_be_plain):
+            pairs[key] = "\\".join(
+                part.replace("\\=", "=").replace("\\n", "\n").replace("\\r", "\r")
+                for part in value.split("\\\\")
             )
-        return _JAVA_WORDS.get(found[0]) or f"%{_JAVA_LETTERS[found[2]]}"
-
-    if len(format) > 100:
-        raise ValueError
-    converted = re.sub(r"'([^']*)'|([A-Za-z])\2*|.", part, format)
-    try:
-        return TimeCell("", precise, strptime_pattern(converted), format, zone, year)
-    except re.error:  # a part is given twice
-        raise ValueError from None
 
 
-class EventTimeCell(TimeCell):
-    """Epoch milliseconds, ten digits of seconds, ISO 8601, or `Jan 31 2024 08:00:00 UTC`."""
-
-    kind = ""
-
-    def __init__(
-        self, name: str, precise: bool, zone: str = "UTC", year: int = 0, **options: Any
-    ) -> None:
-        parts = map(strptime_pattern, ("%b %d", " %Y", " %T", ".%f", " %Z"))
-        pattern = "{}(?:{})?{}(?:{})?(?:{})?".format(*parts)
-        example = "Jan 31 2024 08:00:00 UTC, or 1706688000000"
-        super().__init__(name, precise, pattern, example, zone, year, **options)
-        self._zone_name = zone
-        self._seconds = EpochCell(name, precise)
-        self._millis = EpochCell(name, precise, millis=True)
-        self._iso = TimeCell(name, precise, zone=zone)
-
-    def read(self, text: str, format: str = "") -> Any:
-        text = text.strip(self.trim)
-        if text in self.blanks:
-            return self.blanks[text]
-        if text.isdigit() and "y" not in format:
-            return (self._seconds if len(text) == 10 else self._millis).read(text)
-        if format:
-            return _java_time(format, self.precise, self._zone_name, self.year).read(
-                text
-            )
-        return self.convert(text) if self.fullmatch(text) else self._iso.read(text)
-
-    def expected_for(self, text: str) -> str:
-        advice = format_advice(text)
-        return f"{self.expected} ({advice})" if advice else super().expected_for(text)
-
-
-class EventParser(LineParser[Item]):
-    LAYOUT = True
-    RECORD: ClassVar[type]
-    # The typed fields: a key, whether it is a label's text instead, and the cell.
-    KEYS: ClassVar[Sequence[tuple[str, bool, Cell]]] = ()
-
-    def _guess(self, text: str, count: int, doubts: set[int]) -> list[Any] | None:
-        records: list[Any] = []
-        lines = iter(text.split("\n")[:-1])
-        while len(records) < count:
-            try:
-                records.extend(map(self._parse_line, lines))
-            except Mismatch:
-                doubts.add(len(records))
-                records.append(None)
-        return records
-
-    def _typed(self, line: str, pairs: dict[str, str]) -> list[Any]:
-        """The values of the typed fields, which leave `pairs`."""
-        values, used = [], []
-        for key, labelled, cell in self.KEYS:
-            if labelled:
-                labels = (k for k, v in pairs.items() if v == key and k[-5:] == "Label")
-                key = next(labels, "")[:-5]
-            if (text := pairs.get(key)) is None:
-                values.append(cell.absent)
-                continue
-            used.append(key)
-            format = pairs.get("devTimeFormat") if key == "devTime" else None
-            try:
-                if format and isinstance(cell, EventTimeCell):
-                    values.append(cell.read(text, format))
-                else:
-                    values.append(cell.read(text))
-            except (ValueError, KeyError, ArithmeticError):
-                at = line.rfind(f"{key}=") + len(key) + 1
-                expected = (
-                    f"a time like {format[:100]}" if format else cell.expected_for(text)
-                )
-                raise Mismatch(at, cell.name, expected, text) from None
-        for key in used:
-            pairs.pop(key, None)
-        return values
-
-
-class CefParser(EventParser[Item]):
+class CefParser(PairParser[Item]):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self._known_keys: set[str] = set()
 
     def _find_pairs(self, text: str) -> dict[str, str]:
-        """What comes before the first key has the empty one."""
-        parts = ["", *_CEF_KEY.split(text)]
-        if len(self._known_keys) < 1024:
-            self._known_keys.update(key for key in parts[2:200:2] if len(key) < 100)
-        return dict(zip(parts[::2], parts[1::2]))
+        pairs = _spaced_pairs(text)
+        if len(self._known_keys) < 1024 and len(pairs) < 256:
+            self._known_keys.update(
+                k for k in pairs if 0 < len(k) < 100 and "#" not in k
+            )
+        return pairs
 
     def _parse_line(self, line: str) -> Any:
         fields: list[Any] = line.split("|", 7)
@@ -174,6 +104,8 @@ class CefParser(EventParser[Item]):
             line, prefix, fields = _read_header(line, "CEF", _CEF_START, _CEF_HEADER)
             fields[0] = int(fields[0])
         rest = fields.pop()
+        if "|" in rest:
+            _refuse_second_event(line, len(line) - len(rest))
         text = f" {rest}".rstrip(" \t\r")
         # Quicker than the pattern, while each `=` follows a key that was met before.
         pairs: dict[str, str] = {}
@@ -182,68 +114,65 @@ class CefParser(EventParser[Item]):
         for piece in pieces:
             pairs[key], space, key = piece.rpartition(" ")
             if key not in known or not space:
-                pairs = self._find_pairs(text)
                 break
         else:
             pairs[key] = last
+        if len(pairs) <= len(pieces) or '"' in text:
+            pairs = self._find_pairs(text)
         if (lead := pairs.pop("")) and lead.strip(" "):
             raise Mismatch(len(line) - len(rest), "extension", "a key and `=`")
         if escaped:
-            for key, value in pairs.items():
-                if "\\" in value:
-                    pairs[key] = _unescape_cef(value)
+            _unescape_cef(pairs)
         if self.KEYS:
             fields += self._typed(line, pairs)
         return tuple.__new__(self.RECORD, [prefix, *fields, pairs])
 
 
-class LeefParser(EventParser[Item]):
+class LeefParser(PairParser[Item]):
     DELIMITER: ClassVar[str] = ""  # in place of what the lines say
 
     def _parse_line(self, line: str) -> Any:
-        fields = line.split("|", 5)
+        fields: list[Any] = line.split("|", 5)
         prefix, _, fields[0] = fields[0].partition("LEEF:")
         is_plain = len(fields) == 6 and "\\" not in line and '"' not in prefix
         if not (is_plain and fields[0] in ("1.0", "2.0")):
             line, prefix, fields = _read_header(line, "LEEF", _LEEF_START, _LEEF_HEADER)
-        rest, delimiter = fields[5], "\t"
-        if fields[0][0] != "1" and (named := _LEEF_DELIMITER.match(rest)):
-            delimiter = chr(int(named[1], 16)) if named[1] else named[2] or "\t"
-            rest = rest[named.end() :]
+        rest, delimiter = fields.pop(), "\t"
+        if "|" in rest:
+            _refuse_second_event(line, len(line) - len(rest))
+            if fields[0][0] != "1" and (named := _LEEF_DELIMITER.match(rest)):
+                delimiter = chr(int(named[1], 16)) if named[1] else named[2] or "\t"
+                rest = rest[named.end() :]
         delimiter = self.DELIMITER or delimiter
         pairs = {}
-        for piece in rest.split(delimiter):
+        pieces = rest.split(delimiter)
+        for piece in pieces:
+            key, equals, pairs[key] = piece.partition("=")
+            if not equals:
+                pairs.clear()
+                break
+        if not 1 < len(pairs) == len(pieces):
+            pairs = self._any_pairs(rest, delimiter, len(line) - len(rest))
+        if self.KEYS:
+            fields += self._typed(line, pairs)
+        return tuple.__new__(self.RECORD, [prefix, *fields, pairs])
+
+    def _any_pairs(self, text: str, delimiter: str, at: int) -> dict[str, str]:
+        """A piece without `=` belongs to the value before it."""
+        if delimiter == "\t" and not self.DELIMITER and "\t" not in text.rstrip("\t"):
+            if "#011" in text:  # as rsyslog writes a tab
+                delimiter = "#011"
+            elif text.count("=") > 1:
+                spaced = _spaced_pairs(f" {text}".rstrip(" \t"))
+                if not spaced.pop("").strip(" ") and len(spaced) > 1:
+                    return {key: value.rstrip(" ") for key, value in spaced.items()}
+        items: list[tuple[str, list[str]]] = []
+        for piece in filter(None, text.split(delimiter)):
             key, equals, value = piece.partition("=")
             if equals:
-                pairs[key] = value
-            elif piece:
-                pairs = _joined_pairs(rest, delimiter, len(line) - len(rest))
-                break
-        version, vendor, product, release, event, _ = fields
-        values: tuple[Any, ...] = (
-            prefix,
-            version,
-            vendor,
-            product,
-            release,
-            event,
-            pairs,
-        )
-        if self.KEYS:
-            values = (*values[:-1], *self._typed(line, pairs), pairs)
-        return tuple.__new__(self.RECORD, values)
-
-
-def _joined_pairs(text: str, delimiter: str, at: int) -> dict[str, str]:
-    """A piece without `=` belongs to the value before it."""
-    values: dict[str, list[str]] = {}
-    latest = None
-    for piece in filter(None, text.split(delimiter)):
-        key, equals, value = piece.partition("=")
-        if equals:
-            latest = values[key] = [value]
-        elif latest is None:
-            raise Mismatch(at, "attributes", "a key and `=`")
-        else:
-            latest.append(piece)
-    return {key: delimiter.join(pieces) for key, pieces in values.items()}
+                items.append((key, [value]))
+            elif items:
+                items[-1][1].append(piece)
+            else:
+                raise Mismatch(at, "attributes", "a key and `=`")
+        return keep_all((key, delimiter.join(pieces)) for key, pieces in items)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from itertools import chain, islice, repeat
 from typing import Any, ClassVar, NoReturn
 
+from ..checkpoints import restored_like
 from ..parser import Item
 from .cells import CELL_ERRORS, Cell, Column, convert_column, finite_floats
 from .columns import make_records
+from .json_keys import KeyPath, first_names, has_key, missing_key_note
 from .lines import LineParser, Mismatch
 
 _NULL = type(None)
@@ -87,7 +89,7 @@ class BooleanShape(Shape):
 
 
 class IntegerShape(Shape):
-    kinds = frozenset([int])
+    kinds = frozenset([int, float, Decimal])
 
     def __init__(self, name: str, low: int, high: int, absent: Any = None) -> None:
         super().__init__(name, absent)
@@ -97,7 +99,14 @@ class IntegerShape(Shape):
     def _convert(self, values: Column, found: set[type]) -> Column:
         if min(values) < self.low or max(values) > self.high:
             raise ValueError
-        return values
+        return values if found == {int} else list(map(_whole_number, values))
+
+
+def _whole_number(number: Any) -> int:
+    """From 2**53 on, a float may not be what was written."""
+    if number != int(number) or (type(number) is float and abs(number) >= 2**53):
+        raise ValueError
+    return int(number)
 
 
 class FloatShape(Shape):
@@ -206,6 +215,17 @@ class ObjectShape(Shape):
         return make_records(self.record, columns)
 
 
+def _key_paths(shape: Any, above: KeyPath) -> Iterator[KeyPath]:
+    if shape.kind == "object":
+        for key, member in shape.members:
+            yield [*above, key]
+            yield from _key_paths(member, [*above, key])
+    elif shape.kind in ("list", "map"):
+        yield from _key_paths(
+            shape.item, above if shape.kind == "list" else [*above, None]
+        )
+
+
 def _refuse_constant(word: str) -> NoReturn:
     raise Mismatch(0, None, "a JSON value", word).because("syntax")
 
@@ -220,6 +240,37 @@ class JsonParser(LineParser[Item]):
         super().__init__(**options)
         self._decoder = partial(json.JSONDecoder, parse_float=type(self).FRACTION)
         self._load_line = self._decoder(parse_constant=_refuse_constant).decode
+
+    def _reset(self) -> None:
+        super()._reset()
+        self._unseen = list(_key_paths(self.LAYOUT, []))  # in this window
+        self._names: list[str] = []
+        self._counted = sum(self._counts)  # before this window
+
+    def _save(self) -> Any:
+        keys = [self._unseen, self._names, self._counted]
+        return {"keys": keys, "rest": super()._save()}
+
+    def _load(self, state: Any) -> None:
+        if isinstance(state, list):  # it does not say which keys had come
+            state = {"keys": [[], [], 0], "rest": state}
+        unseen, names, counted = state["keys"]
+        self._unseen = [path for path in self._unseen if path in unseen]
+        self._names = [restored_like("", name) for name in names]
+        self._counted = restored_like(0, counted)
+        super()._load(state["rest"])
+
+    def _consume(self, data: bytes, end: int, final: bool, out: list[Item]) -> int:
+        used = super()._consume(data, end, final, out)
+        if self._unseen and used:
+            lines = self._as_utf8(data[:used])
+            self._unseen = [path for path in self._unseen if not has_key(lines, path)]
+            self._names = self._names or first_names(lines)
+        if final and not self._paused and (count := sum(self._counts) - self._counted):
+            for path in self._unseen:
+                if not any(path[:n] in self._unseen for n in range(len(path))):
+                    self._note(missing_key_note(path, self._names), count)
+        return used
 
     def _parse_line(self, line: str) -> Any:
         try:

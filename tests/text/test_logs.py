@@ -123,7 +123,7 @@ def test_format_strings(define, read):
         (r"msg=x\=1\nnext dst=", {"msg": "x=1\nnext", "dst": ""}),
         ("request=/q?a=1&b=2 key=QQ==", {"request": "/q?a=1&b=2", "key": "QQ=="}),
         (r"path=C:\\new user=CORP\bob", {"path": r"C:\new", "user": r"CORP\bob"}),
-        ("a=1\tb=2 a.b[0]=x a.b[0]=y", {"a": "1\tb=2", "a.b[0]": "y"}),
+        ("a=1\tb=2 a.b[0]=x a.b[0]=y", {"a": "1\tb=2", "a.b[0]": "x", "a.b[0]#2": "y"}),
     ],
 )
 def test_cef_extensions(text, pairs, read):
@@ -266,7 +266,7 @@ def test_typed_json(define, read):
         n={"attrFieldName": "a.n", "defaultValue": 3},
     )
     good = '{"x":1,"x":2,"t":60,"u":{"tags":["a",null]},"m":{"k":true},"any":[1],"z":0}'
-    bad = ['{"a.n":true}', '{"a.n":1.0}', '{"a.n":128}', '{"x":1e999}', '{"x":"1"}']
+    bad = ['{"a.n":true}', '{"a.n":1.5}', '{"a.n":128}', '{"x":1e999}', '{"x":"1"}']
     bad += ['{"u":{"tags":[1]}}', '{"t":"soon"}', "[]", "{} {}", "[" * 5000]
     records, drops = read(definition, "\n".join([good, '{"a.n":null}', *bad]))
     minute = datetime(1970, 1, 1, 0, 1, tzinfo=UTC)

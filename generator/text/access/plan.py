@@ -49,8 +49,7 @@ def plan_access(declared: Node, plan: TextPlan, report: Report) -> None:
         return
     record = plan.add_record(declared.with_children(nodes))
     fields = [
-        (sources[n.name], _cell(n, format.escape, is_clf))
-        for n in record.children
+        (sources[n.name], _cell(n, format.escape, is_clf)) for n in record.children
     ]
     steps = scanning.steps
     layout = (Source(record.type.python), fields, steps_pattern(steps))

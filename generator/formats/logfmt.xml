@@ -1,0 +1,1 @@
+<text format="logfmt" description="Lines of key=value pairs."/>

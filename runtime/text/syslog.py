@@ -1,0 +1,171 @@
+"""Syslog: RFC 5424, RFC 3164, and the files that syslog daemons and journalctl write."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import compress, repeat
+from operator import not_
+from typing import Any
+
+from ..parser import Item
+from .cells import Cell, Column, convert_column
+from .columns import make_records
+from .lines import LineParser, Mismatch
+from .pairs import keep_all
+
+SYSLOG_TIME = (
+    "(?:(?P<b>[A-Za-z]{3}) {1,2}(?P<d>[0-9]{1,2})(?: (?P<Y>[0-9]{4}))? "
+    "|(?P<Y_1>[0-9]{4})-(?P<m>[0-9]{2})-(?P<d_1>[0-9]{2})[T ])"
+    "(?P<H>[0-9]{2}):(?P<M>[0-9]{2}):(?P<S>[0-9]{2})(?:[.,](?P<f>[0-9]{1,9}))?"
+    "(?:(?P<z>Z|[+-][0-9]{2}:?[0-9]{2})| (?P<Y_2>(?:19|20)[0-9]{2}))?"
+)
+_FACILITIES = (
+    *(
+        "kern",
+        "user",
+        "mail",
+        "daemon",
+        "auth",
+        "syslog",
+        "lpr",
+        "news",
+        "uucp",
+        "cron",
+    ),
+    *("authpriv", "ftp", "ntp", "security", "console", "clock"),
+    *(f"local{number}" for number in range(8)),
+)
+_SEVERITIES = ("emerg", "alert", "crit", "err", "warn", "notice", "info", "debug")
+_PRIORITY_PARTS = [
+    {None: None, **{str(number): divmod(number, 8)[part] for number in range(192)}}
+    for part in (0, 1)
+]
+_PRIORITY = "(?:<([0-9]{1,3})>)?"
+_DATA_NAME = r'[^ \]="\n]+'
+_DATA_TEXT = r'[^"\\\n]*(?:\\.[^"\\\n]*)*'
+_DATA_PART = re.compile(rf'\[({_DATA_NAME})| ({_DATA_NAME})="({_DATA_TEXT})"')
+_DATA_ESCAPE = re.compile(r'\\([\\"\]])')
+_WORD_OR_NIL = r"(?:-|([^ \n]+)) "
+_MODERN_HEAD = (
+    f"1 {_WORD_OR_NIL * 5}"
+    rf'(?:-|((?:\[{_DATA_NAME}(?: {_DATA_NAME}="{_DATA_TEXT}")*\])+))(?: |(?=\n)|\Z)'
+)
+# A count of bytes in front is how TCP frames messages.
+_LINE_START = re.compile(f"(?:[0-9]{{1,6}} (?=<))?{_PRIORITY}")
+_MODERN_START = re.compile("1 (?:- |[0-9]{4}-)")
+_MODERN = re.compile(_MODERN_HEAD)
+_TIME_IN_FRONT = re.compile(rf" ?({SYSLOG_TIME})(?::? +|:?\Z)")
+_ORIGIN = re.compile(
+    r"(?:([^ \n]*[^ :\n]|[^ \n]*::)(?: |(?=\n)|\Z))?"
+    rf"(?:<?({'|'.join(_FACILITIES)})\.({'|'.join(_SEVERITIES)})(?:ing)?>? )?"
+    r"(?:([^ :\[\n]+)(?:\[([^] \n]+)\](?::? |:|\Z)|:(?: |(?=\n)|\Z)))?"
+)
+_JOURNAL_REMARK = re.compile(r"-- .* --")
+# Whole lines of the two usual kinds. Any other line leaves all groups empty.
+_MODERN_LINES = re.compile(rf"{_PRIORITY}{_MODERN_HEAD}(.*)\n|.*\n")
+_CLASSIC_LINES = re.compile(
+    rf"{_PRIORITY}([A-Z][a-z][a-z] [ 0-9][0-9] [0-9:.]+|[0-9-]{{10}}T[^ \n]+) "
+    r"(?![0-9]{4} )([^ \n]+)(?<!:) ([^ :\[\n]+)(?:\[([0-9]+)\])?: (.*)\n|.*\n"
+)
+
+
+def _structured_data(text: str | None) -> dict[str, dict[str, str]] | None:
+    if text is None:
+        return None
+    elements: list[tuple[str, list[tuple[str, str]]]] = []
+    for element, name, value in _DATA_PART.findall(text):
+        if element:
+            elements.append((element, []))
+        else:
+            plain = _DATA_ESCAPE.sub(r"\1", value) if "\\" in value else value
+            elements[-1][1].append((name, plain))
+    return keep_all([(element, keep_all(items)) for element, items in elements])
+
+
+def _look_up(values: dict[Any, Any], keys: Column) -> Column:
+    return list(map(values.__getitem__, keys))
+
+
+def _read_present(cell: Cell, texts: Column) -> Column:
+    """None is a missing value."""
+    if cell.kind == "text" and cell.absent is None:
+        return texts
+    if None not in texts:
+        return cell.read_all(texts)
+    present = [text for text in texts if text is not None]
+    values = iter(cell.read_all(present) if present else ())
+    return [cell.absent if text is None else next(values) for text in texts]
+
+
+class SyslogLayout:
+    """`cells` are those of the time, the host, the app, the pid and the message id."""
+
+    def __init__(self, record: type, cells: Sequence[Cell]) -> None:
+        self.record, self.cells = record, cells
+
+    def guess(
+        self, text: str, count: int, doubts: set[int], inputs: dict[str, Any]
+    ) -> list[Any] | None:
+        is_modern = re.match(rf"{_PRIORITY}1 ", text)
+        pattern = _MODERN_LINES if is_modern else _CLASSIC_LINES
+        parts, step = pattern.split(text), pattern.groups + 1
+        priorities, *texts, messages = (parts[at::step] for at in range(1, step))
+        if None in messages:
+            doubts.update(i for i, message in enumerate(messages) if message is None)
+        if is_modern:
+            doubts.update(compress(range(count), map(not_, texts[0])))
+        data = map(_structured_data, texts.pop()) if is_modern else repeat(None)
+        columns: list[Iterable[Any]] = [repeat(None), repeat(None)]
+        if any(priorities):
+            readers = (partial(_look_up, part) for part in _PRIORITY_PARTS)
+            columns = [convert_column(read, priorities, doubts) for read in readers]
+        columns += (
+            convert_column(partial(_read_present, cell), column, doubts)
+            for cell, column in zip(self.cells, texts)
+        )
+        columns += (repeat(cell.absent) for cell in self.cells[len(texts) :])
+        return make_records(self.record, [*columns, data, messages])
+
+
+class SyslogParser(LineParser[Item]):
+    def _parse_line(self, line: str) -> Any:
+        start = _LINE_START.match(line)
+        assert start
+        at, data = start.end(), None
+        priority: tuple[int | None, int | None] = (None, None)
+        if start[1]:
+            if int(start[1]) > 191:
+                raise Mismatch(start.start(1), "facility", "a priority from 0 to 191")
+            priority = divmod(int(start[1]), 8)
+        spans = [(-1, -1)] * 5
+        if _MODERN_START.match(line, at):
+            if not (found := _MODERN.match(line, at)):
+                expected = (
+                    'the five fields of RFC 5424, then `-` or `[id name="value"]`'
+                )
+                raise Mismatch(at + 2, None, expected)
+            spans, at = list(map(found.span, range(1, 6))), found.end()
+            data = _structured_data(found[6])
+        elif stamp := _TIME_IN_FRONT.match(line, at):
+            origin = _ORIGIN.match(line, stamp.end())
+            assert origin
+            if stamp["Y_1"] and " " in stamp[1] and not (origin[4] or start[1]):
+                expected = "a host and `app:` (another layout needs its own definition)"
+                raise Mismatch(stamp.end(), "app", expected)
+            if origin[2] and not start[1]:
+                priority = _FACILITIES.index(origin[2]), _SEVERITIES.index(origin[3])
+            spans[:4] = stamp.span(1), *map(origin.span, (1, 4, 5))
+            at = origin.end()
+        elif _JOURNAL_REMARK.fullmatch(line):
+            return None
+        elif not start[1]:  # with a priority, RFC 3164 makes all the rest the message
+            expected = "`<priority>`, or a time like Jan 31 08:00:00"
+            advice = "for messages of several lines see recordStart"
+            raise Mismatch(0, "time", f"{expected} ({advice})")
+        values = [
+            cell.absent if first < 0 else cell.read_at(line[first:stop], first)
+            for cell, (first, stop) in zip(self._layout.cells, spans)
+        ]
+        return tuple.__new__(self._layout.record, (*priority, *values, data, line[at:]))

@@ -1,0 +1,83 @@
+import logging.handlers
+import socket
+from datetime import UTC, datetime
+
+import pytest
+
+import recordsmith
+
+WRITTEN = datetime(2024, 2, 10, tzinfo=UTC)
+EIGHT = datetime(2024, 1, 31, 8, tzinfo=UTC)
+AT = "Jan 31 08:00:00"
+LINES = {
+    f"{AT} box sshd[12]: a: b": {"host": "box", "app": "sshd", "pid": "12", "message": "a: b"},
+    f"<34>{AT} box su: ": {"facility": 4, "severity": 2, "host": "box", "app": "su"},
+    f"<13>{AT} su[7]: x": {"facility": 1, "severity": 5, "app": "su", "pid": "7", "message": "x"},
+    f"{AT} box last message repeated": {"host": "box", "message": "last message repeated"},
+    f"{AT} box CEF:0|a": {"host": "box", "message": "CEF:0|a"},
+    f"{AT} box cron.warn crond[1]: x": {
+        "facility": 9, "severity": 4, "host": "box", "app": "crond", "pid": "1", "message": "x"},
+    "Jan 31 2024 08:00:00 fw : x": {"host": "fw", "message": ": x"},
+    "Dec  1 08:00:00 box a: x": {
+        "time": EIGHT.replace(2023, 12, 1), "host": "box", "app": "a", "message": "x"},
+    "2024-01-31T09:00:00.000007+01:00 ::1 postfix/smtpd[3]: x": {
+        "time": EIGHT.replace(microsecond=7), "host": "::1", "app": "postfix/smtpd", "pid": "3", "message": "x"},
+    "2024-01-31T03:00:00-0500 box kernel: [1.5] x": {"host": "box", "app": "kernel", "message": "[1.5] x"},
+    "<189>12: *Mar 1: %SYS": {"facility": 23, "severity": 5, "time": None, "message": "12: *Mar 1: %SYS"},
+    "<0>1 - - - - - -": {"facility": 0, "severity": 0, "time": None},
+    '<165>1 2024-01-31T08:00:00Z h a p ID [x@1 a="1" b="]"][y] [text]': {
+        "facility": 20, "severity": 5, "host": "h", "app": "a", "pid": "p", "msgid": "ID",
+        "data": {"x@1": {"a": "1", "b": "]"}, "y": {}}, "message": "[text]"},
+    '60 <8>1 2024-01-31T08:00:00Z - - - - [x ip="\\"\\]\\n" ip="2"] \ufeffé': {
+        "facility": 1, "severity": 0, "data": {"x": {"ip": '"]\\n', "ip#2": "2"}}, "message": "é"},
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("line", LINES)
+def test_fields_in_both_engines(line):
+    module = recordsmith.load_arrow("syslog")
+    empty = dict.fromkeys(module.rows.Record._fields)
+    expected = empty | {"time": EIGHT, "message": ""} | LINES[line]
+    data = f"{line}\n".encode() * 1000
+    records = module.rows.read(data, file_time=WRITTEN)
+    assert [record._asdict() for record in records] == [expected] * 1000
+    table = module.read(data, file_time=WRITTEN).read_all()
+    assert table.to_pylist(maps_as_pydicts="strict") == [expected] * 1000
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("  File x.py, line 1", "recordStart"),
+        (f"<192>{AT} box a: x", "0 to 191"),
+        ("Apr 31 08:00:00 box a: x", "a time like"),
+        ('<1>1 - h a - - [x a="1] y', "RFC 5424"),
+        ("2024-01-31 08:00:00 status installed libc6:amd64", "its own definition"),
+    ],
+)
+def test_other_lines_are_dropped(line, cause, read):
+    records, (drop,) = read("syslog", f"-- Boot 5f --\n{line}")
+    assert not records and cause in drop.message
+
+
+def test_a_definition_gives_year_zone_types_and_record_starts(define, read):
+    definition = define(
+        "pid:uint32",
+        format="syslog",
+        year=2024,
+        timeZone="Europe/Oslo",
+        recordStart="[A-Z][a-z]{2} ",
+    )
+    (record,), _ = read(definition, "Jan 31 09:00:00 box a[7]: failed\n  at line 1\n")
+    assert (record.time, record.pid) == (EIGHT, 7)
+    assert record.message == "failed\n  at line 1"
+
+
+def test_what_pythons_own_handler_sends(read):
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 0))
+        handler = logging.handlers.SysLogHandler(server.getsockname(), "local3")
+        handler.emit(logging.makeLogRecord({"msg": "disk full", "levelname": "ERROR"}))
+        handler.close()
+        (record,), _ = read("syslog", server.recv(999))
+    assert (record.facility, record.severity, record.message) == (19, 3, "disk full")
