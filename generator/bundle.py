@@ -206,6 +206,7 @@ def _import_block(imports: set[_Import]) -> str:
             key=lambda i: (
                 bool(i.name),
                 i.module.lower(),
+                bool(i.alias),
                 _import_order(i.name or "_"),
                 i.alias,
             ),

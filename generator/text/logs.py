@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...runtime.text.pairs import EventTimeCell
-from ...runtime.text.syslog import SyslogLayout
+from ...runtime.text.logs.pairs import EventTimeCell
+from ...runtime.text.logs.syslog import SyslogLayout
 from ...runtime.text.times import TimeCell
 from .. import types
 from ..diagnostics import Report

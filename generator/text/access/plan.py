@@ -5,7 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from ....runtime.text.access import AccessLayout, ItemsCell, RemainderCell, StatusCell
+from ....runtime.text.logs.access import (
+    AccessLayout,
+    ItemsCell,
+    RemainderCell,
+    StatusCell,
+)
 from ... import types
 from ...diagnostics import Report
 from ...spl import parse_type

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from ....runtime.text.access import LogEnd
+from ....runtime.text.logs.access import LogEnd
 from ....runtime.text.time_formats import strptime_pattern
 from ..cells import Call, fixed_width
 from ..steps import LIST_PATTERN, Step

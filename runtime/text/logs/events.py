@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from ..parser import Item
-from .lines import Mismatch
+from ...parser import Item
+from ..lines import Mismatch
 from .pairs import PairParser, keep_all
 
 _HEADER_FIELD = re.compile(r"([^|\\]*(?:\\.[^|\\]*)*)\|", re.DOTALL)

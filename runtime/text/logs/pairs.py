@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, ClassVar, TypeVar
 
-from ..parser import Item
-from .cells import CELL_ERRORS, Cell
-from .lines import LineParser, Mismatch
-from .time_formats import strptime_pattern
-from .times import EpochCell, TimeCell
+from ...parser import Item
+from ..cells import CELL_ERRORS, Cell
+from ..lines import LineParser, Mismatch
+from ..time_formats import strptime_pattern
+from ..times import EpochCell, TimeCell
 
 _JAVA_LETTERS = dict(zip("yMdHhmsSaEzZXD", "YmdHIMSfpazzzj"))
 _JAVA_WORDS = {"yy": "%y", "MMM": "%b", "MMMM": "%b"}

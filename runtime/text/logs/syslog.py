@@ -9,10 +9,10 @@ from itertools import compress, repeat
 from operator import not_
 from typing import Any
 
-from ..parser import Item
-from .cells import Cell, Column, convert_column
-from .columns import make_records
-from .lines import LineParser, Mismatch
+from ...parser import Item
+from ..cells import Cell, Column, convert_column
+from ..columns import make_records
+from ..lines import LineParser, Mismatch
 from .pairs import keep_all
 
 SYSLOG_TIME = (

@@ -6,8 +6,8 @@ import json
 import re
 from typing import Any
 
-from ..parser import Item
-from .lines import Mismatch
+from ...parser import Item
+from ..lines import Mismatch
 from .pairs import PairParser, keep_all
 
 _FIRST_KEY = re.compile(r'(?<!\S)[^\s="]+=', re.ASCII)

@@ -8,9 +8,9 @@ from functools import partial
 from itertools import accumulate
 from typing import Any, ClassVar
 
-from ..checkpoints import restored_like
-from ..parser import Item
-from .cells import (
+from ...checkpoints import restored_like
+from ...parser import Item
+from ..cells import (
     Cell,
     ChoiceCell,
     Column,
@@ -19,9 +19,9 @@ from .cells import (
     TextCell,
     byte_unescaper,
 )
-from .columns import SplitLayout
-from .lines import LineParser, Mismatch
-from .times import EpochCell
+from ..columns import SplitLayout
+from ..lines import LineParser, Mismatch
+from ..times import EpochCell
 
 MAX_ZEEK_COLUMNS = 4096
 unescape_zeek = byte_unescaper({b"\\": b"\\"})

@@ -9,10 +9,10 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, ClassVar, NamedTuple
 
-from ..parser import Item
-from .cells import Cell, Column, byte_unescaper
-from .columns import PatternLayout, split_columns
-from .lines import LineParser, Mismatch
+from ...parser import Item
+from ..cells import Cell, Column, byte_unescaper
+from ..columns import PatternLayout, split_columns
+from ..lines import LineParser, Mismatch
 
 unescape_access = byte_unescaper(
     {b'"': b'"', b"\\": b"\\", b"n": b"\n", b"r": b"\r", b"t": b"\t"}
