@@ -13,7 +13,7 @@ from .process import abandon_standard_output
 
 _COMMANDS = (
     *("validate", "generate", "parse", "inspect", "diff", "encode", "sample"),
-    *("run", "status", "forget"),
+    *("run", "status", "pause", "resume", "forget"),
 )
 _EXTRAS = {
     **dict.fromkeys(("numba", "numpy", "pyarrow"), "arrow"),
@@ -50,7 +50,7 @@ class _Commands(click.Group):
             if extra is None:
                 raise
             if (
-                ctx.invoked_subcommand in ("run", "status", "forget")
+                ctx.invoked_subcommand in ("run", "status", "pause", "resume", "forget")
                 and extra == "arrow"
             ):
                 extra = "pipeline"

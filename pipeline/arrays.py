@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from decimal import Decimal
 from itertools import chain
 from typing import Any
 
@@ -132,22 +133,32 @@ def _column(values: list[Any], known: pa.DataType | None) -> pa.Array:
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {str}:
         return array_from_values(values, pa.string(), "", {})
-    if known is not None and (float not in kinds or pa.types.is_floating(known)):
-        with suppress(pa.ArrowException, OverflowError, TypeError):
+    if known is not None:
+        with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
             if pa.types.is_timestamp(known) and all(
                 issubclass(k, datetime) for k in kinds
             ):
                 return array_from_values(values, known, "", {})
-            if not pa.types.is_nested(known) or not kinds:
-                return pa.array(values, known)
-            # Converting straight to a nested type would drop new fields and fractions.
-            exact = pa.array(values, known)
-            if exact.to_pylist() == values:
+            # Arrow cuts off fractions and drops new fields without a word.
+            exact = pa.array(values, known) if _may_fit(kinds, known) else None
+            if exact is not None and (
+                not kinds
+                or (kinds == {int} and pa.types.is_integer(known))
+                or (kinds == {float} and known == pa.float64())
+                or exact.to_pylist() == values
+            ):
                 return exact
     try:
         return pa.array(values)
     except OverflowError:
         return pa.array(values, pa.uint64())
+
+
+def _may_fit(kinds: set[type], known: pa.DataType) -> bool:
+    """2.0 equals 2, but a float that is whole in this file will not be in the next."""
+    if any(issubclass(kind, float) for kind in kinds):
+        return bool(pa.types.is_floating(known))
+    return not (Decimal in kinds and pa.types.is_integer(known))
 
 
 def common_schema(one: pa.Schema, other: pa.Schema) -> pa.Schema:

@@ -7,6 +7,8 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, wait
+from contextlib import nullcontext
+from dataclasses import replace
 from itertools import count
 
 from ..generator.loading import ParserFiles
@@ -18,6 +20,7 @@ from .errors import BadFile, PipelineError, describe
 from .intake.scanning import Arrival, Intake
 from .intake.settling import is_unchanged
 from .lookups.manager import LookupManager
+from .steps.schemas import Schemas, open_type_fault
 from .workers.orders import Order, Prepared, Result
 from .workers.pools import Call, Workers
 
@@ -44,6 +47,7 @@ class Coordinator:
         self._seed = storage.ledger.seed
         self._ids = count(storage.ledger.fact("last_id", 0) + 1)
         self._decider = Decider(config, storage.ledger, storage.keys)
+        self.schemas = Schemas(storage.ledger)
         self.intake = Intake(config)
         self.lookups = LookupManager(
             config, storage.ledger, storage.journal, workers, say
@@ -60,6 +64,8 @@ class Coordinator:
 
     def advance(self, timeout: float) -> None:
         """Do what can be done, or else wait a while for a worker."""
+        if not (self._committable() or self._decidable()):
+            self._workers.work()
         futures = [
             f for f in (self.lookups.future, *(job.future for job in self.jobs)) if f
         ]
@@ -76,6 +82,12 @@ class Coordinator:
                 break
         self._commit()
 
+    def undecide(self) -> None:
+        """The history is about to change, so no decision may rest on it."""
+        for job in self.jobs:
+            if job.verdict:
+                job.undecide()
+
     def _has_room(self) -> bool:
         """Small files go many at a time, so that they share commits."""
         share = len(self.jobs) / self._workers.capacity
@@ -86,7 +98,8 @@ class Coordinator:
 
     def _start(self, arrival: Arrival) -> Job:
         try:
-            file, reader = self.intake.identify(arrival)
+            with self._workers.watchdog.watching(repeatable=False):
+                file, reader = self.intake.identify(arrival)
         except BadFile as error:
             return Job(arrival, result=Result("invalid", str(error)))
         known: frozenset[str] = frozenset()
@@ -99,16 +112,12 @@ class Coordinator:
         order = Order(
             self._config, reader, parser, file, folder, versions, known, self._seed
         )
-        task = "prepare" if self._config.has_context else "process"
         numbers = {
             name: facts["version"] for name, facts in self.lookups.current.items()
         }
-        return Job(
-            arrival,
-            order,
-            numbers,
-            self._workers.submit(Call("workers.chain", task, (order,))),
-        )
+        job = Job(arrival, order, numbers)
+        self._submit(job)
+        return job
 
     def _collect(self) -> None:
         for job in self.jobs:
@@ -147,27 +156,57 @@ class Coordinator:
     def _decide(self, job: Job) -> None:
         assert job.prepared
         earlier = [j.verdict for j in self.jobs if j.verdict and j.group == job.group]
+        watch = self._workers.watchdog.watching
         try:
-            job.verdict = self._decider.decide(next(self._ids), job.prepared, earlier)
+            with watch() if self._config.context else nullcontext():
+                verdict = self._decider.decide(next(self._ids), job.prepared, earlier)
         except (OSError, PipelineError, sqlite3.Error):
             raise
         except Exception as error:
             job.result = Result("failed", describe(error))
             return
-        arguments = job.order, job.prepared, job.verdict.decision
-        job.future = self._workers.submit(Call("workers.chain", "deliver", arguments))
+        job.verdict = verdict
+        self._submit(job)
+
+    def _submit(self, job: Job) -> None:
+        """Start the job's next task, or its last one again."""
+        assert job.order
+        job.order, job.result = replace(job.order, schemas=self.schemas.fixed), None
+        task = "prepare" if self._config.has_context else "process"
+        call = Call("workers.chain", task, (job.order,))
+        if job.verdict:
+            arguments = job.order, job.prepared, job.verdict.decision
+            call = Call("workers.chain", "deliver", arguments)
+        job.future = self._workers.submit(call)
+
+    def _fitting(self, ready: list[Job]) -> list[Job]:
+        """Those that can commit now. The first file of a table fixes its schema."""
+        for count_before, job in enumerate(ready):
+            if not (job.result and self.schemas.is_news(job.result.schemas)):
+                continue
+            if count_before:
+                return ready[:count_before]
+            if self.schemas.knows_any(job.result.schemas):  # fixed since it started
+                self._submit(job)
+            elif fault := open_type_fault(job.result.schemas):
+                job.result = Result("failed", fault)
+                self._withdraw(job)
+            else:
+                return [job]
+            return []
+        return ready
 
     def _committable(self) -> list[Job]:
         ready, unfinished = [], set()
         for job in self.jobs:
             if job.result is None:
                 unfinished.add(job.group)
-            elif not job.verdict or job.group not in unfinished:
+            elif not (job.verdict or job.result.schemas) or job.group not in unfinished:
                 ready.append(job)
         return ready
 
     def _commit(self) -> None:
-        ready = self._committable()
+        ready = self._fitting(self._committable())
         for job in ready:
             if not is_unchanged(job.arrival.path, job.arrival.stat):
                 self._say(
@@ -185,6 +224,7 @@ class Coordinator:
         with self._storage.journal.commit() as plan:
             for job in ready:
                 assert job.result
+                self.schemas.fix(job.result.schemas)
                 archive = self.intake.destination(job.arrival, job.result.outcome)
                 lines.append(job.record(next(self._ids), archive, plan, self._ledger))
             self._ledger.add_totals(totals_of(lines))
@@ -203,6 +243,7 @@ class Coordinator:
         if hook := self._config.taps.get("statistics"):
             function = hook.load()
             try:
-                function(line)
+                with self._workers.watchdog.watching(repeatable=False):
+                    function(line)
             except Exception as error:
                 self._say(f"the tap {hook} raised {describe(error, function)}")

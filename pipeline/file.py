@@ -25,6 +25,8 @@ class File:
     attributes: dict[str, Any] = field(default_factory=dict)
     lookups: Mapping[str, Lookup] = field(default_factory=dict)
     counters: Counter[str] = field(default_factory=Counter)
+    errors: int = 0  # how many records have made a step raise
+    first_error: str = ""
 
     @property
     def name(self) -> str:

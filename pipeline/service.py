@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from .config.code import capture, running
 from .config.settings import Config
 from .errors import PipelineError
 from .status import note_trouble
@@ -27,7 +28,8 @@ def run(
     """
     warm_up(config)
     totals: Counter[str] = Counter()
-    with _stop_signals() as stopping:
+    code = capture(config)
+    with _stop_signals() as stopping, running(code):
         from .commit.storage import owning
         from .config.checks import check
         from .session import open_session
@@ -40,7 +42,7 @@ def run(
                 began = time.monotonic()
                 try:
                     with open_session(
-                        config, parsers, say, stopping, totals
+                        config, code, parsers, say, stopping, totals
                     ) as session:
                         note_trouble(config, "")
                         has_started = True

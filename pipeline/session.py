@@ -7,7 +7,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, suppress
 
 from ..generator.files import write_text
 from ..generator.loading import ParserFiles
@@ -15,27 +15,32 @@ from .commit.forgetting import answer_requests, open_requests
 from .commit.history import check_keys
 from .commit.storage import Storage, open_storage
 from .config.checks import read_tables
+from .config.code import Code, active_version
 from .config.settings import Config
 from .coordinator import Coordinator
 from .errors import PipelineError
+from .pausing import is_paused
 from .status import Status, as_prometheus, lookup_status, queue_status
+from .workers.limits import Interrupted
 from .workers.pools import Workers, open_workers
 
 _TICK = 0.1
 _REPORT_SECONDS = 0.5
 _EXPIRY_SECONDS = 600
 _PATIENCE = 10  # of a single pass with look-up data that does not settle
+_PAUSED = "the pipeline is paused until `recordsmith resume`"
 
 
 @contextmanager
 def open_session(
     config: Config,
+    code: Code,
     parsers: dict[str, ParserFiles | None],
     say: Callable[[str], None],
     stopping: Callable[[], bool],
     totals: Counter[str],
 ) -> Iterator[Session]:
-    with open_storage(config) as storage, closing(open_workers(config)) as workers:
+    with open_storage(config) as storage, open_workers(config, code) as workers:
         if config.dedup:
             tables, clock = read_tables(config, parsers), storage.clock
             check_keys(storage.config, storage.ledger, tables, clock.trusted())
@@ -70,11 +75,15 @@ class Session:
         self._stopping = stopping
         self._due = dict.fromkeys(("scan", "report", "expiry"), 0.0)
         self._no_workers: str | None = None
-        self._has_requests = False
+        self._is_paused = is_paused(self._config)
+        self._stop_by: float | None = None
+        workers.watchdog.on_tick = self._during_long_work
 
     def watch(self) -> None:
         coordinator = self._coordinator
-        while not self._stopping() or coordinator.jobs or coordinator.lookups.future:
+        while not self._stopping() or (
+            (coordinator.jobs or coordinator.lookups.future) and not self._is_overdue()
+        ):
             if not self._stopping() and time.monotonic() >= self._due["scan"]:
                 start = time.monotonic()
                 coordinator.lookups.poll()
@@ -86,7 +95,7 @@ class Session:
                     self._config.ingest.scan_every, min(10 * spent, 10)
                 )
             self._step()
-        self._report("stopped")
+        self._stop()
 
     def run_once(self) -> None:
         """Process the files that are there now."""
@@ -107,14 +116,16 @@ class Session:
             intake.clear()
             intake.scan(only=present)
         deadline = time.monotonic() + self._config.ingest.settle + _PATIENCE
-        while lookups.future or (
+        while (lookups.future and not self._is_overdue()) or (
             lookups.is_busy and not self._stopping() and time.monotonic() < deadline
         ):
             self._step(admit=False)
             lookups.poll(not self._stopping())
         if not self._stopping() and (obstacle := lookups.obstacle()):
             raise PipelineError(obstacle)
-        while coordinator.jobs or (len(intake) and not self._stopping()):
+        while (coordinator.jobs and not self._is_overdue()) or (
+            len(intake) and not (self._stopping() or self._is_paused)
+        ):
             self._step()
         # Otherwise a series of short runs would never finish a long compaction.
         while (
@@ -123,7 +134,9 @@ class Session:
             and not self._stopping()
         ):
             self._step()
-        self._report("stopped")
+        self._stop()
+        if self._is_paused:
+            self._say(_PAUSED)
         for path, why in intake.held.items():
             self._say(f"{path.name}: left for later: {why}")
         if intake.ignored:
@@ -132,25 +145,59 @@ class Session:
 
     def _step(self, admit: bool = True) -> None:
         coordinator, lookups = self._coordinator, self._coordinator.lookups
-        self._expire()
-        if self._has_requests and not coordinator.jobs:
-            answer_requests(self._storage)
-            self._has_requests = False
-        if admit and not self._obstacle():
-            coordinator.admit()
-        if self._is_due("report", _REPORT_SECONDS):
-            before, self._no_workers = self._no_workers, self._workers.tend()
-            if self._no_workers and not before:
-                self._say(f"waiting: {self._no_workers}")
-            self._has_requests = bool(open_requests(self._config))
-            orders = (job.order for job in coordinator.jobs if job.order)
-            lookups.tidy(
-                folder for order in orders for folder in order.lookups.values()
-            )
-            self._report("stopping" if self._stopping() else "running")
-        coordinator.advance(min(_TICK, self._config.ingest.scan_every))
+        with suppress(Interrupted):
+            if self._is_due("report", _REPORT_SECONDS):
+                self._look_around()
+            self._expire()
+            if admit and not self._obstacle():
+                coordinator.admit()
+            coordinator.advance(min(_TICK, self._config.ingest.scan_every))
         if lookups.future and lookups.future.done():
             lookups.poll(not self._stopping())
+
+    def _look_around(self) -> None:
+        coordinator = self._coordinator
+        before, self._no_workers = self._no_workers, self._workers.tend()
+        if self._no_workers and not before:
+            self._say(f"waiting: {self._no_workers}")
+        if open_requests(self._config):
+            coordinator.undecide()
+            answer_requests(self._storage)
+        self._is_paused = is_paused(self._config)
+        orders = (job.order for job in coordinator.jobs if job.order)
+        coordinator.lookups.tidy(
+            folder for order in orders for folder in order.lookups.values()
+        )
+        self._report(self._state())
+
+    def _during_long_work(self, repeatable: bool) -> None:
+        """This runs in a signal handler, while a function of the user's has the process."""
+        with suppress(OSError):  # the user's function would get it
+            self._report(self._state())
+        if self._is_overdue() or (repeatable and open_requests(self._config)):
+            raise Interrupted
+
+    def _state(self) -> str:
+        if self._stopping():
+            return "stopping"
+        if self._is_paused:
+            return "pausing" if self._coordinator.jobs else "paused"
+        return "running"
+
+    def _is_overdue(self) -> bool:
+        """Whether a stop has waited long enough for the running files."""
+        if not self._stopping():
+            return False
+        self._stop_by = self._stop_by or time.monotonic() + self._config.stop_within
+        return time.monotonic() >= self._stop_by
+
+    def _stop(self) -> None:
+        for job in self._coordinator.jobs:
+            self._say(
+                f"{job.arrival.path.name}: not finished; it runs at the next start"
+            )
+        self._coordinator.jobs.clear()
+        self._report("stopped")
 
     def _expire(self) -> None:
         if self._is_due("expiry", _EXPIRY_SECONDS) or self._storage.clock.has_jumped:
@@ -166,8 +213,8 @@ class Session:
     def _obstacle(self) -> str | None:
         if self._stopping():
             return "the pipeline is stopping"
-        if self._has_requests:
-            return "`forget` waits for the running files"
+        if self._is_paused:
+            return _PAUSED
         return self._no_workers or self._coordinator.lookups.obstacle()
 
     def _report(self, state: str) -> None:
@@ -179,6 +226,8 @@ class Session:
         status: Status = {
             "state": state,
             "pid": os.getpid(),
+            "paused": self._is_paused,
+            "code": active_version(),
             "updated": time.time(),
             "problems": problems,
             "running": [

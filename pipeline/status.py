@@ -14,6 +14,7 @@ from .commit.ledger import open_ledger
 from .config.settings import Config
 from .disk import is_locked
 from .intake.scanning import Intake
+from .pausing import is_paused
 
 Status = dict[str, Any]
 _LISTED = 20
@@ -23,6 +24,7 @@ _RECORDS = ("written", "rejected", "duplicates")
 _COUNTERS = {
     "read": ("records_read_total", "Records read from processed files."),
     "null_keys": ("null_keys_total", "Rows that passed because they had no key."),
+    "errors": ("step_errors_total", "Records on which a step raised an exception."),
     "dropped_bytes": ("dropped_bytes_total", "Bytes that gave no record."),
     "lookup_loads": ("lookup_loads_total", "Look-up loads that succeeded."),
     "lookup_failures": ("lookup_failures_total", "Look-up loads that failed."),
@@ -64,12 +66,16 @@ def read_status(config: Config) -> Status:
     )
     is_running = is_locked(config.state / "lock")
     if is_running and live and not trouble:
-        return dict(json.loads(live))
+        return _with_age(json.loads(live))
     why = "the pipeline is not running"
     if is_running:
         status["state"] = "stalled" if trouble else "starting"
         why = f"the pipeline is {status['state']}"
     status["problems"] = [trouble] if trouble else []
+    if live and not is_running:  # what the last run left unsolved
+        with suppress(ValueError):  # a crash of the machine may leave it torn
+            status["problems"] += json.loads(live)["problems"]
+    status["paused"] = is_paused(config)
     intake = Intake(config)
     try:
         intake.scan()
@@ -80,7 +86,25 @@ def read_status(config: Config) -> Status:
                     status["lookups"] = lookup_status(ledger.fact("lookups", {}))
     except OSError as error:
         status["problems"].append(f"{error.filename}: {error.strerror}")
-    return status | queue_status(intake, why)
+    return _with_age(status | queue_status(intake, why))
+
+
+def _with_age(status: Status) -> Status:
+    return status | {"oldest_running_seconds": _oldest_age(status)}
+
+
+def _oldest_age(status: Status) -> float:
+    now = time.time()
+    return round(max([0, *(now - job["started"] for job in status["running"])]), 1)
+
+
+def is_at_rest(config: Config, since: float) -> bool:
+    """Whether no pipeline runs, or one has said after `since` that it is paused."""
+    if not is_locked(config.state / "lock"):
+        return True
+    live = json.loads(_text(config.state / "status.json") or "{}")
+    is_stalled = bool(_text(config.state / "trouble").strip())
+    return is_stalled or (live.get("state") == "paused" and live["updated"] > since)
 
 
 def lookup_status(lookups: dict[str, dict[str, Any]]) -> Status:
@@ -108,6 +132,10 @@ def _text(path: Path) -> str:
 def as_text(status: Status) -> Iterator[str]:
     totals, now = status["totals"], time.time()
     yield f"state: {status['state']}"
+    if status.get("paused"):
+        yield "paused: no file starts until `recordsmith resume`"
+    if status.get("code"):
+        yield f"code: {status['code']}"
     if now - status.get("updated", now) > 10:
         yield f"problem: the coordinator has been busy for {now - status['updated']:.0f} s"
     yield from (f"problem: {problem}" for problem in status["problems"])
@@ -133,6 +161,10 @@ def totals_text(totals: dict[str, int]) -> Iterator[str]:
     yield "records: " + ", ".join(
         f"{totals.get(name, 0)} {name}" for name in ("read", *_RECORDS)
     )
+    if count := totals.get("null_keys"):
+        yield f"null keys: {count} rows passed without a check for duplicates"
+    if count := totals.get("errors"):
+        yield f"exceptions: steps raised on {count} records"
 
 
 def as_prometheus(status: Status) -> str:
@@ -155,6 +187,7 @@ def as_prometheus(status: Status) -> str:
         "Whether the pipeline runs.",
         int(status["state"] not in ("stopped", "stalled")),
     )
+    metric("paused", "Whether it is paused.", int(status.get("paused", False)))
     metric("problems", "Problems that `status` reports.", len(status["problems"]))
     files = {outcome: totals.get(f"files_{outcome}", 0) for outcome in _OUTCOMES}
     metric("files_total", "Files by outcome.", files, "outcome")
@@ -163,6 +196,9 @@ def as_prometheus(status: Status) -> str:
     for key, (name, help) in _COUNTERS.items():
         metric(name, help, totals.get(key, 0))
     metric("files_running", "Files being processed.", len(status["running"]))
+    metric(
+        "oldest_running_seconds", "Age of the oldest running file.", _oldest_age(status)
+    )
     metric("files_waiting", "Files that have not started.", status["waiting_count"])
     metric("files_ignored", "Files that no pattern matches.", status["ignored_count"])
     for fact in ("version", "rows"):

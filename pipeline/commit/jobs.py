@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..config.code import active_version
 from ..dedup.deciding import Verdict
 from ..intake.scanning import Arrival
 from ..workers.orders import Order, Prepared, Result
@@ -21,6 +22,7 @@ _COUNTS = (
     "rejected",
     "duplicates",
     "null_keys",
+    "errors",
     "drops",
     "dropped_bytes",
 )
@@ -52,6 +54,8 @@ class Job:
         return "waiting for the files before it"
 
     def undecide(self) -> None:
+        if self.future:
+            self.future.cancel()
         self.future = self.verdict = self.result = None
 
     def record(
@@ -106,6 +110,7 @@ class Job:
             "reader": file and file.reader,
             "group": self.group,
             "lookups": self.lookups,
+            "code": active_version(),
             "size": self.arrival.stat.st_size,
             "sha256": tally.digest or None,
             "file_time": file and file.time.isoformat(),
@@ -127,6 +132,8 @@ def summary_of(line: dict[str, Any]) -> str:
         text = ", ".join(f"{line[name]} {name}" for name in _COUNTS[:4])
         if line["null_keys"]:
             text += f", {line['null_keys']} without a key"
+        if line["errors"]:
+            text += f"; steps raised on {line['errors']}"
         if line["drops"]:
             text += f"; {line['dropped_bytes']} bytes were unreadable"
     else:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from ...generator.loading import ParserFiles
 from ..errors import PipelineError, describe
 from ..readers.definitions import csv_parser, reader_parser, table_columns
+from ..steps.schemas import check_declared
 from .hooks import Hook
 from .settings import Config, Dedup, Reader
 
@@ -21,6 +22,7 @@ def check(config: Config, say: Callable[[str], None]) -> dict[str, ParserFiles |
             )
     for hook in config.hooks:
         _check_signature(hook, _parameters(config, hook))
+    check_declared(config)
     for source in config.lookups:
         if source.columns and source.file and source.file.suffix.lower() != ".parquet":
             csv_parser(source.columns, source.csv, source.encoding)
@@ -67,6 +69,7 @@ def _parameters(config: Config, hook: Hook) -> tuple[str, ...]:
         ([reader.function for reader in config.readers], ("stream", "file")),
         ([source.connect for source in config.lookups], ()),
         ([config.context], (data, "state", "file")),
+        ([config.on_expiry], ("key", "value", "file")),
         ([output.writer, output.reject_writer], ("batches", "folder", "file")),
         ([config.taps.get("statistics")], ("line",)),
     ]

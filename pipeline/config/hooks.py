@@ -8,7 +8,6 @@ import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -16,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from ..errors import PipelineError, describe
+from .code import Loader
 
 _IMPORTING = threading.RLock()
 
@@ -27,7 +27,6 @@ class Hook:
     module: str
     name: str
     source: Path | None  # where the module lies beside the configuration
-    stamp: int = 0  # of the source, so that a long-lived worker imports a newer one
     per_record: bool = False
 
     @classmethod
@@ -37,10 +36,10 @@ class Hook:
             raise ValueError(f'expected "module:function", not {text!r}')
         source = base / (module if module.endswith(".py") else f"{module}.py")
         if source.is_file():
-            return cls(module, name, source, source.stat().st_mtime_ns, per_record)
+            return cls(module, name, source, per_record)
         if module.endswith(".py"):
             raise ValueError(f"there is no file {source}")
-        return cls(module, name, None, 0, per_record)
+        return cls(module, name, None, per_record)
 
     def __str__(self) -> str:
         return f"{self.module}:{self.name}"
@@ -51,7 +50,7 @@ class Hook:
                 if self.source is None:
                     module = import_module(self.module)
                 else:
-                    module = _import_file(self.source, self.stamp)
+                    module = _import_file(self.source)
         except Exception as error:
             raise PipelineError(f"cannot import {self}: {describe(error)}") from None
         function: Callable[..., Any] | None = getattr(module, self.name, None)
@@ -60,13 +59,18 @@ class Hook:
         return function
 
 
-@lru_cache(maxsize=64)
-def _import_file(source: Path, stamp: int) -> ModuleType:
-    if str(source.parent) not in sys.path:
-        sys.path.append(str(source.parent))  # for the modules beside it
+def _import_file(source: Path) -> ModuleType:
     name = f"{source.stem}_{hashlib.sha256(os.fsencode(source)).hexdigest()[:8]}"
-    spec = spec_from_file_location(name, source)
-    assert spec and spec.loader
-    module = sys.modules[name] = module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    if name not in sys.modules:
+        if str(source.parent) not in sys.path:
+            sys.path.append(str(source.parent))  # for the modules beside it
+        loader = Loader(name, str(source))
+        spec = spec_from_file_location(name, source, loader=loader)
+        assert spec
+        sys.modules[name] = module_from_spec(spec)
+        try:
+            loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]

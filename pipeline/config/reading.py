@@ -8,12 +8,13 @@ import re
 import tomllib
 from datetime import UTC, datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from ... import writers
 from ...generator.builtin import FORMATS
 from ..errors import PipelineError
 from .sections import Section
-from .settings import Config, Dedup, Ingest, LookupSource, Output, Reader
+from .settings import Config, Declared, Dedup, Ingest, LookupSource, Output, Reader
 
 TAPS = ("read", "transformed", "deduplicated", "written", "statistics")
 _DAY = 86400.0
@@ -58,6 +59,7 @@ def _config(root: Section, path: Path) -> Config:
         groups.require_one("pattern", "column")
     if "context" in root:
         context.require("function")
+        context.only_with(("keep",), "on_expiry")
     dedup = root.section("dedup")
     state = run.path("state") or path.parent / "state"
     first = next(iter(ingest.directories), path.parent)
@@ -68,6 +70,8 @@ def _config(root: Section, path: Path) -> Config:
         validate=steps.step("validate"),
         transform=steps.step("transform"),
         post_context=steps.step("post_context"),
+        max_errors=steps.share("max_errors", 0.01),
+        tables=root.get("tables", _tables) or {},
         taps={name: hook for name in TAPS if (hook := taps.step(name))},
         lookups=tuple(map(_lookup, root.sections("lookups"))),
         group_pattern=groups.pattern("pattern", captures=True),
@@ -75,6 +79,7 @@ def _config(root: Section, path: Path) -> Config:
         dedup=_dedup(dedup) if "dedup" in root else None,
         context=context.step("function"),
         keep_context=context.duration("keep", None),
+        on_expiry=context.hook("on_expiry"),
         output=_output(root.section("output")),
         keep_archive=retention.duration("archive", None),
         keep_outputs=retention.duration("outputs", None),
@@ -83,6 +88,8 @@ def _config(root: Section, path: Path) -> Config:
         metrics=run.path("metrics") or state / "metrics.prom",
         chains=run.number("chains", 4096),
         scheduler=run.text("scheduler"),
+        time_limit=run.duration("time_limit", 3600.0) or None,
+        stop_within=run.duration("stop_within", 20.0),
         hooks=tuple(root.hooks),
     )
 
@@ -148,7 +155,7 @@ def _reader(section: Section, number: int) -> Reader:
     section.require_one("definition", "columns", "asn1", "function")
     section.only_with(("definition",), "mapping", "schema", "damaged_end", "suspects")
     section.only_with(("definition", "columns"), "encoding")
-    section.only_with(("asn1",), "type", "padding")
+    section.only_with(("asn1",), "type", "padding", "timezone")
     section.only_with(("type",), "asn1")
     definition = section.text("definition")
     padding = section.numbers("padding", 255)
@@ -166,6 +173,7 @@ def _reader(section: Section, number: int) -> Reader:
         asn1=section.paths("asn1"),
         asn1_type=section.text("type"),
         padding=b"\0" if padding is None else bytes(padding),
+        timezone=section.get("timezone", _zone),
         function=section.hook("function"),
         convert=section.step("convert"),
         table=section.text("table"),
@@ -174,12 +182,45 @@ def _reader(section: Section, number: int) -> Reader:
     )
 
 
+def _zone(name: object) -> ZoneInfo:
+    try:
+        return ZoneInfo(str(name))
+    except (KeyError, ValueError, OSError):
+        raise ValueError(
+            f'expected a zone such as "Europe/Berlin" or "UTC", not {name!r}'
+        ) from None
+
+
+def _tables(tables: object) -> dict[str, Declared]:
+    if not isinstance(tables, dict) or not all(
+        isinstance(columns, dict)
+        and all(type is False or isinstance(type, str) for type in columns.values())
+        for columns in tables.values()
+    ):
+        raise ValueError('expected [tables.Record], with lines like cents = "float64"')
+    return {
+        table: {name: None if type is False else type for name, type in columns.items()}
+        for table, columns in tables.items()
+    }
+
+
+def _database(section: Section, value: object) -> Path | str:
+    """The value may hold a password, so no message quotes it."""
+    if isinstance(value, str) and value and "\0" not in value:
+        if value.startswith(("postgresql://", "postgres://")):
+            return value
+        if not re.search("[:=@]", value) or os.path.isfile(section.resolve(value)):
+            return section.resolve(value)
+    raise ValueError(
+        "expected an SQLite file or a postgresql:// URL; for others use `connect`"
+    )
+
+
 def _lookup(section: Section) -> LookupSource:
     section.require("name", "key")
     section.require_one("file", "database", "connect")
     section.only_with(("query",), "database", "connect")
     section.only_with(("database", "connect"), "query", "refresh")
-    database = section.text("database")
     source = LookupSource(
         name=section.text("name") or "",
         key=section.texts("key"),
@@ -187,19 +228,13 @@ def _lookup(section: Section) -> LookupSource:
         columns=section.columns("columns"),
         csv=_csv_attributes(section),
         encoding=section.text("encoding"),
-        database=database
-        if database is None or "://" in database
-        else section.resolve(database),
+        database=section.get("database", lambda value: _database(section, value)),
         connect=section.hook("connect"),
         query=section.text("query"),
         refresh=section.duration("refresh", None) or None,
     )
     if not re.fullmatch(r"[\w-]{0,100}", source.name):
         section.complain("`name` may hold letters, digits, `_` and `-`")
-    if isinstance(source.database, str) and not source.database.startswith("postgres"):
-        section.complain(
-            "`database` is an SQLite file or a postgresql:// URL; for others use `connect`"
-        )
     if (
         source.file
         and source.file.suffix.lower() != ".parquet"

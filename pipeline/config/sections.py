@@ -168,6 +168,10 @@ class Section:
 
         return self.get(key, pairs) or ()
 
+    def share(self, key: str, default: float) -> float:
+        share = self.get(key, _share)
+        return default if share is None else share
+
     def hook(self, key: str) -> Hook | None:
         return self.get(key, lambda value: self._hook(value, False))
 
@@ -229,6 +233,16 @@ def _table(value: Any, example: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ValueError(f"expected a table, written as {example}")
     return value
+
+
+def _share(value: Any) -> float:
+    """A bare number is refused: 1 could mean 1%, 100% or one record."""
+    if value in (0, "0") and value is not False:
+        return 0.0
+    match = re.fullmatch(r" *([0-9]+(?:[.,][0-9]+)?) *% *", str(value))
+    if not match or (percent := float(match[1].replace(",", "."))) > 100:
+        raise ValueError(f'expected a share from "0%" to "100%", not {value!r}')
+    return percent / 100
 
 
 def _seconds(value: Any) -> float:

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 
 from .hooks import Hook
 
 Columns = tuple[tuple[str, str], ...]  # names, with the types of a text definition
+Declared = dict[
+    str, str | None
+]  # the types of a table's columns; None for one that is gone
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Reader:
     asn1: tuple[Path, ...]
     asn1_type: str | None
     padding: bytes
+    timezone: tzinfo | None  # of ASN.1 times without an offset
     function: Hook | None
     convert: Hook | None
     table: str | None
@@ -101,6 +106,8 @@ class Config:
     validate: Hook | None
     transform: Hook | None
     post_context: Hook | None
+    max_errors: float  # the share of a file's records
+    tables: dict[str, Declared]
     taps: dict[str, Hook]
     lookups: tuple[LookupSource, ...]
     group_pattern: re.Pattern[str] | None
@@ -108,6 +115,7 @@ class Config:
     dedup: Dedup | None
     context: Hook | None
     keep_context: float | None
+    on_expiry: Hook | None
     output: Output
     keep_archive: float | None
     keep_outputs: float | None
@@ -116,6 +124,8 @@ class Config:
     metrics: Path
     chains: int | None
     scheduler: str | None
+    time_limit: float | None
+    stop_within: float
     hooks: tuple[Hook, ...]  # all of the above
 
     @property

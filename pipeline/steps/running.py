@@ -174,6 +174,8 @@ class Step:
         if isinstance(error, Reject):
             return "invalid", text
         self._errors += 1
+        self._file.errors += 1
+        self._file.first_error = self._file.first_error or f"{self.hook}: {text}"
         if self._errors == _ERRORS_IN_A_ROW and not self._has_passed:
             raise BadFile(
                 f"{self.hook} raised on each of the first {self._errors} records: {text}"
@@ -224,6 +226,15 @@ class Step:
         if not np.isin(after, before).all():
             raise BadFile(f"{self.hook} changed the values of `{RECORD}`")
         return ~np.isin(before, after)
+
+
+def check_errors(file: File, records: int, most: float) -> None:
+    """Raises BadFile if more than the share `most` of the records made a step raise."""
+    if min(file.errors, records) > round(most * records, 6):
+        raise BadFile(
+            f"steps raised on {file.errors} of {records} records, more than the"
+            f" {100 * most:g}% of [steps] `max_errors`: {file.first_error}"
+        )
 
 
 def _gathered(table: str, piece: pa.RecordBatch, results: list[Any]) -> list[Part]:

@@ -39,7 +39,8 @@ from ..keys import hash_columns, hash_values
 from ..lookups.store import open_lookups
 from ..readers.reading import Reading
 from ..rejects import Rejects
-from ..steps.running import Step, tap
+from ..steps.running import Step, check_errors, tap
+from ..steps.schemas import Fitting
 from .orders import Decision, Order, Prepared, Result, Tally
 from .spool import Chunk, Spool
 
@@ -61,15 +62,15 @@ def deliver(order: Order, prepared: Prepared, decision: Decision) -> Result:
 def _attempts(order: Order, task: Callable[[_Work], Outcome]) -> Outcome | Result:
     schemas: dict[str, pa.Schema] = {}
     for _ in range(3):
+        work = _Work(order, schemas)
         try:
-            work = _Work(order, schemas)
             return task(work)
         except Widened:
             remove(work.folder)
         except (OSError, PipelineError):
             raise  # not about this file: the staging area, or the configuration
         except Exception as error:
-            return Result("failed", describe(error))
+            return Result("failed", describe(error), Tally(errors=work.errors))
     return Result("failed", "the steps give other columns each time they run")
 
 
@@ -82,6 +83,10 @@ class _Work:
         self._rejects = Rejects(self.folder / "rejects")
         self._tally = Tally()
         self._file = replace(deepcopy(order.file), lookups=open_lookups(order.lookups))
+
+    @property
+    def errors(self) -> int:
+        return self._file.errors
 
     def process(self) -> Result:
         if self._is_known():
@@ -147,6 +152,7 @@ class _Work:
         tally.read = reading.records + reading.suspects + reading.drops
         tally.rejected += reading.suspects + reading.drops
         tally.drops, tally.dropped_bytes = reading.drops, reading.dropped_bytes
+        check_errors(self._file, reading.records, config.max_errors)
 
     def _keys(
         self, dedup: Dedup, table: str, batch: pa.RecordBatch
@@ -209,6 +215,7 @@ class _Work:
         output, tally, file = self._config.output, self._tally, self._file
         finish = self._stage(self._config.post_context, Step.transform)
         show = self._tap("written")
+        fitting = Fitting(self._config, self._order.schemas)
 
         def finished() -> Iterator[Part]:
             for chunk in chunks:
@@ -221,11 +228,13 @@ class _Work:
         def counted() -> Iterator[Part]:
             for table, batch in chain(finished(), extra):
                 tally.rows[table] += len(batch)
-                yield table, unnumbered(batch)
+                yield table, fitting.fit(table, unnumbered(batch))
 
         staged = write_results(
             counted(), output, file, self.folder, self._schemas, tally.notes
         )
+        check_errors(file, tally.read - tally.drops, self._config.max_errors)
+        tally.errors, tally.warning = file.errors, file.first_error or tally.warning
         self._rejects.flush()
         lost = chain.from_iterable(
             spool.parts() for spool in (*rejects, self._rejects.spool)
@@ -235,7 +244,7 @@ class _Work:
             sync(folder)
         tally.counters = file.counters
         tally.worker = f"{socket.gethostname()}:{os.getpid()}"
-        return Result("processed", tally=tally, staged=staged)
+        return Result("processed", tally=tally, staged=staged, schemas=fitting.learnt)
 
     def _stage(
         self,

@@ -22,6 +22,7 @@ class Order:
     lookups: dict[str, Path]  # the versions that this file sees
     known_digests: frozenset[str]  # of earlier files with its name
     seed: bytes
+    schemas: dict[str, str] = field(default_factory=dict)  # as in the ledger
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Tally:
     duplicates: int = 0
     duplicate_rows: int = 0
     null_keys: int = 0
+    errors: int = 0  # records on which a step raised; a failed file has these too
     drops: int = 0
     dropped_bytes: int = 0
     rows: Counter[str] = field(default_factory=Counter)
@@ -72,6 +74,7 @@ class Result:
     tally: Tally = field(default_factory=Tally)
     staged: list[tuple[Path, str]] = field(default_factory=list)
     keys: Path | None = None
+    schemas: dict[str, str] = field(default_factory=dict)  # of tables that had none
 
 
 @dataclass(frozen=True)

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import multiprocessing
 import os
-import threading
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+import pickle
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from multiprocessing import forkserver
-from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
+from ..config.code import Code
 from ..config.settings import Config
-from ..errors import BadFile, PipelineError
-
-_DEATHS_ALONE = 2
+from ..errors import BadFile, PipelineError, blaming_file
+from .children import end_children, run_in_child
+from .limits import Watchdog
 
 
 @dataclass(frozen=True)
@@ -29,23 +30,33 @@ class Call:
     arguments: tuple[Any, ...]
 
     def __call__(self) -> Any:
-
         module = import_module(f"..{self.module}", __package__)
         return getattr(module, self.function)(*self.arguments)
 
 
 class Workers:
-    """Runs each task at once. A future raises BadFile if its task kills every worker."""
+    """Runs the tasks in this process.
+
+    A future raises BadFile if its task takes too long or kills every worker. It may be
+    cancelled at any time.
+    """
 
     capacity = 1
 
+    def __init__(self, config: Config) -> None:
+        self.watchdog = Watchdog(config.time_limit)
+        self._queue: deque[tuple[Call, Future[Any]]] = deque()
+
     def submit(self, call: Call) -> Future[Any]:
-        future: Future[Any] = Future()
-        try:
-            future.set_result(call())
-        except Exception as error:
-            future.set_exception(error)
-        return future
+        self._queue.append((call, Future()))
+        return self._queue[-1][1]
+
+    def work(self) -> None:
+        """Do the next task that falls to this process. If interrupted, it stays the next."""
+        if self._queue:
+            call, outcome = self._queue[0]
+            _settle(outcome, lambda: self._watched(call))
+            self._queue.popleft()
 
     def tend(self) -> str | None:
         """Called every second or so. Returns why tasks cannot run, if they cannot."""
@@ -53,6 +64,10 @@ class Workers:
 
     def close(self) -> None:
         """Abandon what is still running."""
+
+    def _watched(self, call: Call) -> Any:
+        with self.watchdog.watching():
+            return call()
 
 
 def warm_up(config: Config) -> None:
@@ -62,156 +77,101 @@ def warm_up(config: Config) -> None:
         forkserver.ensure_running()
 
 
-def open_workers(config: Config) -> Workers:
-    if config.scheduler:
-        return DaskWorkers(config.scheduler, config.chains)
+@contextmanager
+def open_workers(config: Config, code: Code) -> Iterator[Workers]:
     if config.chains == 0:
-        return Workers()
-    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
-    return LocalWorkers(config.chains or (len(cores) if cores else os.cpu_count() or 1))
+        yield Workers(config)
+        return
+    run_file = config.staging / f"run-{os.urandom(8).hex()}"
+    run_file.write_bytes(pickle.dumps(code))
+    kind = DaskWorkers if config.scheduler else LocalWorkers
+    with closing(kind(config, run_file)) as workers:
+        try:
+            yield workers
+        finally:
+            run_file.unlink(missing_ok=True)
 
 
-def _exit_with(lifeline: Connection) -> None:
-    def watch() -> None:
-        lifeline.poll(None)
-        os._exit(1)
+def _settle(outcome: Future[Any], work: Callable[[], Any]) -> None:
+    with suppress(InvalidStateError):  # cancelled meanwhile
+        try:
+            result = None if outcome.cancelled() else work()
+        except Exception as error:
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(result)
 
-    threading.Thread(target=watch, daemon=True).start()
+
+def _packed(call: Call) -> bytes:
+    with blaming_file():  # the user's attributes may not be picklable
+        return pickle.dumps(call)
 
 
-class _Pool:
-    """Its processes end when it is closed or the coordinator dies, whatever they are doing."""
-
-    def __init__(self, size: int) -> None:
-        context = multiprocessing.get_context("forkserver")
-        theirs, self._lifeline = context.Pipe(duplex=False)
-        self.executor = ProcessPoolExecutor(size, context, _exit_with, (theirs,))
-
-    def close(self) -> None:
-        self._lifeline.close()
-        self.executor.shutdown(wait=False)
+def _unpacked(answer: bytes) -> Any:
+    result, error = pickle.loads(answer)
+    if error:
+        raise error
+    return result
 
 
 class LocalWorkers(Workers):
-    """A dead process takes the pool down. Its tasks then run alone, to find the culprit."""
+    """A thread waits for each process."""
 
-    def __init__(self, capacity: int) -> None:
-        self.capacity = capacity
-        self._lock = threading.RLock()
-        self._pool = _Pool(capacity)
-        self._running: dict[Future[Any], Call] = {}
-        self._quarantine = ThreadPoolExecutor(1)
-        self._isolated: _Pool | None = None
-        self._nudge: Future[int] | None = None
-        self._closed = False
+    def __init__(self, config: Config, run_file: Path) -> None:
+        super().__init__(config)
+        cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+        self.capacity = config.chains or (len(cores) if cores else os.cpu_count() or 1)
+        self._run_file = run_file
+        self._threads = ThreadPoolExecutor(self.capacity)
 
     def submit(self, call: Call) -> Future[Any]:
         outcome: Future[Any] = Future()
-        with self._lock:
-            pool = self._pool
-            self._running[outcome] = call
-        try:
-            pool.executor.submit(call).add_done_callback(
-                lambda f: self._done(pool, f, outcome)
-            )
-        except (RuntimeError, OSError):
-            self._replace(pool)
+
+        def is_wanted() -> bool:
+            return not outcome.cancelled()
+
+        def work() -> Any:
+            task, limit = _packed(call), self.watchdog.limit
+            return _unpacked(run_in_child(self._run_file, task, limit, True, is_wanted))
+
+        self._threads.submit(_settle, outcome, work)
         return outcome
 
-    def tend(self) -> None:
-        # The executor notices the death of a process that it has just started only when woken.
-        if self._running and (self._nudge is None or self._nudge.done()):
-            with suppress(RuntimeError, OSError):
-                self._nudge = self._pool.executor.submit(int)
-
     def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            for pool in filter(None, (self._pool, self._isolated)):
-                pool.close()
-        self._quarantine.shutdown(cancel_futures=True)
-
-    def _done(self, pool: _Pool, future: Future[Any], outcome: Future[Any]) -> None:
-        if isinstance(future.exception(), BrokenProcessPool):
-            self._replace(pool)
-            return
-        with self._lock:
-            if self._running.pop(outcome, None):
-                _pass_on(future, outcome)
-
-    def _replace(self, broken: _Pool) -> None:
-        with self._lock:
-            if broken is not self._pool or self._closed:
-                return
-            broken.close()
-            self._pool, self._nudge = _Pool(self.capacity), None
-            suspects, self._running = self._running, {}
-            for outcome, call in suspects.items():
-                self._quarantine.submit(self._run_alone, call, outcome)
-
-    def _run_alone(self, call: Call, outcome: Future[Any]) -> None:
-        for _ in range(_DEATHS_ALONE):
-            try:
-                with self._lock:
-                    if self._closed:
-                        return
-                    self._isolated = pool = _Pool(1)
-                    future = pool.executor.submit(call)
-            except Exception as error:
-                outcome.set_exception(PipelineError(f"cannot start a worker: {error}"))
-                return
-            died = isinstance(future.exception(), BrokenProcessPool)
-            with self._lock:
-                pool.close()
-            if not died:
-                _pass_on(future, outcome)
-                return
-        outcome.set_exception(
-            BadFile("its worker died each time, even with nothing else to do")
-        )
-
-
-def _pass_on(future: Future[Any], outcome: Future[Any]) -> None:
-    if (error := future.exception()) is not None:
-        outcome.set_exception(error)
-    else:
-        outcome.set_result(future.result())
+        self._threads.shutdown(cancel_futures=True)
+        end_children()
 
 
 class DaskWorkers(Workers):
     """Dask places the tasks, and runs those of a dead worker again elsewhere."""
 
-    def __init__(self, address: str, chains: int | None) -> None:
+    def __init__(self, config: Config, run_file: Path) -> None:
         from distributed import Client
 
+        super().__init__(config)
         try:
-            self._client = Client(address, timeout=10, set_as_default=False)
+            self._client = Client(config.scheduler, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise PipelineError(f"cannot reach the Dask scheduler: {error}") from None
-        self._chains = chains
+        self._chains = config.chains
+        self._run_file = run_file
         self._futures: set[Any] = set()  # Dask forgets a task that nobody holds
         self.tend()
 
     def submit(self, call: Call) -> Future[Any]:
-        from distributed import KilledWorker
-
         outcome: Future[Any] = Future()
 
         def done(future: Any) -> None:
-            try:
-                outcome.set_result(future.result())
-            except KilledWorker:
-                outcome.set_exception(BadFile("its worker died each time"))
-            except (OSError, PipelineError, BadFile) as error:
-                outcome.set_exception(error)
-            except BaseException as error:
-                outcome.set_exception(
-                    PipelineError(f"Dask gave up on a task: {error!r}")
-                )
+            _settle(outcome, lambda: _unpacked(_dask_result(future)))
             self._futures.discard(future)
 
+        try:
+            arguments = self._run_file, _packed(call), self.watchdog.limit, False
+        except BadFile as error:
+            outcome.set_exception(error)
+            return outcome
         key = f"recordsmith_{call.function}-{os.urandom(16).hex()}"
-        future = self._client.submit(call, key=key, pure=False)
+        future = self._client.submit(run_in_child, *arguments, key=key, pure=False)
         self._futures.add(future)
         future.add_done_callback(done)
         return outcome
@@ -225,3 +185,16 @@ class DaskWorkers(Workers):
 
     def close(self) -> None:
         self._client.close()
+
+
+def _dask_result(future: Any) -> Any:
+    from distributed import KilledWorker
+
+    try:
+        return future.result()
+    except KilledWorker:
+        raise BadFile("its Dask worker died each time") from None
+    except (OSError, PipelineError, BadFile):
+        raise
+    except BaseException as error:
+        raise PipelineError(f"Dask gave up on a task: {error!r}") from None

@@ -1,4 +1,4 @@
-"""Imported by the fork server alone, so that each local worker starts warm."""
+"""Imported by the fork server and by the children of Dask's workers, so that tasks start warm."""
 
 import gc
 import os

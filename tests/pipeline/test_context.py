@@ -30,6 +30,7 @@ def test_duplicates_within_a_file_across_files_and_across_runs(site):
     site.put("a.json", [1, 2, 1])
     site.put("b.json", [2, 3])
     site.run()
+    site.configure(DEDUP + '[tables.Record]\nid = "string"')
     site.put("c.json", ["3", "4", "03"])
     site.run()
     assert site.ids() == {"a.json": [1, 2], "b.json": [3], "c.json": ["4", "03"]}
@@ -77,7 +78,8 @@ def test_parts_of_a_key_do_not_run_together_and_missing_keys_pass(site):
 def test_duplicates_can_be_dropped_or_flagged(site):
     site.configure(DEDUP + 'duplicates = "drop"').put("a.json", [1, 1])
     site.run()
-    site.configure(DEDUP + 'duplicates = "flag"').put("b.json", [1, 2])
+    column = '[tables.Record]\nduplicate = "bool"\n'
+    site.configure(column + DEDUP + 'duplicates = "flag"').put("b.json", [1, 2])
     site.run()
     assert site.names("out/rejected") == []
     assert site.rows("a.json") == [{"id": 1}]
@@ -133,10 +135,10 @@ def test_a_file_that_fails_late_leaves_nothing_behind(site):
 
 
 def test_state_skips_duplicates_and_what_raises(site):
-    site.configure(DEDUP + SUMS, ADD)
+    site.configure(DEDUP + SUMS + '[steps]\nmax_errors = "25%"', ADD)
     site.put("a.json", [1, 13, 2, 1])
     site.put("b.json", [2, 4])
-    site.run()
+    site.run(exits=1)
     assert site.state() == {("default", "sum"): 7}
     assert site.ids() == {"a.json": [1, 2], "b.json": [4]}
     assert site.counts("rejected", "duplicates")["a.json"] == (1, 1)

@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 from contextlib import ExitStack
 
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 
 from support.pipelines import eventually, has_ended
 
@@ -93,39 +96,189 @@ def test_dead_workers(site):
         eventually(lambda: has_ended(worker))
 
 
-def test_dask_with_a_worker_killed_in_the_middle_of_a_file(site):
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    """The setting for a cluster of two workers with two threads each, and their process ids."""
+    folder = tmp_path_factory.mktemp("dask")
+
     def start(module, *arguments):
         command = [sys.executable, "-m", f"distributed.cli.{module}", *arguments]
-        command += [
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-            "--dashboard-address",
-            "127.0.0.1:0",
-        ]
-        command += ["--scheduler-file", site / "scheduler.json"]
-        process = cluster.enter_context(subprocess.Popen(command, cwd=site.folder))
+        command += ["--host", "127.0.0.1", "--no-dashboard"]
+        command += ["--dashboard-address", "127.0.0.1:0"]
+        command += ["--scheduler-file", folder / "scheduler.json"]
+        process = cluster.enter_context(subprocess.Popen(command, cwd=folder))
         cluster.callback(process.kill)
         return process.pid
 
     def address():
         try:
-            return json.loads((site / "scheduler.json").read_text())["address"]
+            return json.loads((folder / "scheduler.json").read_text())["address"]
         except (FileNotFoundError, ValueError):
             return None
 
     with ExitStack() as cluster:
         start("dask_scheduler", "--port", "0")
-        options = "--no-nanny", "--nthreads", "1", "--local-directory", site / "dask"
+        options = "--no-nanny", "--nthreads", "2", "--local-directory", folder / "dask"
         workers = {start("dask_worker", *options) for _ in range(2)}
-        site.configure(PAUSING, CHECK, run=f'scheduler = "{eventually(address)}"')
-        site.put("a.json", [1, 2])
-        site.put("slow.json", [2, 3])
-        site.put("z.json", [3, 4])
-        with site.started("--once") as process:
-            victim = site.reached("slow.json")
-            os.kill(victim, signal.SIGKILL)
-            site.release("slow.json")
-            assert process.wait() == 0, (site / "log").read_text()
+        yield f'scheduler = "{eventually(address)}"\n', workers
+
+
+TARIFF = """
+def rate(batch, file):
+    CHECK(batch, file)
+    from rates.tariff import CENTS
+    return batch.append_column("cents", pa.array([CENTS * FACTOR] * len(batch)))
+CHECK, FACTOR = check, 1
+"""
+
+
+def set_tariff(site, cents):
+    """Of the same size and time each time, so that cached bytecode would pass for it."""
+    os.utime(site.put("tariff.py", f"CENTS = {cents}".encode(), "rates"), (1, 1))
+
+
+def cents(site):
+    return {name: site.rows(name)[0]["cents"] for name in site.ids()}
+
+
+def test_a_worker_that_replaces_a_dead_one_runs_the_code_of_the_start(site):
+    site.configure(
+        '[steps]\ntransform = "steps:rate"', CHECK + TARIFF, run="chains = 1"
+    )
+    set_tariff(site, 3)
+    site.put("slow.json", [1])
+    with site.started("--once") as process:
+        worker = site.reached("slow.json")
+        set_tariff(site, 4)
+        steps = site / "steps.py"
+        steps.write_text(steps.read_text().replace("check, 1", "check, 10"))
+        os.kill(worker, signal.SIGKILL)
+        eventually(lambda: site.reached("slow.json") != worker)
+        site.release("slow.json")
+        assert process.wait() == 0
+    site.config.write_text(site.config.read_text().replace("chains = 1", "chains = 0"))
+    for name in "bc":
+        site.put(f"{name}.json", [2])
+        site.run()
+    assert cents(site) == {"slow.json": 3, "b.json": 40, "c.json": 40}
+    old, new, same = (line["code"] for line in site.statistics())
+    assert old != new == same
+
+
+def test_dask_runs_the_code_of_each_start(site, dask):
+    site.configure('[steps]\ntransform = "steps:rate"', CHECK + TARIFF, run=dask[0])
+    for rate in 3, 4:
+        set_tariff(site, rate)
+        site.put(f"{rate}.json", [1])
+        site.run()
+    assert cents(site) == {"3.json": 3, "4.json": 4}
+
+
+def test_on_dask_a_poison_file_spares_the_others(site, dask):
+    site.configure('[steps]\nvalidate = "steps:check"', CHECK, run=dask[0])
+    site.put("slow.json", [1])
+    site.put("poison.json", [2])
+    with site.started("--once") as process:
+        innocent = site.reached("slow.json")
+        eventually(lambda: site.names("in/failed"))
+        assert not any(map(has_ended, (innocent, *dask[1])))
+        site.release("slow.json")
+        assert process.wait() == 1
+    assert (site.ids(), site.names("in/failed")) == (
+        {"slow.json": [1]},
+        ["poison.json"],
+    )
+    eventually(lambda: has_ended(innocent))
+
+
+@pytest.mark.parametrize("place", ["local", "dask", "one process"])
+def test_a_file_that_hangs_fails_at_its_time_limit(site, request, place):
+    run = "chains = 0\n" if place == "one process" else "chains = 1\n"
+    if place == "dask":
+        run += request.getfixturevalue("dask")[0]
+    site.configure(
+        steps=CHECK + "def prepare(file): check(None, file)",
+        ingest='prepare = "steps:prepare"',
+        run=run + 'time_limit = "1s"',
+    )
+    site.put("slow.json", [1])
+    site.put("z.json", [])
+    assert "slow.json: failed: it ran for over 1 s" in site.run(exits=1)
+    assert site.names("in/archive") == ["z.json"]
+    if place != "one process":
+        eventually(lambda: has_ended(site.reached("slow.json")))
+
+
+def test_the_context_has_the_time_limit_too(site):
+    setting, steps = hanging("context")
+    site.configure(setting, steps).put("warm.json", [2])
+    site.run()
+    site.configure(setting, steps, run='chains = 0\ntime_limit = "1s"')
+    site.put("slow.json", [1])
+    site.put("z.json", [1])
+    assert "slow.json: failed: it ran for over 1 s" in site.run(exits=1)
+    assert site.ids() == {"warm.json": [2], "z.json": [1]}
+
+
+def hanging(place):
+    if place != "context":
+        return PAUSING, CHECK
+    setting = '[dedup]\nkey = "id"\n[context]\nfunction = "steps:add"'
+    return setting, CHECK + "def add(batch, state, file): check(batch, file)"
+
+
+@pytest.mark.parametrize("place", ["local", "context"])
+def test_status_forget_and_sigterm_work_while_a_file_hangs(site, place):
+    site.configure(*hanging(place), run='chains = 1\nstop_within = "100ms"')
+    site.put("a.json", [1])
+    with site.started() as process:
+        eventually(site.statistics)
+        site.put("slow.json", [2])
+        site.reached("slow.json")
+        metric = re.compile(
+            r"^recordsmith_oldest_running_seconds (0\.[1-9]|[1-9])", re.M
+        )
+        eventually(lambda: metric.search((site / "state/metrics.prom").read_text()))
+        assert site.status()["oldest_running_seconds"] > 0
+        assert "forgot a.json" in site.call("forget", "a.json")
+        process.terminate()
+        assert process.wait() == 0
+    assert "slow.json: not finished" in (site / "log").read_text()
+    assert (site.names("in"), site.ids()) == (["slow.json"], {})
+
+
+def test_pause_lets_running_files_finish_and_outlasts_a_restart(site):
+    site.configure(PAUSING, CHECK)
+    assert site.call("pause") == "paused\n"
+    site.put("slow.json", [1])
+    assert "is paused" in site.run()
+    assert site.names("in") == ["slow.json"]
+    site.configure(PAUSING, CHECK, run="chains = 1").call("resume")
+    with site.started():
+        site.reached("slow.json")
+        site.call("pause", "--no-wait")
+        eventually(lambda: site.status()["state"] == "pausing")
+        site.put("z.json", [2])
+        site.release("slow.json")
+        site.call("pause")
+        eventually(lambda: "z.json: the pipeline is paused" in site.call("status"))
+        assert site.ids() == {"slow.json": [1]}
+        assert "recordsmith_paused 1" in (site / "state/metrics.prom").read_text()
+        site.call("resume")
+        eventually(lambda: "z.json" in site.ids())
+
+
+def test_dask_with_a_worker_killed_in_the_middle_of_a_file(site, dask):
+    """The last of its cluster's tests."""
+    site.configure(PAUSING, CHECK, run=dask[0])
+    site.put("a.json", [1, 2])
+    site.put("slow.json", [2, 3])
+    site.put("z.json", [3, 4])
+    with site.started("--once") as process:
+        child = site.reached("slow.json")
+        (victim,) = dask[1] & {psutil.Process(child).ppid()}
+        os.kill(victim, signal.SIGKILL)
+        eventually(lambda: has_ended(child))
+        site.release("slow.json")
+        assert process.wait() == 0, (site / "log").read_text()
     assert site.ids() == {"a.json": [1, 2], "slow.json": [3], "z.json": [4]}
-    assert {victim, site.reached("slow.json")} == workers

@@ -38,7 +38,7 @@ def test_validators(site, setting, body, comment):
 )
 def test_an_exception_rejects_only_its_record(site, step, setting):
     site.configure(
-        f"[steps]\n{step} = {setting}",
+        f'[steps]\nmax_errors = "30%"\n{step} = {setting}',
         """
         def batches(batch, file):
             file.count("seen", len(batch))
@@ -49,7 +49,7 @@ def test_an_exception_rejects_only_its_record(site, step, setting):
         """,
     )
     site.put("a.json", [1, 2, 0, 3, 4, 0, 5])
-    site.run()
+    site.run(exits=1)
     assert site.rows("a.json") == [{"id": n, "share": 60 // n} for n in range(1, 6)]
     assert site.rejects("a.json", "reason", "record") == [
         ("error", "3"),
@@ -239,3 +239,39 @@ def test_taps_see_the_records_and_change_nothing(site):
         "before": 16,
         "after": 2,
     }
+
+
+@pytest.mark.parametrize(
+    "step", ["[steps]\ntransform", "[steps]\npost_context", "[context]\nfunction"]
+)
+def test_exceptions_are_not_routine(site, step):
+    site.configure(
+        f'[dedup]\nkey = "id"\n{step} = {{ records = "steps:f" }}',
+        """
+        def f(record, *rest):
+            1 / record["divisor"]
+            return record if len(rest) == 1 else None
+        """,
+    )
+
+    def put(name, count, bad):
+        site.put(
+            name, [{"id": n, "divisor": int(n < count - bad)} for n in range(count)]
+        )
+
+    put("all.json", 3, bad=3)
+    put("most.json", 200, bad=199)
+    put("some.json", 200, bad=3)
+    assert "raised on 3 of 200 records, more than the 1%" in site.run(exits=1)
+    assert site.names("in/failed") == ["all.json", "most.json", "some.json"]
+    put("few.json", 200, bad=2)
+    assert "steps raised on 2: steps:f: ZeroDivisionError" in site.run(exits=1)
+    assert site.ids() == {"few.json": list(range(198))}
+    assert "steps raised on 207 records" in site.call("status")
+    assert "step_errors_total 207" in site.call("status", "--format", "prometheus")
+
+
+def test_status_shows_null_keys(site):
+    site.configure('[dedup]\nkey = "id"').put("a.json", [1, None, None])
+    site.run()
+    assert "null keys: 2 rows" in site.call("status")

@@ -1,0 +1,109 @@
+import re
+
+import duckdb
+import pyarrow.parquet as pq
+import pytest
+
+STEP = '[steps]\ntransform = { records = "steps:f" }\n'
+VALUE = """
+from datetime import *
+from decimal import Decimal
+import numpy as np
+def f(record, file):
+    return {"id": record["id"], **eval(record["code"])}
+"""
+
+
+def put(site, name, *values):
+    site.put(name, [{"id": 1, "code": value} for value in values])
+
+
+def test_the_line_in_the_message_mends_a_file_that_does_not_fit(site):
+    site.configure(STEP, VALUE)
+    put(site, "a.json", "dict(cents=0)")
+    put(site, "b.json", "dict(cents=1.2)")
+    assert (
+        'under [tables.Record] in the configuration, add cents = "float64"'
+        in site.run(exits=1)
+    )
+    assert list(site.ids()) == ["a.json"]
+    site.configure(STEP + '[tables.Record]\ncents = "float64"', VALUE)
+    site.call("forget", "a.json", "--reprocess")
+    (site / "in/failed/b.json").rename(site / "in/b.json")
+    site.run()
+    total = duckdb.sql(f"SELECT sum(cents) FROM '{site / 'out/load'}/*.parquet'")
+    assert total.fetchall() == [(1.2,)]
+
+
+@pytest.mark.parametrize("dedup", ["", '[dedup]\nkey = "id"\nduplicates = "flag"'])
+def test_later_files_take_the_schema_of_the_first(site, dedup):
+    site.configure(STEP + dedup, VALUE)
+    put(
+        site,
+        "a.json",
+        "dict(x=1.5, n=1, d=Decimal('10.25'), s={'l': [{'a': .5, 'b': 'x'}]})",
+    )
+    put(
+        site, "b.json", "dict(s={'l': [{'a': 2}, None]}, d=3, n=2.0, x=1)", "dict(s={})"
+    )
+    site.run()
+    put(site, "c.json", "dict(x=None, d=1.2, s={'l': []})")
+    site.run()
+    first, *others = (pq.read_schema(p) for p in sorted((site / "out/load").iterdir()))
+    assert others == [first, first]
+    assert [[row[name] for name in "xnds"] for row in site.rows("b.json")] == [
+        [1, 2, 3, {"l": [{"a": 2, "b": None}, None]}],
+        [None, None, None, {"l": None}],
+    ]
+    assert str(site.rows("c.json")[0]["d"]) == "1.20"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("1", "'1'"),
+        ("1", "True"),
+        ("1.5", "2**53 + 1"),
+        ("Decimal('1.5')", "Decimal('1.25')"),
+        ("datetime(2024, 1, 1, tzinfo=UTC)", "datetime(2024, 1, 1)"),
+        ("date(2024, 1, 1)", "7"),
+        ("{'a': 1}", "{'a': 1, 'b': [2]}"),
+        ("[1]", "[1.5]"),
+    ],
+)
+def test_no_value_is_changed_to_fit(site, first, second):
+    site.configure(STEP, VALUE)
+    put(site, "a.json", f"dict(x={first})")
+    put(site, "b.json", f"dict(x={second})")
+    (line,) = re.findall(r'add (x = ".*")', site.run(exits=1))
+    site.configure(f"{STEP}[tables.Record]\n{line}", VALUE)
+    (site / "in/failed/b.json").rename(site / "in/b.json")
+    site.run()
+    assert list(site.ids()) == ["a.json", "b.json"]
+
+
+@pytest.mark.parametrize("value", ["Decimal('1.2')", "np.float64(1.2)"])
+def test_a_fraction_in_a_column_of_integers_is_kept(site, value):
+    put(site.configure(STEP, VALUE), "a.json", f"dict(id={value})")
+    site.run()
+    assert str(site.ids()["a.json"][0]) == "1.2"
+
+
+def test_nulls_fix_no_type(site):
+    site.configure(STEP, VALUE)
+    put(site, "a.json", "dict(x=None)")
+    put(site, "b.json", "dict(x=1.2)")
+    put(site, "c.json", "dict(x=None)")
+    assert "a.json: failed: the first file of the table" in site.run(exits=1)
+    assert pq.read_schema(site / "out/load/c.json.parquet").field("x").type == "double"
+
+
+def test_a_column_is_renamed_by_two_lines(site):
+    put(site.configure(STEP, VALUE), "a.json", "dict(old=1)")
+    site.run()
+    site.configure(STEP + '[tables.Record]\nold = false\nnew = "decimal(9, 2)"', VALUE)
+    put(site, "b.json", "dict(new=2)")
+    site.run()
+    assert site.rows("b.json") == [{"id": 1, "new": 2}]
+    site.configure('[tables.Record]\nnew = "money"')
+    assert "[tables.Record]: `new`: expected a type such as" in site.run(exits=1)
