@@ -1,21 +1,22 @@
-"""Read files of ASN.1 BER records with asn1tools."""
+"""Read files of ASN.1 BER records."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from datetime import tzinfo
 from functools import lru_cache
-from pathlib import Path
 from typing import IO, Any
 
-import asn1tools
 import pyarrow as pa
-from asn1tools.codecs import ber
 
 from ....runtime.drops import HEAD_BYTES, Drop
 from ...arrays import Part
+from ...config.code import read_source
 from ...config.settings import Reader
 from ...errors import BadFile, PipelineError
+from .elements import Short, elements, end_of
+from .grammar import BadGrammar, Grammar
 from .types import Types
 
 _LONGEST_RECORD = 16 << 20
@@ -23,44 +24,35 @@ _CHUNK = 1 << 20
 _RECORDS_IN_A_BATCH = 1 << 13
 
 
-class Grammar:
+class Records:
     """Decodes records of one type. If that is a CHOICE, each alternative is a table."""
 
-    def __init__(self, files: tuple[Path, ...], type: str) -> None:
-        try:
-            modules = asn1tools.parse_string(
-                "\n".join(f.read_text("utf-8-sig") for f in files)
-            )
-            self._compiled = asn1tools.compile_dict(modules, "ber")
-        except (asn1tools.Error, ValueError) as error:
-            raise PipelineError(f"{files[0]}: {error}") from None
-        if type not in self._compiled.types:
-            raise PipelineError(
-                f"{files[0]}: no type, or more than one, is named `{type}`"
-            )
-        self._type = type
-        self._is_choice, self._tables = Types(modules).tables(type)
+    def __init__(self, text: str, type: str, zone: tzinfo | None) -> None:
+        self._is_choice, (arrow, self._decode) = Types(Grammar(text), zone).root(type)
+        tables = arrow if self._is_choice else [pa.field("Record", arrow)]
+        self._bare = {t.name for t in tables if not pa.types.is_struct(t.type)}
         self.schemas = {
-            name: pa.schema(form.arrow) for name, form in self._tables.items()
+            t.name: pa.schema({"value": t.type} if t.name in self._bare else t.type)
+            for t in tables
         }
 
-    def decode(self, data: bytes) -> tuple[str, dict[str, Any]]:
-        value, table = self._compiled.decode(self._type, data), "Record"
+    def decode(self, data: bytes, notes: Counter[str]) -> tuple[str, dict[str, Any]]:
+        (element,) = elements(data, 0, len(data))
+        table, value = "Record", self._decode(data, element, notes)
         if self._is_choice:
-            table, value = value
-            if table is None:
-                raise ValueError(f"the tag is no alternative of {self._type}")
-        return table, self._tables[table].convert(value)
+            ((table, value),) = value.items()
+        return table, {"value": value} if table in self._bare else value
 
 
-def load_grammar(reader: Reader) -> Grammar:
-    stamps = tuple(path.stat().st_mtime_ns for path in reader.asn1)
-    return _grammar(reader.asn1, reader.asn1_type, stamps)
+def load_grammar(reader: Reader) -> Records:
+    try:
+        text = "\n".join(read_source(path).decode("utf-8-sig") for path in reader.asn1)
+        return _records_of(text, reader.asn1_type, reader.timezone)
+    except (BadGrammar, UnicodeDecodeError) as error:
+        raise PipelineError(f"{reader.asn1[0]}: {error}") from None
 
 
-@lru_cache(maxsize=16)
-def _grammar(files: tuple[Path, ...], type: str, stamps: tuple[int, ...]) -> Grammar:
-    return Grammar(files, type)
+_records_of = lru_cache(maxsize=16)(Records)
 
 
 def read_ber(
@@ -71,6 +63,7 @@ def read_ber(
 ) -> Iterator[Part]:
     grammar = load_grammar(reader)
     held: dict[str, list[dict[str, Any]]] = {}
+    noted: Counter[str] = Counter()  # of one record; it counts if that is kept
     count = size = 0
 
     def batches() -> Iterator[Part]:
@@ -80,12 +73,15 @@ def read_ber(
 
     for offset, data in _records(stream, reader.padding, notes):
         try:
-            table, record = grammar.decode(data)
-        except Exception as error:  # asn1tools lets built-in errors through on bad data
-            on_drop(
-                Drop(offset, len(data), "undecodable", data[:HEAD_BYTES], str(error))
-            )
+            table, record = grammar.decode(data, noted)
+        except (ValueError, OverflowError, RecursionError) as error:
+            why = "it is nested too deep" if type(error) is RecursionError else error
+            on_drop(Drop(offset, len(data), "undecodable", data[:HEAD_BYTES], str(why)))
+            noted.clear()
             continue
+        if noted:
+            notes.update(noted)
+            noted.clear()
         held.setdefault(table, []).append(record)
         count, size = count + 1, size + len(data)
         if count == _RECORDS_IN_A_BATCH or size > _LONGEST_RECORD:
@@ -104,7 +100,12 @@ def _records(
             at += 1
         if at > start:
             notes["padding_bytes"] += at - start
-        end = _end_of_value(data, at)
+        try:
+            end = end_of(data, at, len(data))
+        except Short:
+            end = None
+        except ValueError:
+            raise BadFile(f"offset {origin + at}: no BER record starts here") from None
         if end is not None:
             yield origin + at, data[at:end]
             at = end
@@ -116,22 +117,3 @@ def _records(
             raise BadFile(f"offset {origin + at}: the file ends within a record")
         else:
             return
-
-
-def _end_of_value(data: bytes, at: int) -> int | None:
-    """None if `data` ends before the value does."""
-    depth = 0  # of values without a length, which end at two zero bytes
-    try:
-        while True:
-            if depth and data[at : at + 2] == b"\0\0":
-                depth, at = depth - 1, at + 2
-            else:
-                length, at = ber.decode_length(
-                    data, ber.skip_tag(data, at), enforce_definite=False
-                )
-                depth += length is None
-                at += length or 0
-            if not depth:
-                return at
-    except (asn1tools.DecodeError, IndexError):
-        return None
