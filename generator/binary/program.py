@@ -161,7 +161,8 @@ class Procedure:
     walk: Sequence[Step]  # over the other fields
     checks: Sequence[Step]
     effects: Sequence[Effect]
-    leave: Sequence[Step]
+    leave: Sequence[Step]  # move on past the record
+    close: Sequence[Step]  # count it, and skip its fill
     size: Expression  # after the walk
     fields_end: Expression
     bulk: Bulk | None  # another way, if nothing but the records' values matters

@@ -95,17 +95,19 @@ class _Lowering:
         else:
             checks, effects = [*self._checks()], [*self._effects()]
             leave = [*self._doubt(Constant(self._record.emits)), *self._leave()]
-        return Procedure(
-            enter,
-            measure,
-            fields,
-            checks,
-            effects,
-            leave,
-            walk.size,
-            walk.end,
-            self._bulk(),
-        )
+        match measure, fields, checks:
+            case [Branch(differs, inner)], [], [
+                Branch(Junction("and", (first, *others)), stop),
+                *later,
+            ] if first == differs:
+                # A record of the usual length needs that tested only once.
+                tail = Branch(joined("and", *others), stop)
+                measure, checks = [Branch(differs, [*inner, tail])], later
+        close: list[Step] = [Tally("counts", _ONE), Assign(LAST, KIND)]
+        if fill := self._structure.fill:
+            close += _fill(fill)
+        steps = enter, measure, fields, checks, effects, leave, close
+        return Procedure(*steps, walk.size, walk.end, self._bulk())
 
     def _unknown(self) -> Step:
         length, stop = self._structure.length, Stop("UNKNOWN", SIZE)
@@ -250,15 +252,11 @@ class _Lowering:
     def _leave(self) -> Iterator[Step]:
         structure, length = self._structure, self._structure.length
         whole = length and (length.skip_tails or self._record is self._plan.frame)
-        yield Tally("counts", _ONE)
         if not structure.fixed:
             yield Tally("sizes", SIZE if whole else subtract(AT, POS))
         elif whole:
             yield Tally("sizes", subtract(SIZE, LEAD))
-        yield Assign(LAST, KIND)
         yield Assign(POS, AFTER) if self._walk.size == LEAD else Assign(POS, SIZE, "+")
-        if structure.fill:
-            yield from _fill(structure.fill)
 
     def _bulk(self) -> Bulk | None:
         plan, record, structure = self._plan, self._record, self._structure

@@ -94,7 +94,7 @@ class KernelEmitter:
         )
         if self._levels:
             code = ["taped = tape[0]", *code, "tape[0] = taped"]
-        return [*code, *self._steps(it.leave), "continue"]
+        return [*code, *self._steps([*it.leave, *it.close]), "continue"]
 
     def _steps(self, steps: Sequence[Step]) -> Code:
         return [line for step in steps for line in self._step(step)]

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from ....code import PRELUDE, Block, Code, Library, link, outline, source_text
 from ....names import identifier
 from ....render import render
-from ...libraries import CHARACTERS, RULES
+from ...libraries import CHARACTERS, RULES, TYPING
 from ...model import operands
 from ...plan.layout import When, walk_steps
 from ...plan.records import Plan, Record
-from ...program import Program
+from ...program import Procedure, Program
 from ...read.mapping import FromVariable
 from ..detection import Chooser
 from ..kinds import kind_text
@@ -21,18 +22,40 @@ from ..searches import call_source, recovery
 from .scan import RowEmitter, stop_text
 from .values import Scope
 
+_LONGEST_SCAN = 500
+_ANY = TYPING.Any
+# What a structure's function can need of the scan.
+_PARAMETERS = {
+    "data": "bytes",
+    **dict.fromkeys(
+        ("pos", "stop", "end", "last", "excused", "origin", "number"), "int"
+    ),
+    "inputs": f"dict[str, {_ANY}]",
+    "cells": f"list[{_ANY}]",
+    "sizes": "list[int]",
+    "decode": f"{Library('collections.abc').Callable}[[bytes], str]",
+    "out": "list[AnyRecord]",
+}
+_FOR_FUNCTIONS = f"""new = tuple.__new__
+
+
+class _Stopped(Exception):
+    def __init__(self, stop: {RULES.Stop}) -> None:
+        self.stop = stop"""
+
 
 def render_module(program: Program) -> str:
     plan = program.plan
     variables = plan.definition.variables
+    scan, functions = _scan(program)
     text = render(
         "binary/module.py.j2",
         plan=plan,
         classes=plan.classes,
         tables=plan.tables,
         tagged=plan.tagged,
-        prelude=PRELUDE,
-        scan=_scan(program),
+        prelude="\n\n\n".join([PRELUDE, *functions]),
+        scan=scan,
         sync=_sync(program) if plan.sync else "",
         variables={
             it.name: it.codec.value(f"cells[{plan.cell(it)}]") for it in variables
@@ -45,11 +68,28 @@ def render_module(program: Program) -> str:
     return link(text)
 
 
-def _scan(program: Program) -> str:
+def _scan(program: Program) -> tuple[str, list[str]]:
+    """Its body and, if that would be too long to read, a function for each structure."""
     plan, scope = program.plan, _scope(program.plan)
+    is_long = sum(_lines(*it) for it in program.procedures.items()) > _LONGEST_SCAN
+    if is_long:
+        scope.variables = {it: f"cells[{plan.cell(it)}]" for it in scope.variables}
+    functions: list[str] = []
+
+    def apart(record: Record, code: Code) -> str:
+        declared = [f"{name}: {text}" for name, text in scope.declarations.items()]
+        scope.declarations.clear()
+        body = source_text([*declared, *code], 1)
+        words = _words(body) - (set() if scope.decodes_strictly else {"decode"})
+        given = {name: type for name, type in _PARAMETERS.items() if name in words}
+        name = scope.names.take(f"_take_{identifier(record.name)}")
+        parameters = ", ".join(f"{name}: {type}" for name, type in given.items())
+        functions.append(f"def {name}({parameters}) -> int:\n{body}")
+        return f"{name}({', '.join(given)})"
 
     def body(record: Record) -> Code:
-        return RowEmitter(plan, record, scope).body(program.procedures[record])
+        emitter, procedure = RowEmitter(plan, record, scope), program.procedures[record]
+        return emitter.body(procedure, partial(apart, record) if is_long else None)
 
     loop: Code = []
     for record in plan.announced:
@@ -59,19 +99,37 @@ def _scan(program: Program) -> str:
                 f" and cells[{(plan.announced_cell or 0) + 1}] == {kind_text(record)}"
             )
         loop.append(Block(f"if {test}", *body(record)))
-    loop += _chooser(plan, scope, body, stop_text).code(program.detection)
+    loop += _chooser(plan, scope, body, lambda it: f"return {stop_text(it)}").code(
+        program.detection
+    )
     if scope.decodes_strictly:
-        type = f"{Library('collections.abc').Callable}[[bytes], str]"
-        scope.declarations["decode"] = f"{type} = bytes.decode"
+        scope.declarations["decode"] = f"{_PARAMETERS['decode']} = bytes.decode"
         retry = f"decode = {CHARACTERS.decode_escaping}"
         loop = [Block("try", *loop), Block("except UnicodeDecodeError", retry)]
     code: Code = [Block("while pos < stop", *loop)]
+    handlers: Code = []
+    if functions:
+        functions.insert(0, _FOR_FUNCTIONS)
+        handlers.append(Block("except _Stopped as stopped", "return stopped.stop"))
     if counters := scope.counters:
         added = (f"counts[{kind_text(it)}] += {name}" for it, name in counters.items())
-        zeros = " = ".join([*counters.values(), "0"])
-        code = [zeros, Block("try", *code), Block("finally", *added)]
+        handlers.append(Block("finally", *added))
+    if handlers:
+        code = [Block("try", *code), *handlers]
+    if counters:
+        code.insert(0, " = ".join([*counters.values(), "0"]))
     declared = (f"{name}: {text}" for name, text in scope.declarations.items())
-    return _function(plan, scope, [*declared, "last = -1", *code])
+    return _function(plan, scope, [*declared, "last = -1", *code]), functions
+
+
+def _lines(record: Record, it: Procedure) -> int:
+    """About how many a structure takes in the scan, once that is formatted."""
+    tests = len(it.enter) + 3 * len(it.measure) + len(it.walk) + len(it.checks)
+    return 10 + 2 * len(record.read) + 6 * tests
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", outline(text)))
 
 
 def _sync(program: Program) -> str:
@@ -120,7 +178,7 @@ def _function(plan: Plan, scope: Scope, code: Code) -> str:
     """The body of a function, after the locals that it uses."""
     bound = {"new": "tuple.__new__"}
     bound |= {name: f"cells[{plan.cell(it)}]" for it, name in scope.variables.items()}
-    words = set(re.findall(r"\w+", outline(source_text(code))))
+    words = _words(source_text(code))
     return source_text(
         [*(f"{k} = {v}" for k, v in bound.items() if k in words), *code], 1
     )

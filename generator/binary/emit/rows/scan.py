@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import assert_never
 
 from ....code import Block, Code, bare, plus, when
@@ -56,14 +56,26 @@ class RowEmitter:
         self._plan, self._record, self._scope = plan, record, scope
         self._values = Values(record, scope)
         self._unpacked_whole = ""  # the call that gives the record as it stands
+        self._is_apart = False  # in a function of its own
 
-    def body(self, it: Procedure) -> Code:
+    def body(self, it: Procedure, apart: Callable[[Code], str] | None = None) -> Code:
+        """`apart` makes a function of the code that takes the record, and gives its call."""
         steps = [*it.enter, *it.measure, *it.walk, *it.checks]
-        if not (steps and isinstance(steps[-1], Stop)):
-            steps += [*it.effects, *it.leave]
-        code = (it.bulk and self._bulk(it.bulk)) or self._steps(steps)
-        ending = [] if isinstance(steps[-1], Stop) else ["continue"]
-        return [f"# Structure: {comment(self._record.name)}", *code, *ending]
+        title = f"# Structure: {comment(self._record.name)}"
+        if isinstance(steps[-1], Stop):
+            return [title, *self._steps(steps)]
+        if it.bulk and (code := self._bulk(it.bulk)):
+            return [title, *code, "continue"]
+        if not apart:
+            return [
+                title,
+                *self._steps([*steps, *it.effects, *it.leave, *it.close]),
+                "continue",
+            ]
+        self._is_apart = True
+        call = apart([*self._steps([*steps, *it.effects, *it.leave]), "return pos"])
+        self._is_apart = False
+        return [f"pos = {call}", *self._steps(it.close), "continue"]
 
     def text(self, expression: Expression) -> str:
         return python_text(expression, self._leaf)
@@ -103,6 +115,8 @@ class RowEmitter:
 
     def _step(self, it: Step) -> Code:
         match it:
+            case Assign(Local("size"), value, "") if self._is_apart:
+                return [f"size: int = {self.text(value)}"]
             case Assign(target, value, op):
                 return [f"{self.text(target)} {op}= {bare(self.text(value))}"]
             case Branch(test, steps):
@@ -110,7 +124,10 @@ class RowEmitter:
             case Stop():
                 facts = {"size": it.size, "fault": it.fault, "rest": it.rest}
                 given = "".join(f", {k}={self.text(v)}" for k, v in facts.items() if v)
-                return [stop_text(it.reason, f", {kind_text(self._record)}{given}")]
+                stop = stop_text(it.reason, f", {kind_text(self._record)}{given}")
+                return [
+                    f"raise _Stopped({stop})" if self._is_apart else f"return {stop}"
+                ]
             case Anchor(number, used):
                 return [f"{anchor_name(number)} = at"] if used else []
             case Load(part):
@@ -130,7 +147,9 @@ class RowEmitter:
                     self._scope.variables.get(variable),
                     f"cells[{self._plan.cell(variable)}]",
                 )
-                return [" = ".join([*filter(None, names), self.text(value)])]
+                return [
+                    " = ".join([*dict.fromkeys(filter(None, names)), self.text(value)])
+                ]
             case Emit():
                 return self._emit()
             case Tally():
@@ -140,8 +159,7 @@ class RowEmitter:
     def _counter(self, it: Tally) -> str:
         record, few = self._record, len(self._plan.detected) <= _MOST_LOCAL_COUNTERS
         if few and it == Tally("counts", Constant(1)):
-            name = self._scope.names.take(f"count_{identifier(record.name)}")
-            return self._scope.counters.setdefault(record, name)
+            return self._scope.counters.setdefault(record, f"count{record.kind}")
         return f"{it.what}[{kind_text(record)}]"
 
     def _wanted(self, run: Run) -> list[Slot]:
@@ -272,7 +290,7 @@ class RowEmitter:
 
 
 def stop_text(reason: str, facts: str = "") -> str:
-    return f"return {RULES.Stop}({getattr(RULES, reason)}, pos, last{facts})"
+    return f"{RULES.Stop}({getattr(RULES, reason)}, pos, last{facts})"
 
 
 def _orders(slots: list[Slot]) -> list[str]:

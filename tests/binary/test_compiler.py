@@ -1,0 +1,36 @@
+"""What the compiler promises of any module that it writes."""
+
+import ast
+
+import pytest
+
+import recordsmith
+from recordsmith.generator import compiler
+from recordsmith.generator.binary.fields.integers import Int
+from recordsmith.generator.options import Options
+
+from support import EXAMPLES
+from support.binary import check, field, structure, structures, tagged
+
+ITCH = EXAMPLES / "itch50" / "structure.xml"
+
+
+def test_a_large_definition_has_no_function_over_500_lines():
+    made = compiler.generate(ITCH, Options(arrow=True))
+    nodes = ast.walk(ast.parse(made.source + made.arrow_source))
+    functions = (it for it in nodes if isinstance(it, ast.FunctionDef))
+    assert max(it.end_lineno - it.lineno for it in functions) < 500
+
+
+def test_many_structures_parse_like_few():
+    name = field("name", "rstring", 'size="2" encoding="latin-1"')
+    document = structures(*(tagged(f"s{n}", n, name) for n in range(40)))
+    records = [("s39", 39, "aé"), ("s0", 0, "b")]
+    check("rows", document, "2761e9 006200 05", records, [(6, 1, "truncated")])
+
+
+def test_a_module_with_an_undefined_name_is_refused(monkeypatch):
+    monkeypatch.setattr(Int, "decoded", lambda _, stored: f"forgotten({stored})")
+    document = structures(structure("s", field("n", "uint8")))
+    with pytest.raises(recordsmith.DefinitionError, match="would lack `forgotten`"):
+        compiler.generate(document, Options())
