@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
 from ...runtime.drops import Drop
-from ..arrays import as_batch, from_records
-from ..config.settings import LookupSource
+from ..arrays import as_batch
 from ..disk import fresh_folder, remove
 from ..errors import BadFile, blaming_file
 from ..keys import hash_columns
 from ..readers.definitions import csv_parser, scan_file
 from ..workers.orders import Version
 from .commands import Command
+from .databases import query
 from .store import Lookup, save_lookup
 
-_ROWS_IN_A_FETCH = 1 << 15
 _TITLE_LINES = 10  # above the header of a CSV file
 
 
@@ -80,7 +76,7 @@ def _build(command: Command, before: Path | None, folder: Path, seed: bytes) -> 
 def _read(command: Command, titles: list[Drop]) -> pa.RecordBatch:
     source, file = command.source, command.file
     if file is None:
-        return _query(source)
+        return as_batch(query(source))
     columns = source.columns
     if command.action == "delete":
         columns = tuple(
@@ -114,35 +110,3 @@ def _read(command: Command, titles: list[Drop]) -> pa.RecordBatch:
 def _joined(batches: Sequence[pa.RecordBatch]) -> pa.RecordBatch:
     tables = [pa.Table.from_batches([batch]) for batch in batches]
     return as_batch(pa.concat_tables(tables, promote_options="permissive"))
-
-
-def _query(source: LookupSource) -> pa.RecordBatch:
-    with closing(_connect(source)) as connection:
-        cursor = connection.cursor()
-        cursor.execute(source.query)
-        if cursor.description is None:
-            raise BadFile("the query gives no rows: it must be a SELECT")
-        names = [column[0] for column in cursor.description]
-        if len(set(names)) < len(names):
-            raise BadFile("two columns of the query have the same name")
-        batches = [pa.RecordBatch.from_arrays([pa.nulls(0)] * len(names), names)]
-        while rows := cursor.fetchmany(_ROWS_IN_A_FETCH):
-            batches.append(from_records([dict(zip(names, row)) for row in rows]))
-    return _joined(batches)
-
-
-def _connect(source: LookupSource) -> Any:
-    if source.connect:
-        return source.connect.load()()
-    if isinstance(source.database, Path):
-        return sqlite3.connect(f"{source.database.as_uri()}?mode=ro", uri=True)
-    try:
-        import psycopg
-    except ImportError:
-        raise BadFile("PostgreSQL needs the package psycopg") from None
-    try:
-        options = psycopg.conninfo.conninfo_to_dict(source.database or "")
-    except psycopg.Error:  # its message would quote the password
-        raise BadFile("`database` is not a valid PostgreSQL URL") from None
-    patience = options.get("connect_timeout", 10)
-    return psycopg.connect(source.database or "", connect_timeout=patience)

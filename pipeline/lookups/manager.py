@@ -6,7 +6,7 @@ import hashlib
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,7 +30,8 @@ _RETRY_SECONDS = 30
 class _Load:
     commands: list[Command]
     command_file: Path | None = None
-    origin: str = ""  # without a command file: what the configured source is like
+    # What the configured sources are like, of those that it loads whole.
+    origins: dict[str, str] = field(default_factory=dict)
     files: dict[Path, os.stat_result] = field(default_factory=dict)
     future: Future[dict[str, Version]] = field(default_factory=Future)
     started: float = field(default_factory=time.time)
@@ -56,6 +57,7 @@ class LookupManager:
         self._failed: dict[
             str, tuple[str, float]
         ] = {}  # the origin, and when to try it again
+        self._gone: set[str] = set()
         self._load: _Load | None = None
         self._unsettled = False
         self._has_caught_up = not config.lookups
@@ -99,7 +101,8 @@ class LookupManager:
             self._finish(load)
         if self._config.lookups and not self._load and start_more:
             self._unsettled = False
-            self._load = self._changed_source() or self._next_command()
+            asked = self._next_command()
+            self._load = self._changed_source(asked.origins if asked else ()) or asked
             self._has_caught_up |= not self.is_busy
             if self._load and not self._load.future.done():
                 arguments = (
@@ -120,29 +123,46 @@ class LookupManager:
             for folder in set(self._folder.iterdir()) - {*stored, *in_use}:
                 remove(folder)
 
-    def _changed_source(self) -> _Load | None:
+    def _changed_source(self, asked_for: Container[str]) -> _Load | None:
         for source in self._config.lookups:
-            load = _Load([Command("init", source, source.file)])
+            name, load = source.name, _Load([Command("init", source, source.file)])
             try:
-                if not self._settle(load):
+                if name in asked_for or not self._settle(load):
                     continue
-                load.origin = self._origin(source, load)
+                if isinstance(source.database, Path):
+                    source.database.stat()
+                load.origins[name] = origin = self._origin(source, load)
             except OSError as error:
-                if source.name not in self.current:
-                    self.problems.setdefault(
-                        source.name, f"{source.file}: {error.strerror}"
-                    )
+                self._note_gone(name, f"{error.filename}: {error.strerror}")
                 continue
-            failed, retry_at = self._failed.get(source.name, ("", 0))
-            if load.origin == self.current.get(source.name, {}).get("origin"):
-                self.problems.pop(source.name, None)
-            elif load.origin != failed or time.monotonic() > retry_at:
+            if name in self._gone:
+                self._gone.remove(name)
+                self._failed.pop(name, None)
+            failed, retry_at = self._failed.get(name, ("", 0))
+            if origin == self.current.get(name, {}).get("origin"):
+                self.problems.pop(name, None)
+                self._failed.pop(name, None)
+            elif origin != failed or time.monotonic() > retry_at:
                 return load
         return None
 
+    def _note_gone(self, name: str, why: str) -> None:
+        """A look-up that only commands have ever filled needs no source."""
+        if name not in self.current:
+            self.problems.setdefault(name, why)
+        elif self.current[name]["origin"]:
+            self.problems[name] = (
+                f"`{name}` keeps its rows, but has lost its source: {why}"
+            )
+            if name not in self._gone:
+                self._gone.add(name)
+                self.failures += 1
+                self._say(self.problems[name])
+
     def _origin(self, source: LookupSource, load: _Load) -> str:
         content: object = source.refresh and time.time() // source.refresh
-        for path, stat in load.files.items():
+        if path := source.file:
+            stat = load.files[path]
             if self._digests.get(path, [None])[0] != stamp(stat):
                 with path.open("rb") as file:
                     self._digests[path] = (
@@ -170,8 +190,15 @@ class LookupManager:
             if not self._settle(load):
                 return None
             load.commands = read_commands(path, self._config.lookups)
-            return load if self._settle(load) else None
-        except (BadFile, FileNotFoundError) as error:
+            if not self._settle(load):
+                return None
+            for command in load.commands:
+                if command.action == "init" and command.file == command.source.file:
+                    load.origins[command.source.name] = self._origin(
+                        command.source, load
+                    )
+            return load
+        except (BadFile, FileNotFoundError, PermissionError) as error:
             load.future.set_exception(BadFile(str(error)))
             return load
 
@@ -194,11 +221,14 @@ class LookupManager:
             return  # it is loaded again when it has settled
         versions, error = {}, None
         try:
-            versions = load.future.result()
+            built = load.future.result()
+            if not load.command_file:
+                self._refuse_loss(built)
+            versions = built
         except BadFile as failure:
             error = str(failure)
         current = self.current | {
-            name: self._facts(name, version, load.origin)
+            name: self._facts(name, version, load.origins.get(name))
             for name, version in versions.items()
         }
         with self._journal.commit() as plan:
@@ -232,7 +262,21 @@ class LookupManager:
         self.current = current
         self._report(load, versions, error)
 
-    def _facts(self, name: str, version: Version, origin: str) -> dict[str, Any]:
+    def _refuse_loss(self, versions: dict[str, Version]) -> None:
+        """A cut export or a table that is being refilled must not go live by itself."""
+        for name, version in versions.items():
+            before = self.current.get(name, {}).get("rows")
+            if before is None and not version.rows:
+                fault = "has no rows"
+            elif before and 2 * version.rows < before:
+                fault = f"would shrink from {before} rows to {version.rows}"
+            else:
+                continue
+            raise BadFile(
+                f"`{name}` {fault}; if that is right, give the command `init;{name}`"
+            )
+
+    def _facts(self, name: str, version: Version, origin: str | None) -> dict[str, Any]:
         before = self.current.get(name, {})
         return {
             "version": before.get("version", 0) + 1,
@@ -247,7 +291,9 @@ class LookupManager:
     ) -> None:
         self.problems.pop("commands", None)
         for name, version in versions.items():
-            self.problems.pop(name, None)
+            if name in load.origins or name not in self._failed:
+                self.problems.pop(name, None)
+                self._failed.pop(name, None)
             repeated = f"; {version.repeated} gave way to later rows with the same key"
             self._say(
                 f"look-up {name}: version {self.current[name]['version']},"
@@ -262,5 +308,8 @@ class LookupManager:
             source = load.commands[0].source
             self.problems[source.name] = error
             delay = float("inf") if source.file else _RETRY_SECONDS
-            self._failed[source.name] = load.origin, time.monotonic() + delay
+            self._failed[source.name] = (
+                load.origins[source.name],
+                time.monotonic() + delay,
+            )
         self._say(f"a look-up was not changed: {error}")

@@ -3,18 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import lru_cache
+from ipaddress import IPv4Address, IPv6Address
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from .. import kernels
 from ..arrays import Vector, as_array, select, to_arrow, to_records
 from ..disk import sync
 from ..errors import BadFile
 from ..keys import as_text, hash_columns, hash_values
+
+PADDED = {b"padded": b"true"}  # on a column in which trailing spaces do not count
+
+
+def plain(value: object) -> str:
+    """The text of a value that a database gives."""
+    if isinstance(value, Decimal):
+        whole, _, fraction = f"{value:f}".partition(".")
+        return f"{whole}.{fraction}".rstrip("0").rstrip(".")
+    return (
+        bytes(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+    )
+
+
+def _key_part(array: pa.Array, is_padded: bool = False) -> pa.Array:
+    if pa.types.is_decimal(array.type) and not 0 <= array.type.scale <= 6:
+        # Arrow would spell some of these with an exponent, as in 0E-18.
+        texts = [None if value is None else plain(value) for value in array.to_pylist()]
+        return pa.array(texts, pa.string())
+    if is_padded and array.type in (pa.string(), pa.large_string()):
+        return pc.utf8_rtrim(array, " ")
+    return array
 
 
 class Lookup:
@@ -26,6 +52,7 @@ class Lookup:
         ).get_batch(0)
         labels = self.rows.schema.metadata
         self.key = tuple(labels[b"key"].decode().split("\0"))
+        self._padded = [self.rows.field(k).metadata == PADDED for k in self.key]
         self._seed = bytes.fromhex(labels[b"seed"].decode())
         self._slots = np.asarray(np.load(folder / "slots.npy", mmap_mode="r"))
         self._values = self.rows.drop_columns(list(self.key)).replace_schema_metadata()
@@ -70,12 +97,7 @@ class Lookup:
 
     def _get(self, *key: Any) -> dict[str, Any] | None:
         self._check(key)
-        texts = (
-            str(part).encode()
-            if type(part) in (str, int)
-            else as_text(pa.array([part]))[0].as_py()
-            for part in key
-        )
+        texts = map(_key_text, key, self._padded)
         if any(part is None for part in key):
             return None
         (row,) = _probe(self._slots, hash_values(self._seed, *texts))
@@ -83,7 +105,8 @@ class Lookup:
 
     def _find_rows(self, keys: Sequence[Any]) -> Vector:
         self._check(keys)
-        hashes, present = hash_columns(self._seed, list(map(as_array, keys)))
+        parts = list(map(_key_part, map(as_array, keys), self._padded))
+        hashes, present = hash_columns(self._seed, parts)
         return np.where(present, _probe(self._slots, hashes), -1)
 
     def _check(self, key: Sequence[Any]) -> None:
@@ -91,6 +114,16 @@ class Lookup:
             raise BadFile(
                 f"the look-up's key is ({', '.join(self.key)}), but {len(key)} values were given"
             )
+
+
+def _key_text(part: Any, is_padded: bool) -> bytes:
+    if type(part) is str:
+        return (part.rstrip(" ") if is_padded else part).encode()
+    if type(part) is int or isinstance(
+        part, Decimal | UUID | IPv4Address | IPv6Address
+    ):
+        return plain(part).encode()
+    return bytes(as_text(pa.array([part]))[0].as_py())
 
 
 def _probe(slots: Vector, hashes: Vector) -> Vector:
@@ -123,7 +156,7 @@ def save_lookup(
     folder: Path, rows: pa.RecordBatch, key: Sequence[str], seed: bytes
 ) -> int:
     """Of rows with the same key, the last stays. Returns how many stay."""
-    hashes, _ = hash_columns(seed, [rows.column(name) for name in key])
+    hashes, _ = hash_columns(seed, [_key_part(rows.column(name)) for name in key])
     slots = _index(hashes)
     latest = _probe(slots, hashes) == np.arange(len(rows))
     if not latest.all():

@@ -12,6 +12,10 @@ _encode = json.JSONEncoder(separators=(",", ":")).encode
 _ABSENT: Any = object()
 
 
+def key_of(text: str) -> Any:
+    return _tupled(json.loads(text))
+
+
 def _tupled(key: Any) -> Any:
     return tuple(map(_tupled, key)) if isinstance(key, list) else key
 
@@ -59,7 +63,7 @@ class State(MutableMapping[Any, Any]):
         for changes in (self._changes, *self._earlier):
             keys.update(key for group, key in changes if group == self._group)
         present = [key for key in sorted(keys) if self._touch(key)[1] is not _ABSENT]
-        return (_tupled(json.loads(key)) for key in present)
+        return map(key_of, present)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

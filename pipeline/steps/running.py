@@ -237,19 +237,26 @@ def check_errors(file: File, records: int, most: float) -> None:
         )
 
 
+def named_records(result: Any, table: str) -> list[tuple[str, dict[str, Any]]]:
+    """A result is a record for `table`, a (table, record) pair, or a list of these."""
+    if type(result) is dict and result:
+        return [(table, result)]
+    pairs = []
+    for item in result if isinstance(result, list) else (result,):
+        name, record = item if type(item) is tuple and len(item) == 2 else (table, item)
+        if not isinstance(record, dict) or not record:
+            raise TypeError(f"expected a record or a list of records, not {item!r}")
+        pairs.append((str(name), record))
+    return pairs
+
+
 def _gathered(table: str, piece: pa.RecordBatch, results: list[Any]) -> list[Part]:
-    """Each result is a record, a (table, record) pair, or a list of these."""
     records: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
     numbers: dict[str, list[int]] = defaultdict(list)
     for number, result in zip(record_numbers(piece).tolist(), results):
-        for item in result if isinstance(result, list) else (result,):
-            name, record = (
-                item if type(item) is tuple and len(item) == 2 else (table, item)
-            )
-            if not isinstance(record, dict) or not record:
-                raise TypeError(f"expected a record or a list of records, not {item!r}")
-            records[str(name)].append(record)
-            numbers[str(name)].append(number)
+        for name, record in named_records(result, table):
+            records[name].append(record)
+            numbers[name].append(number)
     return [
         (name, numbered(from_records(rows, piece.schema), np.array(numbers[name])))
         for name, rows in records.items()

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from contextlib import closing
 from decimal import Decimal
+from unittest.mock import ANY
 
 import psycopg
 import pyarrow as pa
@@ -17,6 +18,7 @@ LOOKUP = (
 )
 CSV = 'file = "plans.csv"\ncolumns = { number = "rstring", plan = "rstring" }\n'
 QUERY = 'query = "SELECT number, plan FROM plans"\n'
+UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
 JOIN = """
 def join(batch, file):
     return file.lookups["plans"].join(batch, on="id")
@@ -150,7 +152,7 @@ def test_sqlite(site, source):
         check_database(site, database.execute)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def postgres():
     """The URL of a new server that listens on a socket in a folder of its own."""
     found = glob.glob("/usr/lib/postgresql/*/bin/initdb") or [shutil.which("initdb")]
@@ -190,8 +192,108 @@ def test_postgresql(site, postgres):
         check_database(site, database.execute)
 
 
-def test_a_password_stays_out_of_messages(site):
-    site.configure(LOOKUP + QUERY + 'database = "postgresql://me:secret%zz@/db"', JOIN)
+@pytest.mark.parametrize(
+    ("type", "key", "asked"),
+    [
+        ("uuid", UUID, UUID),
+        ("inet", "10.0.0.1", "10.0.0.1"),
+        ("char(15)", "4917", "4917"),
+        ("char(15)", "4917", "4917   "),
+        ("numeric", "89490200001234567890", "89490200001234567890"),
+        ("numeric", "100", 100),
+        ("numeric(20, 10)", "0", 0),
+        ("numeric(15)", "4917", "4917"),
+    ],
+)
+def test_keys_of_postgresql(site, postgres, type, key, asked):
+    query = f"query = \"SELECT '{key}'::{type} AS number, 'a' AS plan\"\n"
+    check = (
+        'def check(record, file): return bool(file.lookups["plans"].get(record["id"]))'
+    )
+    validate = '[steps]\nvalidate = { records = "steps:check" }'
+    lookup = LOOKUP.replace("[steps]", validate)
+    site.configure(lookup + query + f'database = "{postgres}"', JOIN + check)
+    site.put("a.json", [asked])
+    site.run()
+    assert site.rows("a.json") == [{"id": asked, "plan": "a"}]
+
+
+def test_values_have_the_types_that_postgresql_declares(site, postgres):
+    query = """query = '''SELECT 1 AS number, 1.5::numeric(12, 4) AS price, 2::numeric AS any,
+        NULL::int AS none, 'x'::char(3) AS code, 7::numeric AS own, 'epoch'::timestamptz AS at'''
+        columns = { number = "int64", own = "uint8" }
+    """
+    site.configure(LOOKUP + query + f'database = "{postgres}"', JOIN).put("a.json", [1])
+    site.run()
+    assert list(
+        map(str, pq.read_schema(site / "out/load/a.json.parquet").types[1:])
+    ) == [
+        *("decimal128(12, 4)", "decimal128(38, 18)", "int64", "string", "uint8"),
+        "timestamp[us, tz=UTC]",
+    ]
+    assert list(site.rows("a.json")[0].values())[:-1] == [1, 1.5, 2, None, "x", 7]
+
+
+def test_values_have_the_types_that_sqlite_declares(site):
+    site.configure(LOOKUP + QUERY + 'database = "crm.db"', JOIN)
+    with closing(sqlite3.connect(site / "crm.db", isolation_level=None)) as database:
+        database.execute("CREATE TABLE plans (number, plan DECIMAL(9, 2))")
+        database.execute("INSERT INTO plans VALUES (1, 2.00)")
+        assert str(plans(site)) == "[2.0, None, None]"
+        database.execute("DELETE FROM plans")
+    site.configure(LOOKUP + QUERY + 'database = "crm.db"\nrefresh = "1h"', JOIN)
+    assert plans(site, exits=1) == [2, None, None]
+    assert "would shrink from 1 rows to 0" in site.output
+    (site / "crm.db").unlink()
+    assert plans(site, exits=1) == [2, None, None]
+    assert "has lost its source" in site.output
+
+
+def test_a_source_that_shrinks_or_goes_does_not_go_live_unasked(site):
+    site.configure(LOOKUP + CSV, JOIN)
+    site.put("plans.csv", b"number,plan\n1,a\n2,b\n3,c\n", ".")
+    assert plans(site) == ["a", "b", "c"]
+    site.put("plans.csv", b"number,plan\n1,A\n", ".")
+    assert plans(site, exits=1) == ["a", "b", "c"]
+    assert (
+        "from 3 rows to 1; if that is right, give the command `init;plans`"
+        in site.call("status")
+    )
+    command(site, b"init;plans")
+    assert plans(site) == plans(site) == ["A", None, None]
+    assert site.status()["problems"] == []
+    (site / "plans.csv").unlink()
+    assert plans(site, exits=1) == ["A", None, None]
+    assert "problem: `plans` keeps its rows, but has lost its source" in site.call(
+        "status"
+    )
+
+
+def test_a_first_query_without_rows_keeps_files_waiting(site):
+    query = 'query = "SELECT 1 AS number WHERE 0"\ndatabase = "crm.db"'
+    site.configure(LOOKUP + query, JOIN).put("crm.db", b"", ".")
+    site.put("a.json", [1])
+    assert "`plans` has no rows" in site.run(exits=1)
+    assert site.names("in") == ["a.json"]
+
+
+@pytest.mark.parametrize(
+    "database",
+    [
+        '"postgresql://me:secret%zz@/db"',
+        '"postgresql:/me:secret@localhost/db"',
+        '"postgresql//me:secret@localhost/db"',
+        '"host=localhost password=secret"',
+        '["postgresql://me:secret@localhost/db"]',
+        '"postgresql://me;secret@/db?host=SOCKET"',
+        '"postgresql://test@/db&password=secret?host=SOCKET"',
+        '"postgresql://test@/db?host=SOCKET&port=secret"',
+    ],
+)
+def test_a_password_stays_out_of_messages(site, postgres, database):
+    database = database.replace("SOCKET", postgres.partition("=")[2])
+    site.configure(LOOKUP + QUERY + f"database = {database}", JOIN)
     output = site.run(exits=1)
-    assert "not a valid PostgreSQL URL" in output
-    assert "secret" not in output + str(site.statistics("lookups"))
+    assert "`database`" in output or "cannot connect" in output
+    output += site.call("status", exits=ANY) + str(site.statistics("lookups"))
+    assert "secret" not in output
