@@ -13,10 +13,12 @@ from itertools import count
 
 from ..generator.loading import ParserFiles
 from . import disk
+from .commit.growth import namesakes_of, take_back
 from .commit.jobs import Job, summary_of, totals_of
 from .commit.storage import Storage
 from .dedup.deciding import Decider
 from .errors import BadFile, PipelineError, describe
+from .intake.namesakes import Namesake, Namesakes
 from .intake.scanning import Arrival, Intake
 from .intake.settling import is_unchanged
 from .lookups.manager import LookupManager
@@ -102,11 +104,7 @@ class Coordinator:
                 file, reader = self.intake.identify(arrival)
         except BadFile as error:
             return Job(arrival, result=Result("invalid", str(error)))
-        known: frozenset[str] = frozenset()
-        if self.intake.checks_name(arrival):
-            known = self._ledger.digests(
-                file.name, time.time() - self._config.ingest.keep_names
-            )
+        known = namesakes_of(self._storage, arrival, self.intake.refuses(arrival))
         folder = disk.fresh_folder(self._config.staging)
         parser, versions = self._parsers[reader.name], self.lookups.folders
         order = Order(
@@ -131,10 +129,34 @@ class Coordinator:
                 job.future = None
                 if isinstance(outcome, Prepared):
                     job.prepared = outcome
+                elif outcome.beginning:
+                    self._go_on_from(outcome.beginning, job)
                 else:
                     job.result = outcome
                     if not job.has_succeeded:
                         self._withdraw(job)
+
+    def _go_on_from(self, beginning: Namesake, job: Job) -> None:
+        """Take back the earlier file and run this one whole, or else run only its rest."""
+        assert job.order
+        entry, arrival = self._ledger.entry(beginning.id), job.arrival
+        if entry and (losses := take_back(self._storage, entry)) is not None:
+            self.undecide()
+            news = (
+                "took back the earlier file of this name, which was only its beginning"
+            )
+            self._say("; ".join([f"{arrival.label}: {news}", *losses]))
+            entry = None
+        if entry:
+            self._say(
+                f"{arrival.label}: its beginning is delivered, so only the rest is"
+            )
+            job.order = replace(job.order, namesakes=Namesakes(), delivered=beginning)
+        else:
+            refuses = job.order.namesakes.refuses.replace("name", "content")
+            known = namesakes_of(self._storage, arrival, refuses)
+            job.order = replace(job.order, namesakes=known)
+        self._submit(job)
 
     def _withdraw(self, job: Job) -> None:
         """The file will not commit, so what was decided on the strength of it is void."""

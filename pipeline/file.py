@@ -27,6 +27,7 @@ class File:
     counters: Counter[str] = field(default_factory=Counter)
     errors: int = 0  # how many records have made a step raise
     first_error: str = ""
+    folder: str = ""  # below the input directory
 
     @property
     def name(self) -> str:

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from ..generator.files import write_text
 from ..generator.loading import ParserFiles
 from .commit.forgetting import answer_requests, open_requests
+from .commit.growth import return_grown
 from .commit.history import check_keys
 from .commit.storage import Storage, open_storage
 from .config.checks import read_tables
@@ -19,6 +20,7 @@ from .config.code import Code, active_version
 from .config.settings import Config
 from .coordinator import Coordinator
 from .errors import PipelineError
+from .intake.listing import why_ignored
 from .pausing import is_paused
 from .status import Status, as_prometheus, lookup_status, queue_status
 from .workers.limits import Interrupted
@@ -27,6 +29,7 @@ from .workers.pools import Workers, open_workers
 _TICK = 0.1
 _REPORT_SECONDS = 0.5
 _EXPIRY_SECONDS = 600
+_WATCHED_AT_A_SCAN = 100  # the latest inputs; all are looked at with each expiry
 _PATIENCE = 10  # of a single pass with look-up data that does not settle
 _PAUSED = "the pipeline is paused until `recordsmith resume`"
 
@@ -87,6 +90,7 @@ class Session:
             if not self._stopping() and time.monotonic() >= self._due["scan"]:
                 start = time.monotonic()
                 coordinator.lookups.poll()
+                return_grown(self._storage, self._say, _WATCHED_AT_A_SCAN)
                 coordinator.intake.scan({job.arrival.path for job in coordinator.jobs})
                 spent = (
                     time.monotonic() - start
@@ -105,11 +109,7 @@ class Session:
         lookups.poll()
         intake.scan()
         if intake.held:  # they belong in their places in the order
-            present = {
-                *intake.held,
-                *intake.ignored,
-                *(arrival.path for arrival in intake),
-            }
+            present = {*intake.held, *(arrival.path for arrival in intake)}
             settled = time.monotonic() + intake.settles_in
             while not self._stopping() and (left := settled - time.monotonic()) > 0:
                 time.sleep(min(left, _TICK))
@@ -141,7 +141,8 @@ class Session:
             self._say(f"{path.name}: left for later: {why}")
         if intake.ignored:
             more = f" and {len(intake.ignored) - 1} more" if intake.ignored[1:] else ""
-            self._say(f"ignored {min(intake.ignored).name}{more}: no pattern matches")
+            first = min(intake.ignored)
+            self._say(f"ignored {first}{more}: {why_ignored(first)}")
 
     def _step(self, admit: bool = True) -> None:
         coordinator, lookups = self._coordinator, self._coordinator.lookups
@@ -201,6 +202,7 @@ class Session:
 
     def _expire(self) -> None:
         if self._is_due("expiry", _EXPIRY_SECONDS) or self._storage.clock.has_jumped:
+            return_grown(self._storage, self._say)
             self._storage.expire(self._say)
 
     def _is_due(self, chore: str, interval: float) -> bool:
@@ -219,7 +221,9 @@ class Session:
 
     def _report(self, state: str) -> None:
         coordinator, keys = self._coordinator, self._storage.keys
+        changes = self._storage.ledger.fact("problems", [])
         problems = [
+            *changes,
             *coordinator.lookups.problems.values(),
             *filter(None, [self._no_workers]),
         ]
@@ -230,9 +234,10 @@ class Session:
             "code": active_version(),
             "updated": time.time(),
             "problems": problems,
+            "changes": changes,
             "running": [
                 {
-                    "file": job.arrival.path.name,
+                    "file": job.arrival.label,
                     "stage": job.stage,
                     "started": job.started,
                 }

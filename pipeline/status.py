@@ -13,6 +13,7 @@ from typing import Any
 from .commit.ledger import open_ledger
 from .config.settings import Config
 from .disk import is_locked
+from .intake.listing import why_ignored
 from .intake.scanning import Intake
 from .pausing import is_paused
 
@@ -39,7 +40,7 @@ def queue_status(intake: Intake, why: str) -> Status:
             {"file": p.name, "why": text} for p, text in islice(waiting, _LISTED)
         ],
         "ignored_count": len(intake.ignored),
-        "ignored": sorted(path.name for path in intake.ignored[:_LISTED]),
+        "ignored": sorted(intake.ignored[:_LISTED]),
     }
 
 
@@ -74,7 +75,9 @@ def read_status(config: Config) -> Status:
     status["problems"] = [trouble] if trouble else []
     if live and not is_running:  # what the last run left unsolved
         with suppress(ValueError):  # a crash of the machine may leave it torn
-            status["problems"] += json.loads(live)["problems"]
+            last = json.loads(live)
+            changes = last.get("changes", [])  # the ledger says which still stand
+            status["problems"] += [p for p in last["problems"] if p not in changes]
     status["paused"] = is_paused(config)
     intake = Intake(config)
     try:
@@ -83,6 +86,7 @@ def read_status(config: Config) -> Status:
             with open_ledger(config, read_only=True) as ledger:
                 if ledger.format:
                     status["totals"] = ledger.fact("totals", {})
+                    status["problems"] += ledger.fact("problems", [])
                     status["lookups"] = lookup_status(ledger.fact("lookups", {}))
     except OSError as error:
         status["problems"].append(f"{error.filename}: {error.strerror}")
@@ -142,9 +146,7 @@ def as_text(status: Status) -> Iterator[str]:
     for job in status["running"]:
         yield f"running: {job['file']}: {job['stage']}, started {now - job['started']:.0f} s ago"
     yield from (f"waiting: {item['file']}: {item['why']}" for item in status["waiting"])
-    yield from (
-        f"ignored: {name}: no pattern matches its name" for name in status["ignored"]
-    )
+    yield from (f"ignored: {name}: {why_ignored(name)}" for name in status["ignored"])
     for kind in ("waiting", "ignored"):
         if more := status[f"{kind}_count"] - len(status[kind]):
             yield f"{kind}: {more} more"

@@ -41,7 +41,9 @@ def read_pieces(file: IO[bytes], size: int, suffix: str = "") -> Iterator[bytes]
 
 def _unpacked(file: IO[bytes], size: int, suffix: str, start: Any) -> Iterator[bytes]:
     if suffix == ".gz":
-        yield from read_pieces(start(file), size)
+        yield from read_pieces(archive := start(file), size)
+        if archive.mtime is None:  # gzip takes a file of no bytes for a whole one
+            raise OSError("the file ends inside a compressed stream")
     elif suffix == ".zip":
         archive = start(file)
         names = [n for n in archive.namelist() if n[-1:] != "/" and "__MACOSX" not in n]

@@ -44,7 +44,7 @@ def command(pipeline: Path, once: bool) -> None:
     """Run a file pipeline. SIGTERM or Ctrl-C lets the running files finish.
 
     With --once, it exits with 1 if a file failed or was invalid, bytes were unreadable,
-    a step raised an exception, or a look-up could not be loaded.
+    a step raised an exception, a delivered record has changed, or a look-up could not be loaded.
     """
     from ...pipeline.service import run
     from ...pipeline.status import totals_text
@@ -52,6 +52,13 @@ def command(pipeline: Path, once: bool) -> None:
     with configured(pipeline) as config:
         totals = run(config, once, say)
     say("; ".join(totals_text(totals)))
-    findings = ("files_failed", "files_invalid", "drops", "errors", "lookup_failures")
+    findings = (
+        "files_failed",
+        "files_invalid",
+        "drops",
+        "errors",
+        "changed",
+        "lookup_failures",
+    )
     if once and any(totals[name] for name in findings):
         raise SystemExit(1)

@@ -29,6 +29,10 @@ def forget_history(config: Config) -> list[str]:
     return _ask(config, "history")
 
 
+def forget_problems(config: Config) -> list[str]:
+    return _ask(config, "problems")
+
+
 def accept_changes(config: Config) -> list[str]:
     with owning(config), open_storage(config, accept_changes=True):
         return ["accepted: what the history no longer finds counts as new"]
@@ -84,23 +88,20 @@ def answer_requests(storage: Storage) -> None:
 def _serve(storage: Storage, task: str, *arguments: Any) -> list[str]:
     if task == "history":
         return [f"forgot the names and keys of {storage.ledger.remove_files()} files"]
+    if task == "problems":
+        problems = storage.ledger.fact("problems", [])
+        storage.ledger.set_fact("problems", [])
+        return [f"cleared: {text}" for text in problems] or ["nothing to clear"]
     return _forget(storage, *arguments)
 
 
 def _forget(
     storage: Storage, name: str, reprocess: bool, keep_state: bool
 ) -> list[str]:
-    config, ledger = storage.config, storage.ledger
-    entry = ledger.latest_named(name)
-    if entry is None:
-        raise PipelineError(f"no processed file named {name} is in the history")
-    report = [f"forgot {name}, committed {iso_time(entry.committed)}"]
-    displaced = ledger.displaced(entry.id)
+    config, entry = storage.config, _latest_named(storage, name)
+    report = [f"forgot {entry.label}, committed {iso_time(entry.committed)}"]
     with storage.journal.commit() as plan:
-        if not keep_state:
-            _undo_context(storage, entry)
-        ledger.remove_file(entry.id)
-        ledger.add_totals(Counter(["files_forgotten"]))
+        losses = remove_entry(storage, entry, plan, keep_state)
         report += [_withdraw(output, plan) for output in entry.places["outputs"]]
         if reprocess:
             path, *stamp = entry.places["input"]
@@ -109,15 +110,39 @@ def _forget(
                 raise PipelineError(
                     f"{path} is gone or changed, so it cannot be reprocessed"
                 )
-            target = plan.move(
-                archived,
-                config.base / entry.places["reprocess"] / name,
-                archived.stat(),
-            )
-            report.append(f"moved the input to {target[0]}")
-        line = {"file": name, "sha256": entry.digest, "time": iso_time(time.time())}
-        plan.log("forgotten", line | {"displaced": displaced})
-    return report + [
+            target = config.base / entry.places["reprocess"] / entry.label
+            moved = plan.move(archived, target, archived.stat())
+            report.append(f"moved the input to {moved[0]}")
+    return report + losses
+
+
+def _latest_named(storage: Storage, name: str) -> Entry:
+    """`name` may have any path before it. The subfolder that it ends with tells namesakes apart."""
+    entries = storage.ledger.named(Path(name).name, None, -1)
+    if not entries:
+        raise PipelineError(f"no processed file named {name} is in the history")
+    if fitting := [e for e in entries if f"/{name}".endswith(f"/{e.label}")]:
+        return max(fitting, key=lambda entry: len(entry.folder))
+    raise PipelineError(
+        f"no processed file named {name} is in the history; did you mean {entries[0].label}?"
+    )
+
+
+def remove_entry(
+    storage: Storage, entry: Entry, plan: Plan, keep_state: bool
+) -> list[str]:
+    """Returns a line for each file that lost records to this one."""
+    ledger = storage.ledger
+    displaced = ledger.displaced(entry.id)
+    if not keep_state:
+        check_undo(storage, entry)
+        changes = {(group, key): before for group, key, before, _ in entry.undo or ()}
+        ledger.change_context(changes, time.time())
+    ledger.remove_file(entry.id)
+    ledger.add_totals(Counter(["files_forgotten"]))
+    line = {"file": entry.label, "sha256": entry.digest, "time": iso_time(time.time())}
+    plan.log("forgotten", line | {"displaced": displaced})
+    return [
         f"{other} lost {count} records as duplicates of this file's"
         for other, count in displaced
     ]
@@ -129,7 +154,8 @@ def _withdraw(output: Place, plan: Plan) -> str:
     return f"{output[0]} has been taken or changed: remove its rows where they went"
 
 
-def _undo_context(storage: Storage, entry: Entry) -> None:
+def check_undo(storage: Storage, entry: Entry) -> None:
+    """Raises PipelineError unless its changes to the context can be undone."""
     if entry.undo is None:
         raise PipelineError(
             f"what {entry.name} changed in the context is no longer known:"
@@ -157,5 +183,3 @@ def _undo_context(storage: Storage, entry: Entry) -> None:
                 f"the context's entry {key} has expired or changed since {entry.name}:"
                 " pass --keep-state to leave the state as it is"
             )
-    changes = {(group, key): before for group, key, before, _ in entry.undo}
-    storage.ledger.change_context(changes, time.time())

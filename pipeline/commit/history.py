@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import hashlib
 import json
+import time
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from .. import disk
+from ..config.code import active_version
 from ..config.settings import Config, Dedup
 from ..errors import PipelineError
 from .ledger import Ledger
@@ -50,9 +52,9 @@ def check_keys(
     """`tables` are those that the readers give."""
     if not (dedup := config.dedup):
         return
-    known, since = ledger.fact("dedup"), now - dedup.keep
+    known = ledger.fact("dedup")
     present = {dedup.history_of(table): table for table in filter(dedup.covers, tables)}
-    if known and (ledger.last_commit() or since) > since:
+    if known and _has_keys_at(now, dedup, ledger):
         if set(known["key"]) != set(dedup.key):
             raise _refusal(config, f"[dedup]: `key` was {', '.join(known['key'])}")
         if known["groups"] != _groups(config):
@@ -62,10 +64,33 @@ def check_keys(
         ledger.set_fact("dedup", settings)
 
 
+def check_given_tables(
+    config: Config, ledger: Ledger, reader: str, tables: set[str]
+) -> None:
+    """Tables that the user's code names show only in a file. Call it within its commit."""
+    if not (tables and (dedup := config.dedup)):
+        return
+    present = {dedup.history_of(table): table for table in tables}
+    known, latest = ledger.fact("keyed_tables", []), ledger.fact("latest_tables", {})
+    code = [active_version(), *map(str, config.hooks)]
+    old_code, expected = latest.get(reader, (code, []))
+    if old_code != code and _has_keys_at(time.time(), dedup, ledger):
+        _check_tables(config, known, expected, present)
+    if (old_code, expected) != (code, sorted(present)):
+        ledger.set_fact("keyed_tables", sorted({*known, *present}))
+        ledger.set_fact("latest_tables", latest | {reader: (code, sorted(present))})
+
+
 def accept_changes(config: Config, ledger: Ledger, store: ObjectStore | None) -> None:
     _mark_outputs(config, ledger, store)
     if config.dedup:
         ledger.set_fact("dedup", _settings(config, config.dedup, []))
+        ledger.set_fact("latest_tables", {})
+
+
+def _has_keys_at(now: float, dedup: Dedup, ledger: Ledger) -> bool:
+    last = ledger.last_commit()
+    return last is not None and last > now - dedup.keep
 
 
 def _check_tables(

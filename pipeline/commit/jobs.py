@@ -5,15 +5,18 @@ from __future__ import annotations
 import time
 from collections import Counter
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..config.code import active_version
 from ..dedup.deciding import Verdict
+from ..intake.listing import GROWN, REPROCESS
 from ..intake.scanning import Arrival
 from ..workers.orders import Order, Prepared, Result
-from .journal import Plan, iso_time
+from .history import check_given_tables
+from .journal import Place, Plan, iso_time
 from .ledger import Entry, Ledger
 
 _COUNTS = (
@@ -23,6 +26,7 @@ _COUNTS = (
     "duplicates",
     "null_keys",
     "errors",
+    "changed",
     "drops",
     "dropped_bytes",
 )
@@ -68,21 +72,30 @@ class Job:
         if order and self.has_succeeded:
             plan.uses(order.folder)
             outputs = plan.publish(result.staged)
-        archived = plan.move(self.arrival.path, archive, self.arrival.stat)
+        archived = self._move_input(archive, plan, ledger)
         if order and self.has_succeeded:
+            check_given_tables(
+                order.config, ledger, order.reader.name, result.tally.keyed
+            )
             if result.keys:
                 plan.insert_keys(result.keys)
             changes, before = (verdict.changes, verdict.before) if verdict else ({}, {})
             ledger.change_context(changes, now)
-            reprocess = plan.relative(self.arrival.directory / "reprocess")
+            reprocess = plan.relative(self.arrival.origin.directory / REPROCESS)
             entry = Entry(
                 id=verdict.decision.file_id if verdict else file_id,
                 name=order.file.name,
                 digest=result.tally.digest,
                 committed=now,
                 latest=max(now, order.file.time.timestamp()),
-                places={"input": archived, "outputs": outputs, "reprocess": reprocess},
+                places={
+                    "input": archived,
+                    "outputs": outputs,
+                    "reprocess": reprocess,
+                    "is_rest": bool(order.delivered),
+                },
                 size=self.arrival.stat.st_size,
+                folder=self.arrival.origin.folder,
                 undo=[
                     [*place, before[place], value] for place, value in changes.items()
                 ],
@@ -93,12 +106,30 @@ class Job:
             "outputs": [o[0] for o in outputs],
         }
         plan.log("statistics", line)
+        if result.tally.changed:
+            ledger.add_problem(
+                f"{self.arrival.label}: {result.tally.changed} records were delivered from a cut"
+                f" copy and differ now: see {outputs[-1][0] if outputs else 'its rejects'},"
+                " correct them where they went, and run `forget --problems`"
+            )
         return line
+
+    def _move_input(self, target: Path, plan: Plan, ledger: Ledger) -> Place:
+        assert self.result
+        arrival, digest = self.arrival, self.result.tally.digest
+        place = plan.move(arrival.path, target, arrival.stat)
+        if marker := arrival.marker:
+            with suppress(FileNotFoundError):
+                plan.move(marker, target.with_name(marker.name), marker.stat())
+        if self.result.outcome in ("processed", "duplicate"):
+            entrance = plan.relative(arrival.origin.directory / GROWN / arrival.label)
+            ledger.watch(place[0], place[1], digest, entrance, time.time())
+        return place
 
     def _line(self, result: Result, now: float) -> dict[str, Any]:
         file, tally = self.order and self.order.file, result.tally
         return {
-            "file": self.arrival.path.name,
+            "file": self.arrival.label,
             "outcome": result.outcome,
             "error": result.error or None,
             **{name: getattr(tally, name) for name in _COUNTS},
@@ -134,6 +165,8 @@ def summary_of(line: dict[str, Any]) -> str:
             text += f", {line['null_keys']} without a key"
         if line["errors"]:
             text += f"; steps raised on {line['errors']}"
+        if line["changed"]:
+            text += f"; {line['changed']} differ from what was delivered"
         if line["drops"]:
             text += f"; {line['dropped_bytes']} bytes were unreadable"
     else:

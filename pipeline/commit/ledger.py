@@ -36,9 +36,16 @@ DROP INDEX files_by_name;
 CREATE INDEX files_by_name ON files (name, folder);
 CREATE INDEX files_by_size ON files (name, size);
 CREATE INDEX files_with_undo ON files (committed) WHERE length(undo) > 4;
+CREATE TABLE watched (
+    path BLOB UNIQUE, size INTEGER, digest TEXT, entrance BLOB, since REAL);
+INSERT OR REPLACE INTO watched SELECT
+    CAST(json_extract(places, '$.input[0]') AS BLOB), size, digest,
+    CAST(json_extract(places, '$.reprocess') || '/' || name AS BLOB), committed
+    FROM files ORDER BY id;
 """
 _MIGRATIONS = (_FORMAT_1, _FORMAT_2)  # each leads from the format before it
 FORMAT = len(_MIGRATIONS)  # of the whole state directory
+_MOST_WATCHED = 100_000
 Changes = dict[
     tuple[str, str], str | None
 ]  # by group and key, all as JSON; None for no value
@@ -57,7 +64,11 @@ class Entry(NamedTuple):
         list[list[Any]] | None
     )  # group, key, value before and after; None once dropped
     size: int
-    folder: str = ""  # below the input directory
+    folder: str = ""  # below the input directory, with a final slash
+
+    @property
+    def label(self) -> str:
+        return self.folder + self.name
 
 
 @contextmanager
@@ -153,18 +164,55 @@ class Ledger:
         self._run("DELETE FROM files WHERE id = ?", (id,))
         self._run("DELETE FROM displaced WHERE file = ?", (id,))
 
-    def latest_named(self, name: str) -> Entry | None:
-        query = "SELECT * FROM files WHERE name = ? ORDER BY id DESC LIMIT 1"
-        return next(map(_entry, self._run(query, (os.fsencode(name),))), None)
+    def set_places(self, entry: Entry) -> None:
+        places = json.dumps(entry.places)
+        self._run("UPDATE files SET places = ? WHERE id = ?", (places, entry.id))
+
+    def entry(self, id: int) -> Entry | None:
+        rows = self._run("SELECT * FROM files WHERE id = ?", (id,))
+        return next(map(_entry, rows), None)
+
+    def named(self, name: str, folder: str | None, most: int) -> list[Entry]:
+        """The latest first. A `folder` of None stands for any."""
+        where = "name = ?" if folder is None else "name = ? AND folder = ?"
+        texts = [os.fsencode(text) for text in (name, folder) if text is not None]
+        query = f"SELECT * FROM files WHERE {where} ORDER BY id DESC LIMIT ?"
+        return list(map(_entry, self._run(query, (*texts, most))))
 
     def files_after(self, id: int) -> Iterator[Entry]:
         return map(
             _entry, self._run("SELECT * FROM files WHERE id > ? ORDER BY id", (id,))
         )
 
-    def digests(self, name: str, since: float) -> frozenset[str]:
-        query = "SELECT digest FROM files WHERE name = ? AND latest > ?"
-        return frozenset(row[0] for row in self._run(query, (os.fsencode(name), since)))
+    def digests(self, name: str, size: int, since: float) -> frozenset[str]:
+        query = "SELECT digest FROM files WHERE name = ? AND size = ? AND latest > ?"
+        rows = self._run(query, (os.fsencode(name), size, since))
+        return frozenset(row[0] for row in rows)
+
+    def watch(
+        self, path: str, size: int, digest: str, entrance: str, now: float
+    ) -> None:
+        """If the input that went to `path` grows, it is to come in again at `entrance`."""
+        row = os.fsencode(path), size, digest, os.fsencode(entrance), now
+        self._run("REPLACE INTO watched VALUES (?, ?, ?, ?, ?)", row)
+
+    def watched(self, latest: int) -> list[tuple[str, int, str, str]]:
+        rows = self._run("SELECT * FROM watched ORDER BY rowid DESC LIMIT ?", (latest,))
+        return [(os.fsdecode(r[0]), r[1], r[2], os.fsdecode(r[3])) for r in rows]
+
+    def unwatch(self, path: str) -> None:
+        self._run("DELETE FROM watched WHERE path = ?", (os.fsencode(path),))
+
+    def expire_watched(self, before: float) -> None:
+        self._run(
+            "DELETE FROM watched WHERE since < ?"
+            " OR rowid <= (SELECT max(rowid) FROM watched) - ?",
+            (before, _MOST_WATCHED),
+        )
+
+    def add_problem(self, text: str) -> None:
+        """It stays until an operator clears it."""
+        self.set_fact("problems", [*self.fact("problems", []), text])
 
     def name_of(self, id: int, since: float) -> str | None:
         """None if the file is forgotten, or was committed before `since`."""
@@ -192,6 +240,7 @@ class Ledger:
         )
 
     def remove_files(self) -> int:
+        self._run("DELETE FROM watched")
         return self._run("DELETE FROM files").rowcount
 
     def last_commit(self) -> float | None:

@@ -52,7 +52,11 @@ def write_results(
             (path, _file_name(table, partition, output, file, suffix))
             for (table, partition), path in paths.items()
         ]
-    place = {"flat": "", "per_file": f"{file.name}/", "per_day": f"{file.time:%Y%m%d}/"}
+    place = {
+        "flat": "",
+        "per_file": f"{_stem(file)}/",
+        "per_day": f"{file.time:%Y%m%d}/",
+    }
     return [(path, f"load/{place[output.layout]}{name}") for path, name in staged]
 
 
@@ -70,8 +74,14 @@ def write_rejects(
         (path,) = _write_tables(
             parts, "csv", folder / "rejected", {}, notes, {}
         ).values()
-        staged = [(path, fitting_name(file.name, ".rej.csv"))]
+        staged = [(path, fitting_name(_stem(file), ".rej.csv"))]
     return [(path, f"rejected/{name}") for path, name in staged]
+
+
+def _stem(file: File) -> str:
+    if not file.folder:
+        return file.name
+    return fitting_name(f"{file.folder.replace('/', '_')}_{file.name}", "")
 
 
 def _file_name(
@@ -81,9 +91,9 @@ def _file_name(
     quoted = quote(table, safe="").replace(".", "%2E")
     if output.partition_by:
         root = "" if table == "Record" else f"{quoted or '%'}/"
-        return root + partition + fitting_name(file.name, suffix)
+        return root + partition + fitting_name(_stem(file), suffix)
     prefix = quoted + "-"
-    return fitting_name(file.name if table == "Record" else prefix + file.name, suffix)
+    return fitting_name(("" if table == "Record" else prefix) + _stem(file), suffix)
 
 
 def _write_tables(

@@ -18,6 +18,7 @@ from .journal import Journal
 from .ledger import Ledger, open_ledger
 from .objects import ObjectStore
 
+_WATCH = 86400  # for inputs that grow after their commit
 _KEEP_UNDO = 7 * 86400  # it is as large as all that files change in the context
 
 
@@ -90,7 +91,10 @@ class Storage:
         keep_keys = config.dedup.keep if config.dedup else 0
         with self.ledger.transaction():
             self.clock.save()
-            self.ledger.expire_files(now - keep_keys, now - config.ingest.keep_names)
+            self.ledger.expire_watched(now - _WATCH)
+            self.ledger.expire_files(
+                now - max(keep_keys, _WATCH), now - config.ingest.keep_names
+            )
             self.ledger.expire_undo(now - max(keep_keys, _KEEP_UNDO))
         if self.keys:
             self.keys.expire(self.clock.lag())

@@ -107,12 +107,22 @@ def _ingest(section: Section) -> Ingest:
         times=tuple(filter(None, map(_name_time, section.sections("time")))),
         classify=section.hook("classify"),
         prepare=section.hook("prepare"),
+        done_marker=section.get("done_marker", _marker),
+        subfolders=section.flag("subfolders"),
         dedup_names=section.flag("dedup_names", True),
+        same_name=section.choice("same_name", "compare", "refuse"),
         keep_names=section.duration("keep_names", math.inf),
         reprocess_pattern=section.pattern("reprocess_pattern"),
         shared_archive=section.flag("shared_archive"),
         archive_by_day=section.flag("archive_by_day"),
     )
+
+
+def _marker(template: object) -> tuple[str, str, str]:
+    match = re.fullmatch(r"([^{}/\0]*)\{(name|stem)\}([^{}/\0]*)", str(template))
+    if not match or not (match[1] or match[3]):
+        raise ValueError('expected a name such as "{name}.done" or "{stem}.ok"')
+    return match[1], match[2], match[3]
 
 
 def _name_time(section: Section) -> tuple[re.Pattern[str], str] | None:

@@ -28,7 +28,10 @@ class Ingest:
     times: tuple[tuple[re.Pattern[str], str], ...]
     classify: Hook | None
     prepare: Hook | None
+    done_marker: tuple[str, str, str] | None  # text, "name" or "stem", text
+    subfolders: bool
     dedup_names: bool
+    same_name: str
     keep_names: float
     reprocess_pattern: re.Pattern[str] | None
     shared_archive: bool

@@ -17,6 +17,7 @@ from ..commit.journal import today
 from ..config.settings import Config, Reader
 from ..errors import BadFile, PipelineError, blaming_file
 from ..file import File
+from .listing import REPROCESS, Listing, Origin
 from .settling import Settling, is_open_for_writing, is_unchanged
 
 _COMPRESSED = re.compile(
@@ -28,7 +29,12 @@ _COMPRESSED = re.compile(
 class Arrival:
     path: Path
     stat: os.stat_result
-    directory: Path  # the input directory; `path` may be in its `reprocess`
+    origin: Origin
+    marker: Path | None
+
+    @property
+    def label(self) -> str:
+        return self.origin.folder + self.path.name
 
 
 def _matches(pattern: re.Pattern[str] | None, name: str) -> bool:
@@ -45,7 +51,7 @@ class Intake:
         self._urgent: deque[Arrival] = deque()
         self._others: deque[Arrival] = deque()
         self.held: dict[Path, str] = {}  # files that are not ready, and why
-        self.ignored: list[Path] = []
+        self.ignored: list[str] = []  # names of files and folders
         self.settles_in = 0.0
 
     def __len__(self) -> int:
@@ -61,16 +67,18 @@ class Intake:
         """Queue what is new, behind what waits already."""
         queued = {arrival.path for arrival in self}
         self.held, self.ignored, self.settles_in = {}, [], 0.0
-        found = []
-        for directory, path in self._listing():
-            if (
-                path in queued
-                or path in busy
-                or (only is not None and path not in only)
-            ):
+        found, listing = [], Listing(self._config)
+        for origin, path in listing:
+            if path in queued or path in busy or self._is_marker(path.name):
                 continue
             if not self._is_wanted(path.name):
-                self.ignored.append(path)
+                self.ignored.append(origin.folder + path.name)
+                continue
+            if only is not None and path not in only:
+                continue
+            marker = self._marker(path, origin)
+            if marker and not marker.exists():
+                self.held[path] = f"there is no {marker.name} yet"
                 continue
             with suppress(FileNotFoundError):
                 stat = path.stat()
@@ -80,8 +88,9 @@ class Intake:
                     )
                     self.settles_in = max(self.settles_in, remaining)
                 else:
-                    found.append(Arrival(path, stat, directory))
-        found.sort(key=lambda arrival: arrival.path.name)
+                    found.append(Arrival(path, stat, origin, marker))
+        self.ignored += listing.unread
+        found.sort(key=lambda arrival: arrival.label)
         try:
             found.sort(key=self._rank, reverse=self._ingest.descending)
         except TypeError as error:
@@ -89,7 +98,7 @@ class Intake:
                 f"cannot sort by {self._ingest.order_by}: {error}"
             ) from None
         for arrival in found:
-            first = arrival.directory == self._ingest.directories[0]
+            first = arrival.origin.directory == self._ingest.directories[0]
             (self._urgent if first else self._others).append(arrival)
 
     def clear(self) -> None:
@@ -114,7 +123,7 @@ class Intake:
     def identify(self, arrival: Arrival) -> tuple[File, Reader]:
         """Raises BadFile if the file is invalid."""
         name, config = arrival.path.name, self._config
-        file = File(arrival.path, self._time(arrival))
+        file = self._file(arrival)
         if config.group_pattern and (match := config.group_pattern.search(name)):
             file.group = match[1] or file.group
         if self._ingest.order_by:
@@ -135,31 +144,34 @@ class Intake:
         file.reader = readers[0].name
         return file, readers[0]
 
-    def checks_name(self, arrival: Arrival) -> bool:
-        """Whether an earlier file of its name and content makes it a duplicate."""
-        return (
-            self._ingest.dedup_names
-            and arrival.path.parent == arrival.directory
-            and not _matches(self._ingest.reprocess_pattern, arrival.path.name)
-        )
+    def refuses(self, arrival: Arrival) -> str:
+        """What makes it the duplicate of an earlier file of its name."""
+        ingest = self._ingest
+        if (
+            not ingest.dedup_names
+            or arrival.origin.entrance == REPROCESS
+            or _matches(ingest.reprocess_pattern, arrival.path.name)
+        ):
+            return "nothing"
+        return "name" if ingest.same_name == "refuse" else "content"
 
     def destination(self, arrival: Arrival, outcome: str) -> Path:
-        ingest = self._ingest
-        folder = ingest.directories[0] if ingest.shared_archive else arrival.directory
+        ingest, origin = self._ingest, arrival.origin
+        folder = ingest.directories[0] if ingest.shared_archive else origin.directory
         if outcome != "processed":
-            return folder / outcome / arrival.path.name
-        return (
-            folder
-            / "archive"
-            / (today() if ingest.archive_by_day else "")
-            / arrival.path.name
-        )
+            return folder / outcome / arrival.label
+        day = today() if ingest.archive_by_day else ""
+        return folder / "archive" / day / arrival.label
 
-    def _listing(self) -> Iterator[tuple[Path, Path]]:
-        for directory in self._ingest.directories:
-            for folder in (directory, directory / "reprocess"):
-                if folder == directory or folder.is_dir():
-                    yield from ((directory, path) for path in visible_files(folder))
+    def _marker(self, path: Path, origin: Origin) -> Path | None:
+        if not (marker := self._ingest.done_marker) or origin.entrance:
+            return None
+        before, part, after = marker
+        return path.with_name(before + getattr(path, part) + after)
+
+    def _is_marker(self, name: str) -> bool:
+        marker = self._ingest.done_marker
+        return bool(marker and name.startswith(marker[0]) and name.endswith(marker[2]))
 
     def _is_wanted(self, name: str) -> bool:
         if self._ingest.pattern:
@@ -179,14 +191,18 @@ class Intake:
             return False, 0  # `identify` finds it invalid
         return (
             True,
-            arrival.stat.st_size if self._ingest.order == "size" else arrival.path.name,
+            arrival.stat.st_size if self._ingest.order == "size" else arrival.label,
         )
 
     def _custom_rank(self, arrival: Arrival) -> Any:
         assert self._ingest.order_by
         function = self._ingest.order_by.load()
         with blaming_file(function):
-            return function(File(arrival.path, self._time(arrival)))
+            return function(self._file(arrival))
+
+    def _file(self, arrival: Arrival) -> File:
+        folder = arrival.origin.folder.removesuffix("/")
+        return File(arrival.path, self._time(arrival), folder=folder)
 
     def _time(self, arrival: Arrival) -> datetime:
         if not self._ingest.times:
@@ -206,12 +222,3 @@ class Intake:
                         f"{match[1]!r} in its name is no time like {format}"
                     ) from None
         raise BadFile("no [[ingest.time]] pattern matches its name")
-
-
-def visible_files(folder: Path) -> list[Path]:
-    with os.scandir(folder) as entries:
-        return [
-            folder / e.name
-            for e in entries
-            if not e.name.startswith(".") and e.is_file()
-        ]

@@ -17,7 +17,7 @@ from ..commit.ledger import Ledger
 from ..config.settings import Config, LookupSource
 from ..disk import make_folder, remove
 from ..errors import BadFile
-from ..intake.scanning import visible_files
+from ..intake.listing import visible_files
 from ..intake.settling import Settling, Stamp, is_open_for_writing, is_unchanged, stamp
 from ..workers.orders import Version
 from ..workers.pools import Call, Workers

@@ -6,9 +6,9 @@ coordinator marks duplicates, and `deliver` writes the rest.
 
 from __future__ import annotations
 
-import hashlib
 import os
 import socket
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import replace
@@ -35,6 +35,7 @@ from ..dedup import files as key_files
 from ..dedup.store import stage_keys
 from ..disk import fresh_folder, remove, sync
 from ..errors import BadFile, PipelineError, blaming_file, describe
+from ..intake.rest import Rest, copy_beginning
 from ..keys import hash_columns, hash_values
 from ..lookups.store import open_lookups
 from ..readers.reading import Reading
@@ -89,19 +90,20 @@ class _Work:
         return self._file.errors
 
     def process(self) -> Result:
-        if self._is_known():
-            return Result("duplicate", tally=self._tally)
+        if known := self._known():
+            return known
         return self._write(self._transformed(), [], [])
 
     def prepare(self) -> Prepared | Result:
-        if self._is_known():
-            return Result("duplicate", tally=self._tally)
+        if known := self._known():
+            return known
         dedup, rows = self._config.dedup, 0
         spool, sorter = Spool(self.folder / "records"), key_files.KeySorter(self.folder)
         for chunk in self._transformed():
             spool.write(chunk)
             for table, batch in chunk:
                 if dedup and dedup.covers(table):
+                    self._tally.keyed.add(table)
                     hashes, has_key = self._keys(dedup, table, batch)
                     sorter.add(hashes, record_numbers(batch), rows, has_key)
                     self._tally.null_keys += len(batch) - int(np.count_nonzero(has_key))
@@ -122,10 +124,31 @@ class _Work:
         earlier = [prepared.rejects, decision.rejects]
         return replace(self._write(chunks, decision.tables.parts(), earlier), keys=keys)
 
-    def _is_known(self) -> bool:
-        with blaming_file(), self._file.path.open("rb") as stream:
-            self._tally.digest = hashlib.file_digest(stream, "sha256").hexdigest()
-        return self._tally.digest in self._order.known_digests
+    def _known(self) -> Result | None:
+        with blaming_file():
+            found = self._order.namesakes.compare(self._file.path)
+        self._tally.digest, self._tally.warning = found.digest, found.warning
+        if found.beginning:
+            return Result("longer", beginning=found.beginning)
+        return Result("duplicate", tally=self._tally) if found.is_duplicate else None
+
+    def _undelivered(self, reading: Reading) -> Iterator[Part]:
+        order, tally, file = self._order, self._tally, self._file
+        if not order.delivered:
+            yield from reading
+            return
+        path = copy_beginning(
+            file.path, order.delivered.size, self.folder / "beginning"
+        )
+        start = replace(file, path=path, counters=Counter())
+        unheard = Rejects(self.folder / "unheard")
+        beginning = Reading(order.reader, order.parser, start, unheard, Counter())
+        rest = Rest(beginning, self.folder, self._rejects)
+        yield from rest.of(reading)
+        tally.changed = rest.changed + rest.lacking
+        tally.read += rest.lacking
+        tally.duplicates += rest.same
+        tally.rejected += tally.changed
 
     def _transformed(self) -> Iterator[Chunk]:
         config, tally, reader = self._config, self._tally, self._order.reader
@@ -143,13 +166,13 @@ class _Work:
             self._stage(config.transform, Step.transform),
             self._tap("transformed"),
         ]
-        for part in reading:
+        for part in self._undelivered(reading):
             chunk = [part]
             for stage in stages:
                 chunk = stage(chunk)
             tally.rejected += len(part[1]) - _count_records(chunk)
             yield chunk
-        tally.read = reading.records + reading.suspects + reading.drops
+        tally.read += reading.records + reading.suspects + reading.drops
         tally.rejected += reading.suspects + reading.drops
         tally.drops, tally.dropped_bytes = reading.drops, reading.dropped_bytes
         check_errors(self._file, reading.records, config.max_errors)

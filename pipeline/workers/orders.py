@@ -9,6 +9,7 @@ from pathlib import Path
 from ...generator.loading import ParserFiles
 from ..config.settings import Config, Reader
 from ..file import File
+from ..intake.namesakes import Namesake, Namesakes
 from .spool import Spool
 
 
@@ -20,9 +21,10 @@ class Order:
     file: File
     folder: Path  # in the staging area
     lookups: dict[str, Path]  # the versions that this file sees
-    known_digests: frozenset[str]  # of earlier files with its name
+    namesakes: Namesakes
     seed: bytes
     schemas: dict[str, str] = field(default_factory=dict)  # as in the ledger
+    delivered: Namesake | None = None  # its beginning, whose records are to be left out
 
 
 @dataclass
@@ -37,9 +39,11 @@ class Tally:
     duplicate_rows: int = 0
     null_keys: int = 0
     errors: int = 0  # records on which a step raised; a failed file has these too
+    changed: int = 0  # rejected records that its beginning gave otherwise
     drops: int = 0
     dropped_bytes: int = 0
     rows: Counter[str] = field(default_factory=Counter)
+    keyed: set[str] = field(default_factory=set)  # the tables that dedup has checked
     counters: Counter[str] = field(default_factory=Counter)
     notes: Counter[str] = field(default_factory=Counter)
     warning: str = ""
@@ -69,11 +73,14 @@ class Decision:
 
 @dataclass(frozen=True)
 class Result:
-    outcome: str  # processed, duplicate, invalid or failed
+    outcome: (
+        str  # processed, duplicate, invalid or failed; or longer, which is not final
+    )
     error: str = ""
     tally: Tally = field(default_factory=Tally)
     staged: list[tuple[Path, str]] = field(default_factory=list)
     keys: Path | None = None
+    beginning: Namesake | None = None  # of a file that is longer
     schemas: dict[str, str] = field(default_factory=dict)  # of tables that had none
 
 

@@ -5,6 +5,7 @@ python tests/pipeline/crashes.py full       a full disk at each of them
 python tests/pipeline/crashes.py random     kill -9 at 200 random moments, with real workers
 python tests/pipeline/crashes.py device     kill -9 at each step, with out/load on another file system
 python tests/pipeline/crashes.py s3         the same, with the outputs on an S3 server
+python tests/pipeline/crashes.py grown      the same, while the beginning of a file is taken back
 """
 
 import argparse
@@ -201,7 +202,8 @@ def at_each_step(root, mode, stride):
 def with_a_consumer(root, prepare, steps):
     """A consumer takes what shows after the kill, so nothing tells that it was published.
 
-    `prepare` configures a site, and returns a function that takes its results.
+    `prepare` sets up a site with the ids 1, 2 and 3 in a.json, and returns
+    a function that takes its results.
     """
 
     def finish():
@@ -221,7 +223,7 @@ def with_a_consumer(root, prepare, steps):
     gc.freeze()
     for kills, step in enumerate(steps):
         take = prepare(site := Site(root / f"step-{step}"))
-        site.put("a.json", [1, 2, 3])
+        lines = len(site.statistics())
         code = forked(disturbed)
         assert code in (0, -9), f"step {step}: exit code {code}"
         ids = delivered()
@@ -230,10 +232,24 @@ def with_a_consumer(root, prepare, steps):
         assert sorted(ids) == [1, 2, 3], f"step {step}: {ids}"
         assert site.names("out/load") == site.names("in") == []
         assert site.names("in/archive") == ["a.json"]
-        assert len(site.statistics()) == 1
+        assert len(site.statistics()) == lines + 1
         if code == 0:
             return kills
     return len(steps)
+
+
+def take_files(folder):
+    for path in list(folder.glob("[!.]*")):
+        yield path.read_bytes()
+        path.unlink()
+
+
+def grown(site):
+    site.configure().put("a.json", [1, 2])
+    run(load_config(site.config), once=True)
+    with (site / "in/archive/a.json").open("a") as upload:
+        upload.write('{"id": 3}')
+    return lambda: take_files(site / "out/load")
 
 
 def on_another_device(root, steps):
@@ -241,13 +257,8 @@ def on_another_device(root, steps):
         load = Path(tempfile.mkdtemp(dir=other))
         (site.configure() / "out").mkdir()
         (site / "out/load").symlink_to(load)
-
-        def take():
-            for path in list(load.glob("[!.]*")):
-                yield path.read_bytes()
-                path.unlink()
-
-        return take
+        site.put("a.json", [1, 2, 3])
+        return lambda: take_files(load)
 
     with tempfile.TemporaryDirectory(dir="/dev/shm") as other:
         assert os.stat(other).st_dev != root.stat().st_dev
@@ -257,6 +268,7 @@ def on_another_device(root, steps):
 def on_s3(root, steps):
     def prepare(site):
         site.configure(output=bucket.as_output(site.folder.name))
+        site.put("a.json", [1, 2, 3])
 
         def take():
             for key in bucket.keys(f"{site.folder.name}/load/"):
@@ -310,7 +322,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("mode", choices=["steps", "full", "random", "device", "s3"])
+    parser.add_argument(
+        "mode", choices=["steps", "full", "random", "device", "s3", "grown"]
+    )
     parser.add_argument("--stride", type=int, default=1, help="take every n-th step")
     parser.add_argument("--moments", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
@@ -319,13 +333,15 @@ if __name__ == "__main__":
         type=int,
         nargs=2,
         default=[0, 1000],
-        help="a range, for device and s3",
+        help="a range, for the last three",
     )
     options = parser.parse_args()
     steps = range(*options.steps, options.stride)
     with tempfile.TemporaryDirectory() as folder:
         if options.mode == "random":
             survived = at_random_moments(Path(folder), options.moments, options.seed)
+        elif options.mode == "grown":
+            survived = with_a_consumer(Path(folder), grown, steps)
         elif options.mode == "s3":
             survived = on_s3(Path(folder), steps)
         elif options.mode == "device":

@@ -15,6 +15,7 @@ from support.pipelines import eventually
         ("full --stride 5", 12),
         ("random --moments 3", 3),
         ("device", 20),
+        ("grown", 30),
         ("s3 --steps 14 22", 8),
     ],
 )

@@ -77,6 +77,16 @@ def test_a_renamed_table_keeps_its_history(site):
     assert "formerly" in site.configure(renamed).run(exits=1)
 
 
+def test_a_table_that_a_step_renames_is_noticed(site):
+    steps = '[steps]\ntransform = "steps:name"\n' + DEDUP
+    code = "def name(batch, file): return {%r: batch}"
+    duplicates(site.configure(steps, code % "calls"), "a.json", [1])
+    site.configure(steps, code % "cdr").put("b.json", [1])
+    assert "`calls` is gone and `cdr` is new" in site.run(exits=1)
+    site.configure(steps + 'formerly = { cdr = "calls" }', code % "cdr")
+    assert duplicates(site, "b.json", [1]) == 1
+
+
 def test_a_further_table_needs_no_consent(site):
     duplicates(site.configure(DEDUP), "a.json", [1])
     texts = READER.replace("json", "txt") + 'table = "texts"\n'

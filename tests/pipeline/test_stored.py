@@ -15,3 +15,11 @@ def test_a_state_of_format_1_goes_on(site):
     assert site.names("in/duplicate") == ["a.json"]
     assert site.state() == {("default", "sum"): 15}
     assert "c.json lost 1 records" in site.call("forget", "b.json", "--keep-state")
+
+
+def test_a_file_that_format_1_has_archived_may_turn_out_longer(site):
+    shutil.unpack_archive(ROOT / "tests/stored/pipeline/state-1.tar.xz", site.folder)
+    with (site / "in/archive/a.json").open("a") as upload:
+        upload.write('{"id": 6}')
+    assert "only the rest" in site.run()  # as b.json has built on its context
+    assert site.ids() == {"a.json": [1, 2, 3], "a.json.1": [6], "b.json": [4]}
