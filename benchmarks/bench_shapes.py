@@ -24,6 +24,17 @@ The calls' sync tag is one byte, so every 128th byte of garbage looks like a rec
 linear if it keeps 80% of the speed.
 """
 _USUAL = 160_000  # call records: 10 MB
+_UNTAGGED = {
+    "a checksum": b"""<structures><structure name="m"><length field="n"/>
+        <field name="n" type="uint16"/><field name="p" type="blob" size="rest"/>
+        <field name="c" type="uint16"><checksum algorithm="crc16"/></field>
+        </structure></structures>""",
+    "a list": b"""<structures><structure name="m"><length field="n"/>
+        <field name="n" type="uint16"/><field name="count" type="uint16"/>
+        <field name="items" structure="item" countField="count"/></structure>
+        <structure name="item"><field name="k" type="uint8"/>
+        <field name="v" type="blob" sizeField="k"/></structure></structures>""",
+}
 Loop = Callable[[ModuleType, bytes], Iterator[tuple]]
 Shape = tuple[
     bytes, bytes, int, Loop
@@ -184,6 +195,16 @@ def dirty(make: Callable[[], bytes], module: ModuleType) -> Iterator[Row]:
     )
 
 
+def searched(name: str) -> Iterator[Row]:
+    """Garbage in which every place could start a record."""
+    module = recordsmith.load(_UNTAGGED[name])
+    data = random.Random(0).randbytes(3_000_000)
+    seconds = race({"ours": lambda: drain(module.read(data, on_drop=ignore))}, 1)[
+        "ours"
+    ]
+    yield Row("", seconds / len(data) * 1e9, "ns/byte", "1 MB/s", 1000, 1)
+
+
 def feeds(size: int, count: int, module: ModuleType) -> Iterator[Row]:
     data = calls.data(count)
     chunks = [data[at : at + size] for at in range(0, len(data), size)]
@@ -254,4 +275,6 @@ def run() -> Iterator[Row]:
     }.items():
         named[f"{name}, rows"] = lambda case=case: case(call_rows())
         named[f"{name}, Arrow"] = lambda case=case: case(call_arrow())
+    for name in _UNTAGGED:
+        named[f"Garbage with {name} and no tag"] = partial(searched, name)
     return cases(named)

@@ -63,4 +63,5 @@ def restored_drop(state: Any) -> Drop | None:
     if state is None:
         return None
     restored_like([0, 0, "", b"", ""], state[:5])
+    restored_like([range(0)], state[9:] or [range(0)])
     return Drop(*state)

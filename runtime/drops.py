@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 HEAD_BYTES = 64
+MOST_SUSPECTS = 1 << 16  # which bounds what a reader must hold back
 
 
 def printable(text: str) -> str:
@@ -26,6 +27,13 @@ class Drop(NamedTuple):
     field: str | None = None
     suspects: range = range(0)  # the numbers of earlier records that may be false
 
+    @property
+    def doubt(self) -> str:
+        """The suspects in words, if there are any."""
+        if len(self.suspects) > 1:
+            return f"records {self.suspects[0]} to {self.suspects[-1]} are suspect"
+        return f"record {self.suspects[0]} is suspect" if self.suspects else ""
+
     def __str__(self) -> str:
         if self.line is None:
             place = f"offset {self.offset}"
@@ -38,9 +46,7 @@ class Drop(NamedTuple):
         text = f"{place}: {self.message or self.reason}"
         if self.length:
             text += f"; dropped {self.length} byte{'s' * (self.length != 1)}: {sample}"
-        if self.previous is not None:
-            text += f" (the record before, {self.previous!r}, may be damaged too)"
-        return printable(text)
+        return printable(f"{text} ({self.doubt})" if self.suspects else text)
 
 
 class DataError(ValueError):

@@ -120,6 +120,11 @@ class StreamParser(Generic[Item]):
         self._origin = offset
 
     @property
+    def suspects(self) -> range:
+        """Those that a drop would name now. No later one reaches back more than one further."""
+        return self._suspects(0)
+
+    @property
     def metrics(self) -> Metrics:
         totals = self._totals()
         interval = [now - then for now, then in zip(totals, self._reported)]
@@ -183,6 +188,10 @@ class StreamParser(Generic[Item]):
 
     def _is_failing(self) -> bool:
         return False
+
+    def _suspects(self, fresh: int) -> range:
+        """`fresh` records have come of the present chunk."""
+        return range(self._number + 1, self._number + 1)
 
     def _variables(self) -> dict[str, Any]:
         return {}

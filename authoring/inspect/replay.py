@@ -10,7 +10,7 @@ from ...generator.binary import model
 from ...generator.binary.plan.layout import lay_out
 from ...generator.binary.plan.records import Plan
 from ...runtime.binary.rules import Rules
-from ...runtime.binary.trials import _AT_END, NeedMore, Trials
+from ...runtime.binary.trials import AT_END, NeedMore, Trials
 from .data import Data
 from .trace import Scene
 
@@ -72,12 +72,12 @@ class Sample:
         evident = shifts = 0
         for _ in range(_MOST_STEPS):
             try:
-                kind, end, _ = trials._step(pos, cells)
+                kind, end, _ = trials.step(pos, cells)
             except NeedMore:
                 break
             if kind < 0:
                 owed = rules.announced >= 0 and cells[rules.announced]
-                ends = kind == _AT_END and pos == len(self.data) and not owed
+                ends = kind == AT_END and pos == len(self.data) and not owed
                 return Run(tuple(kinds), (evident, -pos), bits, shifts, ends)
             added = (
                 shift.delta

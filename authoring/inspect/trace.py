@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, cast
 
 from ...generator.binary.model import Structure
+from ...runtime.binary.framing import FillSkipping
 from ...runtime.binary.parser import StructureParser
 from ...runtime.binary.rules import UNKNOWN, Stop
 from ...runtime.drops import Drop
@@ -76,10 +77,11 @@ def is_padding(structure: Structure) -> bool:
     return bool(structure.fill and lone and not structure.actions)
 
 
-class Tracer(StructureParser[Any]):
+class Tracer(FillSkipping[Any]):
     """Comes before a generated parser among the bases of a class."""
 
     probe: ClassVar[Probe]
+    _lost: Drop | None = None  # a parser that cannot lose track has none
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -88,19 +90,10 @@ class Tracer(StructureParser[Any]):
         self._scene: Scene | None = None
         self._lost_scene: Scene | None = None
 
-    def _run(
-        self,
-        data: bytes,
-        pos: int,
-        stop: int,
-        end: int,
-        final: bool,
-        excused: int,
-        out: list[Any],
-    ) -> Stop:
-        cells, emitted = self.state, len(out)
-        announced = self._announced()
-        result = super()._run(data, pos, pos + 1, end, final, excused, out)
+    def _run(self, data: bytes, pos: int, stop: int, excused: int) -> Stop:
+        cells, out, emitted = self.state, self._out, len(self._out)
+        announced = self.RULES.announced >= 0 and cells[self.RULES.announced]
+        result = super()._run(data, pos, pos + 1, excused)
         after, kind = result.pos, result.last
         if kind < 0:
             return result
@@ -118,17 +111,17 @@ class Tracer(StructureParser[Any]):
         self._note_fill(kind, start + size, self.offset + after)
         return result
 
-    def _handle(self, stop: Stop, out: list[Any]) -> int:
+    def _handle(self, stop: Stop) -> int:
         status, pos, kind, size = stop.reason, stop.pos, stop.kind, stop.size
         if stop.last >= 0:
-            return super()._handle(stop, out)
+            return super()._handle(stop)
         outer, count = self._scene, self._counts[kind]
         offset, cells = self.offset + pos, self.state
         known = (self._previous, list(self._counts), self._drops)
         self._scene = self._lost_scene = Scene(
             status, offset, kind, size, stop.fault, stop.rest, cells, *known
         )
-        after = super()._handle(stop, out)
+        after = super()._handle(stop)
         self._scene = outer
         if status == UNKNOWN and self._counts[kind] > count:
             self._note_record(Seen(kind, offset, offset + size, cells))

@@ -137,16 +137,8 @@ class ArrowParser(StructureParser[Batch]):
                 out += self._collect(self._build(found))
         return used
 
-    def _run(
-        self,
-        data: bytes,
-        pos: int,
-        stop: int,
-        end: int,
-        final: bool,
-        excused: int,
-        out: list[Batch],
-    ) -> Stop:
+    def _run(self, data: bytes, pos: int, stop: int, excused: int) -> Stop:
+        end, final = self._end, self._final
         state, latest = self._state, -1
         state.load(self._cells, end - pos)
         while True:

@@ -18,6 +18,7 @@ def columnar(module: str) -> Library:
     return Library(f"recordsmith.columnar.binary.{module}")
 
 
+FRAMING = runtime("binary.framing")
 RULES = runtime("binary.rules")
 CHARACTERS = runtime("binary.characters")
 READING = columnar("reading")

@@ -1,4 +1,4 @@
-"""Trial parses, which have no effects: they say whether parsing may resume at a place."""
+"""Trial parses, which have no effects: they say what a scan would make of a place."""
 
 from __future__ import annotations
 
@@ -8,23 +8,25 @@ from .rules import (
     CHECK,
     DONE,
     EXCUSED,
+    FAULT,
     FILLING,
     HELD,
+    IMPOSSIBLE,
     LONG,
     NO_FILL,
-    NO_MATCH,
     SHORT,
     TAIL,
     UNDECIDED,
     UNKNOWN,
-    UNSUMMED,
     Rules,
+    Stop,
 )
 
-_UNCLEAN, _AT_END, _CUT_SHORT = -1, -2, -3
+# What a step gives in place of a kind.
+UNCLEAN, AT_END, CUT_SHORT, OUT_OF_REACH = -1, -2, -3, -4
+LONGEST_RUN = 16  # records that a trial follows
 _LONGEST_FILL = 1 << 16
-_LONGEST_RUN = 16
-_FARTHEST_TRIAL = 16 << 20
+ANY_REACH = 1 << 62
 
 
 class NeedMore(Exception):
@@ -35,8 +37,23 @@ class NeedMore(Exception):
         self.resume = 0
 
 
+def walked(rules: Rules, stop: Stop) -> int:
+    """At most how many bytes the scan has worked through, in a record that it did not consume."""
+    kind = rules.kinds[stop.kind]
+    if stop.reason == TAIL:
+        return stop.size - stop.rest
+    if stop.reason == FAULT and rules.faults[stop.fault].reason != "bad-length":
+        return stop.size
+    is_walking = stop.reason == FAULT or (
+        stop.reason in (SHORT, IMPOSSIBLE) and not kind.has_length
+    )
+    return (
+        min(stop.size, rules.max_record) if is_walking and kind.has_uneven_list else 0
+    )
+
+
 class Trials:
-    """Over one stretch of data, from the state in `cells`."""
+    """Over one stretch of data. The answers do not depend on how much has arrived."""
 
     def __init__(
         self,
@@ -47,135 +64,48 @@ class Trials:
         origin: int,
         inputs: dict[str, Any],
     ) -> None:
-        self._rules = rules
-        self._data = data
-        self._end = end
-        self._final = final
-        self._origin = origin
-        self._inputs = inputs
-        self._claim = DONE, 0  # what stopped the latest step, and that record's size
+        self._rules, self._origin, self._inputs = rules, origin, inputs
+        self._data, self._end, self._final = data, end, final
         self._uncounted = [0] * len(rules.kinds)
+        self._reach = ANY_REACH  # the most bytes that one step may look at
+        self._walks: list[int] = []  # the bytes that each step did look at
+        self._stop = Stop(DONE, 0, -1)  # of the latest step
 
-    def next_sync(self, pos: int, cells: list[Any]) -> int:
-        """The first place from `pos` where a sync structure is confirmed, or the end."""
-        data, end, sync = self._data, self._end, self._rules.sync
-        try:
-            while sync and pos < end:
-                for search in self._rules.sync_searches:
-                    pos = search.find(data, pos, end)
-                following = (
-                    sync(data, pos, end, self._final, cells) if pos < end else -NO_MATCH
-                )
-                if following == -UNDECIDED:
-                    raise NeedMore(end + 1)
-                if following >= 0 and self._confirms(
-                    pos, 1 + following, self._copy(cells)
-                ):
-                    return pos
-                pos += 1
-        except NeedMore as need:
-            need.resume = pos
-            raise
-        return end
-
-    def next_run(
-        self,
-        pos: int,
-        limit: int,
-        cells: list[Any],
-        claimed: int = -1,
-        fields_end: int = -1,
-    ) -> int:
-        """The first place from `pos` where a convincing run starts, or `limit`."""
-        entry = self._rules.entry
-        reach = min(self._end, limit + entry.width - 1)
-        try:
-            while (pos := entry.find(self._data, pos, reach)) < limit:
-                # Most places fail without a checksum, which may cover a great many bytes.
-                run = pos, cells, claimed, fields_end
-                if self._convinces(*run, UNSUMMED) and self._convinces(*run, -1):
-                    return pos
-                pos += 1
-        except NeedMore as need:
-            need.resume = pos
-            raise
-        return limit
-
-    def has_successor(self, pos: int) -> bool:
-        """Whether the end, or what looks like a record, is at `pos`."""
-        entry = self._rules.entry
-        if pos + entry.width > self._end and not self._final:
-            raise NeedMore(pos + entry.width)
-        return pos == self._end or entry.fits(self._data, pos, self._end)
-
-    def lengths_lead_on(self, pos: int, state: list[Any]) -> bool:
-        """Whether, going by lengths, the end, a clean record or three tails in a row come soon."""
-        cells, tails = self._copy(state), 0
-        for _ in range(_LONGEST_RUN):
-            kind = self._step(pos, cells)[0]
-            if kind != _UNCLEAN:
-                return kind != _CUT_SHORT
-            status, size = self._claim
-            tails = tails + 1 if status == TAIL else 0
-            if tails == 3 or status not in (TAIL, UNKNOWN):
-                return tails == 3
-            pos += size
-        return False
-
-    def _confirms(self, pos: int, count: int, cells: list[Any]) -> bool:
-        farthest = pos + _FARTHEST_TRIAL
-        while count and pos <= farthest:
-            count -= self._detects(cells)
-            kind, pos, endless = self._step(pos, cells)
-            if kind < 0 or endless:
-                return kind != _UNCLEAN
-        return True
-
-    def _detects(self, cells: list[Any]) -> bool:
-        """Whether the next record must show what it is. An announced one proves nothing."""
-        return self._rules.announced < 0 or not cells[self._rules.announced]
-
-    def _convinces(
-        self, start: int, state: list[Any], claimed: int, fields_end: int, excused: int
-    ) -> bool:
-        cells, pos, evidence, count = self._copy(state), start, 0, 0
-        while True:
-            count += self._detects(cells)
-            kind, pos, endless = self._step(pos, cells, excused)
-            if kind < 0 or count > _LONGEST_RUN:
-                return kind == _AT_END and evidence >= 16
-            evidence += self._rules.kinds[kind].evidence
-            if not evidence:
-                return False
-            if 0 <= claimed < pos:
-                if self._step(claimed, self._copy(state))[0] not in (
-                    _UNCLEAN,
-                    _CUT_SHORT,
-                ):
-                    return False
-                claimed = -1
-            if evidence >= 64 or (
-                pos == claimed and (evidence >= 32 or start == fields_end)
-            ):
-                return True
-            if endless or pos - start > self._rules.max_record:
-                return False
-
-    def _copy(self, cells: list[Any]) -> list[Any]:
-        cells = list(cells)
-        if self._rules.announced >= 0:
-            cells[self._rules.announced] = 0
-        return cells
-
-    def _step(
-        self, start: int, cells: list[Any], excused: int = -1
-    ) -> tuple[int, int, bool]:
+    def step(self, start: int, cells: list[Any]) -> tuple[int, int, bool]:
         """The kind of the clean record here, its end, and whether its fill is too long to follow."""
-        rules, end, final = self._rules, self._end, self._final
-        if start >= end:
-            if not final:
+        if start >= self._end:
+            if not self._final:
                 raise NeedMore(start + 1)
-            return _AT_END, start, False
+            return AT_END, start, False
+        rules, limit = self._rules, start + self._reach
+        capped = limit <= self._end
+        end, final = (limit, False) if capped else (self._end, self._final)
+        stop = self._stop = self._scan(start, end, final, cells)
+        reason, size = stop.reason, stop.size
+        if stop.last >= 0:
+            kind, size = rules.kinds[stop.last], stop.pos - start
+            endless = kind.fill != NO_FILL and size - kind.size >= _LONGEST_FILL
+            if reason == FILLING and not (final or endless or capped):
+                raise NeedMore(end + 1)
+            self._walks.append(kind.size + _LONGEST_FILL if endless else size)
+            return stop.last, stop.pos, endless or (capped and reason == FILLING)
+        if reason not in (SHORT, UNDECIDED):
+            self._walks.append(walked(rules, stop))
+            return UNCLEAN, start, False
+        too_long = size > min(self._reach, rules.max_record)
+        if not (too_long or capped or final):
+            raise NeedMore(max(start + size, end + 1))
+        most = self._reach if too_long else end - start
+        self._walks.append(min(walked(rules, stop), most))
+        if size > rules.max_record:
+            return UNCLEAN, start, False
+        if too_long or capped:
+            return OUT_OF_REACH, start, False
+        return CUT_SHORT, end, False
+
+    def _scan(self, start: int, end: int, final: bool, cells: list[Any]) -> Stop:
+        """One record, without the doubts and checks that do not make it unclean."""
+        rules, counts, excused = self._rules, self._uncounted, -1
         while True:
             stop = rules.scan(
                 self._data,
@@ -188,36 +118,42 @@ class Trials:
                 0,
                 self._inputs,
                 cells,
-                self._uncounted,
-                self._uncounted,
+                counts,
+                counts,
                 [],
             )
-            status, pos, last, kind, size = (
-                stop.reason,
-                stop.pos,
-                stop.last,
-                stop.kind,
-                stop.size,
-            )
-            if status == LONG:
-                cells[rules.longest] = size
-            elif status == CHECK:
+            reason = stop.reason
+            if reason == CHECK:
                 cells[rules.faults[stop.fault].block] = EXCUSED
-            elif status == HELD or (status == TAIL and rules.kinds[kind].skips_tail):
+            elif reason == LONG:
+                cells[rules.longest] = stop.size
+            elif reason == HELD or (
+                reason == TAIL and rules.kinds[stop.kind].skips_tail
+            ):
                 excused = start
             else:
-                break
-        self._claim = status, size
-        if status in (DONE, FILLING) and last >= 0:
-            layout = rules.kinds[last]
-            endless = (
-                layout.fill != NO_FILL and pos - start - layout.size >= _LONGEST_FILL
-            )
-            if status == FILLING and not (final or endless):
-                raise NeedMore(end + 1)
-            return last, pos, endless
-        if status == UNDECIDED or (status == SHORT and size <= rules.max_record):
-            if not final:
-                raise NeedMore(max(start + size, end + 1))
-            return _CUT_SHORT, end, False
-        return _UNCLEAN, start, False
+                return stop
+
+    def lengths_lead_on(self, pos: int, state: list[Any]) -> bool:
+        """Whether, going by lengths, the end, a clean record or three tails in a row come soon."""
+        cells, tails = self._copy(state), 0
+        for _ in range(LONGEST_RUN):
+            kind = self.step(pos, cells)[0]
+            if kind != UNCLEAN:
+                return kind != CUT_SHORT
+            reason = self._stop.reason
+            tails = tails + 1 if reason == TAIL else 0
+            if tails == 3 or reason not in (TAIL, UNKNOWN):
+                return tails == 3
+            pos += self._stop.size
+        return False
+
+    def _detects(self, cells: list[Any]) -> bool:
+        """Whether the next record must show what it is. An announced one proves nothing."""
+        return self._rules.announced < 0 or not cells[self._rules.announced]
+
+    def _copy(self, cells: list[Any]) -> list[Any]:
+        cells = list(cells)
+        if self._rules.announced >= 0:
+            cells[self._rules.announced] = 0
+        return cells

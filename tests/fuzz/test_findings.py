@@ -65,7 +65,7 @@ def test_submits_are_limited():
     [
         (
             structures(tagged("s", 1)),
-            ([[], 0.0, -1, None], [[], 0, 0, None], [[], 0, -1, ["a"] * 5]),
+            ([[], 0.0, -1, None], [[], 1, -1, None], [[], 0, -1, ["a"] * 5]),
         ),
         (b'<serializer type="uint16 a"/>', ([], [0, 0, "", "", ""])),
     ],

@@ -8,6 +8,7 @@ from typing import Any
 from ....runtime.binary.rules import ANY_FILL, NO_FILL, Kind
 from ..fields.storage import Pins
 from ..plan.evidence import condition_bits, has_checksum, is_open_ended
+from ..plan.layout import Loop, walk_steps
 from ..plan.records import Plan, Record
 from ..plan.search import Search
 
@@ -15,12 +16,52 @@ from ..plan.search import Search
 def recovery(plan: Plan) -> dict[str, Any]:
     """For the template of the row module."""
     frame_length = plan.frame and plan.frame.structure.length
+    structures = plan.definition.occurring
+    recovers = (
+        plan.announced
+        or not plan.detected
+        or any(it.structure.full_condition for it in plan.detected)
+        or any(it.length or not it.fixed for it in structures)
+    )
+    parts = {
+        "Syncing" if plan.sync else "Recovering": recovers,
+        "BlockChecking": plan.blocks,
+        "FillSkipping": any(it.structure.fill for it in plan.records),
+    }
     return {
+        "bases": [name for name, needed in parts.items() if needed]
+        or ["StructureParser"],
         "kinds": [call_source(_kind(plan, record)) for record in plan.records],
-        "entry": search_source(plan.entry_search),
-        "sync_searches": [search_source(it) for it in plan.sync_searches],
+        "entry": search_source(plan.entry_search) if recovers else "",
+        "pace": min((_pace(it) for it in plan.records), default=1),
+        "sync_searches": _sync_searches(plan),
         "skips_unknown": bool(frame_length and frame_length.skip_types),
     }
+
+
+def _lists(record: Record) -> list[Loop]:
+    return [it for it in walk_steps(record.layout.steps) if isinstance(it, Loop)]
+
+
+def _pace(record: Record) -> int:
+    """Roughly, the bytes that the row scan walks in 0.3 microseconds."""
+    if _lists(record):
+        return 2
+    checksums = [it.checksum for it in record.structure.fields if it.checksum]
+    # The standard library has these two.
+    native = ("crc16", 0x1021, False), ("crc32", 0x04C11DB7, True)
+    if any((it.algorithm, it.polynomial, it.reflect) not in native for it in checksums):
+        return 4
+    return 64
+
+
+def _sync_searches(plan: Plan) -> list[str]:
+    """The arguments of the runtime's `Sync`, after its test."""
+    *followed, tags = plan.sync_searches
+    if not followed:
+        return [search_source(tags)]
+    values = bytes(sorted({byte for pins in tags.patterns for byte in pins[tags.lead]}))
+    return [search_source(tags), search_source(followed[0]), repr(values)]
 
 
 def _kind(plan: Plan, record: Record) -> Kind:
@@ -32,12 +73,18 @@ def _kind(plan: Plan, record: Record) -> Kind:
         skips_tail=bool(length and length.skip_tails),
         is_open_ended=is_open_ended(structure),
         has_checksum=has_checksum(structure),
+        has_uneven_list=any(not it.stride for it in _lists(record)),
         tag_bits=condition_bits(structure.condition),
         evidence=plan.evidence(record),
-        doubt=record.doubt,
+        doubt=_doubt_after_unknown(plan) if record is plan.frame else record.doubt,
         fill=NO_FILL if fill is None else ANY_FILL if fill.byte is None else fill.byte,
         align=fill.align if fill else 0,
     )
+
+
+def _doubt_after_unknown(plan: Plan) -> int:
+    """Any bytes are a record of unknown type, so it clears nobody."""
+    return min(1, max((it.doubt or 0 for it in plan.detected), default=0))
 
 
 def call_source(value: Any) -> str:

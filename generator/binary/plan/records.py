@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from ....runtime.binary.rules import SEALING_BITS
 from ... import types
 from ...canonical import fingerprint
 from ...records import SINGLE, Classes, Table
@@ -220,7 +221,11 @@ class Plan:
         """The pickiest first. Each later one needs fewer bytes, so it serves the end of a chunk."""
         tags = [condition_pins(it.structure.condition, it.layout) for it in self.sync]
         strict = None
-        if all(map(self.confirmations, self.sync)) and not self.frame:
+        sealed = any(
+            has_checksum(it.structure) and self.evidence(it) >= SEALING_BITS
+            for it in self.detected
+        )
+        if all(map(self.confirmations, self.sync)) and not (self.frame or sealed):
             # Only conditions: a record that the end cuts short passes, whatever its length.
             pins = [
                 condition_pins(it.structure.condition, it.layout)

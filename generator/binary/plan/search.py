@@ -9,6 +9,12 @@ from ..fields.storage import Pins
 from .evidence import both, possible
 
 _FARTHEST_LOOK = 4096
+_TEXT = frozenset((*range(32, 127), *b"\t\r\n"))
+# How a line of text may start: a short one, or any other.
+_LINES = (
+    *({**dict.fromkeys(range(n), _TEXT), n: frozenset(b"\r\n")} for n in range(3)),
+    dict.fromkeys(range(4), _TEXT),
+)
 
 
 @dataclass(frozen=True)
@@ -47,21 +53,22 @@ def with_successor(
     records: Sequence[tuple[Pins, int]],
     successors: Sequence[Pins],
 ) -> Search | None:
-    """A sync tag, then the start of the next record: this spares most trials of a short tag.
+    """A sync tag of one byte, then the next record or text: this spares most trials.
 
     `records` has each detected structure's pins, and its size where a successor must follow.
     """
     pairs = [(both(tag, pins), size) for tag in sync for pins, size in records]
     pairs = [
-        (pins, size * (size <= _FARTHEST_LOOK))
+        (pins, size if size <= _FARTHEST_LOOK else 0)
         for pins, size in pairs
         if possible(pins)
     ]
     if (
-        not all(successors)
+        not all((*sync, *successors))
+        or len({at for tag in sync for at in tag}) > 1
         or not 0 < len(pairs) <= 32
         or not any(size for _, size in pairs)
     ):
         return None
     patterns, sizes = zip(*pairs)
-    return Search(patterns, sizes, any_of(successors).patterns)
+    return Search(patterns, sizes, any_of([*successors, *_LINES]).patterns)

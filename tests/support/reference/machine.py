@@ -18,6 +18,7 @@ class Outcome:
     counts: dict = field(default_factory=dict)
     byte_counts: dict = field(default_factory=dict)
     variables: list = field(default_factory=list)  # at the end of each window
+    usual_size: int = 256  # of records with a `rest` field
 
 
 def interpret(definition, windows, mapping=None):
@@ -62,6 +63,8 @@ class Window:
         if found.is_clean:
             if found.problem and self._search(found):  # a tail to skip
                 return True
+            if self._is_overrun(found):
+                return True
             held = self.search.doubtful_run(self.at, found)
             return held is not None and self._search(held)
         is_whole = not found.structure.varies and found.size == found.structure.least
@@ -72,6 +75,21 @@ class Window:
         ):
             return False
         return self._search(found)
+
+    def _is_overrun(self, found):
+        if (
+            found.has_checksum
+            or not found.has_rest
+            or found.size <= self.outcome.usual_size
+        ):
+            return False
+        place = self.search.overrun(self.at, self.at + found.size, self.state.variables)
+        if place is None:
+            self.outcome.usual_size = 2 * found.size
+            return False
+        self.state.announced = []
+        self._drop("bad-length", place - self.at)
+        return True
 
     def _search(self, found):
         place = self.search.good_run(self.at, found, self.state.variables)

@@ -60,15 +60,24 @@ class Found:
         return self.problem is None
 
     @property
+    def has_checksum(self):
+        return any(f.checksum is not None for f in self.structure.fields)
+
+    @property
+    def has_rest(self):
+        return any(f.is_rest for f in self.structure.fields)
+
+    @property
+    def is_open_ended(self):
+        length = self.structure.length
+        return bool(length) and (length.skips_tails or self.has_rest)
+
+    @property
     def evidence(self):
         structure, length = self.structure, self.structure.length
         bits = evidence(structure.condition, structure)
         bits += sum(f.bits for f in structure.fields if f.checksum is not None)
-        if (
-            length
-            and not length.skips_tails
-            and not any(f.is_rest for f in structure.fields)
-        ):
+        if length and not self.is_open_ended:
             bits += structure.field(length.field).bits
         return bits
 

@@ -23,6 +23,17 @@ def _has_fill(structure):
     return structure.skip is not None or "align" in structure.settings
 
 
+def _is_text(data):
+    return all(32 <= byte < 127 or byte in b"\t\r\n" for byte in data)
+
+
+def _may_be(structure, data):
+    try:
+        return could_hold(structure.condition, reader(fixed_part(structure), data))
+    except Short:
+        return False
+
+
 def _looks_like(structure, data):
     length = structure.length
     if not Found(structure, data).evidence:
@@ -42,18 +53,45 @@ class Search:
         self.data, self.offset = data, offset
 
     def _follow(self, at, variables):
-        """Yields each record from `at` on, where the next starts, and the size of its fill."""
-        state = State(variables)
+        """Yields each record from `at` on, where the next starts, and the size of its fill.
+
+        It goes on after an unknown type, and after text that leads to a sync tag.
+        """
+        state, previous = State(variables), at
         while at < len(self.data):
             found = examine(self.definition, self.output, self.data[at:], state)
-            if not found.is_clean:
-                yield found, None, 0
+            after, fill = None, 0
+            if found.is_clean:
+                state.take(found, self.definition)
+                after = at + found.size
+                fill = fill_after(
+                    found.structure, self.data[after:], self.offset + after
+                )
+                after += fill
+            elif found.problem == "unknown-type":
+                after = at + found.size
+            elif found.problem == "no-match" and (
+                after := self._after_text(previous, at)
+            ):
+                state.variables = State.initial(self.definition).variables
+            yield found, after, fill
+            if after is None:
                 return
-            state.take(found, self.definition)
-            at += found.size
-            fill = fill_after(found.structure, self.data[at:], self.offset + at)
-            at += fill
-            yield found, at, fill
+            previous, at = at, after
+
+    def _after_text(self, previous, at):
+        if not self.definition.sync or _is_text(self.data[previous:at]):
+            return None
+        for after in range(at + 1, min(at + 4096, len(self.data) + 1)):
+            if not _is_text(self.data[after - 1 : after]):
+                return None
+            tags = [s for s in self.definition.sync if _may_be(s, self.data[after:])]
+            if tags or after == len(self.data):
+                is_long = (
+                    min(evidence(s.condition, s) for s in self.definition.sync) >= 16
+                )
+                return after if is_long or self.data[after - 1] in b"\r\n" else None
+        return None
 
     def sync_place(self, start):
         variables = State.initial(self.definition).variables
@@ -69,9 +107,13 @@ class Search:
 
     def _passes_trial(self, at, variables, needed):
         for found, after, fill in self._follow(at, variables):
+            if found.problem == "no-match" and after:
+                continue
             if not found.is_clean:
                 return found.problem == "truncated"
             needed -= found.structure.name not in self.definition.announced
+            if found.has_checksum and found.evidence >= 32:
+                break
             if not needed or fill >= _MOST_FILL or after - at > _LONGEST_TRIAL:
                 break
         return True
@@ -120,25 +162,65 @@ class Search:
             fields_end = start + damaged.fields_size
             if damaged.structure.length.skips_tails:
                 places = [fields_end]
-        is_firm = claimed and all(
-            found.is_clean
-            for found, _, _ in islice(self._follow(claimed, variables), 1)
-        )
+        return self._first_run(places, variables, claimed, fields_end)
+
+    def _first_run(self, places, variables, claimed=None, fields_end=None, least=1):
+        resume = 0
         for place in places:
-            bits = detected = 0
-            for found, at, fill in self._follow(place, variables):
-                if not found.is_clean or (is_firm and at > claimed):
-                    break
-                bits += found.evidence
+            if place < resume or not self._convinces(
+                place, variables, claimed, fields_end, least
+            ):
+                continue
+            first, after, _ = next(self._follow(place, variables))
+            is_weak = first.is_open_ended and first.evidence < 16
+            if not (
+                is_weak and (resume := self.swallowed(place, after, variables) or 0)
+            ):
+                return place
+        return None
+
+    def _convinces(self, place, variables, claimed, fields_end, least):
+        bits = detected = bridges = 0
+        for found, at, fill in self._follow(place, variables):
+            if found.is_clean:
+                bits += found.evidence if found.evidence >= least else 0
                 detected += found.structure.name not in self.definition.announced
-                if not bits or detected > 16:
-                    break
-                if (
-                    bits >= 64
-                    or (at == len(self.data) and bits >= 16)
-                    or (at == claimed and (bits >= 32 or place == fields_end))
-                ):
-                    return place
-                if fill >= _MOST_FILL or at - place > self.definition.largest:
-                    break
+            else:
+                bridges += 1
+            if at is None or not bits or detected > 16 or bridges > 256:
+                return False
+            if claimed and at > claimed:
+                if bridges or self._are_clean(claimed, 1, variables):
+                    return False
+                claimed, bridges = None, 256
+            if (
+                bits >= 64
+                or (at == len(self.data) and bits >= 16)
+                or (at == claimed and (bits >= 32 or place == fields_end))
+            ):
+                return True
+            if fill >= _MOST_FILL or at - place > self.definition.largest:
+                return False
+        return False
+
+    def _are_clean(self, at, count, variables):
+        return all(
+            it.is_clean for it, _, _ in islice(self._follow(at, variables), count)
+        )
+
+    def swallowed(self, start, end, variables):
+        """Where records of strong evidence convince, wholly inside the one at `start`."""
+        inner = Search(self.definition, self.output, self.data[:end], self.offset)
+        return inner._first_run(range(start + 1, end), variables, least=16)
+
+    def overrun(self, start, end, variables):
+        """Where records start inside a long one, if they run on across its end."""
+        place = self.swallowed(start, end, variables)
+        if place is None or self._are_clean(end, 4, variables):
+            return None
+        for found, at, _ in self._follow(place, variables):
+            if not found.is_clean and found.problem != "unknown-type":
+                break
+            if at >= end:
+                return place if at > end else None
         return None

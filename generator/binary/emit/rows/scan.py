@@ -19,7 +19,7 @@ from ...expressions import (
     add,
 )
 from ...fields.storage import Fallible
-from ...libraries import ITERTOOLS, RULES, STRUCT, TYPING
+from ...libraries import FRAMING, ITERTOOLS, RULES, STRUCT, TYPING
 from ...plan.layout import Node, Run, Slot, anchor_name
 from ...plan.records import Plan, Record
 from ...program import (
@@ -107,7 +107,7 @@ class RowEmitter:
             case "starts":
                 return f"_ENTRY.fits(data, {first}, end)"
             case "fill_end":
-                return f"{RULES.fill_end}(data, pos, {first}, {last})"
+                return f"{FRAMING.fill_end}(data, pos, {first}, {last})"
         assert_never(it.op)
 
     def _steps(self, steps: Sequence[Step]) -> Code:
@@ -242,9 +242,7 @@ class RowEmitter:
         right = checksum.in_rows(
             f"data[{self.text(it.start)} : {self.text(it.end)}]", storage
         )
-        test = (
-            f"excused != {RULES.UNSUMMED} and {self._values.read(it.slot)} != {right}"
-        )
+        test = f"{self._values.read(it.slot)} != {right}"
         return [Block(f"if {test}", *self._step(it.if_wrong))]
 
     def _items(self, it: Items) -> Code:

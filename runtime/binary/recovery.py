@@ -1,0 +1,283 @@
+"""The part of a binary parser that doubts lengths, and finds its way out of damage."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..checkpoints import restored_drop, restored_like
+from ..drops import HEAD_BYTES, Drop
+from ..parser import Item
+from .parser import StructureParser
+from .patterns import Search
+from .rules import (
+    CHECK,
+    DONE,
+    FAULT,
+    FILLING,
+    HELD,
+    IMPOSSIBLE,
+    LONG,
+    NO_MATCH,
+    SHORT,
+    TAIL,
+    UNDECIDED,
+    UNKNOWN,
+    Stop,
+)
+from .searching import Allowance, Searcher
+from .trials import NeedMore, walked
+
+_FREE_REREADING = 1 << 18  # bytes
+# A record whose length is wrong may be chance, so it takes a longer tag to vouch for others.
+_FIRM_TAG_BITS = 32
+
+
+class Recovering(StructureParser[Item]):
+    _ENTRY: ClassVar[Search]  # for any record that has evidence
+    _PACE: ClassVar[
+        int
+    ]  # the bytes that a scan walks in the time that one byte pays for
+
+    def _reset(self) -> None:
+        earlier = getattr(self, "_cells", self.RULES.cells)
+        super()._reset()
+        if (cell := self.RULES.longest) >= 0:
+            self._cells[cell] = earlier[cell]
+        self._lost: Drop | None = None  # grows until parsing resumes
+        self._allowance = Allowance(self._origin, self._PACE)
+        self._reread, self._waited_at = 0, self._origin
+
+    def _start_input(self) -> None:
+        super()._start_input()
+        self._reset()
+
+    def _is_failing(self) -> bool:
+        return self._lost is not None
+
+    def _save(self) -> Any:
+        it = self._allowance
+        allowance = [it.resume, it.short, it.long, it.wasted, it.has_saved]
+        return {**super()._save(), "lost": self._lost, "allowance": allowance}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        it, cell = self._allowance, self.RULES.announced
+        saved = restored_like([0, 0, 0, 0, False], state["allowance"])
+        it.resume, it.short, it.long, it.wasted, it.has_saved = saved
+        if lost := restored_drop(state["lost"]):
+            self._lost, self._detour = lost, self._look_for_exit
+        # Kernels index by kinds without a check.
+        if cell >= 0 and not 0 <= self._cells[cell + 1] < len(self.STRUCTURES):
+            raise ValueError("the checkpoint is damaged")
+
+    def _handle(self, stop: Stop) -> int:
+        reason, pos, most = stop.reason, stop.pos, self.RULES.max_record
+        if reason == SHORT and stop.size > most:
+            return self._lose_track(stop, f"is longer than {most} bytes")
+        if reason == SHORT and not self._final:
+            self._wait(pos, min(stop.size + stop.rest, most + 1))
+        elif reason == UNDECIDED:
+            self._wanted = self._end - pos + 1
+        elif reason == NO_MATCH:
+            self._allowance.has_saved, count = False, self.RULES.variable_count
+            self._cells[:count] = self.RULES.cells[:count]
+            drop = self._damage(pos, pos, "no-match", "no structure matches")
+            self._get_lost(
+                drop._replace(suspects=self._suspects(self._count_records(self._out)))
+            )
+        elif reason == IMPOSSIBLE:
+            return self._lose_track(stop, self.RULES.faults[stop.fault].message)
+        elif reason in (CHECK, FILLING):
+            return super()._handle(stop)
+        else:
+            try:
+                return self._doubt_size(stop) if reason == LONG else self._doubt(stop)
+            except NeedMore as need:
+                self._wait(pos, need.end - pos)
+        return pos
+
+    def _wait(self, pos: int, wanted: int) -> None:
+        """For `wanted` bytes; or for half as many again, if waiting has been in vain too often.
+
+        A list shows its size only item by item, and is walked from its start each time.
+        """
+        offset, held = self._origin + pos, self._end - pos
+        self._reread = max(self._reread - 4 * (offset - self._waited_at), 0)
+        if self._reread > _FREE_REREADING and wanted < held + held // 2:
+            wanted = held + held // 2
+        self._reread += held
+        self._wanted, self._waited_at = wanted, offset
+
+    def _doubt(self, stop: Stop) -> int:
+        """The record here claims `size` bytes. Believe that unless good records lie inside."""
+        reason, pos, size = stop.reason, stop.pos, stop.size
+        kind, claimed = self.RULES.kinds[stop.kind], pos + size
+        first, last = pos + 1, min(claimed, self._end)
+        fields_end = claimed - stop.rest if reason == TAIL else -1
+        if reason == TAIL and kind.skips_tail:
+            first, last = fields_end, fields_end + 1
+        if reason == SHORT:
+            certain = bool(kind.size and not kind.has_length)
+        elif reason == HELD:
+            certain = self._searcher().has_successor(claimed)
+        else:
+            certain = reason == FAULT and size == kind.size
+        if not certain:
+            self._allowance.limit_waste(self._origin + pos, walked(self.RULES, stop))
+            within = claimed if claimed <= self._end else -1
+            found = self._searcher().next_run(
+                first, last, self._cells, within, fields_end
+            )
+            if found < last:
+                return self._cut(stop, found)
+        if reason in (SHORT, FAULT):
+            return super()._handle(stop)
+        if reason == UNKNOWN:
+            return self._pass_unknown(stop)
+        if reason == TAIL and not kind.skips_tail:
+            return self._drop_tail(stop)
+        return self._accept(pos)
+
+    def _doubt_size(self, stop: Stop) -> int:
+        """An unusually long record may hold others, but they must not run on across its end."""
+        pos, claimed, searcher = stop.pos, stop.pos + stop.size, self._searcher()
+        found = searcher.swallowed_run(pos, claimed, self._cells)
+        if found < claimed and searcher.contradicts(found, claimed, self._cells):
+            return self._cut(stop, found)
+        self._cells[self.RULES.longest] = 2 * stop.size
+        return pos
+
+    def _cut(self, stop: Stop, found: int) -> int:
+        name, pos = self.STRUCTURES[stop.kind], stop.pos
+        message = f"`{name}` claims {stop.size} bytes, but a record starts after {found - pos}"
+        self._drop(self._bad_length(stop, found, message))
+        self._announce(0)
+        return found
+
+    def _bad_length(self, stop: Stop, end: int, message: str) -> Drop:
+        kind = self.RULES.kinds[stop.kind]
+        size = walked(self.RULES, stop)
+        if stop.reason == SHORT and stop.size <= self.RULES.max_record:
+            size = min(size, self._end - stop.pos)
+        self._allowance.waste(self._origin + stop.pos, size)
+        drop = self._damage(stop.pos, end, "bad-length", message)
+        return self._accusing(drop, vouched=kind.tag_bits >= _FIRM_TAG_BITS)
+
+    def _pass_unknown(self, stop: Stop) -> int:
+        kind, after = stop.kind, stop.pos + stop.size
+        if self.RULES.skips_unknown:
+            self._counts[kind] += 1
+            self._sizes[kind] += stop.size - self.RULES.kinds[kind].size
+            self._last = kind
+        else:
+            # No suspects: if the length is wrong too, the next drop names them.
+            message = "no structure matches this record"
+            self._drop(self._damage(stop.pos, after, "unknown-type", message))
+        self._pass_over(kind)
+        return after
+
+    def _drop_tail(self, stop: Stop) -> int:
+        """Garbage can look like a record with a tail, so what follows must bear the length out."""
+        name, size, used = self.STRUCTURES[stop.kind], stop.size, stop.size - stop.rest
+        pos, claimed, allowance = stop.pos, stop.pos + size, self._allowance
+        allowance.resume = max(allowance.resume, self._origin + claimed)
+        if self._searcher().lengths_lead_on(claimed, self._cells):
+            after = self._accept(pos)
+            message = f"`{name}` has {size} bytes, but its fields only {used}"
+            self._drop(self._damage(pos + used, claimed, "unknown-tail", message))
+            return after
+        message = (
+            f"`{name}` claims {size} bytes, not {used}, and no record follows them"
+        )
+        self._drop(self._bad_length(stop, claimed, message))
+        self._pass_over(stop.kind)
+        return claimed
+
+    def _accept(self, pos: int) -> int:
+        while True:
+            stop = self._run(self._data, pos, pos + 1, pos)
+            if stop.last >= 0:
+                self._last = stop.last
+            after = stop.pos if stop.reason == DONE else self._handle(stop)
+            if stop.reason != CHECK:
+                return after
+
+    def _pass_over(self, kind: int) -> None:
+        super()._pass_over(kind)
+        self._announce(self._announced() - 1)
+
+    def _lose_track(self, stop: Stop, problem: str) -> int:
+        message = f"`{self.STRUCTURES[stop.kind]}` {problem}"
+        self._allowance.has_saved = False
+        self._allowance.limit_waste(self._origin + stop.pos, walked(self.RULES, stop))
+        self._get_lost(self._bad_length(stop, stop.pos + 1, message))
+        self._dropped += 1
+        self._announce(0)
+        return stop.pos + 1
+
+    def _get_lost(self, drop: Drop) -> None:
+        self._lost, self._detour = drop, self._look_for_exit
+
+    def _look_for_exit(self, pos: int) -> int:
+        lost = self._lost
+        assert lost
+        try:
+            if lost.reason == "no-match":
+                found = self._next_sync(pos)
+            else:
+                found = self._searcher().next_run(pos, self._end, self._cells)
+        except NeedMore as need:
+            found = need.resume
+            self._wait(found, need.end - found)
+        more = self._data[pos : min(found, pos + HEAD_BYTES - len(lost.head))]
+        self._lost = lost._replace(
+            length=lost.length + found - pos, head=lost.head + more
+        )
+        self._dropped += found - pos
+        if found < self._end and not self._wanted:
+            self._report_lost()
+        return found
+
+    def _next_sync(self, pos: int) -> int:
+        return self._end
+
+    def _explain(self, message: str) -> str:
+        if self._allowance.has_saved:
+            return f"{message}; to bound its time, the search left some places untried"
+        return message
+
+    def _report_lost(self) -> None:
+        if (lost := self._lost) and lost.length:
+            self._drop(lost._replace(message=self._explain(lost.message)), counted=True)
+            self._cleared = self._sent + self._count_records(self._out)
+        self._lost = self._detour = None
+
+    def _report_unfinished(self) -> None:
+        self._report_lost()
+        if count := self._announced():
+            name = self.STRUCTURES[self._cells[self.RULES.announced + 1]]
+            message = f"the input ends before {count} more announced `{name}`"
+            drop = self._damage(self._end, self._end, "missing-records", message)
+            self._drop(self._accusing(drop))
+        super()._report_unfinished()
+
+    def _announced(self) -> int:
+        cell = self.RULES.announced
+        return self._cells[cell] if cell >= 0 else 0
+
+    def _announce(self, count: int) -> None:
+        if self.RULES.announced >= 0:
+            self._cells[self.RULES.announced] = max(count, 0)
+
+    def _stretch(self) -> tuple[Any, ...]:
+        return (
+            self.RULES,
+            self._data,
+            self._end,
+            self._final,
+            self._origin,
+            self._inputs,
+        )
+
+    def _searcher(self) -> Searcher:
+        return Searcher(self._ENTRY, self._allowance, *self._stretch())
