@@ -85,7 +85,9 @@ def test_a_damaged_end_fails_the_file_or_is_rejected_in_full(site, tail):
     site.configure(MAPPED).put("a.bin", good + tail)
     assert f"cannot be read to its end: offset {len(good)}" in site.run(exits=1)
     assert site.ids() == {}
-    site.configure(MAPPED + 'damaged_end = "reject"').put("a.bin", good + tail)
+    site.configure(MAPPED + 'damaged_end = "reject"\nsuspects = "keep"').put(
+        "a.bin", good + tail
+    )
     site.run(exits=1)
     assert site.ids() == {"a.bin": [1, 2, 3]}
     assert "".join(data for (data,) in site.rejects("a.bin", "data")) == tail.hex()
