@@ -17,7 +17,9 @@ _ZONED_LAST = {
     int(f"{s}{d}", 16): (sign, d) for s, sign in _SIGNS.items() for d in range(10)
 }
 _match_integer = re.compile(rb" *([+-]?[0-9]+)[ \0]*").fullmatch
-_match_pointed = re.compile(rb" *([+-]?[0-9]+)(?:\.([0-9]*))?[ \0]*").fullmatch
+_match_pointed = re.compile(
+    rb" *([+-]?(?=\.?[0-9])[0-9]*)(?:\.([0-9]*))?[ \0]*"
+).fullmatch
 _SWAPPED_NIBBLES = bytes(byte >> 4 | byte << 4 & 0xF0 for byte in range(256))
 _TBCD_SYMBOLS = str.maketrans("abcde", "*#abc")
 _FLOAT32 = Struct("<f")

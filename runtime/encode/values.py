@@ -109,7 +109,7 @@ def digits_writer(kind: str, size: int, low: int, high: int) -> ValueWriter:
 
 
 def ascii_writer(size: int, decimals: int, encoding: str) -> ValueWriter:
-    """Takes the number times ten to the `decimals`. Zeros at the end give way to digits."""
+    """Takes the number times ten to the `decimals`. Zeros at either end give way to digits."""
     most = 10 ** (size + decimals) - 1
     checked = integer_writer(-most, most)
 
@@ -119,6 +119,8 @@ def ascii_writer(size: int, decimals: int, encoding: str) -> ValueWriter:
         if decimals:
             whole, fraction = divmod(abs(number), 10**decimals)
             text = f"{'-' * (number < 0)}{whole}.{fraction:0{decimals}}"
+            if fraction and not whole and len(text.rstrip("0")) > size:
+                text = text.replace("0.", ".")
             if size >= text.index(".") and not text[size:].strip("0."):
                 text = text[:size].removesuffix(".")
         if len(text) > size:

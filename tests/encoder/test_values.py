@@ -56,6 +56,10 @@ CASES = {
         {Decimal("1.5"): b"01.50".hex(), Decimal("-0.05"): b"-0.05".hex(), Decimal("123.4"): b"123.4".hex(), Decimal(1200): b"01200".hex(), Decimal(12000): b"12000".hex()},
         [(Decimal("123.45"), "5 characters"), (Decimal(120000), "outside"), (Decimal(-12000), "5 characters")],
     ),
+    'ascii size="3" decimals="2"': (
+        {Decimal("0.25"): b".25".hex(), Decimal("0.5"): b"0.5".hex(), Decimal("-0.5"): b"-.5".hex()},
+        [(Decimal("-0.25"), "3 characters")],
+    ),
     'packed size="3" scale="2"': (
         {Decimal("-1.5"): "00150d", Decimal("1.2300"): "00123c", 7: "00700c"},
         [(Decimal("0.001"), "more than 2 decimals"), (Decimal(1000), "stored as 100000"), (Decimal("NaN"), "not a number"), (Decimal("1E999999"), "too large"), (Decimal("1E-9999999"), "decimals"), (Decimal("1." + "0" * 90 + "1"), "decimals"), (0.1 + 0.2, "decimals"), ("1", "not a number")],

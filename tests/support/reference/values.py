@@ -68,7 +68,9 @@ def _decimal(field, raw):
     if field.type == "ascii":
         point = rf"(?:\.(\d{{0,{field.scale}}}))?" if field.get("decimals") else "()"
         text = raw.decode(field.encoding, "replace")
-        sign, whole, part = _match(rf" *([+-]?)(\d+){point}[ \0]*", text).groups("")
+        sign, whole, part = _match(rf" *([+-]?)(\d*){point}[ \0]*", text).groups("")
+        if not whole + part:
+            raise BadValue
         return int(sign + whole + part.ljust(int(field.get("decimals", 0)), "0"))
     if field.type == "packed":
         digits, sign = _match(r"0?(\d{1,38})([a-f])", raw.hex()).groups()
