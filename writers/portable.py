@@ -6,6 +6,8 @@ text. Parquet has no record without members, so that becomes the text `{}`.
 
 from __future__ import annotations
 
+from decimal import Decimal
+
 import pyarrow as pa
 
 _MOST_DIGITS = 38
@@ -37,10 +39,9 @@ def _portable(array: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(type):
         return _portable(array.dictionary_decode())
     if pa.types.is_decimal(type):
-        fits = type.precision <= _MOST_DIGITS
-        return array.cast(
-            pa.decimal128(type.precision, type.scale) if fits else pa.string()
-        )
+        if type.precision > _MOST_DIGITS:
+            return _decimal_texts(array)
+        return array.cast(pa.decimal128(type.precision, type.scale))
     if type == pa.struct([]):
         texts = [None if it is None else "{}" for it in array.to_pylist()]
         return pa.array(texts, pa.string())
@@ -53,6 +54,16 @@ def _portable(array: pa.Array) -> pa.Array:
     return pa.Array.from_buffers(
         _holding(type, items.type), len(array), own, -1, array.offset, [items]
     )
+
+
+def _decimal_texts(array: pa.Array) -> pa.Array:
+    """As in CSV. Arrow gives small numbers an exponent."""
+    import pyarrow.compute as pc
+
+    texts = array.cast(pa.string())
+    small = texts.filter(pc.match_substring(texts, "E")).unique()
+    plain = pa.array([f"{Decimal(it):f}" for it in small.to_pylist()], pa.string())
+    return pc.coalesce(plain.take(pc.index_in(texts, small)), texts)
 
 
 def _holding(collection: pa.DataType, item: pa.DataType) -> pa.DataType:

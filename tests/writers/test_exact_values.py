@@ -47,6 +47,7 @@ def test_three_readers_get_the_same_values(tmp_path, format, way):
         "integer(39)": (TOP, str(TOP)),
         "integer(38)": (1 - 10**38, 1 - 10**38),
         "decimal(50,9)": (Decimal(WIDE), WIDE),
+        "decimal(40,9)": (Decimal("-1E-9"), "-0.000000001"),
         "decimal(38,9)": (Decimal(WIDE[12:]), Decimal(WIDE[12:])),
         "decimal128": (Decimal("1E+400"), "1E+400"),
         "uint64": (2**64 - 1, 2**64 - 1),
