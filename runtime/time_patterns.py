@@ -1,4 +1,7 @@
-"""Times written by a pattern of fixed width. Its `shape` lists the directives and characters."""
+"""The grammar of time patterns, for text and binary data alike, and the reader of binary ones.
+
+There every part has a fixed width, and a `shape` lists the parts, with `%6f` for `%f`.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,17 @@ from datetime import datetime, timedelta, timezone
 from .binary.characters import ascii_translation
 from .binary.digits import swapped_hex
 
-# Each directive's width.
+_TIME_SHORTHANDS = {
+    "T": "%H:%M:%S",
+    "X": "%H:%M:%S",
+    "R": "%H:%M",
+    "r": "%I:%M:%S %p",
+    "F": "%Y-%m-%d",
+    "D": "%m/%d/%y",
+    "x": "%m/%d/%y",
+    "c": "%a %b %d %T %Y",
+}
+# The directives that have a fixed width.
 TIME_PARTS = {
     "%Y": 4,
     "%j": 3,
@@ -18,6 +31,28 @@ TIME_PARTS = {
     **{f"%{digits}f": digits for digits in range(1, 7)},
 }
 BAD_TIME = datetime.min.replace(tzinfo=timezone.utc)  # told by identity
+
+
+def pattern_parts(pattern: str) -> list[str]:
+    """Its directives and single characters, with shorthands spelled out."""
+    parts = []
+    for part in re.findall("%[1-9]f|%.?|.", pattern, re.DOTALL):
+        spelled = _TIME_SHORTHANDS.get(part[1:])
+        parts += pattern_parts(spelled) if spelled else [part]
+    return parts
+
+
+def full_year(short: int) -> int:
+    """What `%y` stands for."""
+    return short + (1900 if short >= 69 else 2000)
+
+
+def month_and_day(year: int, ordinal: int) -> tuple[int, int]:
+    """What `%j` stands for. Raises ValueError or OverflowError."""
+    day = datetime(year, 1, 1) + timedelta(ordinal - 1)
+    if day.year != year:
+        raise ValueError
+    return day.month, day.day
 
 
 def time_reader(
@@ -43,14 +78,13 @@ def time_reader(
         if not found:
             return BAD_TIME
         get = dict(zip(letters, map(int, found.groups()))).get
-        year = get("Y", 0) if "Y" in letters else 1969 + (get("y", 0) - 69) % 100
+        year = get("Y", 0) if "Y" in letters else full_year(get("y", 0))
         clock = get("H", 0), get("M", 0), get("S", 0), get("f", 0) * tick
         try:
-            moment = datetime(year, get("m", 1), get("d", 1), *clock, timezone.utc)
+            month, day = get("m", 1), get("d", 1)
             if "j" in letters:
-                moment += timedelta(get("j", 1) - 1)
-            if moment.year != year:
-                return BAD_TIME
+                month, day = month_and_day(year, get("j", 0))
+            moment = datetime(year, month, day, *clock, timezone.utc)
             offset = get("z", 0)
             minutes = zone + offset - 40 * int(offset / 100)  # hhmm to minutes
             return moment - timedelta(0, 60 * minutes) if minutes else moment

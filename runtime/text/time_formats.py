@@ -10,6 +10,8 @@ import re
 from datetime import timedelta, timezone
 from functools import lru_cache
 
+from ..time_patterns import pattern_parts
+
 _MONTH_NAMES = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
@@ -49,21 +51,12 @@ _STRPTIME_PARTS = {
     "y": "(?P<y>[0-9]{2})",
     "j": "(?P<j>[0-9]{1,3})",
     "f": "(?P<f>[0-9]{1,9})",
+    **{f"{n}f": f"(?P<f>[0-9]{{{n}}})" for n in range(1, 10)},
     "p": "(?P<p>[AaPp][Mm])",
     "s": "(?P<s>[0-9]{1,12})",
     "n": "[ \t]+",
     "t": "[ \t]+",
     "%": "%",
-}
-_STRPTIME_SHORTHANDS = {
-    "T": "%H:%M:%S",
-    "X": "%H:%M:%S",
-    "R": "%H:%M",
-    "r": "%I:%M:%S %p",
-    "F": "%Y-%m-%d",
-    "D": "%m/%d/%y",
-    "x": "%m/%d/%y",
-    "c": "%a %b %d %T %Y",
 }
 # The dates that need no format, since they can be read in one way only.
 PLAIN_DATE_PATTERN = (
@@ -102,15 +95,14 @@ def plain_time_pattern(spaces: bool = True, comma: bool = True) -> str:
 
 def strptime_pattern(format: str) -> str:
     """Raises KeyError for a conversion that we lack."""
+    parts = pattern_parts(re.sub(" +", " ", format))
+    return "".join(map(_part_pattern, parts))
 
-    def part(found: re.Match[str]) -> str:
-        if found[1] is None:
-            return " +" if found[0][0] == " " else re.escape(found[0])
-        if found[1] in _STRPTIME_SHORTHANDS:
-            return strptime_pattern(_STRPTIME_SHORTHANDS[found[1]])
-        return _STRPTIME_PARTS[found[1]]
 
-    return re.sub("%(.?)| +|[^% ]+", part, format)
+def _part_pattern(part: str) -> str:
+    if part[0] == "%":
+        return _STRPTIME_PARTS[part[1:]]
+    return " +" if part == " " else re.escape(part)
 
 
 @lru_cache(256)

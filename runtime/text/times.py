@@ -11,6 +11,7 @@ from itertools import repeat
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from ..time_patterns import full_year, month_and_day
 from ..times import UNIX_EPOCH, Timestamp, from_nanoseconds
 from .cells import CELL_ERRORS, NUMBER_PATTERN, Cell, Column, require_only
 from .time_formats import (
@@ -153,7 +154,7 @@ class TimeCell(Cell):
         month = MONTH_NUMBERS[named.lower()] if named else int(part("m", 1))
         day = int(part("d", 1))
         if short := part("y"):
-            year = int(short) + (1900 if short >= "69" else 2000)
+            year = full_year(int(short))
         elif full := part("Y"):
             year = int(full)
         elif ordinal:
@@ -163,8 +164,7 @@ class TimeCell(Cell):
         else:
             year = self.year_of((month, day, *clock), zone)
         if ordinal:
-            counted = datetime(year, 1, 1) + timedelta(int(ordinal) - 1)
-            month, day = counted.month, counted.day if counted.year == year else 0
+            month, day = month_and_day(year, int(ordinal))
         if not isinstance(zone, timezone):
             local = datetime(year, month, day, *clock)
             zone = timezone(zone.utcoffset(local) or timedelta())

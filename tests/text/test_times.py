@@ -165,3 +165,9 @@ def test_a_date_does_not_lose_a_time_silently(define, read):
     )
     assert (records, len(drops)) == ([(date(2024, 1, 31), time(8))], 1)
     assert not read(define("d:date", format="csv"), "d\n2024-01-31 08:00")[0]
+
+
+def test_a_fraction_of_exactly_so_many_digits(define):
+    definition = define("t:timestamp(us)", format="csv", tsFormat="%F %T%3f%%")
+    data = b"t\n2024-01-31 08:00:00250%\n"
+    assert both_engines(definition, data) == [EIGHT.replace(microsecond=250_000)]
