@@ -14,7 +14,7 @@ from typing import IO, Any
 from ..generator import types
 from ..generator.diagnostics import suggest
 from ..generator.names import identifiers
-from ..generator.spl import parse_tuple
+from ..generator.spl import parse_record
 
 MAX_LINE = 128 << 20
 _TAG = "_structure"
@@ -185,7 +185,7 @@ class JsonRecords:
             problem = f"there is no structure `{name!s:.80}`: {suggest(str(name), self._known)}"
             raise BadLine(problem.removesuffix(": "))
         cls, spl = self._known[name]
-        self._readers[name] = cls, _ObjectReader(parse_tuple(spl))
+        self._readers[name] = cls, _ObjectReader(parse_record(spl))
 
 
 def _object(text: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ..generator import types
-from ..generator.spl import parse_tuple
+from ..generator.spl import parse_record
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -30,8 +30,7 @@ class Tables:
     def of_class(self, kind: type) -> tuple[str, types.Tuple]:
         if kind not in self._classes:
             name, spl = self._module.TABLES[kind]
-            record = types.Tuple(()) if spl == "tuple<>" else parse_tuple(spl)
-            self._classes[kind] = name, record
+            self._classes[kind] = name, parse_record(spl)
         return self._classes[kind]
 
     def of_schema(self, name: str, schema: pa.Schema) -> types.Tuple:

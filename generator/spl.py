@@ -47,6 +47,13 @@ def parse_type(text: str) -> types.Type:
     return type
 
 
+def parse_record(text: str) -> types.Tuple:
+    """A type that we wrote. Unlike a user's, its tuples may lack members, as filler has none."""
+    record = _Reader(text, takes_empty=True).type(1)
+    assert isinstance(record, types.Tuple)
+    return record
+
+
 def parse_tuple(text: str) -> types.Tuple:
     """A list of attributes, with or without `tuple<...>` around it."""
     reader = _Reader(text)
@@ -61,7 +68,8 @@ def parse_tuple(text: str) -> types.Tuple:
 
 
 class _Reader:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, takes_empty: bool = False) -> None:
+        self._takes_empty = takes_empty
         self._tokens = [(m.group(), m.start()) for m in _TOKEN.finditer(text)]
         self._tokens.append(("", len(text)))
         self._next = 0
@@ -121,6 +129,8 @@ class _Reader:
         return self._within("[]", lambda: self._number(1, MAX_BOUND))
 
     def members(self, depth: int) -> types.Tuple:
+        if self._takes_empty and self.peek() == ">":
+            return types.Tuple(())
         pairs = self._several(lambda: (self.type(depth + 1), self._name()))
         _require_distinct([name for _, name in pairs])
         return types.Tuple(tuple(types.Member(name, type) for type, name in pairs))

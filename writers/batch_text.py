@@ -123,6 +123,8 @@ def _column(array: pa.Array, type: types.Type, layout: LineLayout) -> _Column:
             return _Column(Kind.HEX, array)
         case types.Time(unit):
             return _Column(Kind.TIME, array, 9 if unit == "ns" else 6)
+        case types.Date():
+            return _Column(Kind.TEXT, array.cast(pa.string()))
         case types.FixedDecimal(digits, scale) if digits <= 18:
             return _Column(Kind.DECIMAL, array, scale)
         case types.String() | types.Enum() if layout.guard:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from ...generator.spl import parse_tuple
+from ...generator.spl import parse_record
 from ...runtime.drops import Drop
 from .data import (
     LONGEST_DROP,
@@ -106,7 +106,7 @@ class RecordInspector:
         elif what is not None:
             name, spl = self._module.TABLES[type(what)]
             entry.kind, entry.name = "record", name
-            members = parse_tuple(spl).members
+            members = parse_record(spl).members
             entry.parts = [
                 Part(m.name, value_words(v), m.type.spl) for m, v in zip(members, what)
             ]

@@ -114,7 +114,7 @@ def _text_digits(
         digit = load_byte(table, load_byte(data, i)) - 0x30
         if 0 <= digit <= 9:
             part, count = 10 * part + digit, count + 1
-        elif digit == -2 and decimals and i > at and point == end - 1:
+        elif digit == -2 and decimals and end - at > 1 and point == end - 1:
             point = i
         else:
             bad = 1

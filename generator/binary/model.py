@@ -26,6 +26,7 @@ from .expressions import Operand as Operand  # noqa: PLC0414
 from .expressions import Variable as Variable  # noqa: PLC0414
 from .fields.checksums import Checksum as Checksum  # noqa: PLC0414
 from .fields.codec import Codec
+from .fields.digits import Digits
 from .fields.storage import Value
 
 DEFAULT_MAX_RECORD = 16 << 20
@@ -293,6 +294,12 @@ class Total(Placed):
     target: FieldRef
     terms: tuple[tuple[str, FieldRef | None], ...]
     adjust: int = 0
+
+    @property
+    def decimal_modulus(self) -> int | None:
+        """A sum in a decimal field keeps only the digits that fit."""
+        storage, is_sum = self.target.codec.storage, any(it for _, it in self.terms)
+        return storage.modulus if is_sum and isinstance(storage, Digits) else None
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def reader_parser(reader: Reader) -> ParserFiles | None:
 
 def table_columns(module: ModuleType) -> dict[str, list[str]]:
     return {
-        name: [member.name for member in spl.parse_tuple(type).members]
+        name: [member.name for member in spl.parse_record(type).members]
         for name, type in module.TABLES.values()
     }
 

@@ -115,6 +115,12 @@ class Digits(Integral, Fallible):
     def range(self) -> range:
         return range(0 if self.kind == "bcd" else 1 - 10**self.digits, 10**self.digits)
 
+    @property
+    def modulus(self) -> int:
+        """Of a sum that keeps only the digits that fit. A written point takes the room of one."""
+        room = max(self.size - 1, self.decimals + 1) if self.decimals else self.digits
+        return int(10**room)
+
     def pins(self, value: int, mask: int | None) -> Pins:
         if self.pad >= 0 or self.kind == "ascii":
             return {}

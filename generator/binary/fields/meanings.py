@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from random import Random
 
 from ....runtime.binary.digits import exact_product
@@ -90,6 +91,20 @@ class Enumerated(Meaning):
             names.add(label)
         return cls(tuple(members.items()))
 
+    @cached_property
+    def _names(self) -> dict[int | str, str]:
+        """Also for each unknown text that would pass for a member's name."""
+        names = dict(self.members)
+        taken = set(names.values())
+        for value, name in self.members:
+            if isinstance(value, str) and name not in names:
+                marked = name
+                while marked in taken:
+                    marked += " (unknown)"
+                names[name] = marked
+                taken.add(marked)
+        return names
+
     def type(self, storage: Storage) -> types.Type:
         return types.String()
 
@@ -104,15 +119,15 @@ class Enumerated(Meaning):
         return storage.literal(values.get(text, text), what)
 
     def meant(self, plain: int | str) -> str:
-        return dict(self.members).get(plain, str(plain))
+        return self._names.get(plain, str(plain))
 
     def value(self, plain: str) -> str:
-        names = constant("NAMES", f"{CHARACTERS.EnumNames}({dict(self.members)!r})")
+        names = constant("NAMES", f"{CHARACTERS.EnumNames}({self._names!r})")
         return f"{names}[{plain}]"
 
     def array(self, plain: str, storage: Storage) -> str:
         kind = SPELLING.NumberNames if storage.domain == "int" else SPELLING.TextNames
-        return f"{constant('NAMES', f'{kind}({dict(self.members)!r})')}.apply({plain})"
+        return f"{constant('NAMES', f'{kind}({self._names!r})')}.apply({plain})"
 
     def writer(self, plain: Writer, storage: Storage) -> Writer:
-        return Writer.made(enum_writer, plain, dict(self.members))
+        return Writer.made(enum_writer, plain, self._names)

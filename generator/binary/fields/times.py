@@ -9,7 +9,7 @@ from datetime import datetime, timedelta, timezone
 from random import Random
 
 from ....runtime.encode.values import counted_writer, integer_writer, time_writer
-from ....runtime.time_patterns import BAD_TIME, TIME_PARTS, time_reader
+from ....runtime.time_patterns import BAD_TIME, TIME_PARTS, pattern_parts, time_reader
 from ....runtime.times import (
     UNIX_EPOCH,
     from_nanoseconds,
@@ -209,7 +209,7 @@ class WrittenTime(Fallible):
 
 
 def _read_shape(pattern: str, name: str, size: int) -> tuple[str, ...]:
-    parts = re.findall("%[1-6]f|%.?|.", pattern, re.DOTALL)
+    parts = pattern_parts(pattern)
     shape = tuple({"%f": "%6f", "%%": "%"}.get(part, part) for part in parts)
     for part in shape:
         if len(part) > 1 and part not in TIME_PARTS:

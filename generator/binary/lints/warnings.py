@@ -27,6 +27,16 @@ def lint(plan: Plan, report: Report) -> None:
             _check_condition(condition, context, space, report)
     _check_order(plan, space, report)
     _check_sync(plan, report)
+    _check_groups(plan, report)
+
+
+def _check_groups(plan: Plan, report: Report) -> None:
+    used = {it.group.name for it in plan.definition.structures if it.group}
+    for group in plan.definition.groups:
+        if group.name not in used:
+            message = f"no structure is in the group `{group.name}`"
+            help = f'give its structures group="{group.name}"'
+            report.warning("unused-part", message, group.location, help)
 
 
 def _occurring(plan: Plan) -> list[Record]:

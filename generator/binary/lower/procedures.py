@@ -53,6 +53,7 @@ from ..program import (
     kind_of,
 )
 from ..read.mapping import FromRecord
+from . import totals
 from .choices import lower_choices
 from .walk import AFTER, Faults, Walk, stop_if
 
@@ -197,13 +198,12 @@ class _Lowering:
             yield Branch(Relation("!=", state, Constant(EXCUSED, "EXCUSED")), checks)
 
     def _total_check(self, cells: BlockCells, cell: int, total: model.Total) -> Branch:
-        storage, stated = total.target.codec.storage, add(total.target, -total.adjust)
-        mask = Constant((1 << (64 if storage.checked else storage.stored_bits)) - 1)
+        stated = add(total.target, -total.adjust)
         message = f"`{total.target.name}` of `{cells.block.trailer}`"
         if total.adjust:
             message += f", less {total.adjust},"
         fault = self._faults.number("trailer-mismatch", message, cells.open, cell)
-        differs = Arithmetic("&", subtract(stated, Cell(cell)), mask)
+        differs = totals.differs(total, stated, Cell(cell))
         return Branch(differs, [Stop("CHECK", stated, fault)])
 
     def _effects(self) -> Iterator[Effect]:
@@ -220,9 +220,9 @@ class _Lowering:
                 yield from (Assign(Cell(cell), _ZERO) for cell in cells.totals)
             elif block.header is None and record.name in block.members:
                 yield Assign(Cell(cells.open), _ONE)
-        yield from (
-            Assign(Cell(cell), term or _ONE, "+") for cell, term in record.totals
-        )
+            for cell, total in zip(cells.totals, block.totals):
+                if record.name in (terms := dict(total.terms)):
+                    yield from totals.adding(total, Cell(cell), terms[record.name])
 
     def _action(self, action: model.Action) -> list[Effect]:
         match action:

@@ -226,6 +226,15 @@ class DefinitionReader:
                 f"`{name}` has a checksum or a `rest` field, so it cannot be nested"
             )
             raise Problem("not-applicable", message)
+        if read.structure.length:
+            message = f"`{name}` has a `<length>`, so it cannot be nested"
+            help = (
+                "remove it, and read the bytes that vary as a field with a `sizeField`"
+            )
+            raise Problem("not-applicable", message, help)
+        if read.structure.fill and read.structure.fill.align:
+            message = f"`{name}` has an `align`, so it cannot be nested"
+            raise Problem("not-applicable", message, "end it with `filler` instead")
         return model.Nested(name, read.structure.fields)
 
     def _check_size(self, element: Element, structure: model.Structure) -> None:
@@ -275,7 +284,21 @@ class DefinitionReader:
             if (detected or it.name in announced) and not self._report.errors:
                 with reporting(self._report, it.location):
                     _check_as_record(it)
+            elif not (detected or it.name in announced):
+                self._check_as_lender(it.name)
         return tuple(settled)
+
+    def _check_as_lender(self, name: str) -> None:
+        action = self._elements[name].first("action")
+        if not (action and action.children):
+            return
+        message = f"`{name}` only lends its fields, so its `<action>` never runs"
+        help = "move it to the structures that have these fields"
+        # Documents of Streams, which has bases but no nesting, must work unchanged.
+        if any(name in _spellings(it, "base") for it in self._elements.values()):
+            self._report.warning("unused-part", message, action.location, help)
+        else:
+            self._report.error("not-applicable", message, action.location, help)
 
     def _frame(self, definition: model.Definition) -> str | None:
         owners = [name for name, it in self._elements.items() if it.first("length")]

@@ -15,6 +15,7 @@ from ..model import Checksum, Extent, Field, Nested, Variable, min_size
 from .codec import MAX_RECORD, read_field_codec
 from .conditions import read_condition
 from .scope import Member, Scope, members
+from .unused import warn_of_unused
 
 _ON_NESTED = (
     "name",
@@ -98,7 +99,9 @@ class FieldReader:
                 raise Problem(
                     "missing-attribute", "`<field>` needs the attribute `type`"
                 )
-            return read_field_codec(element, self.defaults)
+            codec = read_field_codec(element, self.defaults)
+            warn_of_unused(element, codec.storage, self.report)
+            return codec
         extras = [name for name in element.attributes if name not in _ON_NESTED]
         for extra in (*extras, *(child.tag for child in element.all("enum"))):
             raise Problem(

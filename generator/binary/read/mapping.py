@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ... import types
@@ -152,13 +152,24 @@ class MappingReader:
         for rule in element.children or [replace(element, attributes={})]:
             doubtful, attribute.doubtful = attribute.doubtful, True
             with reporting(self._report, rule.location):
-                for structure, source in self._read_rule(rule, name).items():
+                sources = self._read_rule(rule, name)
+                self._check_emitting(rule, name, sources)
+                for structure, source in sources.items():
                     if attribute.sources.setdefault(structure, source) != source:
                         message = f"`{name}` is fed twice from `{structure}`; the first rule wins"
                         self._report.warning(
                             "ambiguous-mapping", message, rule.location
                         )
                 attribute.doubtful = doubtful
+
+    def _check_emitting(self, rule: Element, name: str, fed: Collection[str]) -> None:
+        emitting = {it.name for it in self._definition.occurring if it.submits}
+        if fed and emitting.isdisjoint(fed) and not self._report.errors:
+            message = f"this rule feeds `{name}` only from structures that emit nothing"
+            help = (
+                "to carry a value to later records, `<store>` it and map the variable"
+            )
+            self._report.warning("unused-part", message, rule.location, help)
 
     def _read_rule(self, rule: Element, attribute: str) -> dict[str, Source]:
         forms = [

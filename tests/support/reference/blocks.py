@@ -29,6 +29,20 @@ def _feeds(definition, block, check, structure):
     return has_it and structure.name in _members(definition, block, check)
 
 
+def _modulus(field):
+    """What a decimal field has room for."""
+    size, decimals = field.bits // 8, int(field.get("decimals", 0))
+    digits = {"bcd": 2 * size, "packed": 2 * size - 1}.get(field.type, size)
+    return 10 ** (max(size - 1, decimals + 1) if decimals else digits)
+
+
+def _differs(check, trailer, total):
+    field = trailer.structure.field(check.get("field"))
+    difference = trailer.stored(check.get("field")) - total
+    wraps = check.tag == "sum" and not field.is_binary
+    return difference % _modulus(field) if wraps else difference
+
+
 class Block:
     def __init__(self, definition, element):
         self.definition, self.element = definition, element
@@ -51,6 +65,8 @@ class Block:
             if field.is_binary:
                 lowest = -(2 ** (field.bits - 1)) if field.type.startswith("int") else 0
                 total = (total - lowest) % 2**field.bits + lowest
+            elif check.tag == "sum":
+                total = abs(total) % _modulus(field) * (-1 if total < 0 else 1)
             due[check.get("field")] = total
         return due
 
@@ -64,11 +80,11 @@ class Block:
             if self.header and not self.is_open:
                 failed = ["missing-header"]
             else:
-                due = self.due(structure).items()
+                due = self.due(structure)
                 failed = [
                     "trailer-mismatch"
-                    for name, total in due
-                    if found.stored(name) != total
+                    for check in self.element
+                    if _differs(check, found, due[check.get("field")])
                 ]
             self._restart(is_open=False)
         else:

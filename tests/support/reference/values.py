@@ -141,7 +141,9 @@ def shown(field, found):
         if literal(field, member.get("value")) == found:
             return member.get("name")
     if field.type == "rstring":
-        return _decode(found, field.encoding)
+        text = _decode(found, field.encoding)
+        is_name = any(member.get("name") == text for member in field.members)
+        return f"{text} (unknown)" if is_name else text
     if field.members:
         return str(found)
     if field.get("unit"):

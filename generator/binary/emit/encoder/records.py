@@ -70,7 +70,9 @@ class RecordEncoder:
                 for cell, total in zip(cells.totals, cells.block.totals):
                     slot = self.record.slot(total.target)
                     value = plus(f"cells[{cell}]", total.adjust)
-                    slots.setdefault(slot, []).append(_wrapped(value, slot))
+                    slots.setdefault(slot, []).append(
+                        _wrapped(value, slot, total.decimal_modulus)
+                    )
         for slot, (first, *others) in slots.items():
             if slot not in self.fills.ignored:
                 body.code.append(
@@ -310,8 +312,10 @@ def _unless_alone(code: Code) -> Code:
     return [Block("if cells is not None", *code)] if code else []
 
 
-def _wrapped(total: str, slot: Slot) -> str:
-    """A binary field holds a total modulo its range."""
+def _wrapped(total: str, slot: Slot, modulus: int | None) -> str:
+    """A binary field holds a total modulo its range, and a decimal one a sum's last digits."""
+    if modulus:
+        return f"{total} % ({modulus} if {total} >= 0 else -{modulus})"
     if slot.codec.storage.checked:
         return total
     held = slot.codec.storage.range
