@@ -35,7 +35,7 @@ BAD_TIME = datetime.min.replace(tzinfo=timezone.utc)  # told by identity
 
 def pattern_parts(pattern: str) -> list[str]:
     """Its directives and single characters, with shorthands spelled out."""
-    parts = []
+    parts: list[str] = []
     for part in re.findall("%[1-9]f|%.?|.", pattern, re.DOTALL):
         spelled = _TIME_SHORTHANDS.get(part[1:])
         parts += pattern_parts(spelled) if spelled else [part]
