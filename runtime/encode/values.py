@@ -137,7 +137,7 @@ def blob_writer(size: int) -> ValueWriter:
         raw = bytes(value)
         if size and len(raw) != size:
             raise Misfit(
-                f"has {len(raw)} byte{'s' * (len(raw) != 1)}, the field {size}"
+                f"has {len(raw)} byte{'' if len(raw) == 1 else 's'}, the field {size}"
             )
         return raw
 

@@ -155,7 +155,8 @@ def _read_meaning(element: Element, name: str, storage: Storage) -> Meaning | No
         for it in ("scale", "decimals", "unit", "pattern")
         if it in element.attributes
     ]
-    given += ["<enum>"] * bool(element.all("enum"))
+    if element.all("enum"):
+        given.append("<enum>")
     if len(given) > 1:
         raise Problem(
             "not-applicable", f"`{given[0]}` and `{given[1]}` exclude each other"
