@@ -55,6 +55,8 @@ class RowEmitter:
     def __init__(self, plan: Plan, record: Record, scope: Scope) -> None:
         self._plan, self._record, self._scope = plan, record, scope
         self._values = Values(record, scope)
+        lead = str(record.layout.lead.size)
+        self._constants = {KIND.name: kind_text(record), LEAD.name: lead}
         self._unpacked_whole = ""  # the call that gives the record as it stands
         self._is_apart = False  # in a function of its own
 
@@ -87,11 +89,7 @@ class RowEmitter:
             case Variable():
                 return self._scope.variables[it]
             case Local(name):
-                known = {
-                    KIND: kind_text(self._record),
-                    LEAD: self._record.layout.lead.size,
-                }
-                return str(known.get(it, name))
+                return self._constants.get(name, name)
             case Search():
                 return self._search(it)
         assert_never(it)
@@ -124,7 +122,7 @@ class RowEmitter:
             case Stop():
                 facts = {"size": it.size, "fault": it.fault, "rest": it.rest}
                 given = "".join(f", {k}={self.text(v)}" for k, v in facts.items() if v)
-                stop = stop_text(it.reason, f", {kind_text(self._record)}{given}")
+                stop = stop_text(it.reason, f", {self.text(KIND)}{given}")
                 return [
                     f"raise _Stopped({stop})" if self._is_apart else f"return {stop}"
                 ]
