@@ -62,7 +62,8 @@ class Reading:
                     piece = numbered(run.batch[rows], run.numbers[rows])
                     yield self._reader.table or run.table, piece
         if self._first_drop and not self.records:
-            raise BadFile(f"no record could be read: {self._first_drop}")
+            lack = "trusted" if self.suspects else "read"
+            raise BadFile(f"no record could be {lack}: {self._first_drop}")
 
     def _counted(self) -> Iterator[BatchRun]:
         for table, batch in self._parts():
