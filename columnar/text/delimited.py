@@ -24,6 +24,8 @@ class DelimitedLines(ArrowLines):
             return None
         if layout.separator in "\r\0":
             return None
+        if layout.fewest > 1 and layout.separator.encode() not in sieve.data:
+            return None
         if layout.width == 1:  # a line of blanks is no record
             sieve.doubt |= sieve.codes[sieve.starts[:-1]] <= 32
         if getattr(layout, "trailing", False):

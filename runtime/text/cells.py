@@ -23,6 +23,7 @@ NUMBER_PATTERN = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _REAL_PATTERN = rf"{NUMBER_PATTERN}|[+-]?(?i:inf(?:inity)?|nan)"
 _A_NUMBER = "a number such as 1234.5"
 _TYPED_CHARACTERS = {0x2212: "-", **{0xFF00 + n: chr(32 + n) for n in range(11, 26)}}
+_WORDS_FOR_NONE = ("n/a", "na", "#n/a", "null", "none", "-", "?")
 _GROUPED = re.compile(
     "[-+]?[1-9][0-9]{0,2}([,.' \xa0\u202f])(?:[0-9]{2,3}\\1)*[0-9]{3}(?:(?!\\1)([.,])[0-9]+)?"
 )
@@ -125,7 +126,12 @@ class Cell:
         try:
             return self.read(text)
         except CELL_ERRORS:
-            raise Mismatch(at, self.name, self.expected_for(text), text) from None
+            expected = self.expected_for(text)
+            if not text.strip():
+                expected = f"{self.expected} (for empty cells use `optional<...>`)"
+            elif self.typed and text.strip().lower() in _WORDS_FOR_NONE:
+                expected += f' (use `optional<...>` and undefined="{text.strip()}")'
+            raise Mismatch(at, self.name, expected, text) from None
 
     def expected_for(self, text: str) -> str:
         """`expected`, with the cause or the remedy where the text shows it."""

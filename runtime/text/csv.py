@@ -270,7 +270,7 @@ class CsvParser(LineParser[Item]):
         old = self._layout
         if not self.HEADER or len(cells) < old.fewest or not self._may_be_header(text):
             return False
-        new = self._layout_under(text)
+        new = old if text == self._header else self._layout_under(text)
         if new is None or new.separator != old.separator:
             return False
         has_all = {it.name for it in new.bound.values()} >= {

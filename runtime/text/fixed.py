@@ -32,9 +32,9 @@ class ImpliedCell(Cell):
         return self.number.convert(text + self._exponent if is_bare else text)
 
     def convert_all(self, cells: Column) -> Column:
-        if "." in "".join(cells):
+        allowed = b"0123456789+-." if self._disguised else b"0123456789+-. "
+        if b"." in require_only(allowed, cells):
             return self._read_distinct(cells)
-        require_only(b"0123456789+-" if self._disguised else b"0123456789+- ", cells)
         if self._is_float and self.places < 23:
             whole = list(map(float, cells))
             if math.hypot(*whole) < 2**53:  # both are exact, so there is one rounding

@@ -155,7 +155,7 @@ class LineFramer(StreamParser[Item]):
         data, codec = self._source, self._codec
         if len(data) < 4 and not self._final and data[:1] in b"\0\xfe\xff":
             return 0
-        for wide in self._codecs_by_mark():
+        for wide in self._codecs_by_mark() if data[:1] in b"\0\xfe\xff" else ():
             if data.startswith("\ufeff".encode(wide)):
                 self._use_codec(wide)
                 break
