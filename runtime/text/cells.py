@@ -9,6 +9,7 @@ import binascii
 import json
 import math
 import re
+import sys
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Context, Decimal, Inexact, InvalidOperation
@@ -86,6 +87,7 @@ class Cell:
     kind = ""  # tells the Arrow companion how to convert
     pattern = "(?s:.*)"
     fraction = ""  # a pattern for what may follow `pattern`, and changes nothing
+    longest = sys.maxsize  # of its texts, where the format bounds them
     expected = "text"
 
     def __init__(
@@ -271,6 +273,8 @@ class IntegerCell(Cell):
             values = []
         if len(values) != len(cells):
             values = list(map(int, cells))
+        if self.longest < len(str(self.high)):
+            return values
         if signed and min(values) < self.low:
             raise ValueError
         if (signed or sum(values) > self.high) and max(values) > self.high:

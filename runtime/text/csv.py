@@ -261,9 +261,13 @@ class CsvParser(LineParser[Item]):
             if layout.spaced
             or line.count(f"{separator} ") < layout.named - 1  # no prose
         )
+        if rows != 1 or len(lines) != 1:
+            return 2 * rows > len(lines)
+        # One cell of two lines can look like two rows by chance, so this takes more.
         opened, _, rest = first.rstrip("\r").rpartition('"')
-        is_whole = layout.is_row(opened + rest, self._inputs)
-        return 2 * rows > len(lines) and (is_whole or rows > 1)
+        is_plain = layout.named < 3 and bool(layout.spellings)
+        is_prose = rest.endswith(separator) or f"{separator} " in rest
+        return not (is_plain or is_prose) and layout.is_row(opened + rest, self._inputs)
 
     def _takes_as_header(self, text: str, cells: list[str]) -> bool:
         """Joined files repeat the header, maybe with other columns or in another order."""

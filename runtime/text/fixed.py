@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Sequence
 from itertools import repeat
@@ -35,10 +34,9 @@ class ImpliedCell(Cell):
         allowed = b"0123456789+-." if self._disguised else b"0123456789+-. "
         if b"." in require_only(allowed, cells):
             return self._read_distinct(cells)
-        if self._is_float and self.places < 23:
-            whole = list(map(float, cells))
-            if math.hypot(*whole) < 2**53:  # both are exact, so there is one rounding
-                return list(map(truediv, whole, repeat(10.0**self.places)))
+        if self._is_float and self.longest < 16 and self.places < 23:
+            # Both are exact, so there is one rounding.
+            return list(map(truediv, map(float, cells), repeat(10.0**self.places)))
         exponent = self._exponent
         return self.number.convert_all([cell.strip() + exponent for cell in cells])
 
@@ -71,7 +69,9 @@ class FixedLayout(SplitLayout):
         super().__init__(record, fields, width=len(places))
         self.name, self.places, self.length, self.unit = name, places, length, unit
         self.tag, self.tag_start = tag, tag_start
-        cells = (cell for at, cell in fields if isinstance(at, int))
+        cells = [cell for at, cell in fields if isinstance(at, int)]
+        for cell, place in zip(cells, places):
+            cell.longest = place.stop - place.start
         self._trims = [it.trim and not cell.trim for it, cell in zip(places, cells)]
         self._slices: list[list[slice]] = [[] for _ in places]
         self.tag_pattern = f".{{{tag_start}}}{re.escape(tag)}" if tag else ""

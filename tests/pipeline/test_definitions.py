@@ -66,6 +66,22 @@ def test_a_key_that_some_records_lack_is_refused(site, reader, dedup, message):
     assert message in site.configure(f"{reader}[dedup]\n{dedup}").run(exits=1)
 
 
+def test_a_csv_mapping_document_is_a_definition(site):
+    (site / "calls.xml").write_text(
+        '<mappings xmlns="http://www.ibm.com/software/data/infosphere/streams/csvparser">'
+        '<mapping name="call" filterValue="C"><assign index="1"/><assign/></mapping></mappings>'
+    )
+    schema = "int32 id, rstring caller, rstring filename"
+    site.configure(
+        f'[[readers]]\npattern = "csv"\ndefinition = "calls.xml"\nschema = "{schema}"'
+    )
+    site.put("a.csv", b"C,1,ann\nX,2,bo\nC,3,cy\n")
+    site.run(exits=1)
+    rows = [tuple(row.values()) for row in site.rows("a.csv")]
+    assert rows == [(1, "ann", "a.csv"), (3, "cy", "a.csv")]
+    assert site.counts("rejected")["a.csv"] == (1,)
+
+
 def test_a_generated_module_without_a_companion(site):
     generated = recordsmith.generate(
         FOLDER / "structure.xml", mapping=FOLDER / "mapping.xml"

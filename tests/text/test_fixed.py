@@ -85,14 +85,18 @@ def test_numbers_are_what_python_makes_of_them(define):
     numbers = [chance.randint(-(10**n), 10**n) for n in range(1, 18) for _ in range(40)]
     wide = {"width": 20}
     implied = {**wide, "impliedDecimals": 3}
-    fields = "i:int64 f:float64 d:decimal(22,4) g:float64"
+    fields = "i:int64 f:float64 d:decimal(22,4) g:float64 h:float64"
+    narrow = {"start": 26, "width": 15, "impliedDecimals": 2}
     module = recordsmith.load_arrow(
-        define(fields, format="fixed", i=wide, f=implied, d=implied, g=wide)
+        define(fields, format="fixed", i=wide, f=implied, d=implied, g=wide, h=narrow)
     )
     for some in (numbers[:400], numbers):
         lines = (f"{n:20}{n:020}{n:<+20}{Decimal(n).scaleb(-1):20f}\n" for n in some)
         data = "".join(lines).encode()
-        expected = [(n, n / 1000, Decimal(n).scaleb(-3), n / 10) for n in some]
+        expected = [
+            (n, n / 1000, Decimal(n).scaleb(-3), n / 10, abs(n) % 10**15 / 100)
+            for n in some
+        ]
         assert list(module.rows.read(data)) == expected
         assert list(zip(*module.read(data).read_all().to_pydict().values())) == expected
 
