@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..kernels import Vector, allocate, kernel
+from ..kernels import Vector, allocate, as_float64, inlined, kernel
 from .found import Places, number_array
 from .reading import load_bits
 
@@ -107,6 +107,29 @@ def _gather_wide(
         )
         if words.shape[1] > 2:
             words[i, 2] = words[i, 3] = high >> 63 if signed else 0
+
+
+@inlined
+def load_ibm(data: Vector, at: int, size: int, big: bool) -> float:
+    """An IBM hexadecimal float."""
+    word = load_bits(data, at, 0, 8 * size, False, big) << 64 - 8 * size
+    exponent = 1023 + 4 * ((word >> 56 & 0x7F) - 64) - 56
+    scale: float = as_float64(word >> 63 << 63 | exponent << 52)
+    return (word & (1 << 56) - 1) * scale
+
+
+def ibm_array(places: Places, big: bool) -> pa.Array:
+    out = allocate(len(places.at), np.float64)
+    _gather_ibm(places.data, places.at, places.offset, int(places.size), big, out)
+    return number_array(out, pa.float64())
+
+
+@kernel
+def _gather_ibm(
+    data: Vector, at: Vector, offset: int, size: int, big: bool, out: Vector
+) -> None:
+    for i in range(len(at)):
+        out[i] = load_ibm(data, at[i] + offset, size, big)
 
 
 def scaled_array(plain: pa.Array, type: pa.DataType) -> pa.Array:

@@ -8,12 +8,15 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 from typing import Any
 
+from ....runtime.binary.floats import ibm_scales, ibm_writer
 from ....runtime.encode.values import Misfit, float_writer
 from ... import types
 from ...canonical import Node, node, unless
+from ...code import constant, helper
 from ...render import arrow_type
 from ..libraries import KERNELS, NUMBERS
 from ..literals import DECIMAL, Problem, bad_literal
@@ -118,4 +121,48 @@ class Float(_Floating):
         return Writer.made(float_writer, self.codes[0])
 
 
-TYPES: list[type[Storage]] = [Float]
+@dataclass(frozen=True)
+class IbmFloat(_Floating):
+    """System/360's. Even the short one reaches beyond a float32."""
+
+    type = types.Float(64)
+
+    @classmethod
+    def spellings(cls) -> Iterator[Spelling]:
+        return (Spelling(cls(size).name, size) for size in (4, 8))
+
+    @property
+    def name(self) -> str:
+        return f"ibmfloat{8 * self.size}"
+
+    def canonical(self) -> Node:
+        return node("IbmFloat", size=self.size, big=unless(False, self.big))
+
+    @cached_property
+    def _scales(self) -> list[float]:
+        return ibm_scales(self.size)
+
+    def read(self, raw: bytes) -> float:
+        first, *fraction = raw if self.big else raw[::-1]
+        return int.from_bytes(fraction, "big") * self._scales[first]
+
+    @property
+    def codes(self) -> list[str]:
+        return ["I" if self.size == 4 else "Q"]
+
+    def stored(self, items: Sequence[str]) -> str:
+        scales = constant("IBM_SCALES", f"{helper(ibm_scales)}({self.size})")
+        word, bits = items[0], 8 * (self.size - 1)
+        return f"(({word} & 0x{(1 << bits) - 1:X}) * {scales}[{word} >> {bits}])"
+
+    def load(self, at: str) -> str:
+        return f"{NUMBERS.load_ibm}(data, {at}, {self.size}, {self.big})"
+
+    def array(self, places: str) -> str:
+        return f"{NUMBERS.ibm_array}({places}, {self.big})"
+
+    def writer(self) -> Writer:
+        return Writer.made(ibm_writer, self.size, self.big)
+
+
+TYPES: list[type[Storage]] = [Float, IbmFloat]

@@ -78,6 +78,7 @@ class ConditionMaker(FieldMaker):
                 "rstring": WORDS[:2] if field.bits == 8 else WORDS,
                 "ipv4": ("10.0.0.1", "128.0.0.0"),
                 "float32": ("0.1", "1", "-2.5"),
+                "ibmfloat32": ("0.1", "1", "-2.5"),
                 "float64": ("0.1", "1e16", "0"),
             }.get(
                 field.type,

@@ -7,9 +7,11 @@ from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from ..reference.definition import integer
+from ..reference.ibm import ibm_word
 from ..reference.values import DIRECTIVES, literal
 
 ENCODINGS = ("utf-8", "latin-1", "cp037", "cp500", "cp1252", "ascii")
+FLOATS = ("float32", "float64", "ibmfloat32", "ibmfloat64")
 WORDS = ("a", "b", "ab", "ba", "A", "7")
 _PATTERNS = (
     ("rstring", 14, "%Y%m%d%H%M%S"),
@@ -77,13 +79,13 @@ class FieldMaker:
         return self.field(type=type, scale=scale, null=self.maybe(0))
 
     def make_nullable(self):
-        type = self.random.choice(("uint16", "int32", "uint64", "float32", "float64"))
+        type = self.random.choice(("uint16", "int32", "uint64", *FLOATS))
         return self.field(
             type=type, **self.random.choice(({"null": 1}, {"nullFill": 255}))
         )
 
     def make_float(self):
-        return self.field(type=self.random.choice(("float32", "float64")))
+        return self.field(type=self.random.choice(FLOATS))
 
     def make_boolean(self):
         return self.field(type="boolean")
@@ -189,6 +191,8 @@ def encode(field, stored, random):
         return stored % 2**field.bits
     if field.is_binary or field.type in ("boolean", "ipv4"):
         return (stored % 2**field.bits).to_bytes(size, field.endian)
+    if field.type.startswith("ibm"):
+        return ibm_word(stored, size).to_bytes(size, field.endian)
     if field.type.startswith("float"):
         order = ">" if field.endian == "big" else "<"
         return struct.pack(order + ("f" if size == 4 else "d"), stored)

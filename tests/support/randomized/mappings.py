@@ -40,9 +40,7 @@ def random_mapping(maker, definition):
                 rule = element("from", structure=structure.name, field=path)
                 if field.type == "rstring":
                     texts.append(rule)
-                elif field.type.startswith("float") or (
-                    field.is_binary and field.bits <= 64
-                ):
+                elif "float" in field.type or (field.is_binary and field.bits <= 64):
                     numbers.append(rule)
     if texts:
         rules.append(

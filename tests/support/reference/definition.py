@@ -68,7 +68,7 @@ class Field:
             return int(self.get("bits"))
         if self.type in _WIDTHS:
             return _WIDTHS[self.type] * 8
-        if width := re.fullmatch(r"(?:u?int|float)(\d+)", self.type):
+        if width := re.fullmatch(r"(?:u?int|float|ibmfloat)(\d+)", self.type):
             return int(width[1])
         return None if self.get("size") in (None, "rest") else int(self.get("size")) * 8
 

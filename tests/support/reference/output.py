@@ -35,9 +35,9 @@ def _default(field, item=False):
         return ""
     if field.scale:
         return Decimal(0)
-    return {"boolean": False, "blob": b"", "float32": 0.0, "float64": 0.0}.get(
-        field.type, 0
-    )
+    if "float" in field.type:
+        return 0.0
+    return {"boolean": False, "blob": b""}.get(field.type, 0)
 
 
 def _as_text(value, field):

@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from .definition import integer
+from .ibm import ibm_value, ibm_word
 
 UNITS = {"d": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 DIRECTIVES = {
@@ -54,6 +55,8 @@ def stored(field, raw):
         value = raw if field.is_packed else int.from_bytes(raw, field.endian)
         negative = kind.startswith("int") and value >> (field.bits - 1)
         return value - (1 << field.bits) if negative else value
+    if kind.startswith("ibm"):
+        return ibm_value(int.from_bytes(raw, field.endian), len(raw))
     if kind.startswith("float"):
         order = ">" if field.endian == "big" else "<"
         return struct.unpack(order + ("f" if kind == "float32" else "d"), raw)[0]
@@ -117,6 +120,8 @@ def literal(field, text):
         return int.from_bytes(bytes(map(int, text.split("."))), "big")
     if field.type == "float32":
         return struct.unpack("f", struct.pack("f", float(text)))[0]
+    if field.type.startswith("ibm"):
+        return ibm_value(ibm_word(float(text), field.bits // 8), field.bits // 8)
     if field.type == "float64":
         return float(text)
     if field.type == "tbcd":
