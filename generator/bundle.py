@@ -49,6 +49,7 @@ class Bundle:
     docstring: str
     imports: str
     borrowed: tuple[str, ...]  # names of `shared` that the text needs
+    front: str  # the record classes and public functions, which a reader wants first
     copied: str
     body: str
     names: frozenset[str]  # all that were copied in
@@ -59,26 +60,44 @@ def bundle(text: str, shared: Collection[str] = ()) -> Bundle:
     tree = ast.parse(text)
     lines = text.split("\n")
     own = _File()
-    docstring = ""
+    docstring, front, exported = "", [], _exported(tree)
     for node in tree.body:
         span = slice(node.lineno - 1, node.end_lineno)
         if isinstance(node, ast.Import | ast.ImportFrom):
             own.imports.update(_imports(node, _PACKAGE))
         elif node is tree.body[0] and ast.get_docstring(tree):
             docstring = "\n".join(lines[span])
+        elif _goes_first(node, exported):
+            while lines[span.start - 1].startswith("#"):
+                span = slice(span.start - 1, span.stop)
+            front.append("\n".join(lines[span]))
         else:
             continue
         lines[span] = [""] * len(lines[span])
     gathered = _Gathered(shared)
-    gathered.add(own, _uses(tree) | _exported(tree))
+    gathered.add(own, _uses(tree) | exported)
     return Bundle(
         docstring,
         _import_block(gathered.imports),
         tuple(sorted(gathered.borrowed, key=_import_order)),
+        "\n\n\n".join(front),
         gathered.text(),
         "\n".join(lines).strip() + "\n",
         frozenset(gathered.homes),
     )
+
+
+def _goes_first(node: ast.stmt, exported: Collection[str]) -> bool:
+    """Only what needs nothing that follows until it is called. Annotations are never evaluated."""
+    match node:
+        case ast.ClassDef(bases=[ast.Name("NamedTuple")], body=body):
+            return not any(isinstance(it, ast.AnnAssign) and it.value for it in body)
+        case ast.AnnAssign(target=ast.Name("AnyRecord")):
+            return True
+        case ast.FunctionDef(name=name, args=arguments, decorator_list=[]):
+            defaults = filter(None, (*arguments.defaults, *arguments.kw_defaults))
+            return name in exported and not any(map(_uses, defaults))
+    return False
 
 
 class _Gathered:

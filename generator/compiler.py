@@ -17,6 +17,11 @@ from .options import Options
 from .render import render
 from .vocabulary import conform
 
+_SHARED = (
+    "# The runtime: what this module needs of the code that all such modules share."
+)
+_OWN = "# What is particular to this definition."
+
 
 @dataclass(frozen=True)
 class Checked:
@@ -73,7 +78,9 @@ def generate(definition: Source, options: Options, *, pretty: bool = True) -> Ge
 
         text += render_addition(checked.plan.tables)
     rows = bundle(text)
-    build = hashlib.sha256((rows.copied + rows.body).encode()).hexdigest()[:16]
+    build = hashlib.sha256((rows.front + rows.copied + rows.body).encode()).hexdigest()[
+        :16
+    ]
     arrow_source = None
     if options.arrow:
         companion = bundle(kind.render_arrow(checked.plan, options), rows.names)
@@ -82,16 +89,23 @@ def generate(definition: Source, options: Options, *, pretty: bool = True) -> Ge
     return Generated(source, arrow_source, checked.warnings)
 
 
+def _titled(comment: str, code: str) -> str:
+    """With the blank lines that black puts there."""
+    is_compound = code.startswith(("def ", "class ", "@"))
+    return code and comment + ("\n\n\n" if is_compound else "\n\n") + code
+
+
 def _assemble(
     head: str, parts: Bundle, build: str, options: Options, pretty: bool
 ) -> str:
     top = render(head, parts=parts, build=build, name=options.name, version=__version__)
-    body = parts.body
+    top, body = f"{top}\n\n\n{parts.front}", parts.body
     if pretty:  # the copied parts are formatted already
         import black
 
         top, body = (black.format_str(text, mode=black.Mode()) for text in (top, body))
-    source = "\n\n\n".join(it.strip("\n") for it in (top, parts.copied, body)) + "\n"
+    sections = top, _titled(_SHARED, parts.copied), _titled(_OWN, body)
+    source = "\n\n\n".join(it.strip("\n") for it in sections if it) + "\n"
     if missing := undefined_names(source):
         report = Report()
         message = f"the generated module would lack `{'`, `'.join(missing)}`"

@@ -240,7 +240,8 @@ class StreamParser(Generic[Item]):
         out: list[Item] = []
         self._wanted = 0
         used = self._consume(chunk, end, final, out)
-        self._buffer[:] = chunk[used:end]
+        if used < end or self._buffer:
+            self._buffer[:] = chunk[used:end]
         self._origin += used
         count = self._count_records(out)
         self._sent += count

@@ -90,7 +90,11 @@ class StructureParser(StreamParser[Item]):
             stop = self._run(data, pos, end, -1)
             if stop.last >= 0:
                 self._last = stop.last
-            pos = stop.pos if stop.reason == DONE else self._handle(stop)
+            pos = stop.pos
+            if stop.reason == SHORT and stop.size + stop.rest <= 1024 and not final:
+                self._wanted = stop.size + stop.rest  # as most chunks end
+            elif stop.reason != DONE:
+                pos = self._handle(stop)
         if final:
             self._report_unfinished()
         self._data, self._out = b"", []
@@ -135,7 +139,7 @@ class StructureParser(StreamParser[Item]):
         fresh = self._count_records(self._out)
         suspects = range(0) if vouched else self._suspects(fresh)
         self._cleared = self._sent + fresh
-        return drop._replace(suspects=suspects)
+        return drop._replace(suspects=suspects) if suspects else drop
 
     def _suspects(self, fresh: int) -> range:
         rules, after = self.RULES, self._number + fresh + 1

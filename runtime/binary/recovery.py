@@ -49,7 +49,7 @@ class Recovering(StructureParser[Item]):
 
     def _start_input(self) -> None:
         super()._start_input()
-        self._reset()
+        self._allowance, self._waited_at = Allowance(0, self._PACE), 0
 
     def _is_failing(self) -> bool:
         return self._lost is not None
@@ -230,9 +230,8 @@ class Recovering(StructureParser[Item]):
             found = need.resume
             self._wait(found, need.end - found)
         more = self._data[pos : min(found, pos + HEAD_BYTES - len(lost.head))]
-        self._lost = lost._replace(
-            length=lost.length + found - pos, head=lost.head + more
-        )
+        length, head = lost.length + found - pos, lost.head + more
+        self._lost = Drop(lost.offset, length, lost.reason, head, *lost[4:])
         self._dropped += found - pos
         if found < self._end and not self._wanted:
             self._report_lost()
@@ -248,7 +247,9 @@ class Recovering(StructureParser[Item]):
 
     def _report_lost(self) -> None:
         if (lost := self._lost) and lost.length:
-            self._drop(lost._replace(message=self._explain(lost.message)), counted=True)
+            if (message := self._explain(lost.message)) != lost.message:
+                lost = lost._replace(message=message)
+            self._drop(lost, counted=True)
             self._cleared = self._sent + self._count_records(self._out)
         self._lost = self._detour = None
 

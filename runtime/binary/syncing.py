@@ -19,7 +19,7 @@ from .trials import AT_END, CUT_SHORT, OUT_OF_REACH, NeedMore
 _FARTHEST_TRIAL = 16 << 20
 _LONGEST_TEXT = 4096
 _UNCONFIRMED = "too few good records follow to confirm the tag"
-_PRINTABLE = rb"[ -~\t\r\n]*"
+_PRINTABLE = re.compile(rb"[ -~\t\r\n]*")
 
 
 class Sync(NamedTuple):
@@ -104,7 +104,7 @@ class SyncSearcher(Searcher):
         if self._stop.reason != NO_MATCH:
             return super()._bridge(previous, pos, cells)
         data, end, tags = self._data, self._end, self._sync.tags
-        is_text = re.compile(_PRINTABLE).fullmatch
+        is_text = _PRINTABLE.fullmatch
         # Among records that are text themselves, it proves nothing.
         if not is_text(data, pos, pos + 1) or is_text(data, previous, pos):
             return pos
@@ -152,8 +152,8 @@ class Syncing(Recovering[Item]):
         return self._searcher().next_sync(pos, self._cells, self._refusals)
 
     def _explain(self, message: str) -> str:
-        reasons = sorted((-n, why) for why, n in self._refusals.items() if n)
         if total := self._refusals.total():
+            reasons = sorted((-n, why) for why, n in self._refusals.items() if n)
             tags = "1 sync tag was" if total == 1 else f"{total} sync tags were"
             each = [f"{-n} because {why}" for n, why in reasons]
             whys = ", ".join(each) if len(each) > 1 else f"because {reasons[0][1]}"

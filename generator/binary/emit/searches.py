@@ -46,12 +46,12 @@ def _lists(record: Record) -> list[Loop]:
 def _pace(record: Record) -> int:
     """Roughly, the bytes that the row scan walks in 0.3 microseconds."""
     if _lists(record):
-        return 2
+        return 1
     checksums = [it.checksum for it in record.structure.fields if it.checksum]
     # The standard library has these two.
     native = ("crc16", 0x1021, False), ("crc32", 0x04C11DB7, True)
     if any((it.algorithm, it.polynomial, it.reflect) not in native for it in checksums):
-        return 4
+        return 3
     return 64
 
 

@@ -12,8 +12,8 @@ _FARTHEST_LOOK = 4096
 _TEXT = frozenset((*range(32, 127), *b"\t\r\n"))
 # How a line of text may start: a short one, or any other.
 _LINES = (
-    *({**dict.fromkeys(range(n), _TEXT), n: frozenset(b"\r\n")} for n in range(3)),
-    dict.fromkeys(range(4), _TEXT),
+    *({**dict.fromkeys(range(n), _TEXT), n: frozenset(b"\r\n")} for n in range(6)),
+    dict.fromkeys(range(6), _TEXT),
 )
 
 
