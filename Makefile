@@ -36,4 +36,4 @@ bench: .venv/peers
 
 # Kills the pipeline at every step of its commit, on a full disk, and at 200 random moments.
 crashes: .venv/tests
-	for mode in steps full random device s3 grown; do $(BIN)/python tests/pipeline/crashes.py $$mode || exit 1; done
+	for mode in steps full random device s3 grown expiry; do $(BIN)/python tests/pipeline/crashes.py $$mode || exit 1; done

@@ -22,6 +22,7 @@ from .intake.namesakes import Namesake, Namesakes
 from .intake.scanning import Arrival, Intake
 from .intake.settling import is_unchanged
 from .lookups.manager import LookupManager
+from .steps.expiry import Expiry
 from .steps.schemas import Schemas, open_type_fault
 from .workers.orders import Order, Prepared, Result
 from .workers.pools import Call, Workers
@@ -50,6 +51,7 @@ class Coordinator:
         self._ids = count(storage.ledger.fact("last_id", 0) + 1)
         self._decider = Decider(config, storage.ledger, storage.keys)
         self.schemas = Schemas(storage.ledger)
+        self.expiry = Expiry(storage, self.schemas, workers.watchdog, say)
         self.intake = Intake(config)
         self.lookups = LookupManager(
             config, storage.ledger, storage.journal, workers, say
@@ -83,6 +85,15 @@ class Coordinator:
             if time.monotonic() > deadline:
                 break
         self._commit()
+
+    def close_expired(self) -> None:
+        """An entry stays for the files that arrived in its time, however long they have waited."""
+        if self._config.on_expiry and self._config.keep_context is not None:
+            waiting = (*self.intake, *(job.arrival for job in self.jobs))
+            now = min([time.time(), *(arrival.stat.st_ctime for arrival in waiting)])
+            verdicts = (job.verdict for job in self.jobs if job.verdict)
+            in_use = {place for verdict in verdicts for place in verdict.changes}
+            self.expiry.close_entries(now - self._config.keep_context, in_use)
 
     def undecide(self) -> None:
         """The history is about to change, so no decision may rest on it."""

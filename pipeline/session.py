@@ -57,7 +57,8 @@ def open_session(
             yield Session(storage, coordinator, workers, say, stopping)
         finally:
             totals += coordinator.totals + Counter(
-                lookup_failures=coordinator.lookups.failures
+                lookup_failures=coordinator.lookups.failures,
+                expiry_failures=coordinator.expiry.failures,
             )
 
 
@@ -76,9 +77,10 @@ class Session:
         self._coordinator = coordinator
         self._workers = workers
         self._stopping = stopping
-        self._due = dict.fromkeys(("scan", "report", "expiry"), 0.0)
+        self._due = dict.fromkeys(("scan", "report", "expiry", "context"), 0.0)
         self._no_workers: str | None = None
         self._is_paused = is_paused(self._config)
+        self._context_interval = min(max((self._config.keep_context or 0) / 10, 1), 60)
         self._stop_by: float | None = None
         workers.watchdog.on_tick = self._during_long_work
 
@@ -127,6 +129,9 @@ class Session:
             len(intake) and not (self._stopping() or self._is_paused)
         ):
             self._step()
+        if not self._obstacle():
+            with suppress(Interrupted):
+                coordinator.close_expired()
         # Otherwise a series of short runs would never finish a long compaction.
         while (
             self._storage.keys
@@ -151,6 +156,8 @@ class Session:
                 self._look_around()
             self._expire()
             if admit and not self._obstacle():
+                if self._is_due("context", self._context_interval):
+                    coordinator.close_expired()
                 coordinator.admit()
             coordinator.advance(min(_TICK, self._config.ingest.scan_every))
         if lookups.future and lookups.future.done():
@@ -225,7 +232,7 @@ class Session:
         problems = [
             *changes,
             *coordinator.lookups.problems.values(),
-            *filter(None, [self._no_workers]),
+            *filter(None, [self._no_workers, coordinator.expiry.problem]),
         ]
         status: Status = {
             "state": state,

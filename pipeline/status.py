@@ -27,6 +27,7 @@ _COUNTERS = {
     "null_keys": ("null_keys_total", "Rows that passed because they had no key."),
     "errors": ("step_errors_total", "Records on which a step raised an exception."),
     "dropped_bytes": ("dropped_bytes_total", "Bytes that gave no record."),
+    "expired": ("context_expired_total", "Entries that `on_expiry` has taken."),
     "lookup_loads": ("lookup_loads_total", "Look-up loads that succeeded."),
     "lookup_failures": ("lookup_failures_total", "Look-up loads that failed."),
 }

@@ -59,6 +59,7 @@ def command(pipeline: Path, once: bool) -> None:
         "errors",
         "changed",
         "lookup_failures",
+        "expiry_failures",
     )
     if once and any(totals[name] for name in findings):
         raise SystemExit(1)

@@ -275,6 +275,16 @@ class Ledger:
             [place for place, value in changes.items() if value is None],
         )
 
+    def context_due(
+        self, before: float, after: tuple[str, str], most: int
+    ) -> list[tuple[str, str, str]]:
+        """A page of the entries last changed `before` that time, from `after` that one on."""
+        query = (
+            "SELECT grp, key, value FROM context WHERE (grp, key) > (?, ?) AND changed < ?"
+            " ORDER BY grp, key LIMIT ?"
+        )
+        return self._run(query, (*after, before, most)).fetchall()
+
     def expire_context(self, before: float) -> None:
         self._run("DELETE FROM context WHERE changed < ?", (before,))
 

@@ -98,7 +98,7 @@ class Storage:
             self.ledger.expire_undo(now - max(keep_keys, _KEEP_UNDO))
         if self.keys:
             self.keys.expire(self.clock.lag())
-        if config.keep_context is not None:
+        if config.keep_context is not None and not config.on_expiry:
             self.ledger.expire_context(now - config.keep_context)
         retention.archive_logs(config, self.journal)
         retention.purge(config, self.journal, now, say)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
 
 from ...runtime.drops import Drop
+from ...runtime.text.csv import ABOVE_HEADER_NOTE
 from ..arrays import as_batch
 from ..disk import fresh_folder, remove
 from ..errors import BadFile, blaming_file
@@ -17,8 +19,6 @@ from ..workers.orders import Version
 from .commands import Command
 from .databases import query
 from .store import Lookup, save_lookup
-
-_TITLE_LINES = 10  # above the header of a CSV file
 
 
 def build_versions(
@@ -49,8 +49,9 @@ def build_versions(
 
 def _build(command: Command, before: Path | None, folder: Path, seed: bytes) -> Version:
     key = command.source.key
-    titles: list[Drop] = []
-    data = _read(command, titles)
+    notes: Counter[str] = Counter()
+    data = _read(command, notes)
+    titles = notes[ABOVE_HEADER_NOTE]
     for name in key:
         if name not in data.schema.names:
             raise BadFile(
@@ -61,7 +62,7 @@ def _build(command: Command, before: Path | None, folder: Path, seed: bytes) -> 
         raise BadFile(f"row {has_key.argmin() + 1} has no key")
     if command.action == "init":
         count = save_lookup(folder, data, key, seed)
-        return Version(folder, count, len(data) - count, len(titles))
+        return Version(folder, count, len(data) - count, titles)
     if before is None:
         raise BadFile("the look-up has had no init")
     rows = Lookup(before).without(data).replace_schema_metadata()
@@ -70,10 +71,10 @@ def _build(command: Command, before: Path | None, folder: Path, seed: bytes) -> 
             raise BadFile(f"expected the columns {', '.join(rows.schema.names)}")
         rows = _joined([rows, data])
     count = save_lookup(folder, rows, key, seed)
-    return Version(folder, count, len(rows) - count, len(titles))
+    return Version(folder, count, len(rows) - count, titles)
 
 
-def _read(command: Command, titles: list[Drop]) -> pa.RecordBatch:
+def _read(command: Command, notes: Counter[str]) -> pa.RecordBatch:
     source, file = command.source, command.file
     if file is None:
         return as_batch(query(source))
@@ -94,16 +95,14 @@ def _read(command: Command, titles: list[Drop]) -> pa.RecordBatch:
         raise BadFile("a CSV file needs `columns` in the look-up's configuration")
 
     def refuse(drop: Drop) -> None:
-        if drop.reason != "header":
-            raise BadFile(str(drop))
-        titles.append(drop)
-        if len(titles) > _TITLE_LINES:
-            raise BadFile(str(drop))
+        raise BadFile(str(drop))
 
     parser = csv_parser(columns, source.csv, source.encoding)
-    batches = [run.batch for run in scan_file(parser, file, refuse).batches()]
+    scan = scan_file(parser, file, refuse)
+    batches = [run.batch for run in scan.batches()]
+    notes.update(scan.metrics.notes)
     if not batches:  # more likely a failed export than a wish to empty the store
-        raise BadFile(str(titles[-1]) if titles else "the file has no rows")
+        raise BadFile("the file has no rows")
     return _joined(batches)
 
 

@@ -5,6 +5,7 @@ python tests/pipeline/crashes.py full       a full disk at each of them
 python tests/pipeline/crashes.py random     kill -9 at 200 random moments, with real workers
 python tests/pipeline/crashes.py device     kill -9 at each step, with out/load on another file system
 python tests/pipeline/crashes.py s3         the same, with the outputs on an S3 server
+python tests/pipeline/crashes.py expiry     the same, with rows from expired entries of the context
 python tests/pipeline/crashes.py grown      the same, while the beginning of a file is taken back
 """
 
@@ -265,6 +266,31 @@ def on_another_device(root, steps):
         return with_a_consumer(root, prepare, steps)
 
 
+def through_expiry(root, steps):
+    """Each record makes an entry of the context, and only the expired entries are counted."""
+
+    def prepare(site):
+        site.configure(
+            '[context]\nfunction = { records = "steps:add" }\nkeep = 0\n'
+            'on_expiry = "steps:close"',
+            """
+            def add(record, state, file): state[record["id"]] = record
+            def close(key, value, file): return value
+            """,
+        )
+        site.put("a.json", [1, 2, 3])
+
+        def take():
+            for path in list((site / "out/load").glob("*")):
+                if path.name.startswith("expired-"):
+                    yield path.read_bytes()
+                path.unlink()
+
+        return take
+
+    return with_a_consumer(root, prepare, steps)
+
+
 def on_s3(root, steps):
     def prepare(site):
         site.configure(output=bucket.as_output(site.folder.name))
@@ -323,7 +349,7 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument(
-        "mode", choices=["steps", "full", "random", "device", "s3", "grown"]
+        "mode", choices=["steps", "full", "random", "device", "s3", "expiry", "grown"]
     )
     parser.add_argument("--stride", type=int, default=1, help="take every n-th step")
     parser.add_argument("--moments", type=int, default=200)
@@ -342,6 +368,8 @@ if __name__ == "__main__":
             survived = at_random_moments(Path(folder), options.moments, options.seed)
         elif options.mode == "grown":
             survived = with_a_consumer(Path(folder), grown, steps)
+        elif options.mode == "expiry":
+            survived = through_expiry(Path(folder), steps)
         elif options.mode == "s3":
             survived = on_s3(Path(folder), steps)
         elif options.mode == "device":

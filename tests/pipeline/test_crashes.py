@@ -16,6 +16,7 @@ from support.pipelines import eventually
         ("random --moments 3", 3),
         ("device", 20),
         ("grown", 30),
+        ("expiry --steps 20 1000", 12),
         ("s3 --steps 14 22", 8),
     ],
 )

@@ -48,6 +48,7 @@ def test_init_update_and_delete(site):
         site, b"update;plans", plans=b"Changes of May\r\n\r\nPlan;Number\r\nB;2\r\nC;3"
     )
     assert plans(site) == ["a", "B", "C"]
+    assert site.statistics("lookups")[-1]["lookups"]["plans"]["title_lines"] == 1
     command(site, b"\xef\xbb\xbf# churn\r\nDELETE;\r\n", plans_del=b"number\n1\n9\n")
     assert plans(site) == [None, "B", "C"]
     assert plans(site) == [None, "B", "C"]
@@ -66,6 +67,7 @@ def test_init_update_and_delete(site):
         (b"update;plans", b"number,plan\n1,x\n2\n", "line 3"),
         (b"update;plans", b"number,plan\n1,x\n,y\n", "row 2 has no key"),
         (b"init;plans", b"", "plans.csv: the file has no rows"),
+        (b"init;plans", b"2,y\nnumber,plan\n1,x\n", "the header before the first row"),
         (b"init;plans", b"1,x\n", "expected a header"),
         (
             b"update;plans\ndelete;plans",
