@@ -54,7 +54,9 @@ def clf():
     ours = batches_of("clf", access_log(ARROW_ROWS))
     head = ours().read_all().slice(0, len(theirs)).select(["host", "time", "bytes"])
     assert theirs == [tuple(row.values()) for row in head.to_pylist()]
-    yield from compare("Arrow", ARROW_ROWS, ours, {"apachelogs": (peer, 50, ROWS // 5)})
+    yield from compare(
+        "Arrow", ARROW_ROWS, ours, {"apachelogs": (peer, 100, ROWS // 5)}
+    )
 
 
 def cef():
@@ -71,9 +73,45 @@ def cef():
         "Arrow", ROWS, batches_of("cef", data), {"pycef": (peer, None)}, 3
     )
 
+    yield from typed_keys("cef", data)
+
 
 def leef():
-    return against_hand("leef", samples.leef(ROWS), by_hand.leef)
+    data = samples.leef(ROWS)
+    yield from against_hand("leef", data, by_hand.leef)
+    yield from typed_keys("leef", data)
+
+
+def logfmt():
+    data = samples.logfmt(ROWS)
+    yield from against_hand("logfmt", data, by_hand.logfmt)
+    yield from arrow_against_hand("logfmt", data, by_hand.logfmt, None)
+
+
+def as_rows(batches):
+    rows = batches.read_all().to_pylist(maps_as_pydicts="strict")
+    return [tuple(row.values()) for row in rows]
+
+
+def typed_keys(format, data):
+    definition = f'<text format="{format}">{samples.TYPED_KEYS}</text>'.encode()
+    ours, rows = batches_of(definition, data), rows_of(definition, data)
+    assert as_rows(ours()) == list(rows())
+    return compare("Arrow, typed keys", ROWS, ours, {"our rows": (rows, 5)}, 3)
+
+
+def arrow_against_hand(definition, data, loop, target):
+    few = b"".join(data.splitlines(keepends=True)[:ROWS])
+    assert as_rows(batches_of(definition, few)()) == list(loop(few))
+    peers = {"a hand-written loop": (lambda: loop(few), target, ROWS)}
+    return compare("Arrow", data.count(b"\n"), batches_of(definition, data), peers)
+
+
+def syslog(loop=by_hand.syslog):
+    is_modern = loop is by_hand.modern_syslog
+    few, many = (samples.syslog(count, is_modern) for count in (ROWS, ARROW_ROWS))
+    yield from against_hand(samples.SYSLOG, few, loop, target=1.2)
+    yield from arrow_against_hand(samples.SYSLOG, many, loop, 10)
 
 
 def zeek():
@@ -166,6 +204,9 @@ def run():
             "Zeek": zeek,
             "JSON Lines": json_lines,
             "LEEF": leef,
+            "logfmt": logfmt,
+            "Syslog, RFC 3164": syslog,
+            "Syslog, RFC 5424": lambda: syslog(by_hand.modern_syslog),
             "Memory": memory,
         }
     )

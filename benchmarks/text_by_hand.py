@@ -21,6 +21,13 @@ ACCESS = re.compile(
     r'([^ ]*) ([^ ]*) ([^ ]*) \[([^]]*)\] "([^"]*)" (\d{3}) (\d+|-) "([^"]*)" "([^"]*)"'
 )
 CEF_KEY = re.compile(r" ([A-Za-z0-9_][A-Za-z0-9_.,\[\]()-]*)=")
+Message = namedtuple(
+    "Message", "facility severity time host app pid msgid data message"
+)
+SYSLOG = re.compile(r"(\w{3}) (..) (..):(..):(..) (\S+) ([^ :\[]+)(?:\[(\d+)\])?: (.*)")
+MODERN_SYSLOG = re.compile(r"<(\d+)>1 (\S+) (\S+) (\S+) (\S+) (\S+) (-|\[.*?\]) (.*)")
+SYSLOG_PARAMETER = re.compile(r'(\S+)="([^"]*)"')
+LOGFMT = re.compile(r'(\S+?)=(?:"([^"]*)"|(\S*))')
 MONTHS = {f"{datetime(2000, n, 1):%b}": n for n in range(1, 13)}
 
 
@@ -101,6 +108,37 @@ def leef(data):
         *header, attributes = rest.rstrip("\n").split("|", 5)
         yield Leef(
             prefix, *header, dict(pair.split("=", 1) for pair in attributes.split("\t"))
+        )
+
+
+def logfmt(data):
+    for line in lines(data):
+        yield "", {key: quoted or bare for key, quoted, bare in LOGFMT.findall(line)}
+
+
+def syslog(data):
+    for line in lines(data):
+        month, day, h, m, s, host, app, pid, text = SYSLOG.match(line).groups()
+        time = datetime(2024, MONTHS[month], int(day), int(h), int(m), int(s), 0, UTC)
+        yield Message(None, None, time, host, app, pid, None, None, text)
+
+
+def modern_syslog(data):
+    for line in lines(data):
+        number, time, host, app, pid, id, sd, text = MODERN_SYSLOG.match(line).groups()
+        facility, severity = divmod(int(number), 8)
+        yield Message(
+            facility,
+            severity,
+            datetime.fromisoformat(time),
+            None if host == "-" else host,
+            None if app == "-" else app,
+            None if pid == "-" else pid,
+            None if id == "-" else id,
+            None
+            if sd == "-"
+            else {sd[1 : sd.index(" ")]: dict(SYSLOG_PARAMETER.findall(sd))},
+            text,
         )
 
 

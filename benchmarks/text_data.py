@@ -11,6 +11,10 @@ DELIMITED_FIELDS = """
 DELIMITED = f'<text globalDelimiter=",">{DELIMITED_FIELDS}</text>'.encode()
 CSV = f'<text format="csv">{DELIMITED_FIELDS}</text>'.encode()
 JSON = f'<text format="jsonl">{DELIMITED_FIELDS}</text>'.encode()
+TYPED_KEYS = """
+    <field name="rt" type="timestamp(us)"/> <field name="spt" type="uint16"/>
+    <field name="src" type="rstring"/> <field name="rule" label="Rule" type="rstring"/>"""
+SYSLOG = b'<text format="syslog" year="2024"/>'
 CITIES = ("Oslo", "New York", "Lagos", "Lima", "Buenos Aires", "Perth")
 OTHER_SCRIPTS = ("Tromsø", "São Paulo", "東京", "Київ", "Αθήνα", "İzmir")
 ZEEK_COLUMNS = {
@@ -101,6 +105,33 @@ def leef(count):
     def line(chance, _):
         pairs = "\t".join(f"{key}={value}" for key, value in _pairs(chance).items())
         return f"Jan 31 08:00:00 gate LEEF:1.0|Acme|Gate|2.1|{chance.randrange(999)}|{pairs}"
+
+    return _lines(count, line)
+
+
+def logfmt(count):
+    def line(chance, _):
+        pairs = _pairs(chance).items()
+        return " ".join(f'{k}="{v}"' if " " in str(v) else f"{k}={v}" for k, v in pairs)
+
+    return _lines(count, line)
+
+
+def syslog(count, is_modern=False):
+    """As in /var/log/auth.log, or as RFC 5424 with structured data on every other line."""
+
+    def line(chance, number):
+        moment = datetime(2024, 1, 9, 20) + timedelta(seconds=number * 1.001)
+        host, pid = f"web{chance.randrange(40)}", chance.randrange(1, 10**5)
+        app = chance.choice(["sshd", "sshd", "CRON", "postfix/smtpd", "kernel"])
+        port, address = chance.randrange(65536), _address(chance)
+        message = f"Failed password for user{pid % 999} from {address} port {port} ssh2"
+        if not is_modern:
+            tag = app if app == "kernel" else f"{app}[{pid}]"
+            return f"{moment:%b %e %T} {host} {tag}: {message}"
+        data = f'[origin ip="{address}" port="{port}"]' if number % 2 else "-"
+        time = moment.isoformat(timespec="microseconds")
+        return f"<{pid % 192}>1 {time}Z {host} {app} {pid} - {data} {message}"
 
     return _lines(count, line)
 
