@@ -141,6 +141,15 @@ def _vector(count: int, bits: int) -> Any:
     return ir.VectorType(ir.IntType(bits), count)
 
 
+def _first_set(builder: Any, flags: Any) -> Any:
+    # Half of each byte fits a word: Arm has no instruction that takes one bit of each.
+    halves = builder.lshr(
+        builder.bitcast(flags, _vector(8, 16)), _vector(8, 16)([4] * 8)
+    )
+    word = builder.bitcast(builder.trunc(halves, _vector(8, 8)), _WORD)
+    return builder.lshr(builder.cttz(word, cgutils.false_bit), _WORD(2))
+
+
 @_intrinsic
 def copy_sixteen(_: Any, data: Any, at: Any, out: Any, to: Any) -> Any:
     """Copy 16 bytes, and give the index of the first that is zero, or 16."""
@@ -159,14 +168,29 @@ def copy_sixteen(_: Any, data: Any, at: Any, out: Any, to: Any) -> Any:
         zeros = builder.sext(
             builder.icmp_unsigned("==", block, block.type(None)), block.type
         )
-        # Half of each byte fits a word: Arm has no instruction that takes one bit of each.
-        halves = builder.lshr(
-            builder.bitcast(zeros, _vector(8, 16)), _vector(8, 16)([4] * 8)
-        )
-        word = builder.bitcast(builder.trunc(halves, _vector(8, 8)), _WORD)
-        return builder.lshr(builder.cttz(word, cgutils.false_bit), _WORD(2))
+        return _first_set(builder, zeros)
 
     return numba.int64(data, numba.int64, out, numba.int64), generate
+
+
+@_intrinsic
+def first_of_two(_: Any, data: Any, at: Any, one: Any, other: Any) -> Any:
+    """The index of the first of 16 bytes that is `one` or `other`, or 16."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = _vector(16, 8)
+        source = _address(
+            context, builder, signature.args[0], arguments[0], arguments[1], 128
+        )
+        block = builder.load(builder.bitcast(source, kind.as_pointer()), align=1)
+        hits = []
+        for code in arguments[2:]:
+            first = builder.insert_element(kind(None), code, _WORD(0))
+            each = builder.shuffle_vector(first, first, _vector(16, 32)(None))
+            hits.append(builder.icmp_unsigned("==", block, each))
+        return _first_set(builder, builder.sext(builder.or_(*hits), kind))
+
+    return numba.int64(data, numba.int64, numba.uint8, numba.uint8), generate
 
 
 @_intrinsic

@@ -38,11 +38,14 @@ class Sieve:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self.codes = np.frombuffer(data, np.uint8)
-        self._breaks = self.codes == 10
-        self.count = int(np.count_nonzero(self._breaks))
+        self.lacking = ""  # characters that are known not to occur
+        self.count, self.is_ascii = self._survey()
         self.doubt: Flags = np.zeros(self.count, bool)
         self.lines: Positions = np.arange(self.count)  # that of each row that is read
-        self.is_ascii = data.isascii()
+
+    def _survey(self) -> tuple[int, bool]:
+        self._breaks = self.codes == 10
+        return int(np.count_nonzero(self._breaks)), self.data.isascii()
 
     @cached_property
     def starts(self) -> Positions:
@@ -60,7 +63,7 @@ class Sieve:
         self.doubt[np.fromiter(lines, np.int64)] = True
 
     def suspect_texts(self, texts: Iterable[str], comment: str = "") -> None:
-        for text in texts:
+        for text in set(texts).difference(self.lacking):
             needle = text.encode("utf-8", "surrogatepass")
             self.suspect_lines(lines_with(self.data, needle, b"\n"))
         if comment and self.data.startswith(comment.encode("utf-8", "surrogatepass")):
@@ -98,6 +101,7 @@ class ArrowLines(LineParser[Batch]):
     FULL_CHUNKS = True
     BLOCK_SIZE = 5 << 20
     SMALL_BLOCK: ClassVar[int] = 1 << 14  # the row parser is quicker below this
+    SIEVE: ClassVar[type[Sieve]] = Sieve
     TABLES: ClassVar[dict[type, tuple[str, pa.Schema]]]
 
     def __init__(
@@ -145,7 +149,7 @@ class ArrowLines(LineParser[Batch]):
         self._first_number = self._number + self._count_records(out) + 1
         is_worthwhile = len(block.data) >= self.SMALL_BLOCK and not self._is_barren
         if self._layout and not self._refusal and is_worthwhile:
-            sieve = Sieve(block.data)
+            sieve = self.SIEVE(block.data)
             sieve.suspect_undecoded()
             if self.RECORD_START:
                 sieve.suspect_lines(self._joined_lines(decode_lines(block.data, set())))

@@ -11,14 +11,14 @@ import pyarrow.compute as pc
 
 from ...runtime.text.cells import CELL_ERRORS
 from .arrays import as_flags, cell_values
-from .blocks import ArrowLines, Flags, Positions, Sieve
+from .blocks import Flags, Positions, Sieve
 from .pair_kernels import find_events, find_key, find_logfmt
-from .spans import gather, pair_map, with_absent
+from .spans import KernelLines, gather, pair_map, with_absent
 
 _MOST_FORMATS = 16  # of times in a block
 
 
-class PairLines(ArrowLines):
+class PairLines(KernelLines):
     KEYS: ClassVar[Sequence[tuple[str, bool, Any]]]
 
     def _scan(

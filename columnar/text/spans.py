@@ -6,6 +6,7 @@ Indexes are unsigned where it counts, which spares Numba its test for negative o
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..from_rows import array_from_values
-from ..kernels import allocate, inlined, kernel, load_word, store_word
-from .blocks import Positions
+from ..kernels import copy_sixteen, first_of_two, inlined, kernel
+from .blocks import ArrowLines, Positions, Sieve
 
 _index = np.uintp
-_ONES = np.uint64(0x0101010101010101)
 
 
 @inlined
@@ -32,16 +32,15 @@ def holds_at(
 
 
 @inlined
-def leap(words: Positions, at: int, stop: int) -> int:
-    """Go on to the next `stop` or LF, eight bytes at a time, while eight are left."""
-    stops, breaks = _ONES * np.uint64(stop), _ONES * np.uint64(10)
-    while at < len(words):
-        a, b = words[_index(at)] ^ stops, words[_index(at)] ^ breaks
-        zeros = ((a - _ONES) & ~a | (b - _ONES) & ~b) >> np.uint64(7) & _ONES
-        if zeros:  # the product counts the bytes below the lowest mark
-            below = (zeros ^ (zeros - np.uint64(1))) >> np.uint64(1) & _ONES
-            return at + int(np.int64(below * _ONES >> np.uint64(56)))
-        at += 8
+def leap(codes: Positions, at: int, stop: int) -> int:
+    """Go on to the next `stop` or LF. The last byte is one."""
+    while at + 16 <= len(codes):
+        found: int = first_of_two(codes, at, stop, 10)
+        at += found
+        if found < 16:
+            return at
+    while codes[_index(at)] != stop and codes[_index(at)] != 10:
+        at += 1
     return at
 
 
@@ -51,25 +50,28 @@ def words_of(buffer: Positions) -> Positions:
 
 
 @kernel
-def _measure_spans(starts: Positions, stops: Positions, offsets: Positions) -> None:
-    total = offsets[0] = 0
+def _measure_spans(starts: Positions, stops: Positions, offsets: Positions) -> int:
+    """Returns the number of nulls."""
+    total = nulls = offsets[0] = 0
     for row in range(len(starts)):
         total += stops[row] - starts[row]
+        nulls += starts[row] < 0
         offsets[row + 1] = total
+    return int(nulls)
 
 
 @kernel
 def _copy_spans(
     codes: Positions, starts: Positions, offsets: Positions, out: Positions
 ) -> None:
-    """Sixteen bytes at a time, so `out` needs room for that many more."""
+    """Thirty-two bytes at a time, so `out` needs room for that many more."""
     for row in range(len(starts)):
         at, to, stop = starts[row] + 0, offsets[row] + 0, offsets[row + 1] + 0
-        if at + stop - to + 16 < len(codes):
+        if at + stop - to + 32 < len(codes):
             while to < stop:
-                store_word(out, to, load_word(codes, at))
-                store_word(out, to + 8, load_word(codes, at + 8))
-                at, to = at + 16, to + 16
+                copy_sixteen(codes, at, out, to)
+                copy_sixteen(codes, at + 16, out, to + 16)
+                at, to = at + 32, to + 32
         else:
             for place in range(stop - to):
                 out[to + place] = codes[at + place]
@@ -87,14 +89,101 @@ def gather(
 
 
 def _strings(codes: Positions, starts: Positions, stops: Positions) -> pa.Array:
-    offsets = allocate(len(starts) + 1, np.int32)
-    _measure_spans(starts, stops, offsets)
-    text = pa.allocate_buffer(int(offsets[-1]) + 16)
-    if offsets[-1]:
+    ends = pa.allocate_buffer(4 * len(starts) + 4)
+    offsets = np.frombuffer(ends, np.int32)
+    nulls = _measure_spans(starts, stops, offsets)
+    size = int(offsets[-1])
+    text = pa.allocate_buffer(size + 32)
+    if size:
         _copy_spans(codes, starts, offsets, np.frombuffer(text, np.uint8))
-    valid = np.packbits(starts >= 0, bitorder="little")
-    buffers = [pa.py_buffer(valid), pa.py_buffer(offsets), text[: int(offsets[-1])]]
-    return pa.Array.from_buffers(pa.string(), len(starts), buffers)
+    buffers = [_validity(starts) if nulls else None, ends, text.slice(0, size)]
+    return pa.Array.from_buffers(pa.string(), len(starts), buffers, nulls)
+
+
+def _validity(starts: Positions) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(starts >= 0, bitorder="little"))
+
+
+def span_array(values: Positions, starts: Positions, type: pa.DataType) -> pa.Array:
+    """`values` as they are, and null where the span is."""
+    buffers = [_validity(starts), pa.py_buffer(values)]
+    return pa.Array.from_buffers(type, len(values), buffers)
+
+
+@kernel
+def _read_digits(
+    codes: Positions, starts: Positions, stops: Positions, least: int, out: Positions
+) -> bool:
+    """Whether each span that is not null is `least` to 18 digits."""
+    for row in range(len(starts)):
+        start, stop, number = starts[row] + 0, stops[row] + 0, 0
+        if start >= 0 and not least <= stop - start <= 18:
+            return False
+        for at in range(start, stop):
+            digit = codes[_index(at)] - 48
+            if not 0 <= digit <= 9:
+                return False
+            number = number * 10 + digit
+        out[row] = number
+    return True
+
+
+def span_integers(
+    cell: Any, codes: Positions, spans: Positions, type: pa.DataType
+) -> pa.Array | None:
+    """The numbers in `spans`, a row of starts and one of stops. None where the text is needed."""
+    if cell.kind not in ("integer", "status") or not pa.types.is_integer(type):
+        return None
+    starts, stops = spans
+    is_status, numbers = cell.kind == "status", np.empty(len(starts), np.int64)
+    if not _read_digits(codes, starts, stops, 3 if is_status else 1, numbers):
+        return None
+    if (stops - starts).max() > 3 if is_status else int(numbers.max()) > cell.high:
+        return None
+    return span_array(numbers.astype(str(type), copy=False), starts, type)
+
+
+@kernel
+def _survey_bytes(codes: Positions) -> tuple[int, int, int, int]:
+    """The number of LFs and of backslashes, and the least and the greatest byte."""
+    breaks = slashes = 0
+    least, most = np.uint8(255), np.uint8(0)
+    for start in range(0, len(codes), 224):  # so that counts fit bytes, and vectors
+        some = others = np.uint8(0)
+        piece = codes[start : start + 224]
+        for at in range(len(piece)):
+            code = piece[_index(at)]
+            some = np.uint8(some + (code == 10))
+            others = np.uint8(others + (code == 92))
+            least, most = min(least, code), max(most, code)
+        breaks, slashes = breaks + int(some), slashes + int(others)
+    return breaks, slashes, int(least), int(most)
+
+
+@kernel
+def _find_starts(codes: Positions, starts: Positions) -> None:
+    at = starts[0] = 0
+    for line in range(1, len(starts)):
+        at = starts[line] = leap(codes, at, 10) + 1
+
+
+class KernelSieve(Sieve):
+    """Passes the bytes once, where NumPy needs a pass for each question."""
+
+    def _survey(self) -> tuple[int, bool]:
+        count, slashes, least, most = _survey_bytes(self.codes)
+        self.lacking = ("" if slashes else "\\") + ("\0" if least else "")
+        return count, most < 128
+
+    @cached_property
+    def starts(self) -> Positions:
+        starts = np.empty(self.count + 1, np.int64)
+        _find_starts(self.codes, starts)
+        return starts
+
+
+class KernelLines(ArrowLines):
+    SIEVE = KernelSieve
 
 
 def pair_map(codes: Positions, pairs: Positions, counts: Positions) -> pa.Array:

@@ -10,15 +10,15 @@ import pyarrow as pa
 
 from ...runtime.text.time_formats import zone_of
 from ...runtime.text.years import latest_time
-from ..kernels import inlined, kernel
+from ..kernels import inlined, kernel, load_int32
 from .blocks import Flags, Positions
-from .spans import _index
+from .spans import _index, span_array
 
 _MOST_SHAPES = 8  # in one block
 _PART_WIDTHS = {"Y": 4, "m": 2, "b": 3, "d": 2, "H": 2, "M": 2, "S": 2}
 _SHORT_MONTHS = np.array(
     [
-        int.from_bytes(name, "big")
+        int.from_bytes(name, "little")
         for name in b"jan feb mar apr may jun jul aug sep oct nov dec".split()
     ]
 )
@@ -35,7 +35,7 @@ def _two_digits(codes: Positions, at: int) -> int:
 
 @inlined
 def _month_named(codes: Positions, at: int) -> int:
-    name = (codes[at] << 16 | codes[at + 1] << 8 | codes[at + 2]) | 0x202020
+    name = (load_int32(codes, at) & 0xFFFFFF) | 0x202020
     for month in range(12):
         if _SHORT_MONTHS[month] == name:
             return month + 1
@@ -71,6 +71,7 @@ def _read_stamps(
     at_year, at_month, at_name, at_day, at_hour, at_minute, at_second = places[:7]
     at_fraction, decimals, at_sign, at_minutes, is_padded = places[7:]
     this_year, latest, own_offset, unit = numbers
+    last_year = last_month = last_day = days = -1
     for row in range(len(left)):
         at = starts[row] + 0
         if not left[row] or stops[row] - at != len(model):
@@ -113,7 +114,9 @@ def _read_stamps(
             offset = sign * (hours * 3600 + minutes * 60)
         if not fits:
             continue
-        days = _day_number(year, month, day)
+        if day != last_day or month != last_month or year != last_year:
+            last_year, last_month, last_day = year, month, day
+            days = _day_number(year, month, day)
         if days >= 0:
             seconds += (days - 719_162) * 86400 - offset
             ticks[row] = seconds * unit + (nanos if unit > 10**6 else nanos // 1000)
@@ -156,8 +159,7 @@ def span_times(
     if cell.kind != "time":
         return None
     starts, stops = spans
-    is_null = starts < 0
-    left, ticks = ~(is_null | doubt), np.zeros(len(doubt), np.int64)
+    left, ticks = (starts >= 0) & ~doubt, np.zeros(len(doubt), np.int64)
     for _ in range(_MOST_SHAPES):
         if not left[first := int(left.argmax())]:
             break
@@ -178,4 +180,4 @@ def span_times(
     if np.count_nonzero(left) > len(left) // 8:
         return None
     doubt |= left
-    return pa.array(ticks, type, mask=is_null if is_null.any() else None)
+    return span_array(ticks, starts, type)

@@ -9,41 +9,75 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..kernels import inlined, kernel
-from .arrays import layout_arrays
-from .blocks import ArrowLines, Flags, Positions, Sieve
-from .spans import _index, gather, holds_at, leap, words_of
+from ..kernels import first_bytes, inlined, kernel, load_byte, load_word, wrapping_sum
+from .arrays import cell_values, field_arrays
+from .blocks import Flags, Positions, Sieve
+from .spans import KernelLines, _index, gather, holds_at, leap, span_integers
+from .stamps import span_times
 
 _TEXT_STEP, _SKIP_STEP, _CELL_STEP, _FIXED_STEP, _LIST_STEP, _END_STEP = range(6)
 _STEP_KINDS = ("text", "skip", "cell", "fixed", "list", "end")
+_BYTE_ONES = 0x0101010101010101
+# A step with the literal that follows it, or with eight bytes of that as a word.
+_STEP = np.dtype(
+    [(name, np.int64) for name in ("kind", "least", "stop", "size", "word", "mask")]
+)
 
 
 @lru_cache(8)
-def _step_tables(layout: Any) -> tuple[Positions, Flags, Positions]:
-    """Each step's kind, least length and literal; the bytes that end its run; the literals."""
-    steps, literals = [], b""
-    ends = np.zeros((len(layout.steps), 256), bool)
-    for number, (kind, text, least) in enumerate(layout.steps):
+def _step_tables(layout: Any) -> tuple[Positions, Flags]:
+    """The steps, and for each the bytes that end its run. `stop` is that byte if it is one."""
+    steps: list[list[int]] = []
+    ends = []
+    for kind, text, least in layout.steps:
         literal = text.encode()
-        steps.append(
-            (_STEP_KINDS.index(kind), least, len(literals), len(literals + literal))
+        if kind != "text":
+            stop = literal[0] if kind == "cell" and len(literal) == 1 else -1
+            steps.append([_STEP_KINDS.index(kind), least, stop, 0, 0, 0])
+            firsts = {letter.encode()[0] for letter in text}
+            ends.append(
+                [(n in firsts) != (kind == "skip") or n == 10 for n in range(256)]
+            )
+            continue
+        for at in range(0, len(literal), 8):
+            if not steps or steps[-1][3]:
+                steps.append([_TEXT_STEP, 0, -1, 0, 0, 0])
+                ends.append([True] * 256)
+            piece = literal[at : at + 8]
+            words = (it.ljust(8, b"\0") for it in (piece, b"\xff" * len(piece)))
+            steps[-1][3:] = len(piece), *np.frombuffer(b"".join(words), np.int64)
+    return np.array(list(map(tuple, steps)), _STEP), np.array(ends)
+
+
+@inlined
+def _word_at(codes: Positions, at: int) -> int:
+    """Zeros stand for what is past the end."""
+    if at + 8 <= len(codes):
+        return load_word(codes, at)
+    word = 0
+    for place in range(len(codes) - at):
+        word |= load_byte(codes, at + place) << 8 * place
+    return word
+
+
+@inlined
+def _is_printable(codes: Positions, at: int, size: int) -> bool:
+    """Whether that many bytes are ASCII, and no control characters."""
+    for done in range(0, size, 8):
+        word = _word_at(codes, at + done)
+        marks = (
+            word | wrapping_sum(word, _BYTE_ONES) | wrapping_sum(word, -32 * _BYTE_ONES)
         )
-        literals += literal
-        ends[number, [letter.encode()[0] for letter in text]] = True
-        if kind == "skip":
-            ends[number] ^= True
-        elif kind == "fixed":
-            ends[number, :32] = ends[number, 127:] = True
-    ends[:, 10] = True
-    return np.array(steps, np.int64), ends, np.frombuffer(literals + b"\0", np.uint8)
+        if first_bytes(marks & ~(127 * _BYTE_ONES), size - done):
+            return False
+    return True
 
 
 @inlined
 def _list_end(codes: Positions, at: int) -> int:
     start = at
     while True:
-        while codes[_index(at)] != 32 and codes[_index(at)] != 10:
-            at += 1
+        at = leap(codes, at, 32)
         if at == start or codes[_index(at)] == 10:
             return at
         if codes[_index(at - 1)] == 44:
@@ -56,56 +90,45 @@ def _list_end(codes: Positions, at: int) -> int:
 
 @kernel
 def _follow_steps(
-    codes: Positions,
-    words: Positions,
-    steps: Positions,
-    ends: Flags,
-    literals: Positions,
-    spans: Positions,
-    doubt: Flags,
+    codes: Positions, steps: Positions, ends: Flags, spans: Positions, doubt: Flags
 ) -> None:
     """`spans[0]` gets each cell's start by column and line, and `spans[1]` its stop.
 
     A lone `-` is null. No step passes an LF, and the last byte is one.
     """
     at = 0
-    for line in range(len(doubt)):
-        column = 0
-        fits = not doubt[line] and codes[at] != 10
-        for step in range(len(steps) if fits else 0):
-            kind, least, start = steps[step, 0], steps[step, 1], at
-            if kind == _END_STEP:
+    for number in range(len(doubt)):
+        column, line = 0, _index(number)
+        fits = not doubt[line] and codes[_index(at)] != 10
+        for index in range(len(steps) if fits else 0):
+            step, start = steps[_index(index)], at
+            kind = step["kind"]
+            if step["stop"] >= 0:
+                at = leap(codes, at, step["stop"])
+            elif kind == _END_STEP:
                 if codes[_index(at)] == 10:
                     break
-            elif kind == _TEXT_STEP:
-                fits = holds_at(codes, at, literals, steps[step, 2], steps[step, 3])
-                at += (steps[step, 3] - steps[step, 2]) * fits
+            elif kind == _FIXED_STEP:
+                at += step["least"] * _is_printable(codes, at, step["least"])
+            elif kind == _LIST_STEP:
+                at = _list_end(codes, at)
             else:
-                is_end = ends[step]
-                if kind == _FIXED_STEP:
-                    while at < start + least and not is_end[codes[_index(at)]]:
-                        at += 1
-                elif kind == _LIST_STEP:
-                    at, least = _list_end(codes, at), 1
-                else:
-                    if kind == _CELL_STEP and steps[step, 3] - steps[step, 2] == 1:
-                        at = leap(words, at, literals[steps[step, 2]])
-                    while not is_end[codes[_index(at)]]:
-                        at += 1
-                fits = at - start >= least
-                if kind != _SKIP_STEP:
-                    is_dash = at == start + 1 and codes[_index(start)] == 45
-                    spans[0, column, line] = -1 if is_dash else start
-                    spans[1, column, line] = -1 if is_dash else at
-                    column += 1
+                while not ends[_index(index), codes[_index(at)]]:
+                    at += 1
+            fits = at - start >= step["least"]
+            fits &= _word_at(codes, at) & step["mask"] == step["word"]
             if not fits:
                 break
-        if not fits or codes[at] != 10:
-            doubt[line], column = True, 0
-            while codes[_index(at)] != 10:
-                at += 1
-        for cell in range(column, spans.shape[1]):
-            spans[0, cell, line] = spans[1, cell, line] = -1
+            if _CELL_STEP <= kind < _END_STEP:
+                is_dash = (at == start + 1) & (codes[_index(start)] == 45)
+                spans[0, _index(column), line] = -1 if is_dash else start
+                spans[1, _index(column), line] = -1 if is_dash else at
+                column += 1
+            at += step["size"]
+        if not fits or codes[_index(at)] != 10:
+            doubt[line], column, at = True, 0, leap(codes, at, 10)
+        for unread in range(column, spans.shape[1]):
+            spans[0, _index(unread), line] = spans[1, _index(unread), line] = -1
         at += 1
 
 
@@ -137,7 +160,7 @@ def _split_requests(
             doubt[line] = True
 
 
-class StepLines(ArrowLines):
+class StepLines(KernelLines):
     def _read_columns(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
         layout, codes = self._layout, sieve.codes
         sieve.suspect_texts(layout.suspects, layout.comment)
@@ -146,19 +169,29 @@ class StepLines(ArrowLines):
             sieve.doubt |= codes[sieve.starts[:-1]] <= 32
         width = layout.width + 3 * (request is not None)
         spans = np.empty((2, width, sieve.count), np.int32)
-        _follow_steps(codes, words_of(codes), *_step_tables(layout), spans, sieve.doubt)
+        _follow_steps(codes, *_step_tables(layout), spans, sieve.doubt)
         unread = np.count_nonzero(sieve.doubt)
         if request is not None:
             http = np.frombuffer(b"HTTP/", np.uint8)
             _split_requests(codes, spans, request, http, sieve.doubt)
-        texts = gather(codes, spans)
-        for whole, piece in getattr(layout, "joins", ()):
-            pieces = (texts[at].fill_null("-") for at in (whole, piece))
-            texts[whole] = pc.binary_join_element_wise(*pieces, " ")
-        for source, cell in layout.fields:
-            has_dashes = isinstance(source, int) and texts[source].null_count > unread
-            if has_dashes and cell.blanks.get("-", "") is not None:
-                texts[source] = texts[source].fill_null("-")
-        return layout_arrays(
-            layout, texts.__getitem__, sieve, schema, self._inputs, ["-"]
-        )
+        joins = getattr(layout, "joins", ())
+
+        def values_of(at: int, cell: Any, type: pa.DataType, doubt: Flags) -> pa.Array:
+            pieces = [piece for whole, piece in joins if whole == at]
+            own, values = spans[:, at], None
+            is_dash_null = cell.blanks.get("-", "") is None
+            has_dashes = not is_dash_null and np.count_nonzero(own[0] < 0) > unread
+            if not (pieces or has_dashes or cell.blanks.keys() - {"-", ""}):
+                values = span_integers(cell, codes, own, type)
+                values = values or span_times(cell, codes, own, type, doubt)
+            if values:
+                return values
+            texts, *others = gather(codes, spans, [at, *pieces])
+            if others:
+                texts = pc.binary_join_element_wise(texts, *others, " ")
+            if has_dashes or others:
+                texts = texts.fill_null("-")
+            escapes = "\\" not in sieve.lacking
+            return cell_values(cell, texts, type, doubt, ["-"], escapes)
+
+        return field_arrays(layout, values_of, sieve, schema, self._inputs)

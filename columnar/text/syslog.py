@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from ..kernels import inlined, kernel
 from .arrays import cell_values
-from .blocks import ArrowLines, Flags, Positions, Sieve
+from .blocks import Flags, Positions, Sieve
 from .pair_kernels import may_repeat_a_key, note_pair
-from .spans import _index, gather, leap, pair_map, with_absent, words_of
+from .spans import KernelLines, _index, gather, leap, pair_map, with_absent
 from .stamps import span_times
 
 _TIME, _HOST, _APP, _PID, _MESSAGE_ID, _MESSAGE = range(6)
@@ -22,15 +22,6 @@ _ENDS_DIGITS = np.array([not 48 <= code <= 57 for code in range(256)])
 @inlined
 def _run_end(codes: Positions, at: int, ends: Flags) -> int:
     while not ends[codes[_index(at)]]:
-        at += 1
-    return at
-
-
-@inlined
-def _next_byte(codes: Positions, words: Positions, at: int, code: int) -> int:
-    """Where `code` is next, or else the line's end."""
-    at = leap(words, at, code)
-    while codes[_index(at)] != code and codes[_index(at)] != _LF:
         at += 1
     return at
 
@@ -50,17 +41,17 @@ def _read_priority(codes: Positions, at: int) -> tuple[int, int]:
 
 @inlined
 def _find_classic(
-    codes: Positions, words: Positions, at: int, end: int, spans: Positions, line: int
+    codes: Positions, at: int, end: int, spans: Positions, line: int
 ) -> int:
     """Returns where the message starts, or -1."""
     if end - at < 20:
         return -1
-    stop = _next_byte(codes, words, at + 14, _BLANK)
+    stop = leap(codes, at + 14, _BLANK)
     is_named = codes[at + 3] == _BLANK and codes[at + 9] == _COLON
     if stop == end or not (is_named or codes[at + 10] == 84):
         return -1
     spans[0, _TIME, line], spans[1, _TIME, line] = at, stop
-    at, stop = stop + 1, _next_byte(codes, words, stop + 1, _BLANK)
+    at, stop = stop + 1, leap(codes, stop + 1, _BLANK)
     may_be_year = stop - at == 4 and codes[at] <= 57
     if not at < stop < end or codes[stop - 1] == _COLON or may_be_year:
         return -1
@@ -79,12 +70,10 @@ def _find_classic(
 
 
 @inlined
-def _find_modern(
-    codes: Positions, words: Positions, at: int, spans: Positions, line: int
-) -> int:
+def _find_modern(codes: Positions, at: int, spans: Positions, line: int) -> int:
     """Returns where the structured data starts, or -1."""
     for column in range(_MESSAGE):
-        stop = _next_byte(codes, words, at, _BLANK)
+        stop = leap(codes, at, _BLANK)
         if stop == at or codes[stop] == _LF:
             return -1
         if stop > at + 1 or codes[at] != _DASH:
@@ -95,7 +84,7 @@ def _find_modern(
 
 @inlined
 def _find_element(
-    codes: Positions, words: Positions, at: int, pairs: Positions, count: int
+    codes: Positions, at: int, pairs: Positions, count: int
 ) -> tuple[int, int]:
     """From after its id. Returns where it ends or -1, and the new count of pairs."""
     before = count
@@ -103,7 +92,7 @@ def _find_element(
         gap = _run_end(codes, at + 1, _ENDS_NAME)
         if gap == at + 1 or codes[gap] != _IS or codes[gap + 1] != _QUOTES:
             return -1, before
-        stop = _next_byte(codes, words, gap + 2, _QUOTES)
+        stop = leap(codes, gap + 2, _QUOTES)
         if codes[stop] == _LF:
             return -1, before
         for place in range(gap + 2, stop):
@@ -119,7 +108,6 @@ def _find_element(
 @kernel
 def _find_messages(
     codes: Positions,
-    words: Positions,
     priorities: Positions,
     spans: Positions,
     counts: Positions,
@@ -133,21 +121,20 @@ def _find_messages(
     """
     start = elements[2, 0] = 0
     for line in range(len(doubt)):
-        end = _next_byte(codes, words, start, _LF)
+        end = leap(codes, start, _LF)
         before = count = counts[line] + 0
-        spans[:, :, line] = -1
+        for column in range(_MESSAGE):
+            spans[0, column, line] = spans[1, column, line] = -1
         priorities[line], at = _read_priority(codes, start)
         if doubt[line]:
             at = -1
         elif codes[at] == 49 and codes[at + 1] == _BLANK:
-            at = _find_modern(codes, words, at + 2, spans, line)
+            at = _find_modern(codes, at + 2, spans, line)
             is_nil = at >= 0 and codes[at] == _DASH
             while at >= 0 and codes[at] == _OPEN:
                 stop = _run_end(codes, at + 1, _ENDS_NAME)
                 elements[0, count], elements[1, count] = at + 1, stop
-                after, found = _find_element(
-                    codes, words, stop, pairs, elements[2, count] + 0
-                )
+                after, found = _find_element(codes, stop, pairs, elements[2, count] + 0)
                 at, count = after if stop > at + 1 else -1, count + 1
                 elements[2, count] = found
             at += is_nil
@@ -157,7 +144,7 @@ def _find_messages(
             elif at < end:
                 at = at + 1 if codes[at] == _BLANK else -1
         else:
-            at = _find_classic(codes, words, at, end, spans, line)
+            at = _find_classic(codes, at, end, spans, line)
         if at < 0:
             doubt[line], count = True, before
             spans[:, :, line] = -1
@@ -166,7 +153,7 @@ def _find_messages(
         counts[line + 1], start = count, end + 1
 
 
-class SyslogLines(ArrowLines):
+class SyslogLines(KernelLines):
     def _read_columns(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
         codes, doubt, count = sieve.codes, sieve.doubt, sieve.count
         priorities, counts = np.empty(count, np.int16), np.zeros(count + 1, np.int32)
@@ -174,9 +161,7 @@ class SyslogLines(ArrowLines):
         # For as many as could be. Most of that memory is never touched.
         elements = np.empty((3, len(codes) // 3 + 2), np.int32)
         pairs = np.empty((4, len(codes) // 5 + 1), np.int32)
-        _find_messages(
-            codes, words_of(codes), priorities, spans, counts, elements, pairs, doubt
-        )
+        _find_messages(codes, priorities, spans, counts, elements, pairs, doubt)
         cells, types = self._layout.cells, schema.types[2:]
         times = span_times(cells[0], codes, spans[:, _TIME], types[0], doubt)
         *texts, messages = gather(codes, spans, range(int(times is not None), 6))

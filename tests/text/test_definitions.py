@@ -117,7 +117,14 @@ EVERY_DIRECTIVE = b"""<text undefined="-" globalDelimiter="," quotedOptStrings="
 
 def test_modules_are_standalone_and_pass_ruff_and_mypy(define, tmp_path):
     typed = "s:rstring n:optional<int8> t:timestamp(us) d:decimal(5,2)"
-    definitions = {name: name for name in ("clf", "cef", "zeek", "jsonl")} | {
+    definitions = {
+        name: name for name in ("clf", "cef", "zeek", "jsonl", "syslog", "logfmt")
+    } | {
+        "nginx": define(
+            "upstream_status:list<uint16> day:date",
+            format="clf",
+            logFormat="escape=json $upstream_status $day",
+        ),
         "adaptive": EVERY_DIRECTIVE,
         "flat": define(typed, batch="false", globalDelimiter=","),
         "table": define(typed, format="csv"),

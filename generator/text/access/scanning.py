@@ -61,7 +61,7 @@ def plan_scanning(format: LogFormat, is_clf: bool) -> Scanning:
         if width:
             step = Step("fixed", "", width)
         elif grammar == Grammar.LIST:
-            step = Step("list", " ")
+            step = Step("list", "", 1)
         else:
             step = Step("cell", "".join(sorted({*stops, *banned})), int(is_first))
         scanning.steps += [step, Step("text", after)]

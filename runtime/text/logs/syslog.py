@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import compress, repeat
-from operator import not_
+from itertools import repeat
 from typing import Any
 
 from ...parser import Item
@@ -47,15 +46,14 @@ _DATA_NAME = r'[^ \]="\n]+'
 _DATA_TEXT = r'[^"\\\n]*(?:\\.[^"\\\n]*)*'
 _DATA_PART = re.compile(rf'\[({_DATA_NAME})| ({_DATA_NAME})="({_DATA_TEXT})"')
 _DATA_ESCAPE = re.compile(r'\\([\\"\]])')
-_WORD_OR_NIL = r"(?:-|([^ \n]+)) "
-_MODERN_HEAD = (
-    f"1 {_WORD_OR_NIL * 5}"
-    rf'(?:-|((?:\[{_DATA_NAME}(?: {_DATA_NAME}="{_DATA_TEXT}")*\])+))(?: |(?=\n)|\Z)'
-)
 # A count of bytes in front is how TCP frames messages.
 _LINE_START = re.compile(f"(?:[0-9]{{1,6}} (?=<))?{_PRIORITY}")
 _MODERN_START = re.compile("1 (?:- |[0-9]{4}-)")
-_MODERN = re.compile(_MODERN_HEAD)
+_MODERN = re.compile(
+    "1 "
+    + r"(?:- |([^ \n]+) )" * 5
+    + rf'(?:-|((?:\[{_DATA_NAME}(?: {_DATA_NAME}="{_DATA_TEXT}")*\])+))(?: |(?=\n)|\Z)'
+)
 _TIME_IN_FRONT = re.compile(rf" ?({SYSLOG_TIME})(?::? +|:?\Z)")
 _ORIGIN = re.compile(
     r"(?:([^ \n]*[^ :\n]|[^ \n]*::)(?: |(?=\n)|\Z))?"
@@ -63,17 +61,28 @@ _ORIGIN = re.compile(
     r"(?:([^ :\[\n]+)(?:\[([^] \n]+)\](?::? |:|\Z)|:(?: |(?=\n)|\Z)))?"
 )
 _JOURNAL_REMARK = re.compile(r"-- .* --")
-# Whole lines of the two usual kinds. Any other line leaves all groups empty.
-_MODERN_LINES = re.compile(rf"{_PRIORITY}{_MODERN_HEAD}(.*)\n|.*\n")
+# Whole lines of the two usual kinds. Any other line leaves all groups empty. A class of one
+# character is much the quickest, so these may run on into the next line, and know no escapes.
+_MODERN_LINES = re.compile(
+    f"{_PRIORITY}1 "
+    + "(?:- |([^ ]+) )" * 5
+    + rf'(?:-|((?:\[{_DATA_NAME}(?: {_DATA_NAME}="[^"]*")*\])+))(?: |(?=\n))(.*)\n|.*\n'
+)
 _CLASSIC_LINES = re.compile(
-    rf"{_PRIORITY}([A-Z][a-z][a-z] [ 0-9][0-9] [0-9:.]+|[0-9-]{{10}}T[^ \n]+) "
-    r"(?![0-9]{4} )([^ \n]+)(?<!:) ([^ :\[\n]+)(?:\[([0-9]+)\])?: (.*)\n|.*\n"
+    rf"{_PRIORITY}([A-Z][a-z][a-z] [ 0-9][0-9] [0-9:.]+|[0-9-]{{10}}T[^ ]+) "
+    r"(?![0-9]{4} )([^ ]+)(?<!:) ([^ :\[\n]+)(?:\[([0-9]+)\])?: (.*)\n|.*\n"
 )
 
 
-def _structured_data(text: str | None) -> dict[str, dict[str, str]] | None:
-    if text is None:
-        return None
+def _structured_data(text: str) -> dict[str, dict[str, str]]:
+    first, *others = text.split('"')
+    if "\\" not in text and "][" not in text and others:  # one element, as most have
+        element, _, name = first.partition(" ")
+        items = {name[:-1]: others[0]}
+        for at in range(1, len(others) - 1, 2):
+            items[others[at][1:-1]] = others[at + 1]
+        if 2 * len(items) == len(others):
+            return {element[1:]: items}
     elements: list[tuple[str, list[tuple[str, str]]]] = []
     for element, name, value in _DATA_PART.findall(text):
         if element:
@@ -111,12 +120,16 @@ class SyslogLayout:
         is_modern = re.match(rf"{_PRIORITY}1 ", text)
         pattern = _MODERN_LINES if is_modern else _CLASSIC_LINES
         parts, step = pattern.split(text), pattern.groups + 1
+        if len(parts) != count * step + 1:
+            return None
         priorities, *texts, messages = (parts[at::step] for at in range(1, step))
         if None in messages:
             doubts.update(i for i, message in enumerate(messages) if message is None)
+        data: Iterable[Any] = repeat(None)
         if is_modern:
-            doubts.update(compress(range(count), map(not_, texts[0])))
-        data = map(_structured_data, texts.pop()) if is_modern else repeat(None)
+            if "\\" in text:
+                doubts.update(i for i, it in enumerate(texts[-1]) if it and "\\" in it)
+            data = [it and _structured_data(it) for it in texts.pop()]
         columns: list[Iterable[Any]] = [repeat(None), repeat(None)]
         if any(priorities):
             readers = (partial(_look_up, part) for part in _PRIORITY_PARTS)
@@ -147,7 +160,7 @@ class SyslogParser(LineParser[Item]):
                 )
                 raise Mismatch(at + 2, None, expected)
             spans, at = list(map(found.span, range(1, 6))), found.end()
-            data = _structured_data(found[6])
+            data = found[6] and _structured_data(found[6])
         elif stamp := _TIME_IN_FRONT.match(line, at):
             origin = _ORIGIN.match(line, stamp.end())
             assert origin
