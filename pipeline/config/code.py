@@ -6,9 +6,9 @@ an edit takes effect at the next start and never sooner.
 
 from __future__ import annotations
 
+import ast
 import hashlib
 import os
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,7 +22,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .settings import Config
 
-_IMPORT = re.compile(rb"\b(?:from|import)[ \t]+(\w+)")
 _OURSELVES = __name__.partition(".")[0]
 
 
@@ -46,19 +45,16 @@ def read_source(path: Path) -> bytes:
 
 
 def capture(config: Config) -> Code:
+    # The folder that each file's name is relative to.
     files = {path: path.parent for reader in config.readers for path in reader.asn1}
     sources = {path: path.read_bytes() for path in files}
     roots = {hook.source.parent for hook in config.hooks if hook.source}
     named = {hook.module.partition(".")[0] for hook in config.hooks if not hook.source}
-    if named and any((config.base / name).is_dir() for name in named):
+    named = set(filter(str.isidentifier, named))
+    if any((config.base / name).is_dir() for name in named):
         roots.add(config.base)
     for root in roots:
-        modules = _read(root.glob("*.py"))
-        imported = {n.decode() for s in modules.values() for n in _IMPORT.findall(s)}
-        for folder in filter(Path.is_dir, root.iterdir()):
-            is_package = os.path.isfile(folder / "__init__.py")
-            if is_package or folder.name in imported | named:
-                modules |= _package(folder)
+        modules = _beside(root, named)
         sources |= modules
         files |= dict.fromkeys(modules, root)
     for place in (place for name in named for place in _installed(name)):
@@ -70,6 +66,27 @@ def capture(config: Config) -> Code:
     listing = sorted((str(p.relative_to(files[p])), s) for p, s in sources.items())
     version = hashlib.sha256(ascii(listing).encode()).hexdigest()[:12]
     return Code(sources, tuple(sorted(roots)), version if sources else None)
+
+
+def _beside(root: Path, named: set[str]) -> dict[Path, bytes]:
+    """The modules and packages of a folder. Other folders there may be full of data."""
+    wanted = named | {path.parent.name for path in root.glob("*/__init__.py")}
+    modules = new = _read(root.glob("*.py"))
+    seen: set[str] = set()
+    while wanted := wanted.union(*map(_imported, new.values())) - seen:
+        seen |= wanted
+        new = {p: s for name in wanted for p, s in _package(root / name).items()}
+        modules = modules | new
+    return modules
+
+
+def _imported(source: bytes) -> Iterator[str]:
+    with suppress(SyntaxError, ValueError, RecursionError):
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                yield node.module.partition(".")[0]
 
 
 def _read(paths: Iterable[Path]) -> dict[Path, bytes]:
@@ -87,7 +104,7 @@ def _package(folder: Path) -> dict[Path, bytes]:
 def _installed(name: str) -> list[Path]:
     """Where a top-level module lies, or the folders of a package."""
     spec = None
-    if name.isidentifier() and name not in sys.stdlib_module_names:
+    if name not in sys.stdlib_module_names:
         with suppress(ValueError):
             spec = find_spec(name)
     if spec is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
@@ -33,13 +34,20 @@ def plain(value: object) -> str:
     )
 
 
-def _key_part(array: pa.Array, is_padded: bool = False) -> pa.Array:
+def _filler(field: pa.Field) -> str | None:
+    """The end of a text that does not count as such a key. The pattern's group stays."""
+    if pa.types.is_decimal(field.type):
+        return r"\.0*$|(\.[0-9]*[1-9])0+$"
+    return "() +$" if field.metadata == PADDED else None
+
+
+def _key_part(array: pa.Array, filler: str | None = None) -> pa.Array:
     if pa.types.is_decimal(array.type) and not 0 <= array.type.scale <= 6:
         # Arrow would spell some of these with an exponent, as in 0E-18.
         texts = [None if value is None else plain(value) for value in array.to_pylist()]
         return pa.array(texts, pa.string())
-    if is_padded and array.type in (pa.string(), pa.large_string()):
-        return pc.utf8_rtrim(array, " ")
+    if filler and array.type in (pa.string(), pa.large_string()):
+        return pc.replace_substring_regex(array, filler, r"\1")
     return array
 
 
@@ -52,7 +60,7 @@ class Lookup:
         ).get_batch(0)
         labels = self.rows.schema.metadata
         self.key = tuple(labels[b"key"].decode().split("\0"))
-        self._padded = [self.rows.field(k).metadata == PADDED for k in self.key]
+        self._fillers = [_filler(self.rows.field(name)) for name in self.key]
         self._seed = bytes.fromhex(labels[b"seed"].decode())
         self._slots = np.asarray(np.load(folder / "slots.npy", mmap_mode="r"))
         self._values = self.rows.drop_columns(list(self.key)).replace_schema_metadata()
@@ -97,7 +105,7 @@ class Lookup:
 
     def _get(self, *key: Any) -> dict[str, Any] | None:
         self._check(key)
-        texts = map(_key_text, key, self._padded)
+        texts = map(_key_text, key, self._fillers)
         if any(part is None for part in key):
             return None
         (row,) = _probe(self._slots, hash_values(self._seed, *texts))
@@ -105,7 +113,7 @@ class Lookup:
 
     def _find_rows(self, keys: Sequence[Any]) -> Vector:
         self._check(keys)
-        parts = list(map(_key_part, map(as_array, keys), self._padded))
+        parts = list(map(_key_part, map(as_array, keys), self._fillers))
         hashes, present = hash_columns(self._seed, parts)
         return np.where(present, _probe(self._slots, hashes), -1)
 
@@ -116,9 +124,9 @@ class Lookup:
             )
 
 
-def _key_text(part: Any, is_padded: bool) -> bytes:
+def _key_text(part: Any, filler: str | None) -> bytes:
     if type(part) is str:
-        return (part.rstrip(" ") if is_padded else part).encode()
+        return (re.sub(filler, r"\1", part) if filler else part).encode()
     if type(part) is int or isinstance(
         part, Decimal | UUID | IPv4Address | IPv6Address
     ):

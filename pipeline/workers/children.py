@@ -67,16 +67,19 @@ def end_children() -> None:
 
 def _take(run_file: Path, forks: bool) -> _Child:
     with _LOCK:
-        if _idle[run_file]:
-            return _idle[run_file].pop()
+        while _idle[run_file]:
+            if (child := _idle[run_file].pop()).is_idle:
+                return child
+            child.kill()  # its death is no fault of the next task
     end_children()
     for _ in range(_DEATHS):
-        child = _Child(run_file, forks)
-        with suppress(PipelineError):
-            if child.receive(None, lambda: True) is not None:
-                return child
-        child.kill()
         _require(run_file)
+        with suppress(EOFError, ConnectionError):  # the fork server died
+            child = _Child(run_file, forks)
+            with suppress(PipelineError):
+                if child.receive(None, lambda: True) is not None:
+                    return child
+            child.kill()
     raise PipelineError("cannot start a worker: it ends at once")
 
 
@@ -87,7 +90,6 @@ def _require(run_file: Path) -> None:
 
 class _Child:
     def __init__(self, run_file: Path, forks: bool) -> None:
-        _require(run_file)
         self._run_file = run_file
         self._tasks, tasks = multiprocessing.Pipe()
         lifeline, self._lifeline = multiprocessing.Pipe(duplex=False)
@@ -105,6 +107,10 @@ class _Child:
                     pass_fds=pipes,
                     env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
                 )
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._tasks.poll()
 
     def ask(
         self, task: bytes, limit: float | None, is_wanted: Callable[[], bool]

@@ -96,6 +96,37 @@ def test_dead_workers(site):
         eventually(lambda: has_ended(worker))
 
 
+def test_workers_that_die_while_idle_fail_no_file(site):
+    site.configure('[steps]\nvalidate = "steps:check"', CHECK, run="chains = 3")
+    names = [site.put(f"slow{n}.json", [n]).name for n in range(3)]
+    with site.started():
+        workers = list(map(site.reached, names))
+        for name in names:
+            site.release(name)
+        eventually(lambda: len(site.statistics()) == 3)
+        for worker in workers:
+            os.kill(worker, signal.SIGKILL)
+        eventually(lambda: all(map(has_ended, workers)))
+        site.put("z.json", [3])
+        eventually(lambda: len(site.statistics()) == 4)
+    assert site.ids()["z.json"] == [3]
+
+
+def test_a_running_file_is_decided_again_after_a_forget(site):
+    finish = "def finish(batch, file):\n    check(batch, file)\n    return batch"
+    site.configure(
+        '[dedup]\nkey = "id"\n[steps]\npost_context = "steps:finish"', CHECK + finish
+    )
+    site.put("a.json", [1])
+    site.put("slow.json", [1, 2])
+    with site.started("--once") as process:
+        site.reached("slow.json")
+        site.call("forget", "a.json")
+        site.release("slow.json")
+        assert process.wait() == 0
+    assert site.ids() == {"slow.json": [1, 2]}
+
+
 @pytest.fixture(scope="module")
 def dask(tmp_path_factory):
     """The setting for a cluster of two workers with two threads each, and their process ids."""
