@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 from ..checkpoints import restored_like
 from ..drops import HEAD_BYTES, MOST_SUSPECTS, Drop
 from ..parser import Item, StreamParser
-from .rules import DONE, SHORT, VOUCHING_BITS, Rules, Stop
+from .rules import DONE, SHORT, VOUCHING_BITS, Kind, Rules, Stop
 
 
 class StructureParser(StreamParser[Item]):
@@ -117,8 +117,7 @@ class StructureParser(StreamParser[Item]):
         else:
             self._wanted = stop.size
             return pos
-        held = kind.evidence if drop.reason == "bad-value" else kind.tag_bits
-        self._drop(self._accusing(drop, vouched=held >= VOUCHING_BITS))
+        self._drop(self._accusing(drop, kind))
         if stop.reason != SHORT:
             self._pass_over(stop.kind)
         return pos + drop.length
@@ -134,8 +133,11 @@ class StructureParser(StreamParser[Item]):
         previous = self.STRUCTURES[self._last] if self._last >= 0 else None
         return Drop(self._origin + start, end - start, reason, head, message, previous)
 
-    def _accusing(self, drop: Drop, *, vouched: bool = False) -> Drop:
-        """With its suspects. `vouched`: the damaged record's own tag shows that it is in step."""
+    def _accusing(self, drop: Drop, kind: Kind) -> Drop:
+        """With its suspects, unless the tag of its own `kind` shows that the parser is in step."""
+        held = kind.evidence if drop.reason == "bad-value" else kind.tag_bits
+        # A record whose length is wrong may be chance, so that takes a longer tag.
+        vouched = held >= VOUCHING_BITS * (2 if drop.reason == "bad-length" else 1)
         fresh = self._count_records(self._out)
         suspects = range(0) if vouched else self._suspects(fresh)
         self._cleared = self._sent + fresh

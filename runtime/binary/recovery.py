@@ -22,14 +22,13 @@ from .rules import (
     TAIL,
     UNDECIDED,
     UNKNOWN,
+    Kind,
     Stop,
 )
 from .searching import Allowance, Searcher
 from .trials import NeedMore, walked
 
 _FREE_REREADING = 1 << 18  # bytes
-# A record whose length is wrong may be chance, so it takes a longer tag to vouch for others.
-_FIRM_TAG_BITS = 32
 
 
 class Recovering(StructureParser[Item]):
@@ -161,7 +160,7 @@ class Recovering(StructureParser[Item]):
             size = min(size, self._end - stop.pos)
         self._allowance.waste(self._origin + stop.pos, size)
         drop = self._damage(stop.pos, end, "bad-length", message)
-        return self._accusing(drop, vouched=kind.tag_bits >= _FIRM_TAG_BITS)
+        return self._accusing(drop, kind)
 
     def _pass_unknown(self, stop: Stop) -> int:
         kind, after = stop.kind, stop.pos + stop.size
@@ -259,7 +258,7 @@ class Recovering(StructureParser[Item]):
             name = self.STRUCTURES[self._cells[self.RULES.announced + 1]]
             message = f"the input ends before {count} more announced `{name}`"
             drop = self._damage(self._end, self._end, "missing-records", message)
-            self._drop(self._accusing(drop))
+            self._drop(self._accusing(drop, Kind()))
         super()._report_unfinished()
 
     def _announced(self) -> int:

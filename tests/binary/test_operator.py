@@ -26,7 +26,7 @@ def test_a_worked_run(back_end):
     result = check(
         back_end, meters.DOCUMENT, RUN, [m7, m812], drops, mapping=meters.MAPPING
     )
-    assert [drop[3:] for drop in result["drops"]] == [
+    assert [drop[3:5] for drop in result["drops"]] == [
         (b"\x99\x11", "gap"),
         (b"\x11M", "reading"),
     ]

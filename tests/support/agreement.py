@@ -115,7 +115,10 @@ def parsed_result(module, windows, random, *, chunk_size=None, restores=0.0):
     else:
         records = comparable([(module.TABLES[type(row)][0], row) for row in emitted])
     return {
-        "drops": [(d.offset, d.length, d.reason, d.head, d.previous) for d in drops],
+        "drops": [
+            (d.offset, d.length, d.reason, d.head, d.previous, d.suspects)
+            for d in drops
+        ],
         "records": records,
         "counts": dict(metrics.record_counts_total),
         "byte_counts": dict(metrics.record_byte_counts_total),

@@ -83,8 +83,9 @@ def _kind(plan: Plan, record: Record) -> Kind:
 
 
 def _doubt_after_unknown(plan: Plan) -> int:
-    """Any bytes are a record of unknown type, so it clears nobody."""
-    return min(1, max((it.doubt or 0 for it in plan.detected), default=0))
+    """Any bytes are a record of unknown type, so it does not clear the one before."""
+    records = (*plan.detected, *plan.announced)
+    return 0 if all(has_checksum(it.structure) for it in records) else 1
 
 
 def call_source(value: Any) -> str:

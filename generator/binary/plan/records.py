@@ -13,7 +13,9 @@ from ...canonical import fingerprint
 from ...records import SINGLE, Classes, Table
 from .. import model
 from ..canonical import describe_parser
+from ..fields.digits import Digits
 from ..fields.storage import Value
+from ..fields.times import WrittenTime
 from ..read.mapping import FromField, Output, Source
 from .dispatch import Candidate, Choice, plan_dispatch
 from .evidence import (
@@ -112,7 +114,9 @@ class Record:
 
     @property
     def doubt(self) -> int | None:
-        digits = any(slot.codec.storage.checked for slot in self.checked)
+        digits = any(
+            isinstance(it.codec.storage, Digits | WrittenTime) for it in self.checked
+        )
         return doubt_after(self.structure, self.layout, self.emits, digits)
 
     def has_checks(self, loop: Loop) -> bool:

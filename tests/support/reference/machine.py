@@ -7,6 +7,7 @@ from .blocks import Block
 from .output import Mapped, Unmapped
 from .records import State, examine, fill_after
 from .search import Search
+from .suspects import Suspects
 
 
 @dataclass
@@ -14,7 +15,7 @@ class Outcome:
     records: list = field(default_factory=list)  # (table, values)
     drops: list = field(
         default_factory=list
-    )  # (offset, length, reason, head, previous)
+    )  # (offset, length, reason, head, previous, suspects)
     counts: dict = field(default_factory=dict)
     byte_counts: dict = field(default_factory=dict)
     variables: list = field(default_factory=list)  # at the end of each window
@@ -39,6 +40,7 @@ class Window:
         self.state, self.previous = State.initial(definition), None
         self.blocks = [Block(definition, element) for element in definition.blocks]
         self.search = Search(definition, output, data, offset)
+        self.suspects = Suspects(definition, output, outcome.records)
 
     def run(self):
         while self.at < len(self.data):
@@ -88,14 +90,14 @@ class Window:
             self.outcome.usual_size = 2 * found.size
             return False
         self.state.announced = []
-        self._drop("bad-length", place - self.at)
+        self._drop("bad-length", place - self.at, found)
         return True
 
     def _search(self, found):
         place = self.search.good_run(self.at, found, self.state.variables)
         if place is not None:
             self.state.announced = []
-            self._drop("bad-length", place - self.at)
+            self._drop("bad-length", place - self.at, found)
         return place is not None
 
     def _settle(self, found):
@@ -103,7 +105,7 @@ class Window:
         if found.size is None:
             if found.problem == "bad-length":
                 self.state.announced = []
-            self._drop(found.problem, len(self.data) - self.at)
+            self._drop(found.problem, len(self.data) - self.at, found)
             return
         if found.problem == "unknown-tail" and not found.is_clean:
             variables = self.state.variables
@@ -116,9 +118,10 @@ class Window:
             self._drop("unknown-tail", found.size - found.fields_size)
         elif found.problem == "unknown-type" and structure.length.skips_types:
             self._count(structure, found.size)
+            self.suspects.see_skipped()
         else:
             self.state.announced = self.state.announced[1:]
-            self._drop(found.problem, found.size)
+            self._drop(found.problem, found.size, found)
         self._consume(
             structure,
             fill_after(structure, self.data[self.at :], self.offset + self.at),
@@ -137,7 +140,9 @@ class Window:
         for block in self.blocks:
             for reason in block.see(found):
                 self._drop(reason, 0)
+        before = len(self.outcome.records)
         self.state.take(found, self.definition, submit)
+        self.suspects.see(found, len(self.outcome.records) - before)
         self._count(found.structure, size)
 
     def _count(self, structure, size):
@@ -149,9 +154,10 @@ class Window:
         self.outcome.byte_counts[structure.name] += size
         self.at += size
 
-    def _drop(self, reason, length):
+    def _drop(self, reason, length, found=None):
+        suspects = self.suspects.name(reason, found)
         head = bytes(self.data[self.at : self.at + min(length, 64)])
         self.outcome.drops.append(
-            (self.offset + self.at, length, reason, head, self.previous)
+            (self.offset + self.at, length, reason, head, self.previous, suspects)
         )
         self.at += length

@@ -160,6 +160,12 @@ def announced_count(found):
         return -1
 
 
+def checked_paths(definition, output, structure):
+    """The fields whose bad values drop the record."""
+    kept = [it.get("field") for it in structure.actions if it.tag == "store"]
+    return [*output.checked(structure), *kept, *summed(definition, structure)]
+
+
 def _judge(found, definition, output):
     structure, record = found.structure, bytes(found.data[: found.fields_size])
     for sealed in structure.fields:
@@ -167,11 +173,8 @@ def _judge(found, definition, output):
             cell = found.cells[sealed.name]
             if cell.stored(record) != checksum(sealed, record, cell.start // 8):
                 return "bad-checksum"
-    kept = [
-        action.get("field") for action in structure.actions if action.tag == "store"
-    ]
     try:
-        for path in (*output.checked(structure), *kept, *summed(definition, structure)):
+        for path in checked_paths(definition, output, structure):
             value_of(find(found.cells, path), record)
     except values.BadValue:
         return "bad-value"
