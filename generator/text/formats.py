@@ -127,5 +127,6 @@ def _shape(node: Node) -> Call:
             numeric = (
                 base.python == "Decimal" or number.function.__name__ == "EpochCell"
             )
-            shape = Call(shapes.CellShape, (cell_of(node), *[number] * numeric))
+            cells = (cell_of(node), number) if numeric else (cell_of(node),)
+            shape = Call(shapes.CellShape, cells)
     return shape.add(absent=absent_of(node))

@@ -125,4 +125,4 @@ def check_unused_settings(root: Element, records: list[Node], report: Report) ->
             report.error("not-applicable", message, record.location, "remove it")
     if "dataAttr" in root.attributes:
         message = "`dataAttr` has no effect: the data is what the parser is fed"
-        report.warning("not-applicable", message, root.location, "remove it")
+        report.warning("unused-part", message, root.location, "remove it")

@@ -18,16 +18,12 @@ from operator import not_
 from typing import Any
 
 from .lines import Mismatch
+from .numerals import WORDS_FOR_NONE, as_plain_number, number_advice
 
 CELL_ERRORS = (ValueError, KeyError, ArithmeticError)
 NUMBER_PATTERN = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _REAL_PATTERN = rf"{NUMBER_PATTERN}|[+-]?(?i:inf(?:inity)?|nan)"
 _A_NUMBER = "a number such as 1234.5"
-_TYPED_CHARACTERS = {0x2212: "-", **{0xFF00 + n: chr(32 + n) for n in range(11, 26)}}
-_WORDS_FOR_NONE = ("n/a", "na", "#n/a", "null", "none", "-", "?")
-_GROUPED = re.compile(
-    "[-+]?[1-9][0-9]{0,2}([,.' \xa0\u202f])(?:[0-9]{2,3}\\1)*[0-9]{3}(?:(?!\\1)([.,])[0-9]+)?"
-)
 _load_json = json.JSONDecoder().raw_decode
 Column = Sequence[Any]
 
@@ -54,28 +50,6 @@ def require_only(characters: bytes, cells: Column) -> bytes:
     if joined.translate(None, characters):
         raise ValueError
     return joined
-
-
-def number_advice(text: str, is_whole: bool) -> str:
-    """Which attribute would make a number of the text, in brackets."""
-    settings = []
-    if found := _GROUPED.fullmatch(text):
-        mark = ' decimalMark=","' if "," in (found[2] or "") or found[1] == "." else ""
-        separator = found[1].strip() or " "
-        settings.append(f'for thousands set thousandsSeparator="{separator}"{mark}')
-        if is_whole and text.endswith(".000") and text.count(".") == 1:
-            settings.append('for a fraction set thousandsSeparator=","')
-    if re.fullmatch("[-+]?[0-9]+,0+" if is_whole else "[-+]?[0-9]+,[0-9]+", text):
-        settings.append('for a decimal comma set decimalMark=","')
-    return f" ({'; '.join(settings)})" if settings else ""
-
-
-def _as_plain_number(text: str) -> str:
-    """From a number with other digits or another minus, such as `(1.5)` or `1.5-`."""
-    text = text.translate(_TYPED_CHARACTERS).strip()
-    if text.startswith("(") and text.endswith(")"):
-        return f"-{text[1:-1]}"
-    return text[-1] + text[:-1] if text.endswith(("-", "+")) else text
 
 
 class Cell:
@@ -117,7 +91,7 @@ class Cell:
         if text in self.blanks:
             return self.blanks[text]
         if not self.fullmatch(text):
-            text = _as_plain_number(text) if self.typed else text
+            text = as_plain_number(text) if self.typed else text
             if self.fraction:
                 text = re.sub(f"(?:{self.fraction})\\Z", "", text, count=1)
             if not self.fullmatch(text):
@@ -131,7 +105,7 @@ class Cell:
             expected = self.expected_for(text)
             if not text.strip():
                 expected = f"{self.expected} (for empty cells use `optional<...>`)"
-            elif self.typed and text.strip().lower() in _WORDS_FOR_NONE:
+            elif self.typed and text.strip().lower() in WORDS_FOR_NONE:
                 expected += f' (use `optional<...>` and undefined="{text.strip()}")'
             raise Mismatch(at, self.name, expected, text) from None
 

@@ -11,8 +11,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeVar
 
 from ..parser import Item
-from .cells import number_advice
 from .lines import LineParser, Mismatch
+from .numerals import number_advice
 
 _NUMBER_AHEAD = re.compile("[-+]?[0-9][0-9.,']*[0-9]")
 _Value = TypeVar("_Value")

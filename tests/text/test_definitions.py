@@ -128,13 +128,16 @@ def test_modules_are_standalone_and_pass_ruff_and_mypy(define, tmp_path):
         "adaptive": EVERY_DIRECTIVE,
         "flat": define(typed, batch="false", globalDelimiter=","),
         "table": define(typed, format="csv"),
+        "fixed": EXAMPLES / "nacha/text.xml",
+        "mapped": b'<mappings><mapping name="a"><assign/></mapping></mappings>',
         "events": define(typed, format="leef"),
         "columns": define(typed + " v:set<rstring>", format="zeek"),
         "shape": define("u:tuple<list<int8>+v> t:timestamp", format="jsonl"),
     }
     for name, definition in definitions.items():
+        schema = "int8 n, rstring filename" if name == "mapped" else None
         made = recordsmith.generate(
-            definition, name=name, arrow=True, input="rstring filename"
+            definition, name=name, arrow=True, input="rstring filename", schema=schema
         )
         (tmp_path / f"{name}.py").write_text(made.source, "utf-8")
         (tmp_path / f"{name}_arrow.py").write_text(made.arrow_source, "utf-8")
