@@ -154,7 +154,10 @@ def _by_the_cell(
     bad: set[int] = set()
     escaped: dict[str, int] = {}
     read = convert_column(cell.read_all, distinct, bad) if distinct else []
-    values = array_from_values(read, type, "", escaped)
+    notes: dict[str, int] = {}
+    values = array_from_values(read, type, "", escaped, notes)
+    if notes:  # the row path counts them, once for each record
+        bad.update(at for at, it in enumerate(read) if getattr(it, "machine_id", 0))
     if escaped:
         bad.update(index for index, value in enumerate(read) if "\\udc" in ascii(value))
     if bad:

@@ -170,7 +170,7 @@ class ArrowLines(LineParser[Batch]):
             if self._structure in (None, name):
                 places = [at for at, it in enumerate(records) if type(it) is record]
                 own = [records[at] for at in places]
-                batch = batch_from_rows(own, schema, self._escaped)
+                batch = batch_from_rows(own, schema, self._escaped, self._notes)
                 self._emit(name, batch, out, places)
 
     def _merge(
@@ -208,7 +208,9 @@ class ArrowLines(LineParser[Batch]):
                 before = np.searchsorted(lines, places)
                 rows = np.insert(rows, before, np.arange(len(own)) + len(batch))
                 lines = np.insert(lines, before, places)
-                extra = batch_from_rows(records, schema, self._escaped).columns
+                extra = batch_from_rows(
+                    records, schema, self._escaped, self._notes
+                ).columns
                 columns = [pa.concat_arrays(pair) for pair in zip(columns, extra)]
                 batch = pa.RecordBatch.from_arrays(columns, schema=schema)
             if len(lines):

@@ -148,6 +148,16 @@ def test_machine_ids_that_are_left_out_are_counted():
     assert reader.metrics.notes == {"machine_ids_left_out": 2}
 
 
+def test_machine_ids_in_text_are_counted_too():
+    field = '<field name="t" type="timestamp"/>'
+    document = f'<text format="csv" tsFormat="SPL">{field}</text>'.encode()
+    reader = recordsmith.load_arrow(document).batches(
+        io.BytesIO(b"t\n" + b'"(1,0,7)"\n"(2,0,0)"\n' * 20_000)
+    )
+    assert sum(batch.num_rows for _, batch in reader) == 40_000
+    assert reader.metrics.notes == {"machine_ids_left_out": 20_000}
+
+
 NEAR = st.integers(-2500, 2500) | st.integers(-(10**18), 10**18)
 
 
