@@ -65,7 +65,10 @@ class Sieve:
     def suspect_texts(self, texts: Iterable[str], comment: str = "") -> None:
         for text in set(texts).difference(self.lacking):
             needle = text.encode("utf-8", "surrogatepass")
-            self.suspect_lines(lines_with(self.data, needle, b"\n"))
+            if needle == b" \n" and b" " in self.data:  # quicker than a search
+                self.doubt |= self.codes[self.starts[1:] - 2] == 32
+            else:
+                self.suspect_lines(lines_with(self.data, needle, b"\n"))
         if comment and self.data.startswith(comment.encode("utf-8", "surrogatepass")):
             self.doubt[0] = True
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -12,12 +13,21 @@ from typing import Any, ClassVar, NoReturn
 
 from ..checkpoints import restored_like
 from ..parser import Item
-from .cells import CELL_ERRORS, Cell, Column, convert_column, finite_floats
+from .cells import (
+    CELL_ERRORS,
+    NUMBER_PATTERN,
+    Cell,
+    Column,
+    convert_column,
+    finite_floats,
+)
 from .columns import make_records
 from .json_keys import KeyPath, first_names, has_key, missing_key_note
 from .lines import LineParser, Mismatch
 
 _NULL = type(None)
+_DOCUMENT_LINE = re.compile(r'\s*(?:[\[{]+|[]}]+,?|"[^"]*": .*)')
+_COUNT = re.compile(r"[0-9]{9,10}(?:\.[0-9]+)?")
 _JSON_ERRORS = (ValueError, ArithmeticError, RecursionError)
 
 
@@ -89,7 +99,7 @@ class BooleanShape(Shape):
 
 
 class IntegerShape(Shape):
-    kinds = frozenset([int, float, Decimal])
+    kinds = frozenset([int, float, Decimal, str])
 
     def __init__(self, name: str, low: int, high: int, absent: Any = None) -> None:
         super().__init__(name, absent)
@@ -97,13 +107,27 @@ class IntegerShape(Shape):
         self.expected = f"an integer from {low} to {high}"
 
     def _convert(self, values: Column, found: set[type]) -> Column:
+        if found != {int}:
+            values = list(map(_whole_number, values))
         if min(values) < self.low or max(values) > self.high:
             raise ValueError
-        return values if found == {int} else list(map(_whole_number, values))
+        return values
+
+
+def _unquoted(number: Any) -> Any:
+    """Many programs write numbers as strings."""
+    if type(number) is not str:
+        return number
+    if not re.fullmatch(NUMBER_PATTERN, number):
+        raise ValueError
+    return Decimal(number)
 
 
 def _whole_number(number: Any) -> int:
     """From 2**53 on, a float may not be what was written."""
+    number = _unquoted(number)
+    if not abs(number) < 10**80:
+        raise ValueError
     if number != int(number) or (type(number) is float and abs(number) >= 2**53):
         raise ValueError
     return int(number)
@@ -111,7 +135,7 @@ def _whole_number(number: Any) -> int:
 
 class FloatShape(Shape):
     kind = "float"
-    kinds = frozenset([float, int, Decimal])
+    kinds = frozenset([float, int, Decimal, str])
     expected = "a number"
 
     def __init__(self, name: str, bits: int, absent: Any = None) -> None:
@@ -119,6 +143,8 @@ class FloatShape(Shape):
         self.bits = bits
 
     def _convert(self, values: Column, found: set[type]) -> Column:
+        if str in found:
+            values = list(map(_unquoted, values))
         floats = values if found == {float} else list(map(float, values))
         return finite_floats(floats, self.bits)
 
@@ -142,13 +168,21 @@ class CellShape(Shape):
         return self.text.expected_for(value) if type(value) is str else self.expected
 
     def _convert(self, values: Column, found: set[type]) -> Column:
-        if self.number is None or found == {str}:
+        if self.number is None:
             return self.text.read_all(values)
+        if found == {str}:
+            with suppress(*CELL_ERRORS):
+                return self.text.read_all(values)
         if str not in found:
             return self.number.read_all(list(map(str, values)))
-        return [
-            (self.text if type(v) is str else self.number).read(str(v)) for v in values
-        ]
+        return list(map(self._read, values))
+
+    def _read(self, value: Any) -> Any:
+        """A shorter string of digits may be a date, such as 20240131."""
+        is_count = type(value) is not str or (
+            _COUNT.fullmatch(value) and not self.text.fullmatch(value)
+        )
+        return (self.number if self.number and is_count else self.text).read(str(value))
 
 
 class AnyShape(Shape):
@@ -227,7 +261,9 @@ def _key_paths(shape: Any, above: KeyPath) -> Iterator[KeyPath]:
 
 
 def _refuse_constant(word: str) -> NoReturn:
-    raise Mismatch(0, None, "a JSON value", word).because("syntax")
+    raise Mismatch(0, None, "JSON, which has no NaN and no Infinity", word).because(
+        "syntax"
+    )
 
 
 class JsonParser(LineParser[Item]):
@@ -277,6 +313,10 @@ class JsonParser(LineParser[Item]):
             value = self._load_line(line)
         except json.JSONDecodeError as error:
             expected = f"JSON ({error.msg.removesuffix(' at').lower()})"
+            if _DOCUMENT_LINE.fullmatch(line):
+                advice = "`jq -c '.[]'` splits an array; for objects see recordStart"
+                expected = f"a whole value on each line ({advice})"
+                raise Mismatch(0, None, expected).because("syntax") from None
             raise Mismatch(error.pos, None, expected).because("syntax") from None
         except Mismatch as error:
             error.at = line.rfind(error.found or "")

@@ -61,7 +61,7 @@ def lines_with(text: AnyStr, needle: AnyStr, newline: AnyStr) -> Iterator[int]:
     """The index of each line in which `needle` ends. A newline counts as before the first."""
     if needle[:1] == newline and text.startswith(needle[1:]):
         yield 0
-    at = text.find(needle) if needle[-1:] in text else -1
+    at = text.find(needle) if needle[-1:] in text and needle[:1] in text else -1
     index = counted = 0
     while at >= 0:
         start, at = at, at + len(needle) - 1
@@ -384,6 +384,10 @@ class LineParser(LineFramer[Item]):
         is_odd = not (text.isascii() or self.BINARY or error.reason == "encoding")
         if is_odd and _UNDECODED_BYTE.search(text):
             message += f" (the line is not {self._codec}: see --encoding)"
+        elif is_odd and text.count("\xa0") > text.count(" "):
+            message += " (the line has no-break spaces in place of spaces)"
+        elif "\x1b[" in text and not self.BINARY:
+            message += " (the line holds terminal colour codes)"
         self._drop_lines(
             self._start, error.reason, message, number, column, error.field
         )

@@ -1,4 +1,4 @@
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 import pytest
 
@@ -259,6 +259,33 @@ def test_json_of_any_shape(read):
     assert [drop.line for drop in drops] == [3, 4, 5, 7]
 
 
+def test_json_numbers_in_other_spellings(define, read):
+    records, (drop,) = read(
+        define("n:int8 x:float64 t:timestamp(us)", format="jsonl"),
+        '{"n":4.0}\n{"n":"4","x":"1.5","t":"1706688000"}\n[\n',
+    )
+    eight = datetime(2024, 1, 31, 8, tzinfo=UTC)
+    assert records == [(4, None, None), (4, 1.5, eight)]
+    assert type(records[0].n) is int and "a whole value on each line" in drop.message
+
+
+def test_zeek_rows_may_end_in_spaces(read):
+    text = "#fields\ta\n#types\t{}\n{} \n".format
+    for kind, cell, value in (
+        ("port", 80, 80),
+        ("set[string]", "(empty)", []),
+        ("string", "a", "a "),
+    ):
+        assert read("zeek", text(kind, cell)) == ([(value,)], [])
+
+
+def test_zeek_times_and_counts_of_a_long_log(read):
+    rows = "".join(f"{1706687990 + n // 9}.{n:06}\t{n % 1500}\n" for n in range(4000))
+    records, _ = read("zeek", f"#fields\tts\tn\n#types\ttime\tcount\n{rows}")
+    first = datetime(2024, 1, 31, 7, 59, 50, tzinfo=UTC)
+    assert records == [(first + timedelta(0, n // 9, n), n % 1500) for n in range(4000)]
+
+
 def test_typed_json(define, read):
     definition = define(
         "n:int8 x:float64 t:timestamp u:tuple<list<rstring>+tags> m:map<rstring,boolean> any:json",
@@ -266,7 +293,7 @@ def test_typed_json(define, read):
         n={"attrFieldName": "a.n", "defaultValue": 3},
     )
     good = '{"x":1,"x":2,"t":60,"u":{"tags":["a",null]},"m":{"k":true},"any":[1],"z":0}'
-    bad = ['{"a.n":true}', '{"a.n":1.5}', '{"a.n":128}', '{"x":1e999}', '{"x":"1"}']
+    bad = ['{"a.n":true}', '{"a.n":1.5}', '{"a.n":128}', '{"x":1e999}', '{"x":"1 kg"}']
     bad += ['{"u":{"tags":[1]}}', '{"t":"soon"}', "[]", "{} {}", "[" * 5000]
     records, drops = read(definition, "\n".join([good, '{"a.n":null}', *bad]))
     minute = datetime(1970, 1, 1, 0, 1, tzinfo=UTC)

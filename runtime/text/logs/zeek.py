@@ -179,11 +179,21 @@ class ZeekParser(LineParser[Item]):
                 raise Mismatch(0, None, self._unusable + hint).because("header")
         layout: Any = self._layout
         cells = line.split(layout.separator)
+        if line.endswith(" "):
+            cells[-1] = self._without_padding(cells[-1])
         gap = len(layout.separator)
         starts = [0, *accumulate(len(cell) + gap for cell in cells)]
         starts[-1] = len(line)
         layout.require_width(cells, starts)
         return layout.read(cells, starts, self._inputs)
+
+    def _without_padding(self, last: str) -> str:
+        """Editors leave spaces at a line's end, but text may have its own."""
+        layout, bare = self._layout, last.rstrip(" ")
+        cells = (cell for at, cell in layout.fields if at == layout.width - 1)
+        is_text = any(getattr(cell, "item", cell).kind == "text" for cell in cells)
+        is_marker = bare in (self._header["empty_field"], layout.unset)
+        return last if is_text and not is_marker else bare
 
     def _read_header(self, line: str) -> None:
         if line[:10] in ("separator ", "separator\t"):
@@ -242,7 +252,7 @@ class ZeekParser(LineParser[Item]):
             width=len(names),
             separator=separator,
             comment="#",
-            suspects=["\ufeff"],
+            suspects=["\ufeff", " \n"],
         )
         layout.unset, layout.types = header["unset_field"], types
         return layout
