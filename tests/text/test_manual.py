@@ -10,12 +10,12 @@ import pytest
 from support import ROOT
 
 EXAMPLE = re.compile(
-    r"```xml\n([^`]*)```\n\n```console\n\$ cat (\S+)\n(.*?)\$ (recordsmith [^\n]*)\n(.*?)```\n",
+    r"(?:```xml\n([^`]*)```\n\n)?```console\n\$ cat (\S+)\n(.*?)\$ (recordsmith [^\n]*)\n(.*?)```\n",
     re.DOTALL,
 )
 EXAMPLES = [
     example
-    for page in ("text", "adaptive", "fixed-width")
+    for page in ("text", "adaptive", "fixed-width", "log-formats")
     for example in EXAMPLE.findall((ROOT / "docs" / f"{page}.md").read_text("utf-8"))
 ]
 
@@ -24,7 +24,8 @@ EXAMPLES = [
 def test_example(example, tmp_path):
     definition, name, text, command, output = example
     words = shlex.split(command)
-    (tmp_path / words[2]).write_text(definition)
+    if definition:  # else the format is built in
+        (tmp_path / words[2]).write_text(definition)
     (tmp_path / name).write_text(text)
     ran = subprocess.run(
         [sys.executable, "-m", *words], cwd=tmp_path, capture_output=True, text=True
