@@ -69,7 +69,7 @@ def _is_definition(root: Element, report: Report) -> bool:
 
 
 def generate(definition: Source, options: Options, *, pretty: bool = True) -> Generated:
-    """The same documents give the same text. `pretty=False` saves the time that black takes."""
+    """The same documents give the same text. `pretty=False`, for loading, skips the slow steps."""
     checked = check(definition, options)
     kind = front_end(checked.kind)
     text = kind.render_rows(checked.plan, options)
@@ -106,7 +106,7 @@ def _assemble(
         top, body = (black.format_str(text, mode=black.Mode()) for text in (top, body))
     sections = top, _titled(_SHARED, parts.copied), _titled(_OWN, body)
     source = "\n\n\n".join(it.strip("\n") for it in sections if it) + "\n"
-    if missing := undefined_names(source):
+    if pretty and (missing := undefined_names(source)):
         report = Report()
         message = f"the generated module would lack `{'`, `'.join(missing)}`"
         help = "this is a fault of recordsmith: please report it, with the definition"
