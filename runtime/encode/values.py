@@ -118,7 +118,7 @@ def ascii_writer(size: int, decimals: int, encoding: str) -> ValueWriter:
         text = str(number)
         if decimals:
             whole, fraction = divmod(abs(number), 10**decimals)
-            text = f"{'-' * (number < 0)}{whole}.{fraction:0{decimals}}"
+            text = f"{'-' if number < 0 else ''}{whole}.{fraction:0{decimals}}"
             if fraction and not whole and len(text.rstrip("0")) > size:
                 text = text.replace("0.", ".")
             if size >= text.index(".") and not text[size:].strip("0."):

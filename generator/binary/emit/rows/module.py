@@ -36,12 +36,11 @@ _PARAMETERS = {
     "decode": f"{Library('collections.abc').Callable}[[bytes], str]",
     "out": "list[AnyRecord]",
 }
-_FOR_FUNCTIONS = f"""new = tuple.__new__
+_FOR_FUNCTIONS = '''new = tuple.__new__
 
 
 class _Stopped(Exception):
-    def __init__(self, stop: {RULES.Stop}) -> None:
-        self.stop = stop"""
+    """Carries a `Stop` from a structure's function to the scan."""'''
 
 
 def render_module(program: Program) -> str:
@@ -110,7 +109,8 @@ def _scan(program: Program) -> tuple[str, list[str]]:
     handlers: Code = []
     if functions:
         functions.insert(0, _FOR_FUNCTIONS)
-        handlers.append(Block("except _Stopped as stopped", "return stopped.stop"))
+        carried = f"result: {RULES.Stop} = stopped.args[0]", "return result"
+        handlers.append(Block("except _Stopped as stopped", *carried))
     if counters := scope.counters:
         added = (f"counts[{kind_text(it)}] += {name}" for it, name in counters.items())
         handlers.append(Block("finally", *added))

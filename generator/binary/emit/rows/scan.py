@@ -25,6 +25,7 @@ from ...plan.records import Plan, Record
 from ...program import (
     KIND,
     LEAD,
+    POS,
     Anchor,
     Assign,
     Branch,
@@ -74,10 +75,16 @@ class RowEmitter:
                 *self._steps([*steps, *it.effects, *it.leave, *it.close]),
                 "continue",
             ]
+        # The end of a chunk is the usual stop, so that is tested without an exception.
+        first = next(n for n, step in enumerate(steps) if isinstance(step, Load))
+        arrived = self._steps(steps[:first])
         self._is_apart = True
-        call = apart([*self._steps([*steps, *it.effects, *it.leave]), "return pos"])
+        self._constants["after"] = self.text(add(POS, LEAD))
+        call = apart(
+            [*self._steps([*steps[first:], *it.effects, *it.leave]), "return pos"]
+        )
         self._is_apart = False
-        return [f"pos = {call}", *self._steps(it.close), "continue"]
+        return [*arrived, f"pos = {call}", *self._steps(it.close), "continue"]
 
     def text(self, expression: Expression) -> str:
         return python_text(expression, self._leaf)
