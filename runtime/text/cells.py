@@ -12,6 +12,7 @@ import re
 import sys
 from array import array
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from decimal import Context, Decimal, Inexact, InvalidOperation
 from itertools import compress, repeat
 from operator import not_
@@ -38,6 +39,12 @@ def convert_column(
         if len(cells) == 1:
             doubts.add(first)
             return [None]
+    return _convert_in_parts(convert, cells, doubts, first)
+
+
+def _convert_in_parts(
+    convert: Callable[[Column], Column], cells: Column, doubts: set[int], first: int = 0
+) -> Column:
     step = -(-len(cells) // 6) if len(cells) > 12 else 1
     values: list[Any] = []
     for at in range(0, len(cells), step):
@@ -140,12 +147,14 @@ class Cell:
 
     def read_column(self, cells: Column, doubts: set[int]) -> Column:
         """Read what can be, and put the indexes of the rest in `doubts`."""
-        try:
+        with suppress(*CELL_ERRORS):
             return self.read_all(cells)
-        except CELL_ERRORS:
-            if self.kind not in ("integer", "float", "decimal", "choice"):
-                return convert_column(self.read_all, cells, doubts)
-        # Where many are bad, a look at each is quicker than halving the column.
+        is_strict = self.kind in ("integer", "float", "decimal", "choice")
+        if not is_strict or all(
+            it in self.blanks or self.fullmatch(it) for it in cells[:8]
+        ):
+            return _convert_in_parts(self.read_all, cells, doubts)
+        # Where many are bad, a look at each is quicker than dividing the column.
         cells = list(self._trimmed(cells))
         misfits = compress(range(len(cells)), map(not_, map(self.fullmatch, cells)))
         bad = {index for index in misfits if cells[index] not in self.blanks}
