@@ -37,6 +37,7 @@ class Plan:
     def __init__(self, config: Config, store: ObjectStore | None) -> None:
         self._config = config
         self._store = store
+        self._base = os.path.join(config.base, "")
         self._objects: set[str] = set()
         self._targets: set[Path] = set()
         self.steps: dict[str, Any] = {
@@ -103,8 +104,7 @@ class Plan:
         log.append(json.dumps(line) + "\n")
 
     def relative(self, path: Path) -> str:
-        inside = path.is_relative_to(self._config.base)
-        return str(path.relative_to(self._config.base) if inside else path)
+        return str(path).removeprefix(self._base)
 
     def _free(self, target: Path) -> Path:
         target = disk.free_name(target, self._targets)
