@@ -10,7 +10,7 @@ import shutil
 import time
 from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain, count
+from itertools import count
 from pathlib import Path, PurePath
 from typing import TypeVar
 
@@ -79,8 +79,10 @@ def other_names(path: Named) -> Iterator[Named]:
 
 
 def free_name(path: Path, taken: Container[Path] = ()) -> Path:
-    names = chain([path], other_names(path))
-    return next(n for n in names if n not in taken and not os.path.lexists(n))
+    def is_free(name: Path) -> bool:
+        return name not in taken and not os.path.lexists(name)
+
+    return path if is_free(path) else next(filter(is_free, other_names(path)))
 
 
 def move(source: Path, target: Path) -> None:

@@ -122,7 +122,9 @@ class Job:
             with suppress(FileNotFoundError):
                 plan.move(marker, target.with_name(marker.name), marker.stat())
         if self.result.outcome in ("processed", "duplicate"):
-            entrance = plan.relative(arrival.origin.directory.joinpath(GROWN, arrival.label))
+            entrance = plan.relative(
+                arrival.origin.directory.joinpath(GROWN, arrival.label)
+            )
             ledger.watch(place[0], place[1], digest, entrance, time.time())
         return place
 

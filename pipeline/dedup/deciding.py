@@ -58,7 +58,9 @@ class Decider:
         """Raises BadFile if the context's function fails the file."""
         stem = prepared.folder / str(file_id)  # each decision has an id of its own
         rejects = Rejects(stem.with_suffix(".rejects"))
-        file, tables = deepcopy(prepared.file), Spool(stem.with_suffix(".tables"))
+        # The context's function may change it, and the file may be decided again.
+        file = deepcopy(prepared.file) if self._config.context else prepared.file
+        tables = Spool(stem.with_suffix(".tables"))
         decision = Decision(
             file_id, file, stem.with_suffix(".marks"), tables, rejects.spool
         )
