@@ -30,6 +30,12 @@ _DEFINITION_OPTIONS = (
         help="The encoding of text input, in place of the definition's.",
     ),
     click.option(
+        "--year",
+        type=click.IntRange(1000, 9999),
+        metavar="YEAR",
+        help="The year of dates in text that have none, as in syslog.",
+    ),
+    click.option(
         "--all-structures",
         is_flag=True,
         help="Give a record for every structure, whatever its actions say.",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .. import __version__
 from .builtin import locate
@@ -44,6 +44,7 @@ def check(definition: Source, options: Options) -> Checked:
     plan = None
     if root and _is_definition(root, report):
         kind = front_end(root.tag)
+        root = _with_year(root, options.year, report)
         if conformed := conform(root, kind.VOCABULARY, report):
             plan = kind.plan(conformed, options, report)
     if options.arrow and identifier(options.name) != options.name:
@@ -53,6 +54,16 @@ def check(definition: Source, options: Options) -> Checked:
     if root is None or plan is None or report.errors:
         raise DefinitionError(report.diagnostics)
     return Checked(root.tag, plan, report.diagnostics)
+
+
+def _with_year(root: Element, year: int | None, report: Report) -> Element:
+    if year is None:
+        return root
+    if root.tag == "text":
+        return replace(root, attributes={**root.attributes, "year": str(year)})
+    message = "`--year` is for `<text>` definitions"
+    report.error("not-applicable", message, Location("--year"), "leave it out")
+    return root
 
 
 def _is_definition(root: Element, report: Report) -> bool:

@@ -17,3 +17,4 @@ class Options:
     serializer: bool = False
     all_structures: bool = False  # emit every structure, whatever its actions say
     encoding: str | None = None  # of text input, in place of the definition's
+    year: int | None = None  # of dates in text that have none, likewise

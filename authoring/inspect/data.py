@@ -141,10 +141,12 @@ def position(parser: Parser) -> int:
     return parser.offset + parser.metrics.n_bytes_buffered
 
 
-def beginning(kind: type[Parser], offset: int = 0) -> bytes:
+def beginning(kind: type[Parser], offset: int = 0, path: str = "") -> bytes:
     """The checkpoint of a parser that takes `offset` for the start of a record."""
     parser = kind()
     parser.offset = offset
+    if hasattr(parser, "take_file_time"):  # for dates without a year
+        parser.take_file_time(path)
     return parser.checkpoint()
 
 

@@ -127,7 +127,7 @@ def _inspect_data(
     with open_input(path) as file:
         data = Data(file, None if is_compressed(path) else os.path.getsize(path))
         inspector = _inspector(definition, options, checked, data)
-        start = beginning(inspector.parser, offset if jump else 0)
+        start = beginning(inspector.parser, offset if jump else 0, path)
         mark, found = approach(inspector.parser, start, data, offset, first_drop)
         if found is None:
             click.echo(f"no drop from offset {offset} to the end, at {data.size}")

@@ -26,8 +26,8 @@ EIGHT = datetime(2024, 1, 31, 8, tzinfo=UTC)
         ("logfmt", r'a="\"\n\u00e9\x1b" a=C:\new p="C:\Windows\new"', {"a": '"\né\x1b', "a#2": r"C:\new", "p": r"C:\Windows\new"}),
     ],
 )  # fmt: skip
-def test_no_value_is_lost_or_changed(format, text, pairs):
-    module = recordsmith.load_arrow(format)
+def test_no_value_is_lost_or_changed(format, text, pairs, define):
+    module = recordsmith.load_arrow(define(format=format))
     data = f"{ ({'cef': CEF, 'leef': LEEF}.get(format, '')) }{text}\n".encode() * 800
     assert [record[-1] for record in module.rows.read(data)] == [pairs] * 800
     column = module.read(data).read_all().columns[-1]
@@ -35,10 +35,11 @@ def test_no_value_is_lost_or_changed(format, text, pairs):
 
 
 @pytest.mark.parametrize(("format", "head"), [("cef", CEF), ("leef", LEEF)])
-def test_two_events_in_a_line_do_not_become_one(format, head):
+def test_two_events_in_a_line_do_not_become_one(format, head, define):
     drops = []
     data = f"{head}a=1\tb=2 {head}a=2\tc=3\n".encode() * 800
-    table = recordsmith.load_arrow(format).read(data, on_drop=drops.append).read_all()
+    module = recordsmith.load_arrow(define(format=format))
+    table = module.read(data, on_drop=drops.append).read_all()
     assert (len(table), len(drops)) == (0, 800)
     assert "second event" in drops[0].message
 

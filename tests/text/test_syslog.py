@@ -1,10 +1,14 @@
+import gzip
 import logging.handlers
+import os
 import socket
 from datetime import UTC, datetime
 
 import pytest
+from click.testing import CliRunner
 
 import recordsmith
+from recordsmith.cli.main import main
 
 WRITTEN = datetime(2024, 2, 10, tzinfo=UTC)
 EIGHT = datetime(2024, 1, 31, 8, tzinfo=UTC)
@@ -34,8 +38,8 @@ LINES = {
 
 
 @pytest.mark.parametrize("line", LINES)
-def test_fields_in_both_engines(line):
-    module = recordsmith.load_arrow("syslog")
+def test_fields_in_both_engines(line, define):
+    module = recordsmith.load_arrow(define(format="syslog"))
     empty = dict.fromkeys(module.rows.Record._fields)
     expected = empty | {"time": EIGHT, "message": ""} | LINES[line]
     data = f"{line}\n".encode() * 1000
@@ -71,6 +75,18 @@ def test_a_definition_gives_year_zone_types_and_record_starts(define, read):
     (record,), _ = read(definition, "Jan 31 09:00:00 box a[7]: failed\n  at line 1\n")
     assert (record.time, record.pid) == (EIGHT, 7)
     assert record.message == "failed\n  at line 1"
+
+
+@pytest.mark.parametrize("command", ["parse", "inspect"])
+def test_commands_take_the_year_from_the_file_or_the_option(command, tmp_path):
+    path = tmp_path / "syslog.2.gz"
+    path.write_bytes(gzip.compress(b"Dec 31 23:59:58 box a: x\n"))
+    os.utime(path, (0, datetime(2016, 1, 3, tzinfo=UTC).timestamp()))
+    output = ["-o", str(tmp_path / "out.jsonl")] if command == "parse" else []
+    for option, year in (([], 2015), (["--year", "2009"], 2009)):
+        ran = CliRunner().invoke(main, [command, "syslog", str(path), *option, *output])
+        shown = (tmp_path / "out.jsonl").read_text() if output else ran.output
+        assert f"{year}-12-31T23:59:58" in shown
 
 
 def test_what_pythons_own_handler_sends(read):
