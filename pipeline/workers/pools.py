@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pickle
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
@@ -19,6 +20,8 @@ from ..config.settings import Config
 from ..errors import BadFile, PipelineError, blaming_file
 from .children import end_children, run_in_child
 from .limits import Watchdog
+
+_TURN_SECONDS = 0.2  # small files share a commit, and a large one holds back none
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,9 @@ class Workers:
         return self._queue[-1][1]
 
     def work(self) -> None:
-        """Do the next task that falls to this process. If interrupted, it stays the next."""
-        if self._queue:
+        """Do the tasks that fall to this process. One that is interrupted stays the next."""
+        deadline = time.monotonic() + _TURN_SECONDS
+        while self._queue and time.monotonic() < deadline:
             call, outcome = self._queue[0]
             _settle(outcome, lambda: self._watched(call))
             self._queue.popleft()
