@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from multiprocessing import forkserver
 from pathlib import Path
@@ -59,7 +60,7 @@ class Workers:
         deadline = time.monotonic() + _TURN_SECONDS
         while self._queue and time.monotonic() < deadline:
             call, outcome = self._queue[0]
-            _settle(outcome, lambda: self._watched(call))
+            _settle(outcome, partial(self._watched, call))
             self._queue.popleft()
 
     def tend(self) -> str | None:

@@ -80,6 +80,8 @@ def test_records_across_chunks(site):
 def test_a_broken_grammar(site):
     (site / "calls.asn").write_text(GRAMMAR.replace("::= CHOICE", "CHOICE"))
     assert "calls.asn: Invalid ASN.1 syntax at line" in site.run(exits=1)
+    (site / "calls.asn").write_text("M DEFINITIONS ::= BEGIN Event ::= Event END")
+    assert "calls.asn: a type is defined as itself" in site.run(exits=1)
 
 
 def decoded(site, type, *records, more="", tags="IMPLICIT", reader=""):

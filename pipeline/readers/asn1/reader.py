@@ -48,6 +48,8 @@ def load_grammar(reader: Reader) -> Records:
     try:
         text = "\n".join(read_source(path).decode("utf-8-sig") for path in reader.asn1)
         return _records_of(text, reader.asn1_type, reader.timezone)
+    except RecursionError:
+        raise PipelineError(f"{reader.asn1[0]}: a type is defined as itself") from None
     except (BadGrammar, UnicodeDecodeError) as error:
         raise PipelineError(f"{reader.asn1[0]}: {error}") from None
 

@@ -104,9 +104,9 @@ class Types:
         for member, is_extension in members(node):
             name = member["name"]
             fields[name], decode = self._form(member, module, within)
+            tags = self._tags(member, module)
             may_lack = is_extension or member.get("optional") or "default" in member
             default = self._default(member, module) if "default" in member else None
-            tags = self._tags(member, module)
             found.append(Member(name, tags, decode, not may_lack, default))
         if node["type"] == "CHOICE":
             decode = decoders.choice(found)
