@@ -64,9 +64,9 @@ _JOURNAL_REMARK = re.compile(r"-- .* --")
 # Whole lines of the two usual kinds. Any other line leaves all groups empty. A class of one
 # character is much the quickest, so these may run on into the next line, and know no escapes.
 _MODERN_LINES = re.compile(
-    f"{_PRIORITY}1 "
-    + "(?:- |([^ ]+) )" * 5
-    + rf'(?:-|((?:\[{_DATA_NAME}(?: {_DATA_NAME}="[^"]*")*\])+))(?: |(?=\n))(.*)\n|.*\n'
+    f"{_PRIORITY}1 ([^ ]+) "
+    + "(?:- |([^ ]+) )" * 4
+    + rf'(?:-|((?:\[{_DATA_NAME}(?: {_DATA_NAME}="[^"]*")*\])+)) (.*)\n|.*\n'
 )
 _CLASSIC_LINES = re.compile(
     rf"{_PRIORITY}([A-Z][a-z][a-z] [ 0-9][0-9] [0-9:.]+|[0-9-]{{10}}T[^ ]+) "
@@ -101,7 +101,7 @@ def _read_present(cell: Cell, texts: Column) -> Column:
     """None is a missing value."""
     if cell.kind == "text" and cell.absent is None:
         return texts
-    if None not in texts:
+    if all(texts):
         return cell.read_all(texts)
     present = [text for text in texts if text is not None]
     values = iter(cell.read_all(present) if present else ())
