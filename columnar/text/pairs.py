@@ -13,7 +13,8 @@ from ...runtime.text.cells import CELL_ERRORS
 from .arrays import as_flags, cell_values
 from .blocks import Flags, Positions, Sieve
 from .pair_kernels import find_events, find_key, find_logfmt
-from .spans import KernelLines, gather, pair_map, with_absent
+from .spans import gather, pair_map, with_absent
+from .survey import KernelLines
 
 _MOST_FORMATS = 16  # of times in a block
 

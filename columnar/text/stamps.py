@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import timedelta, timezone
+from datetime import datetime, timedelta, timezone
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..kernels import inlined, kernel, load_int32
 from .blocks import Flags, Positions
 from .spans import _index, span_array
 
+_DAY = 86400
 _MOST_SHAPES = 8  # in one block
 _PART_WIDTHS = {"Y": 4, "m": 2, "b": 3, "d": 2, "H": 2, "M": 2, "S": 2}
 _SHORT_MONTHS = np.array(
@@ -130,14 +131,14 @@ def _shape_of(cell: Any, text: str) -> tuple[Positions, Positions, Positions]:
     fraction, (start, stop) = spans.pop("f", (0, 0)), spans.pop("z", (0, 0))
     zone, offset = cell.zone, [-1, -1]
     if stop - start in (5, 6) and text[start] in "+-" and spans.keys() >= {"Y"}:
-        zone, offset = timezone.utc, [start, stop - 2]
+        offset = [start, stop - 2]
         varying -= set(range(start + 3, stop - 2))
     elif stop:
         zone = zone_of(text[start:stop])
         varying -= set(range(start, stop))
     has_widths = all(b - a == _PART_WIDTHS.get(k) for k, (a, b) in spans.items())
     is_whole = spans.keys() >= set("dHMS") and spans.keys() & set("mb")
-    if not (has_widths and is_whole and isinstance(zone, timezone)):
+    if not (has_widths and is_whole):
         raise ValueError
     places = [spans.get(letter, (-1,))[0] for letter in _PART_WIDTHS]
     places += [fraction[0], fraction[1] - fraction[0], *offset]
@@ -146,10 +147,20 @@ def _shape_of(cell: Any, text: str) -> tuple[Positions, Positions, Positions]:
     latest = ((now.month * 32 + now.day) * 24 + now.hour) * 3600
     latest += now.minute * 60 + now.second
     numbers = [cell.year, 1 << 40] if cell.year else [now.year, latest]
-    numbers += [zone.utcoffset(None) // timedelta(seconds=1)]
+    own_offset = cell.convert(text).utcoffset()
+    numbers += [0 if offset[0] >= 0 else own_offset // timedelta(seconds=1)]
     numbers += [10**9 if cell.precise else 10**6]
     fixed = sorted(set(range(len(text))) - varying)
     return np.array(fixed, np.int64), np.array(places), np.array(numbers)
+
+
+def _changes_clocks(cell: Any, ticks: Positions) -> bool:
+    """The kernel gives all times the offset of the first. Those that it left are zero."""
+    seconds = ticks[ticks != 0] // (10**9 if cell.precise else 10**6)
+    first, last = (int(seconds.min()), int(seconds.max())) if len(seconds) else (0, 0)
+    days = range(first - _DAY, last + 2 * _DAY, _DAY)
+    offsets = (datetime.fromtimestamp(day, cell.zone).utcoffset() for day in days)
+    return len(days) > 400 or len(set(offsets)) > 1
 
 
 def span_times(
@@ -178,6 +189,8 @@ def span_times(
         if left[first]:  # outside the usual years
             return None
     if np.count_nonzero(left) > len(left) // 8:
+        return None
+    if not isinstance(cell.zone, timezone) and _changes_clocks(cell, ticks):
         return None
     doubt |= left
     return span_array(ticks, starts, type)

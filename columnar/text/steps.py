@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from ..kernels import first_bytes, inlined, kernel, load_byte, load_word, wrapping_sum
 from .arrays import cell_values, field_arrays
 from .blocks import Flags, Positions, Sieve
-from .spans import KernelLines, _index, gather, holds_at, leap, span_integers
+from .spans import _index, gather, holds_at, leap, span_integers
 from .stamps import span_times
+from .survey import KernelLines
 
 _TEXT_STEP, _SKIP_STEP, _CELL_STEP, _FIXED_STEP, _LIST_STEP, _END_STEP = range(6)
 _STEP_KINDS = ("text", "skip", "cell", "fixed", "list", "end")

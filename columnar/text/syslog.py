@@ -9,8 +9,9 @@ from ..kernels import inlined, kernel
 from .arrays import cell_values
 from .blocks import Flags, Positions, Sieve
 from .pair_kernels import may_repeat_a_key, note_pair
-from .spans import KernelLines, _index, gather, leap, pair_map, with_absent
+from .spans import _index, gather, leap, pair_map, with_absent
 from .stamps import span_times
+from .survey import KernelLines
 
 _TIME, _HOST, _APP, _PID, _MESSAGE_ID, _MESSAGE = range(6)
 _LF, _BLANK, _DASH, _COLON, _OPEN, _CLOSE, _IS, _QUOTES = b'\n -:[]="'

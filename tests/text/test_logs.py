@@ -1,4 +1,4 @@
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timezone
 
 import pytest
 
@@ -277,13 +277,6 @@ def test_zeek_rows_may_end_in_spaces(read):
         ("string", "a", "a "),
     ):
         assert read("zeek", text(kind, cell)) == ([(value,)], [])
-
-
-def test_zeek_times_and_counts_of_a_long_log(read):
-    rows = "".join(f"{1706687990 + n // 9}.{n:06}\t{n % 1500}\n" for n in range(4000))
-    records, _ = read("zeek", f"#fields\tts\tn\n#types\ttime\tcount\n{rows}")
-    first = datetime(2024, 1, 31, 7, 59, 50, tzinfo=UTC)
-    assert records == [(first + timedelta(0, n // 9, n), n % 1500) for n in range(4000)]
 
 
 def test_typed_json(define, read):

@@ -2,7 +2,8 @@ import gzip
 import logging.handlers
 import os
 import socket
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from click.testing import CliRunner
@@ -62,6 +63,17 @@ def test_fields_in_both_engines(line, define):
 def test_other_lines_are_dropped(line, cause, read):
     records, (drop,) = read("syslog", f"-- Boot 5f --\n{line}")
     assert not records and cause in drop.message
+
+
+def test_local_times_in_arrow_follow_the_clock_change(define):
+    oslo = ZoneInfo("Europe/Oslo")
+    module = recordsmith.load_arrow(define(format="syslog", timeZone=oslo.key))
+    for month in (7, 10, 12):
+        first = datetime(2023, month, 27, 4, tzinfo=oslo)
+        times = [first + timedelta(minutes=15 * n) for n in range(800)]
+        data = "".join(f"{time:%b %e %T} box app: x\n" for time in times).encode()
+        table = module.read(data, file_time=WRITTEN).read_all()
+        assert table["time"].to_pylist() == [time.astimezone(UTC) for time in times]
 
 
 def test_a_definition_gives_year_zone_types_and_record_starts(define, read):

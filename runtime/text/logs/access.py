@@ -23,6 +23,7 @@ _ESCAPE_PAIR = re.compile(r"\\.", re.DOTALL)
 _REFERER_AND_AGENT = re.compile(' "([^"]*)(" "([^"]*)(")?)?')
 _ITEM_GAP = re.compile(", *| : ")
 _MOST_TRIES = 64  # of where one value ends
+_LONGEST_TRIED = 1 << 16  # of lines; servers limit each header to an eighth of that
 _load_string = json.JSONDecoder(strict=False).decode
 Spans = list[tuple[int, int]]
 
@@ -165,7 +166,7 @@ class AccessParser(LineParser[Item]):
     ) -> Iterator[tuple[LogEnd, int, Any]]:
         """Each that makes one value longer: its column, its start, and the record."""
         for index, (end, (start, _)) in enumerate(zip(self.ENDS, spans)):
-            tries = _MOST_TRIES if end.rank else 0
+            tries = _MOST_TRIES if end.rank and len(line) <= _LONGEST_TRIED else 0
             for found in islice(end.end.finditer(plain, start), tries):
                 if plain.find('"', start, found.start()) >= 0:
                     break

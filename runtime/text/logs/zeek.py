@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
-from functools import lru_cache, partial
+from functools import partial
 from itertools import accumulate
 from typing import Any, ClassVar
 
 from ...checkpoints import restored_like
 from ...parser import Item
-from ...times import UNIX_EPOCH
 from ..cells import (
     Cell,
     ChoiceCell,
@@ -26,65 +24,17 @@ from ..lines import LineParser, Mismatch
 from ..times import EpochCell
 
 MAX_ZEEK_COLUMNS = 4096
-_MOST_KNOWN = 1024
-_SECOND_TEXTS = [f"{second:02}." for second in range(60)]
-_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 unescape_zeek = byte_unescaper({b"\\": b"\\"})
 CellMaker = Callable[..., Cell]  # takes the options of `Cell`
-
-
-class _CountCell(IntegerCell):
-    """Many columns of a log hold few distinct numbers, and a look-up beats a conversion."""
-
-    def __init__(self, *name: Any, **options: Any) -> None:
-        super().__init__(*name, **options)
-        self._known = dict(self.blanks)
-
-    def read_all(self, cells: Column) -> Column:
-        if len(self._known) < _MOST_KNOWN:
-            with suppress(KeyError):
-                return list(map(self._known.__getitem__, cells))
-        values = super().read_all(cells)
-        if len(self._known) < _MOST_KNOWN:
-            self._known.update(zip(cells, values))
-        return values
-
-
-class _ZeekTimeCell(EpochCell):
-    def convert_all(self, cells: Column) -> Column:
-        """By way of ISO 8601, which Python reads several times faster than a count."""
-        joined = ".".join(cells)
-        shape = f"{joined}.".encode().translate(_DIGITS_AS_ZEROS)
-        if shape != b"0000000000.000000." * len(cells) or set(map(len, cells)) != {17}:
-            return super().convert_all(cells)
-        parts = joined.split(".")
-        seconds = set(parts[::2])
-        if 2 * len(seconds) > len(cells):  # too few share a second
-            return super().convert_all(cells)
-        heads = {
-            text: _minute_text(int(text) // 60) + _SECOND_TEXTS[int(text) % 60]
-            for text in seconds
-        }
-        parts[::2] = map(heads.__getitem__, parts[::2])
-        texts = "".join([*parts, "+00:00"]).split("\n")
-        return list(map(datetime.fromisoformat, texts[1:]))
-
-
-@lru_cache(256)
-def _minute_text(minute: int) -> str:
-    """With the end of the time before it in front."""
-    if minute > 2**33 // 60:  # a float has no microseconds from here on
-        raise ValueError
-    return f"+00:00\n{UNIX_EPOCH + timedelta(minutes=minute):%Y-%m-%dT%H:%M}:"
 
 
 # Zeek's types, as SPL types and cells. All others are text.
 _ZEEK_TYPES: dict[str, tuple[str, CellMaker]] = {
     "bool": ("boolean", partial(ChoiceCell, choices={"T": True, "F": False})),
-    "count": ("uint64", partial(_CountCell, low=0, high=2**64 - 1)),
+    "count": ("uint64", partial(IntegerCell, low=0, high=2**64 - 1)),
     "int": ("int64", partial(IntegerCell, low=-(2**63), high=2**63 - 1)),
-    "port": ("uint16", partial(_CountCell, low=0, high=65535)),
-    "time": ("timestamp(us)", partial(_ZeekTimeCell, precise=False)),
+    "port": ("uint16", partial(IntegerCell, low=0, high=65535)),
+    "time": ("timestamp(us)", partial(EpochCell, precise=False)),
     "interval": ("float64", partial(FloatCell, bits=64)),
     "double": ("float64", partial(FloatCell, bits=64)),
 }
