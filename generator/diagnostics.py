@@ -20,6 +20,7 @@ class Location:
     file: str
     line: int = 0  # 0 where the problem has no line, as in an option
     text: str = ""
+    marked: range = range(0)  # the characters of the text that are at fault
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
@@ -36,13 +37,24 @@ class Diagnostic:
 
     def __str__(self) -> str:
         lines = [f"{self.level}[{self.code}]: {self.message}", f"  --> {self.location}"]
-        if quote := self.location.text.strip().expandtabs(1):
+        if self.location.marked:
+            lines += _underlined(self.location.text, self.location.marked)
+        elif quote := self.location.text.strip().expandtabs(1):
             lines.append(f"   | {quote[:_LONGEST_QUOTE]}")
         if self.help:
             lines.append(f"   = help: {self.help}")
         if self.note:
             lines.append(f"   = note: {self.note}")
         return "\n".join(map(printable, lines))
+
+
+def _underlined(text: str, marked: range) -> list[str]:
+    first = max(0, marked.start - _LONGEST_QUOTE // 2)
+    text = text[first : first + _LONGEST_QUOTE].expandtabs(1)
+    start, stop = (
+        len(printable(text[: at - first])) for at in (marked.start, marked.stop)
+    )
+    return [f"   | {text}", f"   | {' ' * start}{'^' * (stop - start)}"]
 
 
 class DefinitionError(ValueError):

@@ -58,6 +58,8 @@ def _rows(
             if isinstance(item.storage, Bits):
                 bit += item.storage.first
                 size = words.amount(item.storage.width, "bit")
+        if it.value:
+            type = type.replace(", little endian", "").replace(", big endian", "")
         parts = [type]
         if it.size:
             parts.append(f"size {words.extent_words(it.size, most)}")
@@ -66,6 +68,8 @@ def _rows(
             parts.append(f"{each} each" if it.count else each)
         parts += [f"count {words.extent_words(it.count, most)}"] if it.count else []
         parts += [f"if {words.condition_words(it.condition)}"] if it.condition else []
+        parts += [f"computed as {words.condition_words(it.value)}"] if it.value else []
+        parts += [f"valid if {words.condition_words(it.valid)}"] if it.valid else []
         parts += [words.checksum_words(it.checksum)] if it.checksum else []
         shown = f"+{bit // 8}" if anchor else str(bit // 8)
         if bit % 8:

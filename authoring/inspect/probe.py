@@ -9,8 +9,11 @@ from typing import Any, assert_never
 from ...generator.binary.emit.rows.module import render_module
 from ...generator.binary.expressions import (
     Arithmetic,
+    Constant,
     Expression,
+    Fact,
     FieldRef,
+    Item,
     Local,
     Variable,
     evaluate,
@@ -20,17 +23,20 @@ from ...generator.binary.lower.procedures import lower
 from ...generator.binary.model import Condition
 from ...generator.binary.plan.layout import Loop, Path, Run, Slot, anchor_name
 from ...generator.binary.plan.records import Plan, Record
+from ...generator.binary.plan.uses import fact_local, list_of
 from ...generator.binary.program import (
     Anchor,
     Assign,
     Branch,
     Check,
+    Compute,
     Emit,
     Items,
     Keep,
     Load,
     Maybe,
     Procedure,
+    Require,
     Step,
     Stop,
     Tally,
@@ -125,14 +131,29 @@ class Walk:
     def value(self, expression: Expression) -> Any:
         return evaluate(expression, self._leaf)
 
-    def _leaf(self, it: Local | Variable | FieldRef) -> Any:
+    def _leaf(self, it: Local | Variable | FieldRef | Fact | Item) -> Any:
         if isinstance(it, Local):
             return self._locals[it.name]
         if isinstance(it, Variable):
             return self._cells[self._plan.cell(it)]
-        slot = self._record.slot(it)
-        start = self._start(slot)
-        return stored_value(slot, self._data[start : start + slot.codec.storage.size])
+        layout = self._record.layout
+        if isinstance(it, Fact) and it.what != "filled":
+            return self._locals[fact_local(layout, it)]
+        if isinstance(it, Item):
+            assert isinstance(it.index, Constant)
+            loop = list_of(layout, slot := self._record.slot(it.term))
+            start = self._start(loop) + int(it.index.value) * loop.stride + slot.offset
+        else:
+            start = self._start(slot := layout.slots[it.path])
+        size = (
+            self._locals[f"n{slot.anchor}"] if slot.extent else slot.codec.storage.size
+        )
+        raw = self._data[start : start + size]
+        return (
+            set(raw) == {slot.codec.null_fill}
+            if isinstance(it, Fact)
+            else stored_value(slot, raw)
+        )
 
     def _start(self, node: Slot | Loop) -> int:
         return self._locals[anchor_name(node.anchor)] + node.offset
@@ -162,7 +183,15 @@ class Walk:
                         self._note_run(part)
                 case Items():
                     self._items(it)
-                case Check() | Verify() | Keep() | Emit() | Tally():
+                case (
+                    Check()
+                    | Require()
+                    | Compute()
+                    | Verify()
+                    | Keep()
+                    | Emit()
+                    | Tally()
+                ):
                     pass
                 case _:
                     assert_never(it)

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ...generator.binary.expressions import Formula
 from ...generator.binary.model import (
     Compare,
     Condition,
     FieldRef,
+    Logic,
     Operand,
     Variable,
     operands,
@@ -33,16 +35,16 @@ class _Candidate:
     data: bytes
     cells: Sequence[Any]
 
-    def test(self, condition: Condition) -> tuple[bool, list[Compare]]:
+    def test(self, condition: Condition) -> tuple[bool, list[Compare | Formula]]:
         """The result, and the comparisons that decide it."""
-        if isinstance(condition, Compare):
+        if not isinstance(condition, Logic):
             for it in operands(condition):
                 if isinstance(it, FieldRef) and self._raw(it) is None:
                     raise _PastTheEnd(it.name, condition.location)
             return self.probe.holds(condition, self.record, self.data, self.cells), [
                 condition
             ]
-        deciding: list[Compare] = []
+        deciding: list[Compare | Formula] = []
         for term in condition.terms:
             result, comparisons = self.test(term)
             if condition.op == "not":
@@ -72,7 +74,16 @@ class _Candidate:
             f" (0x{value:x})" if plain else ""
         )
 
-    def explain(self, it: Compare) -> str:
+    def explain(self, it: Compare | Formula) -> str:
+        if isinstance(it, Formula):
+            named = dict.fromkeys(operands(it))
+            values = ", ".join(f"`{one.name}` is {self._found(one)}" for one in named)
+            result = (
+                "holds, which a `not` rules out"
+                if self.test(it)[0]
+                else "does not hold"
+            )
+            return f"`{it.text}` {result}" + (f": {values}" if values else "")
         wanted = words.wanted_words(it).removeprefix("= ")
         wanted += f", which is {self._found(it.other)}" if it.other else ""
         found = f"{words.operand_words(it)} is {self._found(it.operand, it.mask)}"

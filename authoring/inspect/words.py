@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from ...generator.binary import model
+from ...generator.binary.expressions import Formula
 from ...generator.binary.fields.codec import Codec
 from ...generator.binary.fields.meanings import Enumerated
 from ...generator.binary.fields.storage import Value
@@ -85,6 +86,8 @@ def wanted_words(comparison: model.Compare) -> str:
 def condition_words(condition: model.Condition | None, inner: bool = False) -> str:
     if condition is None:
         return "always"
+    if isinstance(condition, Formula):
+        return f"`{condition.text}`"
     if isinstance(condition, model.Compare):
         return f"{operand_words(condition)} {wanted_words(condition)}"
     if condition.op == "not":
@@ -100,6 +103,8 @@ def extent_words(extent: model.Extent, most: int) -> str:
     text = (
         f"`{extent.source.name}`{plus('', extent.adjust)}"
         if extent.source
+        else condition_words(extent.formula)
+        if extent.formula
         else "the rest"
     )
     limits = [f"min {extent.min}"] if extent.min else []

@@ -77,6 +77,11 @@ def text_span(data: Vector, start: int, size: int, padding: Vector) -> int:
     end = start
     while end < start + size and load_byte(data, end):
         end += 1
+    return trimmed_span(data, start, end, padding)
+
+
+@inlined
+def trimmed_span(data: Vector, start: int, end: int, padding: Vector) -> int:
     while start < end and load_byte(padding, load_byte(data, end - 1)) & TRIM_END:
         end -= 1
     while start < end and load_byte(padding, load_byte(data, start)) & TRIM_START:

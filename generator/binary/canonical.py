@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from .. import types
 from ..canonical import Node, node, unless
 from . import model
+from .expressions import Formula
+from .expressions.description import describe_formula
 from .read import mapping
 
 
@@ -87,6 +89,8 @@ def _field(it: model.Field) -> Node:
         count=unless(None, it.count and _extent(it.count)),
         condition=unless(None, it.condition and _condition(it.condition)),
         checksum=unless(None, it.checksum and _checksum(it.checksum)),
+        value=unless(None, it.value and _condition(it.value)),
+        valid=unless(None, it.valid and _condition(it.valid)),
     )
 
 
@@ -98,6 +102,7 @@ def _extent(it: model.Extent) -> Node:
         source=unless(None, it.source and _operand(it.source)),
         adjust=unless(0, it.adjust),
         rest=unless(False, it.rest),
+        formula=unless(None, it.formula and _condition(it.formula)),
     )
 
 
@@ -115,6 +120,8 @@ def _checksum(it: model.Checksum) -> Node:
 
 
 def _condition(it: model.Condition) -> Node:
+    if isinstance(it, Formula):
+        return describe_formula(it, _operand)
     if isinstance(it, model.Logic):
         return node("Logic", op=it.op, terms=[_condition(term) for term in it.terms])
     return node(
@@ -130,7 +137,9 @@ def _condition(it: model.Condition) -> Node:
 def _operand(it: model.Operand) -> Node:
     if isinstance(it, model.Variable):
         return _variable(it)
-    return node("FieldRef", path=it.path, codec=it.codec.canonical())
+    return node(
+        "FieldRef", path=it.path, codec=it.codec.canonical(), up=unless(0, it.up)
+    )
 
 
 def _variable(it: model.Variable) -> Node:

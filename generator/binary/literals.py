@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from ..diagnostics import Location, Report
 from ..document import Element
@@ -16,6 +17,8 @@ DECIMAL = r"[+-]?([0-9]{1,400}\.?[0-9]{0,400}|\.[0-9]{1,400})"
 class Problem(Exception):
     """A mistake that ends the reading of one element. Without a code it is reported already."""
 
+    quote: tuple[str, int, int] | None = None  # text, and where to underline it
+
     def __init__(self, code: str = "", message: str = "", help: str = "") -> None:
         self.code, self.message, self.help = code, message, help
 
@@ -25,8 +28,14 @@ def reporting(report: Report, at: Location) -> Iterator[None]:
     try:
         yield
     except Problem as problem:
+        if problem.quote:
+            at = replace(at, text=problem.quote[0], marked=range(*problem.quote[1:]))
         if problem.code:
             report.error(problem.code, problem.message, at, problem.help)
+
+
+def is_integer(text: str) -> bool:
+    return bool(_INTEGER.fullmatch(text.strip()))
 
 
 def read_integer(text: str, allowed: range, what: str) -> int:

@@ -15,15 +15,18 @@ from .expressions import (
     Amount,
     Constant,
     Expression,
+    Formula,
     Placed,
     add,
     joined,
     negation,
+    parts,
     times,
 )
 from .expressions import FieldRef as FieldRef  # noqa: PLC0414
 from .expressions import Operand as Operand  # noqa: PLC0414
 from .expressions import Variable as Variable  # noqa: PLC0414
+from .expressions.formula import every, implied
 from .fields.checksums import Checksum as Checksum  # noqa: PLC0414
 from .fields.codec import Codec
 from .fields.digits import Digits
@@ -74,17 +77,36 @@ class Logic(Placed):
         return negation(terms[0]) if self.op == "not" else joined(self.op, *terms)
 
 
-Condition = Compare | Logic
+Condition = Compare | Logic | Formula
+
+
+def terms_of(condition: Condition | None) -> Iterator[Compare | Formula]:
+    if isinstance(condition, Logic):
+        for term in condition.terms:
+            yield from terms_of(term)
+    elif condition:
+        yield condition
 
 
 def operands(condition: Condition | None) -> Iterator[Operand]:
-    if isinstance(condition, Logic):
-        for term in condition.terms:
-            yield from operands(term)
-    elif condition:
-        yield condition.operand
-        if condition.other:
-            yield condition.other
+    for it in terms_of(condition):
+        if isinstance(it, Formula):
+            yield from (
+                part for part in parts(it.expression) if isinstance(part, Operand)
+            )
+        else:
+            yield from filter(None, (it.operand, it.other))
+
+
+def soundness(condition: Condition) -> Expression | None:
+    """A test that it can be computed, unless it always can. Only conjuncts can fail to."""
+    sound = None
+    for it in reversed(conjuncts(condition)):
+        if isinstance(it, Formula):
+            sound = every(it.sound, implied(it.value, sound))
+        elif sound:
+            sound = implied(it.expression, sound)
+    return sound
 
 
 def conjuncts(condition: Condition | None) -> list[Condition]:
@@ -99,21 +121,24 @@ def all_of(terms: Sequence[Condition]) -> Condition | None:
 
 @dataclass(frozen=True)
 class Extent:
-    """A size or count: in a field, or fixed (`min == max`), or the rest of the record."""
+    """A size or count: in a field, or computed, or fixed (`min == max`), or the rest of the record."""
 
     min: int
     max: int
     source: FieldRef | None = None
     adjust: int = 0
     rest: bool = False
+    formula: Formula | None = None
 
     @property
     def fixed(self) -> bool:
-        return not (self.source or self.rest)
+        return not (self.source or self.rest or self.formula)
 
     @property
     def expression(self) -> Expression | None:
         """None for the rest, which depends on where it stands."""
+        if self.formula:
+            return self.formula.expression
         if self.source:
             return add(Amount(self.source), self.adjust)
         return None if self.rest else Constant(self.min)
@@ -133,6 +158,8 @@ class Field(Placed):
     count: Extent | None = None  # of a list
     condition: Condition | None = None
     checksum: Checksum | None = None
+    value: Formula | None = None  # of a computed field, which takes no bytes
+    valid: Condition | None = None
     description: str = field(default="", compare=False)
 
     @cached_property
@@ -145,6 +172,8 @@ class Field(Placed):
     def item_min_size(self) -> int:
         if isinstance(self.item, Nested):
             return min_size(self.item.fields)
+        if self.value:
+            return 0
         return self.size.min if self.size else self.item.storage.advance
 
     @property
@@ -175,7 +204,8 @@ class Field(Placed):
         )
         if self.count:
             type = types.List(type)
-        return types.optional(type) if self.condition else type
+        absent = self.condition or (self.value and self.value.present)
+        return types.optional(type) if absent else type
 
 
 def min_size(fields: Sequence[Field]) -> int:

@@ -13,7 +13,7 @@ from ...runtime.binary.rules import Fault
 from ..names import identifier
 from .expressions import Cell, Constant, Expression, FieldRef, Local, Variable
 from .plan.dispatch import Tag
-from .plan.layout import Loop, Run, Slot, When
+from .plan.layout import Derived, Loop, Run, Slot, Validity, When
 from .plan.records import Plan, Record
 
 POS, END = Local("pos"), Local("end")  # the record's start, and the end of the data
@@ -93,6 +93,22 @@ class Check:
 
 
 @dataclass(frozen=True)
+class Require:
+    """Test a field's `valid`."""
+
+    rule: Validity
+    if_bad: Stop | Assign
+
+
+@dataclass(frozen=True)
+class Compute:
+    """Give a computed field its value. Without `if_bad` it always has one, or is None."""
+
+    node: Derived
+    if_bad: Stop | Assign | None
+
+
+@dataclass(frozen=True)
 class Verify:
     """Test a checksum of the bytes from `start` to `end`."""
 
@@ -141,7 +157,20 @@ class Tally:
 
 
 Effect = Assign | Keep | Emit
-Step = Effect | Branch | Stop | Anchor | Load | Check | Verify | Items | Maybe | Tally
+Step = (
+    Effect
+    | Branch
+    | Stop
+    | Anchor
+    | Load
+    | Check
+    | Require
+    | Compute
+    | Verify
+    | Items
+    | Maybe
+    | Tally
+)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Short ways to write binary definitions, and one way to run them in each back end."""
 
 from random import Random
+from xml.sax.saxutils import quoteattr as quoted
 
 import recordsmith
 
@@ -18,6 +19,10 @@ def mapping(*attributes):
 
 def field(name, type, attributes="", children=""):
     return f'<field name="{name}" type="{type}" {attributes}>{children}</field>'
+
+
+def computed(name, value, attributes="", children=""):
+    return f'<field name="{name}" value={quoted(value)} {attributes}>{children}</field>'
 
 
 def compare(name, *values, op="equal", of="field", attributes=""):

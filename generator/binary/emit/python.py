@@ -14,34 +14,42 @@ from ..expressions import (
     Amount,
     Arithmetic,
     Between,
+    ByteOf,
     Cell,
+    Conditional,
     Constant,
+    Convert,
     Expression,
+    Fact,
     FieldRef,
+    Fits,
     IsGood,
+    Item,
     Junction,
     Local,
     Not,
     Operand,
     Relation,
     Search,
+    SizeOf,
     Variable,
+    bounds,
 )
 from ..fields.digits import BAD_IN_ROWS
 from ..fields.storage import Storage
 from ..libraries import STRUCT, runtime
-from ..plan.layout import Loop, anchor_name
-from .operators import enclosed, operation
+from ..plan.layout import Loop, Slot, anchor_name
+from .operators import Spell, atom, enclosed, operation
+
+Read = Operand | Fact | Item | Local | Search  # what each emitter reads in its own way
 
 
-def python_text(
-    expression: Expression, leaf: Callable[[Operand | Local | Search], str]
-) -> str:
+def python_text(expression: Expression, leaf: Callable[[Read], str]) -> str:
     def spell(it: Expression) -> str:
         match it:
             case Constant():
                 return constant_text(it)
-            case FieldRef() | Variable() | Local() | Search():
+            case FieldRef() | Variable() | Fact() | Item() | Local() | Search():
                 return leaf(it)
             case Cell(index):
                 return f"cells[{index}]"
@@ -57,7 +65,15 @@ def python_text(
                 members = ", ".join(dict.fromkeys(map(literal, values)))
                 op = "not in" if isinstance(it, Not) else "in"
                 return f"{enclosed(term, spell)} {op} {{{members}}}"
-            case Arithmetic() | Junction() | Not():
+            case Fits(term):
+                return spell(Between(term, *map(Constant, bounds(term))))
+            case Convert(to, term):
+                return f"{to}({spell(term)})"
+            case SizeOf(term):
+                return f"len({spell(term)})"
+            case ByteOf(term, index):
+                return f"{spell(term)}[{spell(index)}]"
+            case Arithmetic() | Junction() | Not() | Conditional():
                 return operation(it, spell)
         assert_never(it)
 
@@ -75,13 +91,27 @@ def strided_head(loop: Loop, count: str) -> str:
     return f"for {anchor_name(loop.item_anchor)} in range({places})"
 
 
+def item_start(loop: Loop, start: str, index: Expression, spell: Spell) -> str:
+    """`start` is where the list's anchor lies."""
+    if isinstance(index, Constant):
+        return plus(start, loop.offset + int(index.value) * loop.stride)
+    return f"{plus(start, loop.offset)} + {atom(index, spell)} * {loop.stride}"
+
+
+def filled_test(slot: Slot, base: str, data: str = "data") -> str:
+    """Whether the slot is all its `nullFill`."""
+    size, fill = slot.codec.storage.size, slot.codec.null_fill or 0
+    filled = constant("NULL", f"{bytes([fill])!r} * {size}")
+    return f"({data}[{plus(base, slot.offset)} : {plus(base, slot.offset + size)}] == {filled})"
+
+
 def struct_method(
     hint: str, order: str, codes: str, method: str = "unpack_from"
 ) -> str:
     return constant(hint, f"{STRUCT.Struct}({(order or '<') + codes!r}).{method}")
 
 
-def load(storage: Storage, base: str, offset: int) -> str:
+def load(storage: Storage, base: str, offset: int, data: str = "data") -> str:
     """The stored value, straight from the data."""
     skipped, storage = storage.narrowed()
     offset += skipped
@@ -89,12 +119,12 @@ def load(storage: Storage, base: str, offset: int) -> str:
     for code in storage.codes:
         at, size = plus(base, offset), calcsize(f"<{code}")
         if code == "B":
-            items.append(f"data[{at}]")
+            items.append(f"{data}[{at}]")
         elif code.endswith("s"):
-            items.append(f"data[{at} : {plus(base, offset + size)}]")
+            items.append(f"{data}[{at} : {plus(base, offset + size)}]")
         else:
             items.append(
-                f"{struct_method('unpack', storage.order, code)}(data, {at})[0]"
+                f"{struct_method('unpack', storage.order, code)}({data}, {at})[0]"
             )
         offset += size
     return storage.stored(items)

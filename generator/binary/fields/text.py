@@ -99,6 +99,9 @@ class Blob(Comparable):
     def load(self, at: str) -> str:
         return f"data, {READING.make_span}({at}, {self.size})"
 
+    def load_varying(self, at: str, size: str) -> str:
+        return f"data, {READING.make_span}({at}, {size})"
+
     def array(self, places: str) -> str:
         return f"{columnar('text').blob_array}({places})"
 
@@ -207,6 +210,10 @@ class Text(Comparable):
     def load(self, at: str) -> str:
         padding = _padding(self.trim, self.trim_start)
         return f"data, {READING.text_span}(data, {at}, {self.size}, {padding})"
+
+    def load_varying(self, at: str, size: str) -> str:
+        padding = _padding(self.trim, self.trim_start)
+        return f"data, {READING.trimmed_span}(data, {at}, {at} + {size}, {padding})"
 
     def array(self, places: str) -> str:
         pads = self.trim, self.trim_start

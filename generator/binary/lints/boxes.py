@@ -14,10 +14,11 @@ from functools import lru_cache
 from itertools import islice, pairwise
 from typing import Any
 
+from ..expressions import Constant, Formula, full_path
 from ..fields.integers import Bits, Bool, Int
 from ..fields.storage import Pins, Storage, Value
 from ..fields.text import Blob, Text
-from ..model import Compare, Condition, Logic, Operand, Variable
+from ..model import Compare, Condition, Operand, Variable, operands, terms_of
 from ..plan.evidence import holds
 from ..plan.layout import Layout, Path
 
@@ -42,17 +43,16 @@ class Context:
         if isinstance(operand, Variable):
             return operand.name, operand.codec.storage
         assert self.layout
-        slot = self.layout.slots[self.within + operand.path]
+        slot = self.layout.slots[full_path(operand, self.within)]
         skipped, storage = slot.codec.storage.narrowed()
         return (slot.anchor, slot.offset + skipped), storage
 
+    def places(self, formula: Formula) -> Hashable:
+        return tuple(map(self.place, operands(formula)))
+
 
 def comparisons(condition: Condition | None) -> Iterator[Compare]:
-    if isinstance(condition, Logic):
-        for term in condition.terms:
-            yield from comparisons(term)
-    elif condition:
-        yield condition
+    return (it for it in terms_of(condition) if isinstance(it, Compare))
 
 
 class _Scale:
@@ -155,6 +155,11 @@ class Space:
             key, bands = self._bands(condition, context)
             bands = self._possible[key] & (bands if wanted else ~bands)
             return [{key: bands}] if bands else []
+        if isinstance(condition, Formula):
+            if isinstance(known := condition.expression, Constant):
+                return [{}] if known.value == wanted else []
+            fact = condition.inside(context.within), context.places(condition)
+            return [{fact: 1 if wanted else _BYTE - 1}]  # of its own, true in one band
         if condition.op == "not":
             return self.boxes(condition.terms[0], context, not wanted)
         every = (condition.op == "and") == wanted

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ...diagnostics import Report
+from ..expressions import Formula, parts
 from ..fields.storage import Value
 from ..model import Compare, Condition, Logic, SetVariable, Store, Variable, operands
 from ..plan.evidence import condition_pins
@@ -75,6 +76,9 @@ def _check_variables(
     report: Report,
 ) -> None:
     used = [it for condition in conditions for it in operands(condition)]
+    for record in _occurring(plan):
+        read_by = (part for it in record.expressions for part in parts(it))
+        used += [it for it in read_by if isinstance(it, Variable)]
     for record in plan.records:
         used += [it.variable for it in record.sources if isinstance(it, FromVariable)]
     read = {it.name for it in used if isinstance(it, Variable)}
@@ -105,6 +109,8 @@ def _check_condition(
 
 
 def _why(condition: Condition) -> str:
+    if isinstance(condition, Formula):
+        return f"no values of its operands pass `{condition.text}`"
     if not isinstance(condition, Compare):
         contradiction = "its parts contradict each other; is it meant to be an `or`?"
         return (

@@ -53,7 +53,7 @@ def _missing(
     condition: model.Condition, record: Record, arrived: int
 ) -> tuple[Expression | None, int]:
     """A test of whether evaluation meets a field that has not arrived, and what surely has if not."""
-    if isinstance(condition, model.Compare):
+    if not isinstance(condition, model.Logic):
         fields = (it for it in model.operands(condition) if isinstance(it, FieldRef))
         reach = max([arrived, *(record.slot(it).reach for it in fields)])
         return Relation(">", add(POS, reach), END) if reach > arrived else None, reach

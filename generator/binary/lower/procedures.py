@@ -265,14 +265,13 @@ class _Lowering:
         plain = (
             structure.fixed and structure.actions == (model.Submit(),) and record.table
         )
-        framed = structure.length or structure.fill or plan.blocks or record.checked
+        framed = structure.length or structure.fill or plan.blocks or record.can_be_bad
         if not ((announced or alone) and plain) or framed or _needs_position(record):
             return None
         size = structure.min_size
         arrived, wanted = subtract(END, POS), add(subtract(STOP, POS), size - 1)
-        count = Arithmetic(
-            "min", *(Arithmetic("//", it, Constant(size)) for it in (arrived, wanted))
-        )
+        one, other = (Arithmetic("//", it, Constant(size)) for it in (arrived, wanted))
+        count = Arithmetic("min", one, other)
         if announced:
             count = Arithmetic("min", count, Cell(plan.announced_cell or 0))
         leave = [

@@ -19,10 +19,11 @@ from ..expressions import (
     add,
     inside,
     joined,
+    negation,
     subtract,
     times,
 )
-from ..model import Extent
+from ..model import Extent, soundness
 from ..plan import layout
 from ..plan.layout import Loop, Run, Slot, When
 from ..plan.records import Plan, Record
@@ -37,9 +38,11 @@ from ..program import (
     Assign,
     Branch,
     Check,
+    Compute,
     Items,
     Load,
     Maybe,
+    Require,
     Step,
     Stop,
 )
@@ -125,7 +128,7 @@ class Walk:
             Assign(LIMIT, add(POS, SIZE) if structure.length else most),
             Assign(AT, add(POS, lead.size)),
         ]
-        if self._record.checked:
+        if self._record.can_be_bad:
             steps.append(Assign(_BAD, Constant(0)))
         steps += [*self._parts(lead), *self._steps(others, _Bounds())]
         return steps if structure.length else [*steps, Assign(SIZE, subtract(AT, POS))]
@@ -134,7 +137,7 @@ class Walk:
         """They wait until the record's end is known."""
         if self._structure.fixed:
             yield from self._parts(self._record.layout.lead)
-        elif self._record.checked:
+        elif self._record.can_be_bad:
             yield Branch(_BAD, [Stop("FAULT", SIZE, _BAD)])
 
     def _steps(self, steps: Sequence[layout.Step], bounds: _Bounds) -> Iterator[Step]:
@@ -142,8 +145,9 @@ class Walk:
         for it in steps:
             match it:
                 case When():
-                    test = inside(it.condition.expression, it.path[:-1])
-                    yield Maybe(it, test, [*self._steps(it.steps, bounds)])
+                    yield from self._optional(it, bounds)
+                case Run() if not it.size:
+                    yield from self._parts(it)
                 case Run():
                     yield Anchor(it.anchor, not read.isdisjoint(it.parts))
                     yield from self._advance(Constant(it.size), bounds)
@@ -160,6 +164,18 @@ class Walk:
                     yield from (Load(it), *self._check(it))
                 case _:
                     assert_never(it)
+
+    def _optional(self, it: When, bounds: _Bounds) -> Iterator[Step]:
+        if sound := soundness(it.condition):
+            message = f"has a `when` of `{'.'.join(it.path)}` that cannot be computed"
+            yield Branch(
+                negation(inside(sound, it.path[:-1])), [self._bad_length(message)]
+            )
+        steps = [*self._steps(it.steps, bounds)]
+        if it in self._record.consulted:
+            yield Assign(flag := Local(f"has{it.anchor}"), Constant(0))
+            steps.insert(0, Assign(flag, Constant(1)))
+        yield Maybe(it, inside(it.condition.expression, it.path[:-1]), steps)
 
     def _advance(self, size: Expression, bounds: _Bounds) -> Iterator[Step]:
         if self._structure.length:
@@ -223,12 +239,20 @@ class Walk:
                 yield self._strided(part, Constant(part.extent.min))
             else:
                 yield from self._check(part)
+        for rule in run.rules:
+            yield Require(
+                rule, self._if_bad(f"`{'.'.join(rule.path)}` fails its `valid`")
+            )
+        for node in filter(self._record.output.__contains__, run.derived):
+            problem = f"`{node.name}` cannot be computed"
+            yield Compute(node, self._if_bad(problem) if node.formula.sound else None)
 
     def _check(self, slot: Slot) -> Iterator[Step]:
         if slot in self._record.checked:
-            message = f"has a bad value: `{slot.name}` {slot.codec.fault}"
-            fault = self._faults.number("bad-value", message)
-            if self._structure.fixed:
-                yield Check(slot, Stop("FAULT", self.size, fault))
-            else:
-                yield Check(slot, Assign(_BAD, joined("or", _BAD, fault)))
+            yield Check(slot, self._if_bad(f"`{slot.name}` {slot.codec.fault}"))
+
+    def _if_bad(self, problem: str) -> Stop | Assign:
+        fault = self._faults.number("bad-value", f"has a bad value: {problem}")
+        if self._structure.fixed:
+            return Stop("FAULT", self.size, fault)
+        return Assign(_BAD, joined("or", _BAD, fault))

@@ -19,7 +19,7 @@ def condition_bits(condition: Condition | None) -> int:
             by_field[term.operand] = max(
                 by_field.get(term.operand, 0), _comparison_bits(term)
             )
-        elif term.op == "or":
+        elif isinstance(term, Logic) and term.op == "or":
             by_field[term] = min(map(condition_bits, term.terms))
     return sum(by_field.values())
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from ...code import plus
+from ..expressions import Expression, Formula, inside
 from ..fields.checksums import Checksum
 from ..fields.codec import Codec
 from ..fields.integers import Int
@@ -92,15 +93,43 @@ class When:
 
 
 @dataclass(eq=False)
+class Derived:
+    """A computed field."""
+
+    path: Path
+    field: Field
+    formula: Formula  # its fields are named from the record's top
+    number: int  # which no anchor has
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.path)
+
+
+@dataclass(eq=False)
+class Validity:
+    """A field's `valid`."""
+
+    path: Path
+    condition: Condition
+
+    @property
+    def test(self) -> Expression:
+        return inside(self.condition.expression, self.path[:-1])
+
+
+@dataclass(eq=False)
 class Run:
-    """Neighbours of fixed size."""
+    """Neighbours of fixed size, and what can be computed once they are read. It may have no bytes."""
 
     anchor: int
     size: int = 0
     parts: list[Slot | Loop] = field(default_factory=list)
+    derived: list[Derived] = field(default_factory=list)
+    rules: list[Validity] = field(default_factory=list)
 
 
-Node = Slot | Nest | Loop | When
+Node = Slot | Nest | Loop | When | Derived
 Step = Run | Slot | Loop | When
 
 
@@ -127,7 +156,7 @@ def walk(node: Node) -> Iterator[Node]:
     if isinstance(node, Nest):
         for member in node.members:
             yield from walk(member)
-    elif not isinstance(node, Slot):
+    elif not isinstance(node, Slot | Derived):
         yield from walk(node.item)
 
 
@@ -168,7 +197,7 @@ class _Builder:
         self, it: Field, path: Path, trailing: int, steps: list[Step]
     ) -> Node:
         if not it.condition:
-            return self._repeated(it, path, trailing, steps)
+            return self._tested(it, path, trailing, steps)
         anchor = next(self._anchors)
         inner: list[Step] = []
         when = When(
@@ -177,10 +206,21 @@ class _Builder:
             it.condition,
             anchor,
             inner,
-            self._repeated(it, path, trailing, inner),
+            self._tested(it, path, trailing, inner),
         )
         steps.append(when)
         return when
+
+    def _tested(self, it: Field, path: Path, trailing: int, steps: list[Step]) -> Node:
+        node: Node
+        if it.value:
+            node = Derived(path, it, it.value.inside(path[:-1]), next(self._anchors))
+            self._run(steps).derived.append(node)
+        else:
+            node = self._repeated(it, path, trailing, steps)
+        if it.valid:
+            self._run(steps).rules.append(Validity(path, it.valid))
+        return node
 
     def _repeated(
         self, it: Field, path: Path, trailing: int, steps: list[Step]

@@ -13,6 +13,7 @@ from ...canonical import fingerprint
 from ...records import SINGLE, Classes, Table
 from .. import model
 from ..canonical import describe_parser
+from ..expressions import Expression, full_path
 from ..fields.digits import Digits
 from ..fields.storage import Value
 from ..fields.times import WrittenTime
@@ -26,8 +27,19 @@ from .evidence import (
     record_bits,
     record_pins,
 )
-from .layout import Layout, Loop, Node, Run, Slot, When, lay_out, walk, walk_steps
+from .layout import (
+    Layout,
+    Loop,
+    Node,
+    Run,
+    Slot,
+    Step,
+    lay_out,
+    walk,
+    walk_steps,
+)
 from .search import Search, any_of, with_successor
+from .uses import derived_expressions, nodes_read, step_expressions
 
 STRONG_SYNC_BITS = 32
 _USUAL_SIZE = 256  # a record up to this size is never doubted for its length alone
@@ -57,7 +69,7 @@ class Record:
         return self.structure.name
 
     def slot(self, reference: model.FieldRef, within: tuple[str, ...] = ()) -> Slot:
-        return self.layout.slots[within + reference.path]
+        return self.layout.slots[full_path(reference, within)]
 
     @cached_property
     def output(self) -> set[Node]:
@@ -78,7 +90,8 @@ class Record:
     @cached_property
     def read(self) -> set[Node]:
         """The nodes that anything needs, once the structure is detected."""
-        return self.output | self.steering
+        lists = (it for it in self.consulted if isinstance(it, Loop))
+        return {*self.output, *self.steering, *lists}
 
     @cached_property
     def steering(self) -> set[Slot]:
@@ -95,18 +108,29 @@ class Record:
             if it and it.source:
                 references.append(it.source)
         yield from map(self.slot, references)
-        for step in walk_steps(self.layout.steps):
-            if isinstance(step, When):
-                named = (
-                    it
-                    for it in model.operands(step.condition)
-                    if isinstance(it, model.FieldRef)
-                )
-                yield from (self.slot(it, step.path[:-1]) for it in named)
-            elif not isinstance(step, Run) and step.extent and step.extent.source:
-                yield self.slot(step.extent.source, step.path[:-1])
-            elif isinstance(step, Slot) and step.field.checksum:
-                yield step
+        yield from (it for it in self.consulted if isinstance(it, Slot))
+        yield from (it for it in self.layout.slots.values() if it.field.checksum)
+
+    @cached_property
+    def expressions(self) -> list[Expression]:
+        """All that the walk over its fields evaluates."""
+        steps = walk_steps(self.layout.steps)
+        own = [it for step in steps for it in step_expressions(step)]
+        return [*own, *derived_expressions(self.output)]
+
+    @cached_property
+    def consulted(self) -> set[Node]:
+        return set(nodes_read(self.layout, self.expressions))
+
+    def _tests_values(self, steps: Sequence[Step]) -> bool:
+        runs = [it for it in walk_steps(steps) if isinstance(it, Run)]
+        derived = (it for run in runs for it in run.derived if it in self.output)
+        return any(run.rules for run in runs) or any(it.formula.sound for it in derived)
+
+    @cached_property
+    def can_be_bad(self) -> bool:
+        """Whether any of its values can drop it."""
+        return bool(self.checked) or self._tests_values(self.layout.steps)
 
     @property
     def emits(self) -> int:
@@ -120,7 +144,7 @@ class Record:
         return doubt_after(self.structure, self.layout, self.emits, digits)
 
     def has_checks(self, loop: Loop) -> bool:
-        return not self.checked.isdisjoint(walk(loop))
+        return not self.checked.isdisjoint(walk(loop)) or self._tests_values(loop.steps)
 
 
 @dataclass(frozen=True)

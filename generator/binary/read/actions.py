@@ -12,9 +12,8 @@ from ..fields.storage import Value
 from ..literals import Problem, integer_attribute, reporting
 from ..model import Action, Expect, Length, SetVariable, Store, Submit, Variable
 from .codec import MAX_RECORD
-from .conditions import require_comparable
-from .fields import read_limits
-from .scope import Scope, look_up
+from .extents import read_limits
+from .scope import Scope, look_up, require_comparable
 
 MAX_ANNOUNCED = (1 << 32) - 1
 

@@ -9,8 +9,7 @@ from ...document import Element
 from ...vocabulary import is_true
 from ..literals import Problem, integer_attribute, reporting
 from ..model import Block, Definition, FieldRef, Total
-from .conditions import require_comparable
-from .scope import Scope, look_up, select
+from .scope import Scope, look_up, require_comparable, select
 
 
 def read_block(

@@ -18,7 +18,7 @@ from ..fields.meanings import Enumerated, Scaled
 from ..fields.storage import Declaration, Meaning, Spelling, Storage
 from ..fields.text import Filler, Text, Utf16
 from ..fields.times import Counted, WrittenTime
-from ..literals import Problem, integer_attribute
+from ..literals import Problem, integer_attribute, is_integer
 
 MAX_RECORD = 256 << 20
 # The attributes that only some types take. The vendor allows a byte order on any.
@@ -64,7 +64,7 @@ def read_field_codec(element: Element, defaults: Mapping[str, str]) -> Codec:
     if name == "ipv4":
         settings["endian"] = element.get("endian", "big")
     storage = _read_storage(element, spelling, _read_size(element, spelling), settings)
-    codec = Codec(storage, _read_meaning(element, name, storage))
+    codec = Codec(storage, read_meaning(element, name, storage))
     if "null" in element.attributes:
         if storage.domain not in ("int", "float") and not isinstance(storage, Text):
             message = f"this `{name}` cannot have a `null`"
@@ -92,7 +92,7 @@ def read_variable_codec(element: Element, defaults: Mapping[str, str]) -> Codec:
         raise Problem(
             "not-applicable", "a variable cannot be UTF-16", "give it an `encoding`"
         )
-    return Codec(storage, _read_meaning(element, name, storage))
+    return Codec(storage, read_meaning(element, name, storage))
 
 
 def _spelling(element: Element, name: str, known: list[str]) -> Spelling:
@@ -124,7 +124,7 @@ def _read_size(element: Element, spelling: Spelling) -> int:
             raise Problem("bad-size", f"a field of type `{name}` needs a `size`")
         return own
     can_vary = "sizeField" in spelling.attributes
-    if given != ["size"] or (element.get("size").strip() == "rest" and can_vary):
+    if given != ["size"] or (can_vary and not is_integer(element.get("size"))):
         return 0
     size = integer_attribute(element, "size", 0, 1, MAX_RECORD)
     if own and size != own:
@@ -149,7 +149,7 @@ def _read_storage(
     return storage.declared(Declaration(element, name, size, big, encoding, settings))
 
 
-def _read_meaning(element: Element, name: str, storage: Storage) -> Meaning | None:
+def read_meaning(element: Element, name: str, storage: Storage) -> Meaning | None:
     given = [
         it
         for it in ("scale", "decimals", "unit", "pattern")

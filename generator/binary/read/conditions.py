@@ -1,4 +1,4 @@
-"""From `<condition>` elements to conditions."""
+"""From `when` attributes and `<condition>` elements to conditions."""
 
 from __future__ import annotations
 
@@ -6,13 +6,14 @@ import re
 
 from ...diagnostics import Report, suggest
 from ...document import Element
+from ..expressions.operations import MIRRORED
 from ..fields.codec import Codec
-from ..fields.meanings import Enumerated
 from ..literals import Problem, read_integer, reporting
 from ..model import Compare, Condition, Logic, Operand
-from .scope import Scope
+from .formulas import read_test
+from .formulas.reader import MAX_COMPARISONS
+from .scope import Scope, require_comparable
 
-MAX_COMPARISONS = 1024
 _DOCUMENTED = {
     "equal": "==",
     "notEqual": "!=",
@@ -28,7 +29,23 @@ _OPERATORS |= {"equals": "==", "eq": "==", "unequal": "!=", "ne": "!="}
 for _word, _op in (("less", "<"), ("greater", ">")):
     _OPERATORS |= {f"{_word}than": _op, f"{_word[0]}t": _op, f"{_word[0]}e": f"{_op}="}
     _OPERATORS |= {f"{_word}orequal": f"{_op}=", f"{_word}thanorequal": f"{_op}="}
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+def has_when(element: Element) -> bool:
+    return "when" in element.attributes or bool(element.first("condition"))
+
+
+def read_when(element: Element, scope: Scope, report: Report) -> Condition | None:
+    """Of a structure, group or field. None if it has none, or once its mistakes are reported."""
+    if "when" not in element.attributes:
+        return read_condition(element.first("condition"), scope, report)
+    with reporting(report, element.location):
+        if element.first("condition"):
+            raise Problem(
+                "bad-condition", "`when` and `<condition>` exclude each other"
+            )
+        return read_test(element, "when", scope)
+    return None
 
 
 def read_condition(
@@ -108,7 +125,7 @@ def _read_comparison(
     if len(values) < len(literals):
         raise Problem()
     if element.children[0].tag == "value":
-        op = _MIRRORED.get(op, op)
+        op = MIRRORED.get(op, op)
     return Compare(op, operand, tuple(values), mask=mask, location=element.location)
 
 
@@ -141,19 +158,3 @@ def _read_mask(element: Element, codec: Codec) -> int | None:
             "not-applicable", "`mask` is for comparing an unsigned integer with values"
         )
     return read_integer(element.get("mask"), storage.range, "`mask`")
-
-
-def _kind(codec: Codec) -> tuple[object, ...]:
-    """Stored values of one kind stand for the same thing."""
-    storage = codec.storage
-    meaning = None if isinstance(codec.meaning, Enumerated) else codec.meaning
-    if storage.domain == "bytes":
-        return storage.type, getattr(storage, "encoding", "")
-    return storage.domain.replace("float", "int"), meaning
-
-
-def require_comparable(one: Operand, other: Operand) -> None:
-    if _kind(one.codec) != _kind(other.codec):
-        first, second = (f"`{it.name}` ({it.codec.type.spl})" for it in (one, other))
-        help = "they need the same kind of type, and the same encoding, scale, unit and epoch"
-        raise Problem("type-mismatch", f"{first} does not go with {second}", help)

@@ -12,7 +12,7 @@ from ..literals import Problem, integer_attribute, reporting
 from .actions import read_actions, read_length, read_variable_value
 from .blocks import read_block
 from .codec import MAX_RECORD, is_big, read_encoding, read_variable_codec
-from .conditions import read_condition
+from .conditions import has_when, read_when
 from .fields import FieldReader
 from .scope import Scope, look_up, members
 from .vocabulary import DEFAULTS
@@ -120,12 +120,12 @@ class DefinitionReader:
         return None
 
     def _group(self, element: Element) -> model.Group:
-        name, condition = element.get("name"), element.first("condition")
-        if condition is None:
-            message = f"the group `{name}` needs a `<condition>`"
+        name = element.get("name")
+        if not has_when(element):
+            message = f"the group `{name}` needs a `when` or a `<condition>`"
             self._report.error("bad-condition", message, element.location)
         scope = Scope({}, self.variables, what="group")
-        read = read_condition(condition, scope, self._report)
+        read = read_when(element, scope, self._report)
         return model.Group(name, read, location=element.location)
 
     def _in_dependency_order(self) -> list[str]:
@@ -169,8 +169,9 @@ class DefinitionReader:
             **self._defaults(element),
         }
         broken = set(base.broken if base else ())
+        scope = Scope({}, self.variables, name=element.get("name"))
         reader = FieldReader(
-            settings, self.variables, self._nested, self._max_record, self._report
+            settings, self._nested, self._max_record, self._report, scope
         )
         fields = reader.read(
             element.all("field"), base.structure.fields if base else (), broken
@@ -189,12 +190,12 @@ class DefinitionReader:
             raise Problem(
                 "too-large", f"the document has more than {MAX_FIELDS} fields"
             )
-        scope = Scope({**members(fields), **dict.fromkeys(broken)}, self.variables)
+        scope = replace(scope, fields={**members(fields), **dict.fromkeys(broken)})
         leading = replace(scope, leading_only=True)
         structure = model.Structure(
             element.get("name"),
             fields,
-            condition=read_condition(element.first("condition"), leading, self._report),
+            condition=read_when(element, leading, self._report),
             actions=read_actions(element.first("action"), scope, self._report),
             length=base.structure.length if base else None,
             description=element.get("description"),
@@ -256,6 +257,11 @@ class DefinitionReader:
         if structure.submits > MAX_SUBMITS:
             message = f"`{name}` submits more than {MAX_SUBMITS} times"
             raise Problem("too-large", message)
+        if structure.submits > 1 and _computes_in_lists(structure.fields):
+            message = (
+                f"`{name}` has computed fields in a list, so it can submit only once"
+            )
+            raise Problem("not-applicable", message)
         if structure.submits > 1 and not structure.fixed:
             raise Problem(
                 "not-applicable",
@@ -278,7 +284,7 @@ class DefinitionReader:
                     raise Problem("not-applicable", message)
         settled = []
         for it in read:
-            tested = self._elements[it.name].first("condition") or it.group
+            tested = has_when(self._elements[it.name]) or it.group
             detected = bool(tested) or not (it.name in lenders or it.name in announced)
             settled.append(replace(it, detected=detected))
             if (detected or it.name in announced) and not self._report.errors:
@@ -331,6 +337,15 @@ class DefinitionReader:
             confirm = integer_attribute(sync, "confirm", definition.confirm, 0, 1000)
             return replace(definition, sync=tuple(names), confirm=confirm)
         return definition
+
+
+def _computes_in_lists(fields: tuple[model.Field, ...], listed: bool = False) -> bool:
+    return any(
+        _computes_in_lists(it.item.fields, listed or bool(it.count))
+        if isinstance(it.item, model.Nested)
+        else listed and it.value
+        for it in fields
+    )
 
 
 def _spellings(element: Element, what: str) -> set[str]:

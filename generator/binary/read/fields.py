@@ -11,9 +11,11 @@ from ...vocabulary import is_true
 from ..fields.codec import Codec
 from ..fields.integers import Bits, Int
 from ..literals import Problem, integer_attribute, reporting
-from ..model import Checksum, Extent, Field, Nested, Variable, min_size
-from .codec import MAX_RECORD, read_field_codec
-from .conditions import read_condition
+from ..model import Checksum, Field, Nested, min_size
+from .codec import read_field_codec
+from .computed import read_computed, with_valid
+from .conditions import read_when
+from .extents import folded, read_extent
 from .scope import Member, Scope, members
 from .unused import warn_of_unused
 
@@ -25,6 +27,8 @@ _ON_NESTED = (
     "adjust",
     "min",
     "max",
+    "when",
+    "valid",
     "description",
 )
 _CHECKSUMS = {
@@ -37,29 +41,23 @@ _CHECKSUMS = {
         xor_out=0xFFFFFFFF,
     ),
 }
+_COMPUTED = Nested("", ())  # stands in until the names in a `value` can be looked up
 _CRC_PARAMETERS = ("polynomial", "reflect", "init", "xorOut")
-
-
-def read_limits(element: Element, least: int, most: int) -> Extent:
-    low = integer_attribute(element, "min", least, 0, most)
-    high = integer_attribute(element, "max", most, low, most)
-    adjust = integer_attribute(element, "adjust", 0, -MAX_RECORD, MAX_RECORD)
-    return Extent(low, high, adjust=adjust)
 
 
 @dataclass
 class FieldReader:
     defaults: Mapping[str, str]
-    variables: Mapping[str, Variable | None]
     nested: Callable[[str], Nested]
     max_record: int
     report: Report
+    scope: Scope  # of the structure, before it has fields
 
     def read(
         self, elements: Sequence[Element], inherited: Sequence[Field], broken: set[str]
     ) -> tuple[Field, ...]:
         """The inherited fields and the own. Names of those with a mistake go to `broken`."""
-        fields = list(inherited)
+        fields, elements = list(inherited), [folded(it) for it in elements]
         known: dict[str, Member | None] = {**members(fields), **dict.fromkeys(broken)}
         places = {field.name: field.location for field in fields}
         for element, item in zip(elements, self._items(elements)):
@@ -75,8 +73,9 @@ class FieldReader:
             count = len(fields)
             with reporting(self.report, element.location):
                 if item:
-                    scope = Scope(known, self.variables, what="earlier field")
-                    fields.append(self._field(element, item, scope, fields))
+                    scope = replace(self.scope, fields=known, what="earlier field")
+                    field = self._field(element, item, scope, fields)
+                    fields.append(with_valid(field, element, scope))
                     known.update(members(fields[-1:]))
             if len(fields) == count:
                 known[name] = None
@@ -94,6 +93,8 @@ class FieldReader:
     def _item(self, element: Element) -> Codec | Nested:
         if not element.get("name") and element.get("type").strip() != "filler":
             raise Problem("missing-attribute", "`<field>` needs the attribute `name`")
+        if "value" in element.attributes:
+            return _COMPUTED
         if "structure" not in element.attributes:
             if "type" not in element.attributes:
                 raise Problem(
@@ -116,6 +117,8 @@ class FieldReader:
         pending: list[tuple[int, Codec, Bits]] = []
         used = 0
         for index, item in enumerate([*items, None]):
+            if item is _COMPUTED:
+                continue
             if isinstance(item, Codec) and isinstance(bits := item.storage, Bits):
                 pending.append((index, item, replace(bits, first=used)))
                 used += bits.width
@@ -143,13 +146,18 @@ class FieldReader:
         scope: Scope,
         before: Sequence[Field],
     ) -> Field:
-        size, count = (self._extent(element, what, scope) for what in ("size", "count"))
+        if item is _COMPUTED:
+            return read_computed(element, scope, self.report)
+        size, count = (
+            read_extent(element, what, scope, self.max_record)
+            for what in ("size", "count")
+        )
         field = Field(
             "" if element.get("type").strip() == "filler" else element.get("name"),
             item,
             size,
             count,
-            read_condition(element.first("condition"), scope, self.report),
+            read_when(element, scope, self.report),
             description=element.get("description"),
             location=element.location,
         )
@@ -183,26 +191,6 @@ class FieldReader:
         if checksum := element.first("checksum"):
             field = replace(field, checksum=_read_checksum(checksum, field, before))
         return field
-
-    def _extent(self, element: Element, what: str, scope: Scope) -> Extent | None:
-        text, source = (
-            element.attributes.get(what),
-            element.attributes.get(f"{what}Field"),
-        )
-        if source is not None:
-            if text is not None:
-                raise Problem(
-                    "bad-size", f"`{what}` and `{what}Field` exclude each other"
-                )
-            return replace(
-                read_limits(element, 0, self.max_record), source=scope.number_of(source)
-            )
-        if text is not None and text.strip() == "rest":
-            return replace(read_limits(element, 0, self.max_record), rest=True)
-        if text is None or what == "size":
-            return None
-        count = integer_attribute(element, "count", 0, 1, self.max_record)
-        return Extent(count, count)
 
 
 def _read_checksum(element: Element, field: Field, before: Sequence[Field]) -> Checksum:

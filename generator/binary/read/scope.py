@@ -9,8 +9,9 @@ from typing import TypeVar
 
 from ...diagnostics import suggest
 from ..fields.codec import Codec
+from ..fields.meanings import Enumerated
 from ..literals import Problem
-from ..model import Field, FieldRef, Nested, Variable
+from ..model import Field, FieldRef, Nested, Operand, Variable
 
 _T = TypeVar("_T")
 
@@ -75,6 +76,9 @@ class Scope:
     variables: Mapping[str, Variable | None]
     leading_only: bool = False  # only fields at a fixed offset
     what: str = "field"
+    name: str = ""  # of the structure
+    outer: Scope | None = None  # of the structure that it is nested in
+    unbound: set[str] | None = None  # takes the names that an outer one may have
 
     def variable(self, name: str) -> Variable:
         return look_up(self.variables, name, "variable")
@@ -86,6 +90,9 @@ class Scope:
             raise Problem(
                 "unusable-field", f"`{name}` is not a single value that is always there"
             )
+        if field.value:
+            message = f"`{name}` is computed, so only an expression can read it"
+            raise Problem("unusable-field", message)
         if not field.item.storage.domain:
             raise Problem("unusable-field", f"a field like `{name}` can only be output")
         if self.leading_only and member.offset is None:
@@ -106,3 +113,19 @@ class Scope:
         if reference.codec.meaning or reference.codec.nullable:
             raise Problem("type-mismatch", f"`{name}` is not a plain integer")
         return reference
+
+
+def _kind(codec: Codec) -> tuple[object, ...]:
+    """Stored values of one kind stand for the same thing."""
+    storage = codec.storage
+    meaning = None if isinstance(codec.meaning, Enumerated) else codec.meaning
+    if storage.domain == "bytes":
+        return storage.type, getattr(storage, "encoding", "")
+    return storage.domain.replace("float", "int"), meaning
+
+
+def require_comparable(one: Operand, other: Operand) -> None:
+    if _kind(one.codec) != _kind(other.codec):
+        first, second = (f"`{it.name}` ({it.codec.type.spl})" for it in (one, other))
+        help = "they need the same kind of type, and the same encoding, scale, unit and epoch"
+        raise Problem("type-mismatch", f"{first} does not go with {second}", help)

@@ -12,6 +12,7 @@ def _needed(description: str) -> Attribute:
 
 _NAME = {"name": _needed("The name.")}
 _DESCRIPTION = {"description": Attribute("Ours. Becomes a docstring.")}
+_WHEN = {"when": Attribute("Ours. The condition, as an expression: tag == 0x11.")}
 _ENCODING = {"encoding": Attribute("Ours. Of text: utf-8, utf-16, cp037, latin-1 ...")}
 DEFAULTS = {
     "endian": Attribute(
@@ -87,7 +88,14 @@ _FIELD = Rule(
             + "."
         ),
         "structure": Attribute("Ours. In place of a type: the structure nested here."),
-        "size": Attribute("In bytes. Ours: rest fills the record's length."),
+        "size": Attribute(
+            "In bytes. Ours: an expression, or rest for what is left of the record."
+        ),
+        "when": Attribute("Ours. An expression; the field is there only if it holds."),
+        "valid": Attribute("Ours. An expression; the value is bad unless it holds."),
+        "value": Attribute(
+            "Ours. An expression that computes the field, which takes no bytes."
+        ),
         "bits": Attribute("Ours. Makes it a bit field of this width."),
         **DEFAULTS,
         "trimStart": Attribute(
@@ -105,7 +113,9 @@ _FIELD = Rule(
         "null": Attribute("Ours. The value that means None."),
         "nullFill": Attribute("Ours. The byte that fills the field when it is None."),
         "sizeField": Attribute("Ours. The earlier field that has the size."),
-        "count": Attribute("Ours. Makes it a list of this many, or rest."),
+        "count": Attribute(
+            "Ours. Makes it a list of this many: a number, an expression or rest."
+        ),
         "countField": Attribute(
             "Ours. Makes it a list; the earlier field that has the count."
         ),
@@ -188,6 +198,7 @@ _STRUCTURE = Rule(
     "The layout of a record, and how to recognise it.",
     {
         **_NAME,
+        **_WHEN,
         "base": Attribute("The structure whose fields come first."),
         "group": Attribute("The group whose condition must hold too."),
         **DEFAULTS,
@@ -270,7 +281,7 @@ STRUCTURES = Rule(
         "group": Rule(
             "Group",
             "A condition on variables that several structures share.",
-            _NAME,
+            {**_NAME, **_WHEN},
             {"condition": _CONDITION},
             single=("condition",),
         ),

@@ -22,7 +22,7 @@ from ..model import (
     conjuncts,
     operands,
 )
-from ..plan.layout import Loop, Nest, Node, Path, Slot, When, walk_steps
+from ..plan.layout import Derived, Loop, Nest, Node, Path, Slot, When, walk_steps
 from ..plan.records import Plan, Record
 from .values import ValueMaker
 
@@ -197,6 +197,8 @@ class RecordMaker:
     def _value(self, node: Node, type: types.Type) -> Any:
         if isinstance(node, Slot):
             return self._scalar(node)
+        if isinstance(node, Derived):
+            return None  # the encoder has no use for it
         if isinstance(node, Nest):
             return self._tuple(node.members, type)
         if isinstance(node, Loop):

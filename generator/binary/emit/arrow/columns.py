@@ -9,12 +9,13 @@ from ....code import Code, constant
 from ....names import Namespace
 from ....records import Table
 from ....render import arrow_type, literal
+from ...expressions import Constant
 from ...fields.codec import Codec
 from ...fields.storage import Storage
 from ...fields.text import Blob, Text
 from ...libraries import FOUND, NUMBERS, SPELLING, columnar
 from ...model import Variable
-from ...plan.layout import Loop, Nest, Node, Slot, When, anchor_name
+from ...plan.layout import Derived, Loop, Nest, Node, Slot, When, anchor_name, walk
 from ...plan.records import Plan, Record
 from ...read.mapping import (
     FromConstant,
@@ -27,8 +28,10 @@ from ...read.mapping import (
 )
 from ..kinds import kind_table, kind_text
 from ..python import text_function
+from .expressions import as_word
 
 _GATHER, _NESTING = columnar("gather"), columnar("nesting")
+_COMPUTED = columnar("computed")
 
 
 @dataclass
@@ -48,6 +51,7 @@ class _Rows:
     count: str
     level: Loop | None = None
     anchors: tuple[tuple[int, str], ...] = ()  # those that need no marks
+    there: str = ""  # the flags of the optional field that they lie in
 
 
 @dataclass(frozen=True)
@@ -233,6 +237,8 @@ class ColumnEmitter:
             return self._scalar(
                 node.codec, _Places(self._anchor(rows, node.anchor), node.offset, size)
             )
+        if isinstance(node, Derived):
+            return self._derived(node, rows)
         if isinstance(node, Nest):
             members = (
                 f"{it.path[-1]!r}: {self._node(it, rows)}" for it in node.members
@@ -240,8 +246,15 @@ class ColumnEmitter:
             return f"{_NESTING.struct_array}({rows.count}, {{{', '.join(members)}}})"
         if isinstance(node, When):
             self.has_holes = True
-            return f"{_NESTING.null_unless}({self._mark(rows, f'has{node.anchor}')}, {self._node(node.item, rows)})"
-        if node.extent.fixed and node.stride:
+            rows = replace(rows, there=self._mark(rows, f"has{node.anchor}"))
+            return (
+                f"{_NESTING.null_unless}({rows.there}, {self._node(node.item, rows)})"
+            )
+        computes = any(isinstance(it, Derived) for it in walk(node))
+        if node.extent.fixed and node.stride and computes and rows.there:
+            counts = f"{rows.there} * {node.extent.min}"  # absent items have no marks
+            offsets = self._let("offsets", f"{_NESTING.list_offsets}({counts})")
+        elif node.extent.fixed and node.stride:
             offsets = self._let(
                 "offsets", f"{_NESTING.even_offsets}({rows.count}, {node.extent.min})"
             )
@@ -250,7 +263,9 @@ class ColumnEmitter:
                 "offsets",
                 f"{_NESTING.list_offsets}({self._mark(rows, f'n{node.anchor}')})",
             )
-        items = replace(rows, count=f"int({offsets}[-1])", level=node, anchors=())
+        items = replace(
+            rows, count=f"int({offsets}[-1])", level=node, anchors=(), there=""
+        )
         if node.stride:
             places = f"{_NESTING.spread}({self._anchor(rows, node.anchor)}, {node.offset}, {offsets}, {node.stride})"
             items = replace(
@@ -338,8 +353,38 @@ class ColumnEmitter:
             return replace(storage, size=0).array(f"found.kept({self._field}, {words})")
         if storage.domain == "float":
             words += ".view(np.float64)"
-        array = f"{NUMBERS.converted_array}({words}, {arrow_type(storage.type)})"
-        return codec.meaning.array(array, storage) if codec.meaning else array
+        return _column_of(codec, words)
+
+    def _derived(self, node: Derived, rows: _Rows) -> str:
+        formula = node.formula
+        match formula.value:
+            case Constant(bytes(value)):
+                values = f"{_COMPUTED.constant_places}(found, {self._field}, {value!r}, {rows.count})"
+            case Constant(value):
+                number = as_word(int(value)) if isinstance(value, int) else value
+                values = f"np.full({rows.count}, {literal(number)})"
+            case _:
+                values = self._mark(rows, f"word{node.number}", wide=True)
+                if formula.domain == "bytes":
+                    values = f"{_COMPUTED.span_places}(found, {self._field}, {values})"
+                elif formula.domain == "float":
+                    values += ".view(np.float64)"
+        array = _column_of(formula.codec, values)
+        if not formula.present:
+            return array
+        return (
+            f"{_NESTING.null_unless}({self._mark(rows, f'has{node.number}')}, {array})"
+        )
+
+
+def _column_of(codec: Codec, values: str) -> str:
+    """From a vector of stored numbers, or the places of bytes."""
+    storage = codec.storage
+    if isinstance(storage, Text | Blob):
+        array = storage.array(values)
+    else:
+        array = f"{NUMBERS.converted_array}({values}, {arrow_type(storage.type)})"
+    return codec.meaning.array(array, storage) if codec.meaning else array
 
 
 def _without_size(codec: Codec) -> Codec:

@@ -8,34 +8,55 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import assert_never
 
-from ....code import constant
+from ....code import constant, plus
 from ...expressions import (
     Among,
     Amount,
     Arithmetic,
     Between,
+    ByteOf,
     Cell,
+    Conditional,
     Constant,
+    Convert,
     Expression,
+    Fact,
     FieldRef,
+    Fits,
     IsGood,
+    Item,
     Junction,
     Local,
     Not,
     Relation,
     Search,
+    SizeOf,
     Variable,
     add,
+    bounds,
     domain,
 )
 from ...fields.digits import BAD_IN_KERNELS
 from ...fields.storage import Comparable, Storage, Value
-from ...libraries import KERNELS, READING
+from ...fields.text import Blob, Text
+from ...libraries import KERNELS, READING, columnar
+from ...plan.layout import anchor_name
 from ...plan.records import Plan, Record
+from ...plan.uses import fact_local, list_of
 from ..operators import enclosed, operation
-from ..python import constant_text
+from ..python import constant_text, item_start
 
 _LONGEST_OR = 8
+_COMPUTED = columnar("computed")
+# The operators that differ where a uint64 takes part, or that must not be taken never to wrap.
+_ON_WORDS = {
+    "+": KERNELS.wrapping_sum,
+    "-": _COMPUTED.wrapping_difference,
+    "*": KERNELS.wrapping_product,
+    "//": _COMPUTED.unsigned_quotient,
+    "%": _COMPUTED.unsigned_remainder,
+    ">>": KERNELS.shift_right,
+}
 
 
 def as_word(number: int) -> int:
@@ -43,9 +64,16 @@ def as_word(number: int) -> int:
 
 
 def is_uint64(it: Expression) -> bool:
-    if isinstance(it, FieldRef | Variable):
-        return domain(it) == "int" and it.codec.storage.range.stop > 1 << 63
-    return isinstance(it, Arithmetic) and it.op == "&" and is_uint64(it.left)
+    return domain(it) == "int" and bounds(it)[1] >= 1 << 63
+
+
+def _needs_words(it: Arithmetic) -> bool:
+    terms = (it.left, it.right)
+    if not it.bounds or it.op not in _ON_WORDS:
+        return False
+    if it.op in ("//", "%") and any(bounds(term)[0] < 0 for term in terms):
+        return False
+    return is_uint64(it.left) if it.op == ">>" else any(map(is_uint64, (it, *terms)))
 
 
 def load(storage: Storage, at: str) -> str:
@@ -80,7 +108,23 @@ class KernelText:
                     else constant_text(it)
                 )
             case FieldRef():
-                return load(it.codec.storage, self._record.slot(it).position)
+                slot, storage = self._record.slot(it), it.codec.storage
+                if slot.extent and isinstance(storage, Text | Blob):
+                    return storage.load_varying(slot.position, f"n{slot.anchor}")
+                return load(storage, slot.position)
+            case Fact("filled", path):
+                slot = self._record.layout.slots[path]
+                place = f"data, {slot.position}, {slot.codec.storage.size}"
+                return (
+                    f"{columnar('nesting').is_filled}({place}, {slot.codec.null_fill})"
+                )
+            case Fact(what):
+                name = fact_local(self._record.layout, it)
+                return f"({name} != 0)" if what == "has" else name
+            case Item(field, index):
+                loop = list_of(self._record.layout, slot := self._record.slot(field))
+                start = item_start(loop, anchor_name(loop.anchor), index, self)
+                return load(slot.codec.storage, plus(start, slot.offset))
             case Variable():
                 cell = f"cells[{self._plan.cell(it)}]"
                 forms = {
@@ -110,15 +154,60 @@ class KernelText:
                 return " <= ".join(enclosed(part, self) for part in (low, term, high))
             case Among(term, values):
                 return self._among(term, values)
-            case Arithmetic() | Junction() | Not():
+            case Fits(term):
+                return self._fits_bounds(term)
+            case Convert(to, term):
+                return self._float(term) if to == "float" else f"int({self(term)})"
+            case SizeOf(term):
+                return f"{_COMPUTED.span_size}({self(term)})"
+            case ByteOf(term, index):
+                return f"{_COMPUTED.span_byte}({self(term)}, {self(index)})"
+            case Arithmetic(op, left, right) if _needs_words(it):
+                return f"{_ON_WORDS[op]}({self(left)}, {self(right)})"
+            case Arithmetic() | Junction() | Not() | Conditional():
                 return operation(it, self)
         assert_never(it)
+
+    def word(self, it: Expression) -> str:
+        """A computed value as one int64. Bytes are a span of the heap, or a marked one of the data."""
+        match it, domain(it):
+            case Conditional(test, then, otherwise), "bytes":
+                return (
+                    f"({self.word(then)} if {self(test)} else {self.word(otherwise)})"
+                )
+            case _, "bytes":
+                array, span = self(it).split(", ", 1)
+                return span if array == "heap" else f"{span} | {_COMPUTED.IN_DATA}"
+            case _, "float":
+                return f"{READING.float_bits}({self(it)})"
+            case _, "bool":
+                return f"1 if {self(it)} else 0"
+        return self(it)
+
+    def _float(self, it: Expression) -> str:
+        if is_uint64(it):
+            return f"{_COMPUTED.word_as_float}({self(it)}, True)"
+        return f"float({self(it)})"
+
+    def _fits_bounds(self, it: Arithmetic) -> str:
+        op, left, right = it.op, it.left, it.right
+        if op == "<<":
+            op, word = "*", self(it)
+            right = Arithmetic("<<", Constant(1), right, (1, 1 << 63))
+        else:
+            word = f"{_ON_WORDS[op]}({self(left)}, {self(right)})"
+        estimate = f"{self._float(left)} {op} {self._float(right)}"
+        return f"{_COMPUTED.did_not_wrap}({word}, {bounds(it)[0] >= 0}, {estimate})"
 
     def _relation(self, left: Expression, op: str, right: Expression) -> str:
         if domain(left) == "bytes":
             return f"{READING.compare_spans}({self(left)}, {self(right)}) {op} 0"
         unsigned = is_uint64(left) or is_uint64(right)
-        if isinstance(right, Constant) and isinstance(right.value, int) and unsigned:
+        if (
+            isinstance(right, Constant)
+            and isinstance(right.value, int)
+            and is_uint64(left)
+        ):
             return f"({enclosed(left, self)} ^ {KERNELS.SIGN_BIT}) {op} {right.value - (1 << 63)}"
         if unsigned or domain(left) != domain(right):
             return f"{self._exact(left)} {op} {self._exact(right)}"

@@ -15,16 +15,19 @@ from ...expressions import (
     Not,
     Relation,
     domain,
+    negation,
 )
+from ...expressions.formula import opposite
 from ...fields.storage import Fallible
 from ...libraries import FOUND, READING, RULES, columnar
-from ...plan.layout import Loop, anchor_name, walk_steps
+from ...plan.layout import Loop, Run, anchor_name, walk, walk_steps
 from ...plan.records import Plan, Record
 from ...program import (
     Anchor,
     Assign,
     Branch,
     Check,
+    Compute,
     Dispatch,
     Emit,
     Items,
@@ -32,6 +35,7 @@ from ...program import (
     Load,
     Maybe,
     Procedure,
+    Require,
     Step,
     Stop,
     Tally,
@@ -119,6 +123,10 @@ class KernelEmitter:
                 return []  # values are read where they lie
             case Check(_, if_bad):
                 return [Block(f"if {self._is_bad(it)}", *self._step(if_bad))]
+            case Require(rule, if_bad):
+                return [Block(f"if {text(negation(rule.test))}", *self._step(if_bad))]
+            case Compute():
+                return self._compute(it)
             case Verify(slot, start, end, if_wrong):
                 checksum, storage = slot.checksum
                 right = checksum.in_kernels(text(start), text(end), storage)
@@ -168,6 +176,26 @@ class KernelEmitter:
             )
         return " and ".join(tests)
 
+    @property
+    def _marks(self) -> set[str]:
+        return {mark for level in self._levels.values() for mark in level.marks}
+
+    def _compute(self, it: Compute) -> Code:
+        formula, text = it.node.formula, self._text
+        word, flag = f"word{it.node.number}", f"has{it.node.number}"
+        code: Code = []
+        if word in self._marks:
+            code.append(f"{word} = {text.word(formula.value)}")
+        if flag in self._marks:
+            code.append(f"{flag} = 1")
+        unset: Code = [f"{name} = 0" for name in (word, flag) if name in self._marks]
+        if code and formula.present:
+            code = [Block(f"if {text(formula.present)}", *code)]
+        if it.if_bad:
+            bad = Block(f"if {text(opposite(formula.sound))}", *self._step(it.if_bad))
+            code = [bad, Block("else", *code)] if code else [bad]
+        return [*unset, *code] if formula.known else code
+
     def _word(self, it: Expression) -> object:
         """What a variable's cell holds."""
         match it, domain(it):
@@ -187,7 +215,9 @@ class KernelEmitter:
         loop = it.loop
         if it.more:
             head = f"while {self._text(it.more)}"
-        elif self._record.has_checks(loop):
+        elif self._record.has_checks(loop) or any(
+            it in self._levels for it in walk(loop)
+        ):
             head = strided_head(loop, self._text(it.count))
         else:
             return []
@@ -196,12 +226,15 @@ class KernelEmitter:
         ]
 
     def _maybe(self, it: Maybe) -> Code:
-        marks = {mark for level in self._levels.values() for mark in level.marks}
+        marks = self._marks
         absent = {
             f"{prefix}{step.anchor}": value
             for step in (it.node, *walk_steps(it.node.steps))
             for prefix, value in (("at", "end + 1"), ("n", "0"), ("has", "0"))
         }
+        runs = (step for step in walk_steps(it.node.steps) if isinstance(step, Run))
+        for node in (node for run in runs for node in run.derived):
+            absent |= {f"word{node.number}": "0", f"has{node.number}": "0"}
         before = [
             f"{name} = {value}" for name, value in absent.items() if name in marks
         ]

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ....code import Block, Code
-from ...expressions import Expression, Local, Operand, Search, Variable
+from ...expressions import Expression, Fact, Local, Variable
 from ...libraries import FORMS, STREAM
 from ...lints.boxes import Box, Context, Space, TooHard, meet, pinned
 from ...lower.choices import lower_choices
@@ -19,7 +19,7 @@ from ...plan.evidence import condition_pins
 from ...plan.records import Plan, Record
 from ..detection import Chooser
 from ..kinds import kind_text
-from ..python import load, python_text
+from ..python import Read, filled_test, load, python_text
 from .fills import uses_variables
 
 _IN_STREAM, _ALONE = "_detect_in_stream", "_detect_alone"
@@ -120,10 +120,12 @@ class Detection:
         }
 
     def _test(self, record: Record, test: Expression) -> str:
-        def leaf(it: Operand | Local | Search) -> str:
+        def leaf(it: Read) -> str:
             if isinstance(it, FieldRef):
                 return load(it.codec.storage, "pos", record.slot(it).offset)
-            assert not isinstance(it, Search)
+            if isinstance(it, Fact):
+                return filled_test(record.layout.slots[it.path], "pos")
+            assert isinstance(it, Variable | Local)
             return (
                 f"cells[{self._plan.cell(it)}]" if isinstance(it, Variable) else it.name
             )

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from ....code import Block, Code, plus
 from ....names import Namespace, identifier
-from ...expressions import inside
+from ...expressions import Formula, inside
 from ...fields.text import Text
 from ...libraries import FORMS, ITERTOOLS, STRUCT
 from ...model import Compare, Condition, Extent, Operand
@@ -44,6 +44,8 @@ class Body:
 
 
 def describe(condition: Condition) -> str:
+    if isinstance(condition, Formula):
+        return f"`{condition.text}`"
     if not isinstance(condition, Compare):
         terms = [describe(term) for term in condition.terms]
         if condition.op == "not":
@@ -174,7 +176,7 @@ class Fields:
         value = self._scalars.local("f", when)
         if isinstance(item, Nest):
             return [f"{chunk} = {self._nested(item, when.steps)}({value}, cells)"]
-        assert not isinstance(item, When)
+        assert isinstance(item, Slot | Loop)
         if isinstance(item, Slot) and not item.extent:
             written = f"{item.codec.writer.name}({value})"
             return [f"{chunk} = {alone(item.codec, written)}"]

@@ -12,7 +12,7 @@ from .....runtime.encode.values import Misfit
 from ....code import Block, Code
 from ....names import Namespace, identifier
 from ....render import literal
-from ...expressions import Expression, FieldRef, Local, Operand, Search, Variable
+from ...expressions import Expression, FieldRef, Local, Variable
 from ...fields.codec import Codec
 from ...fields.integers import Bits, Int
 from ...fields.storage import Storage
@@ -20,7 +20,7 @@ from ...libraries import FORMS, STRUCT
 from ...model import Condition
 from ...plan.layout import Loop, Node, Slot
 from ...plan.records import Plan, Record
-from ..python import python_text, struct_method
+from ..python import Read, python_text, struct_method
 from .fills import Fills
 
 
@@ -51,10 +51,10 @@ class Scalars:
     def text(self, expression: Expression) -> str:
         return python_text(expression, self._leaf)
 
-    def _leaf(self, it: Operand | Local | Search) -> str:
+    def _leaf(self, it: Read) -> str:
         if isinstance(it, FieldRef):
             return self.read(self.record.slot(it))
-        assert not isinstance(it, Search)
+        assert isinstance(it, Variable | Local)
         return f"cells[{self._plan.cell(it)}]" if isinstance(it, Variable) else it.name
 
     def read(self, slot: Slot) -> str:

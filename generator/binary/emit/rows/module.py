@@ -9,9 +9,9 @@ from functools import partial
 from ....code import PRELUDE, Block, Code, Library, link, outline, source_text
 from ....names import identifier
 from ....render import render
+from ...expressions import parts
 from ...libraries import CHARACTERS, RULES, TYPING
 from ...model import operands
-from ...plan.layout import When, walk_steps
 from ...plan.records import Plan, Record
 from ...program import Procedure, Program
 from ...read.mapping import FromVariable
@@ -161,10 +161,8 @@ def _chooser(
 def _scope(plan: Plan) -> Scope:
     read: set[object] = set()
     for record in (*plan.detected, *plan.announced):
-        steps = walk_steps(record.layout.steps)
-        whens = (it.condition for it in steps if isinstance(it, When))
-        for condition in (record.structure.full_condition, *whens):
-            read.update(operands(condition))
+        read.update(operands(record.structure.full_condition))
+        read.update(part for it in record.expressions for part in parts(it))
         read.update(
             it.variable for it in record.sources if isinstance(it, FromVariable)
         )

@@ -11,17 +11,22 @@ from ....render import comment
 from ...expressions import (
     Constant,
     Expression,
+    Fact,
     FieldRef,
+    Item,
     Local,
-    Operand,
     Search,
     Variable,
     add,
+    negation,
+    parts,
 )
+from ...expressions.formula import opposite
 from ...fields.storage import Fallible
 from ...libraries import FRAMING, ITERTOOLS, RULES, STRUCT, TYPING
 from ...plan.layout import Node, Run, Slot, anchor_name
 from ...plan.records import Plan, Record
+from ...plan.uses import fact_local, list_of
 from ...program import (
     KIND,
     LEAD,
@@ -31,12 +36,14 @@ from ...program import (
     Branch,
     Bulk,
     Check,
+    Compute,
     Emit,
     Items,
     Keep,
     Load,
     Maybe,
     Procedure,
+    Require,
     Step,
     Stop,
     Tally,
@@ -44,7 +51,16 @@ from ...program import (
 )
 from ...read.mapping import FromField
 from ..kinds import kind_text
-from ..python import python_text, strided_head, struct_method, targets
+from ..python import (
+    Read,
+    filled_test,
+    item_start,
+    load,
+    python_text,
+    strided_head,
+    struct_method,
+    targets,
+)
 from .values import Scope, Values, record_text, tuple_text
 
 _MOST_LOCAL_COUNTERS = 32  # locals are quicker, but each costs every call of the scan
@@ -55,7 +71,7 @@ class RowEmitter:
 
     def __init__(self, plan: Plan, record: Record, scope: Scope) -> None:
         self._plan, self._record, self._scope = plan, record, scope
-        self._values = Values(record, scope)
+        self._values = Values(record, scope, self.text)
         lead = str(record.layout.lead.size)
         self._constants = {KIND.name: kind_text(record), LEAD.name: lead}
         self._unpacked_whole = ""  # the call that gives the record as it stands
@@ -89,12 +105,22 @@ class RowEmitter:
     def text(self, expression: Expression) -> str:
         return python_text(expression, self._leaf)
 
-    def _leaf(self, it: Operand | Local | Search) -> str:
+    def _leaf(self, it: Read) -> str:
         match it:
             case FieldRef():
                 return self._values.read(self._record.slot(it))
             case Variable():
                 return self._scope.variables[it]
+            case Fact("filled", path):
+                slot = self._record.layout.slots[path]
+                return filled_test(slot, anchor_name(slot.anchor))
+            case Fact(what):
+                name = fact_local(self._record.layout, it)
+                return f"({name} != 0)" if what == "has" else name
+            case Item(field, index):
+                loop = list_of(self._record.layout, slot := self._record.slot(field))
+                start = item_start(loop, anchor_name(loop.anchor), index, self.text)
+                return load(slot.codec.storage, start, slot.offset)
             case Local(name):
                 return self._constants.get(name, name)
             case Search():
@@ -141,6 +167,12 @@ class RowEmitter:
                 )
             case Check():
                 return self._check(it)
+            case Require(rule, if_bad):
+                return [
+                    Block(f"if {self.text(negation(rule.test))}", *self._step(if_bad))
+                ]
+            case Compute():
+                return self._compute(it)
             case Verify():
                 return self._verify(it)
             case Items():
@@ -242,6 +274,28 @@ class RowEmitter:
             then.append(f"{name} = 0")  # the walk goes on, and makes a value of it
         return [f"{name} = {values.read(slot)}", Block(f"if {test}", *then)]
 
+    def _compute(self, it: Compute) -> Code:
+        """The value is made with the record, unless that is too late: actions may come first."""
+        formula, if_bad = it.node.formula, it.if_bad
+        code: Code = []
+        if isinstance(if_bad, Stop):
+            code = [
+                Block(f"if {self.text(opposite(formula.sound))}", *self._step(if_bad))
+            ]
+        read = (*parts(formula.value), *parts(formula.present))
+        if not isinstance(if_bad, Assign) and not any(
+            isinstance(p, Variable) for p in read
+        ):
+            return code
+        value = bare(self._values.value(it.node))
+        name = self._values.hold(it.node)
+        if not (formula.sound and isinstance(if_bad, Assign)):
+            return [*code, f"{name} = {value}"]
+        return [
+            Block(f"if {self.text(formula.sound)}", f"{name} = {value}"),
+            Block("else", f"{name} = None", *self._step(if_bad)),
+        ]
+
     def _verify(self, it: Verify) -> Code:
         checksum, storage = it.slot.checksum
         right = checksum.in_rows(
@@ -258,9 +312,9 @@ class RowEmitter:
         )
         if it.more:
             head = f"while {self.text(it.more)}"
-        elif not is_output:
+        elif not (is_output or self._record.has_checks(loop)):
             return []
-        elif isinstance(loop.item, Slot) and loop.item.codec.as_is:
+        elif is_output and isinstance(loop.item, Slot) and loop.item.codec.as_is:
             order, (code,) = (
                 loop.item.codec.storage.order,
                 loop.item.codec.storage.codes,

@@ -9,12 +9,12 @@ from .... import types
 from ....code import bare, constant, plus
 from ....names import Namespace, identifier
 from ....render import literal
-from ...expressions import Variable
+from ...expressions import Constant, Variable
 from ...fields.addresses import Dotted
 from ...fields.text import Text
-from ...libraries import CHARACTERS
+from ...libraries import CHARACTERS, TYPING
 from ...model import Submit
-from ...plan.layout import Loop, Nest, Node, Slot, When, anchor_name
+from ...plan.layout import Derived, Loop, Nest, Node, Slot, When, anchor_name
 from ...plan.records import Record
 from ...read.mapping import (
     FromConstant,
@@ -25,6 +25,7 @@ from ...read.mapping import (
     Source,
     as_text,
 )
+from ..operators import Spell, atom
 from ..python import load, targets, text_function
 
 
@@ -40,8 +41,8 @@ class Scope:
 
 
 class Values:
-    def __init__(self, record: Record, scope: Scope) -> None:
-        self._record, self._scope = record, scope
+    def __init__(self, record: Record, scope: Scope, spell: Spell) -> None:
+        self._record, self._scope, self._spell = record, scope, spell
         self._locals = Namespace()
         # The locals: unpacked items, checked values, and lists and optional fields.
         self.items: dict[Slot, list[str]] = {}
@@ -60,7 +61,7 @@ class Values:
         if isinstance(node, Nest):
             for member, part in zip(node.members, type.parts):
                 self._note_types(member, part)
-        elif not isinstance(node, Slot):
+        elif not isinstance(node, Slot | Derived):
             self._note_types(
                 node.item, type.parts[0] if isinstance(node, Loop) else type
             )
@@ -77,6 +78,27 @@ class Values:
         )
         self._collected[node] = name
         return name
+
+    def hold(self, node: Derived) -> str:
+        """The local for a computed field."""
+        name = self._scope.names.take(f"c_{identifier('_'.join(node.path))}")
+        self._scope.declarations[name] = TYPING.Any
+        self._collected[node] = name
+        return name
+
+    def _computed(self, node: Derived) -> str:
+        formula, spell = node.formula, self._spell
+        if formula.codec.meaning or formula.domain == "bytes":
+            value = formula.codec.value(atom(formula.value, spell))
+            if isinstance(formula.value, Constant):
+                value = constant("VALUE", value)
+        else:
+            value = spell(formula.value)
+        return (
+            f"({value} if {spell(formula.present)} else None)"
+            if formula.present
+            else value
+        )
 
     def format(self, slots: list[Slot], size: int = 0) -> tuple[str, list[str]]:
         """The `struct` codes of the slots, padded to `size`, and the locals for their items."""
@@ -117,6 +139,8 @@ class Values:
         if isinstance(node, Nest):
             members = [self.value(it) for it in node.members]
             return record_text(self._types[node].python, members)
+        if isinstance(node, Derived):
+            return self._collected.get(node) or self._computed(node)
         if not isinstance(node, Slot):
             return self._collected[node]
         stored = self.stored.get(node) or self.read(node)

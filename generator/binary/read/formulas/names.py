@@ -1,0 +1,239 @@
+"""What the names in an expression stand for: fields, their members and items, and variables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from ....diagnostics import suggest
+from ....names import identifiers
+from ...expressions import (
+    Constant,
+    Fact,
+    FieldRef,
+    Formula,
+    IsGood,
+    Item,
+    Not,
+    Relation,
+    Variable,
+    domain,
+)
+from ...expressions import operations as operate
+from ...expressions.formula import Guard, every, implied, within
+from ...fields.codec import Codec
+from ...fields.text import Blob, Text
+from ...literals import Problem
+from ...model import Field, Nested
+from ..scope import Scope, look_up
+
+_TRUTHS = {"true": True, "false": False}
+
+
+def operand(it: FieldRef | Variable | Item) -> Formula:
+    """A field's own value: None where it is null, and bad where its digits are."""
+    named = it.term if isinstance(it, Item) else it
+    codec, storage = named.codec, named.codec.storage
+    if not domain(it):
+        raise Problem(
+            "unusable-field", f"a field like `{named.name}` can only be output"
+        )
+    present: Guard = None
+    if codec.null_fill is not None and isinstance(named, FieldRef):
+        if isinstance(it, Item):
+            raise Problem(
+                "unusable-field", "items with a `nullFill` can only be output"
+            )
+        present = Not(Fact("filled", named.path, named.up))
+    good = IsGood(it) if storage.checked and not isinstance(it, Variable) else None
+    sound = implied(present, good)
+    if codec.null is not None:
+        present = every(present, Relation("!=", it, Constant(codec.null)))
+    if isinstance(storage, Text | Blob):
+        storage = Text(0, storage.encoding) if isinstance(storage, Text) else Blob(0)
+    return Formula(it, Codec(storage, codec.meaning), present, sound)
+
+
+def _spelled(name: str, known: Iterable[str]) -> str | None:
+    """The one among the known names whose Python name this is."""
+    known = [it for it in known if it]
+    return dict(zip(identifiers(known), known)).get(name)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A field, as far as an expression has gone into it."""
+
+    field: Field
+    path: tuple[str, ...]
+    up: int = 0
+    leads: bool = True  # it lies at a fixed offset, or need not
+    present: Guard = None  # of the optional fields that it lies in
+    index: Formula | None = None  # into the list that it lies in
+    is_item: bool = False
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.path)
+
+    @property
+    def is_list(self) -> bool:
+        return bool(self.field.count) and not self.is_item
+
+    @property
+    def there(self) -> Guard:
+        has = Fact("has", self.path, self.up) if self.field.condition else None
+        return every(self.present, has)
+
+    def guarded(self, it: Formula) -> Formula:
+        if self.index:
+            it = it.given(self.index.present)
+            sound = every(self.index.sound, it.sound)
+            it = replace(it, sound=sound)
+        return it.given(self.there)
+
+    def value(self) -> Formula:
+        field = self.field
+        if self.is_list or not isinstance(field.item, Codec):
+            what = "a list" if self.is_list else "a structure"
+            help = (
+                "use `len(...)` or `[0]`" if self.is_list else "name one of its fields"
+            )
+            raise Problem("unusable-field", f"`{self.name}` is {what}", help)
+        self._require_fixed()
+        if field.value:
+            if self.index:
+                message = "a computed field of a list's items can only be output"
+                raise Problem("unusable-field", message)
+            return self.guarded(field.value.inside(self.path[:-1], self.up))
+        reference = FieldRef(self.path, field.item, self.up)
+        return self.guarded(
+            operand(Item(reference, self.index.value) if self.index else reference)
+        )
+
+    def _require_fixed(self) -> None:
+        if not self.leads:
+            message = f"`{self.name}` is not a single value at a fixed offset"
+            help = "a structure is chosen before the fields whose size varies are read"
+            raise Problem("unusable-field", message, help)
+
+    def is_there(self) -> Formula:
+        """A value of no interest, which is None where the field is."""
+        if self.is_list or not isinstance(self.field.item, Codec):
+            self._require_fixed()
+        elif self.field.value or self.field.item.nullable:
+            return self.value()
+        elif self.there:
+            self._require_fixed()
+        return self.guarded(operate.literal(0))
+
+    def count(self) -> Formula:
+        extent = self.field.count
+        assert extent
+        if extent.fixed:
+            return self.guarded(operate.literal(extent.min))
+        self._require_fixed()
+        return self.guarded(operate.typed(Fact("count", self.path, self.up)))
+
+    def member(self, name: str) -> Place:
+        if self.is_list or not isinstance(self.field.item, Nested):
+            help = (
+                f"pick an item first: `{self.name}[0].{name}`" if self.is_list else ""
+            )
+            raise Problem("unknown-name", f"`{self.name}` has no fields", help)
+        fields = self.field.item.fields
+        names = [it.name for it in fields]
+        spelled = name if name in names else _spelled(name, names)
+        if spelled is None:
+            message = f"`{self.name}` has no field `{name}`"
+            raise Problem("unknown-name", message, suggest(name, filter(None, names)))
+        at = names.index(spelled)
+        fixed = all(it.fixed for it in fields[: at + 1])
+        if self.there and not fixed:
+            message = f"`{name}` is not at a fixed offset in the optional `{self.name}`"
+            raise Problem("unusable-field", message)
+        path = (*self.path, spelled)
+        return Place(
+            fields[at], path, self.up, self.leads and fixed, self.there, self.index
+        )
+
+    def item(self, index: Formula) -> Place:
+        if self.index or not self.field.item_fixed:
+            message = (
+                "only a list whose items have one size, in no other list, has `[i]`"
+            )
+            raise Problem("unusable-field", message)
+        return replace(self, index=checked_index(index, self.count()), is_item=True)
+
+
+def checked_index(index: Formula, count: Formula) -> Formula:
+    """A negative literal counts from the end."""
+    index = operate.whole(index)
+    if isinstance(index.value, Constant) and int(index.value.value) < 0:
+        index = operate.calculated("+", count, index)
+    below = operate.compared(
+        "<", operate.typed(index.value), operate.typed(count.value)
+    )
+    inside = every(within(index.value, 0, (1 << 63) - 1), below.value)
+    if inside == Constant(False):
+        raise Problem("out-of-range", "this index is always out of range")
+    return operate.typed(index.value, count, index).requiring(inside)
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """The name of a structure, or `variables`: a name must follow."""
+
+    scope: Scope
+    up: int = 0
+    of_variables: bool = False
+
+    def member(self, name: str) -> Place | Formula:
+        if self.of_variables:
+            known = self.scope.variables
+            return operand(look_up(known, _spelled(name, known) or name, "variable"))
+        if found := _field(self.scope, name, self.up):
+            return found
+        message = f"`{self.scope.name}` has no {self.scope.what} `{name}`"
+        raise Problem("unknown-name", message, suggest(name, self.scope.fields))
+
+
+def _field(scope: Scope, name: str, up: int) -> Place | None:
+    own = (key for key, it in scope.fields.items() if not it or len(it.path) == 1)
+    spelled = name if name in scope.fields else _spelled(name, own)
+    if spelled is None:
+        return None
+    member = look_up(scope.fields, spelled, "field")
+    field = member.field
+    is_nested = isinstance(field.item, Nested) and not (field.count or field.condition)
+    leads = member.offset is not None and (field.fixed or is_nested) and not field.count
+    return Place(field, member.path, up, leads or not scope.leading_only)
+
+
+def find(scope: Scope, name: str) -> Place | Prefix | Formula:
+    """A field, of the nearest structure that has it; else a variable; else a structure."""
+    scopes = [scope]
+    while outer := scopes[-1].outer:
+        scopes.append(outer)
+    for up, it in enumerate(scopes):
+        if found := _field(it, name, up):
+            return found
+    if scopes[-1].unbound is not None and name not in scope.variables:
+        scopes[-1].unbound.add(name)
+    if _spelled(name, scope.variables):
+        return Prefix(scope, of_variables=True).member(name)
+    for up, it in enumerate(scopes):
+        if _spelled(name, [it.name]):
+            return Prefix(it, up)
+    if name == "variables":
+        return Prefix(scope, of_variables=True)
+    if name in _TRUTHS:
+        return operate.literal(_TRUTHS[name])
+    if scopes[-1].unbound is not None:
+        raise Problem()
+    known = [key for it in scopes for key in (*it.fields, *it.variables) if key]
+    what = "variable" if scope.what == "group" else f"{scope.what} or variable"
+    help = suggest(
+        name, identifiers(dict.fromkeys(it for it in known if "." not in it))
+    )
+    raise Problem("unknown-name", f"there is no {what} `{name}`", help)
