@@ -31,6 +31,7 @@ from ...generator.binary.program import (
     Check,
     Compute,
     Emit,
+    Enter,
     Items,
     Keep,
     Load,
@@ -189,7 +190,7 @@ class Walk:
                     | Compute()
                     | Verify()
                     | Keep()
-                    | Emit()
+                    | Emit() | Enter()
                     | Tally()
                 ):
                     pass
@@ -236,7 +237,7 @@ class Probe:
 
     def walk(self, record: Record, data: bytes, cells: Sequence[Any]) -> Walk:
         walk = Walk(self.plan, record, data, cells)
-        walk.run(self._program.procedures[record])
+        walk.run(self._program.procedure(record))
         return walk
 
     def holds(

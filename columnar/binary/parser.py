@@ -38,7 +38,8 @@ class ArrowParser(StructureParser[Batch]):
     FULL_CHUNKS = True
     _TABLES: ClassVar[dict[str, TableBuilder]]
     _SHAPE: ClassVar[StateShape]
-    _KERNEL: ClassVar[tuple[Callable[..., tuple[int, ...]]]]
+    _KERNELS: ClassVar[tuple[Callable[..., tuple[int, ...]], ...]]
+    _level = 0  # in containers, the stream that is being parsed
     _view: bytes
 
     def __init__(
@@ -139,10 +140,10 @@ class ArrowParser(StructureParser[Batch]):
 
     def _run(self, data: bytes, pos: int, stop: int, excused: int) -> Stop:
         end, final = self._end, self._final
-        state, latest = self._state, -1
+        state, latest, scan = self._state, -1, self._KERNELS[self._level]
         state.load(self._cells, end - pos)
         while True:
-            reason, pos, last, kind, size, fault, rest, self._found = self._KERNEL[0](
+            reason, pos, last, kind, size, fault, rest, self._found = scan(
                 self._bytes,
                 pos,
                 stop,

@@ -37,7 +37,12 @@ def describe_definition(it: model.Definition) -> Node:
         blocks=unless([], [_block(block) for block in it.blocks]),
         frame=unless(None, it.frame),
         max_record=unless(16 << 20, it.max_record),
+        streams=unless([], [_stream(stream) for stream in it.streams]),
     )
+
+
+def _stream(it: model.Stream) -> Node:
+    return node("Stream", structure=it.name, frame=it.frame)
 
 
 def _structure(it: model.Structure) -> Node:
@@ -51,6 +56,8 @@ def _structure(it: model.Structure) -> Node:
         actions=unless([], [_action(action) for action in it.actions]),
         fill=unless(None, it.fill and _fill(it.fill)),
         length=unless(None, it.length and _length(it.length)),
+        stream=unless("", it.stream),
+        at=unless("", it.place),
     )
 
 
@@ -91,6 +98,7 @@ def _field(it: model.Field) -> Node:
         checksum=unless(None, it.checksum and _checksum(it.checksum)),
         value=unless(None, it.value and _condition(it.value)),
         valid=unless(None, it.valid and _condition(it.valid)),
+        records=unless("", it.records),
     )
 
 
@@ -157,7 +165,8 @@ def _action(it: model.Action) -> Node:
             return node("Submit")
         case model.Expect():
             count, hold = _extent(it.count), unless(True, it.hold)
-            return node("Expect", structure=it.structure, count=count, hold=hold)
+            named = {"records" if it.detects else "structure": it.structure}
+            return node("Expect", **named, count=count, hold=hold)
 
 
 def _block(it: model.Block) -> Node:

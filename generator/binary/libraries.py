@@ -18,6 +18,7 @@ def columnar(module: str) -> Library:
     return Library(f"recordsmith.columnar.binary.{module}")
 
 
+CONTAINERS = runtime("binary.containers")
 FRAMING = runtime("binary.framing")
 RULES = runtime("binary.rules")
 CHARACTERS = runtime("binary.characters")

@@ -161,6 +161,7 @@ class Field(Placed):
     value: Formula | None = None  # of a computed field, which takes no bytes
     valid: Condition | None = None
     description: str = field(default="", compare=False)
+    records: str = field(default="", kw_only=True)  # the stream that its bytes are
 
     @cached_property
     def item_fixed(self) -> bool:
@@ -243,6 +244,7 @@ class Expect(Placed):
     structure: str
     count: Extent
     hold: bool = True
+    detects: bool = False  # `structure` names a stream
 
 
 Action = SetVariable | Store | Submit | Expect
@@ -289,6 +291,13 @@ class Structure(Placed):
     fill: Fill | None = None
     length: Length | None = None
     description: str = field(default="", compare=False)
+    stream: str = ""  # in which it is detected; empty for the input itself
+    place: str = ""  # start or end, if it comes there and nowhere else
+
+    @property
+    def body(self) -> Field | None:
+        """Of a container."""
+        return next((it for it in self.fields if it.records), None)
 
     @cached_property
     def fixed(self) -> bool:
@@ -342,6 +351,14 @@ class Block(Placed):
 
 
 @dataclass(frozen=True)
+class Stream:
+    """The structures that a `records` chooses among: a base and its subtypes."""
+
+    name: str
+    frame: str | None = None  # as in `Definition`
+
+
+@dataclass(frozen=True)
 class Definition:
     structures: tuple[Structure, ...]
     variables: tuple[Variable, ...] = ()
@@ -352,20 +369,37 @@ class Definition:
     frame: str | None = None  # the base whose length passes over unknown types
     max_record: int = DEFAULT_MAX_RECORD
     description: str = field(default="", compare=False)
+    streams: tuple[Stream, ...] = ()  # outermost first
 
     @cached_property
     def by_name(self) -> dict[str, Structure]:
         return {structure.name: structure for structure in self.structures}
 
     @cached_property
-    def announced(self) -> tuple[Structure, ...]:
-        names = {
-            it.expect.structure for it in self.structures if it.expect and it.detected
+    def frames(self) -> dict[str, str]:
+        """By stream."""
+        streams = Stream("", self.frame), *self.streams
+        return {it.name: it.frame for it in streams if it.frame is not None}
+
+    def met_in(self, stream: str, families: bool = True) -> list[Structure]:
+        """Those of a stream and what they announce, which may be the `families` of others."""
+        own = {
+            it.name: it
+            for it in self.structures
+            if it.stream == stream and (it.detected or it.place)
         }
-        return tuple(it for it in self.structures if it.name in names)
+        expects = [it.expect for it in own.values() if it.expect]
+        names = {*own, *(it.structure for it in expects if not it.detects)}
+        bases = {it.structure for it in expects if it.detects and families}
+        return [
+            it
+            for it in self.structures
+            if it.name in names or (it.detected and it.stream in bases)
+        ]
 
     @cached_property
     def occurring(self) -> tuple[Structure, ...]:
         """The structures that can stand in a stream as records."""
-        names = {it.name for it in self.announced}
-        return tuple(it for it in self.structures if it.detected or it.name in names)
+        streams = {it.stream for it in self.structures}
+        names = {it.name for name in streams for it in self.met_in(name)}
+        return tuple(it for it in self.structures if it.name in names)

@@ -27,6 +27,8 @@ AT, LIMIT = (
     Local("limit"),
 )  # how far the walk is, and what it must not pass
 SIZE, COUNT = Local("size"), Local("count")
+FOUND = Local("found")  # how many records the data has given
+REASON = Local("reason")  # why the scan of a body stopped; 0 for DONE
 LAST = Local("last")  # the kind of the last record
 # Constants of a structure. As names they let structures share a kernel's code.
 KIND, LEAD = Local("kind"), Local("lead")  # its number, and the size of its first run
@@ -43,6 +45,7 @@ Reason = Literal[
     "CHECK",
     "FULL",
     "LONG",
+    "INSIDE",
 ]
 
 
@@ -149,6 +152,15 @@ class Emit:
 
 
 @dataclass(frozen=True)
+class Enter:
+    """Scan a container's body. It moves `start` on, and sets `REASON` and `LAST`."""
+
+    level: Plan
+    start: Cell
+    end: Cell
+
+
+@dataclass(frozen=True)
 class Tally:
     """Add to the structure's metrics."""
 
@@ -159,6 +171,7 @@ class Tally:
 Effect = Assign | Keep | Emit
 Step = (
     Effect
+    | Enter
     | Branch
     | Stop
     | Anchor
@@ -222,11 +235,19 @@ Choice = Try | Dispatch
 @dataclass(frozen=True)
 class Program:
     plan: Plan
+    # While records are announced: by the kind in the cell, what is tried instead.
+    announcements: dict[Record, Sequence[Choice]]
     detection: Sequence[Choice]
     sync: Sequence[Choice]  # among the structures at which parsing resumes
     procedures: dict[Record, Procedure]
     faults: dict[Fault, Constant]
     required: Sequence[Constant]  # the faults of blocks that are open at the end
+    inner: Sequence[Program] = ()  # for the streams in containers, outermost first
+
+    def procedure(self, record: Record) -> Procedure:
+        """From whichever level has it."""
+        levels = (it.procedures for it in (self, *self.inner))
+        return next(it[record] for it in levels if record in it)
 
 
 def kind_of(record: Record) -> Constant:

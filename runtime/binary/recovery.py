@@ -80,6 +80,7 @@ class Recovering(StructureParser[Item]):
         elif reason == NO_MATCH:
             self._allowance.has_saved, count = False, self.RULES.variable_count
             self._cells[:count] = self.RULES.cells[:count]
+            self._announce(0)
             drop = self._damage(pos, pos, "no-match", "no structure matches")
             self._get_lost(
                 drop._replace(suspects=self._suspects(self._count_records(self._out)))
@@ -164,7 +165,7 @@ class Recovering(StructureParser[Item]):
 
     def _pass_unknown(self, stop: Stop) -> int:
         kind, after = stop.kind, stop.pos + stop.size
-        if self.RULES.skips_unknown:
+        if self.RULES.kinds[kind].is_skipped:
             self._counts[kind] += 1
             self._sizes[kind] += stop.size - self.RULES.kinds[kind].size
             self._last = kind
@@ -253,13 +254,16 @@ class Recovering(StructureParser[Item]):
         self._lost = self._detour = None
 
     def _report_unfinished(self) -> None:
+        self._report_cut_short()
+        super()._report_unfinished()
+
+    def _report_cut_short(self) -> None:
         self._report_lost()
-        if count := self._announced():
+        if (count := self._announced()) and self._last >= 0:
             name = self.STRUCTURES[self._cells[self.RULES.announced + 1]]
             message = f"the input ends before {count} more announced `{name}`"
             drop = self._damage(self._end, self._end, "missing-records", message)
             self._drop(self._accusing(drop, Kind()))
-        super()._report_unfinished()
 
     def _announced(self) -> int:
         cell = self.RULES.announced

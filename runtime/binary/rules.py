@@ -40,6 +40,7 @@ HELD = 9  # nothing known follows the `size` bytes of a header and its announced
 CHECK = 10  # a block's check has the `fault`; the trailer's field is `size`
 FULL = 11  # a kernel needs more room
 LONG = 12  # nothing checks the record's `size`, and it is far above those so far
+INSIDE = 13  # the last record is a container whose body is not done
 
 NO_FILL = -2
 ANY_FILL = -1
@@ -57,6 +58,7 @@ class Kind(NamedTuple):
     size: int = 0  # 0 where it varies
     has_length: bool = False
     skips_tail: bool = False
+    is_skipped: bool = False  # as a record of unknown type
     is_open_ended: bool = False  # any length suits its fields
     has_checksum: bool = False
     has_uneven_list: bool = False  # whose end shows only item by item
@@ -86,4 +88,3 @@ class Rules(NamedTuple):
     doubt: int = -1  # the cell that counts suspects, where the last kind cannot tell
     longest: int = -1  # the cell with the size above which a scan stops for LONG
     required: tuple[Fault, ...] = ()  # for the blocks that must be closed at the end
-    skips_unknown: bool = False

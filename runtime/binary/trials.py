@@ -80,7 +80,7 @@ class Trials:
         rules, limit = self._rules, start + self._reach
         capped = limit <= self._end
         end, final = (limit, False) if capped else (self._end, self._final)
-        stop = self._stop = self._scan(start, end, final, cells)
+        stop = self._stop = self.scan(start, end, final, cells)
         reason, size = stop.reason, stop.size
         if stop.last >= 0:
             kind, size = rules.kinds[stop.last], stop.pos - start
@@ -103,7 +103,7 @@ class Trials:
             return OUT_OF_REACH, start, False
         return CUT_SHORT, end, False
 
-    def _scan(self, start: int, end: int, final: bool, cells: list[Any]) -> Stop:
+    def scan(self, start: int, end: int, final: bool, cells: list[Any]) -> Stop:
         """One record, without the doubts and checks that do not make it unclean."""
         rules, counts, excused = self._rules, self._uncounted, -1
         while True:

@@ -6,7 +6,10 @@ from itertools import groupby
 from typing import Any
 
 from ....runtime.binary.rules import ANY_FILL, NO_FILL, Kind
+from ...code import constant
+from ...names import identifier
 from ..fields.storage import Pins
+from ..libraries import CONTAINERS
 from ..plan.evidence import condition_bits, has_checksum, is_open_ended
 from ..plan.layout import Loop, walk_steps
 from ..plan.records import Plan, Record
@@ -15,15 +18,17 @@ from ..plan.search import Search
 
 def recovery(plan: Plan) -> dict[str, Any]:
     """For the template of the row module."""
-    frame_length = plan.frame and plan.frame.structure.length
     structures = plan.definition.occurring
     recovers = (
         plan.announced
+        or plan.stream_cells
         or not plan.detected
         or any(it.structure.full_condition for it in plan.detected)
         or any(it.length or not it.fixed for it in structures)
     )
     parts = {
+        CONTAINERS.Ending: plan.placed("end"),
+        CONTAINERS.Containing: plan.stream_cells,
         "Syncing" if plan.sync else "Recovering": recovers,
         "BlockChecking": plan.blocks,
         "FillSkipping": any(it.structure.fill for it in plan.records),
@@ -35,8 +40,38 @@ def recovery(plan: Plan) -> dict[str, Any]:
         "entry": search_source(plan.entry_search) if recovers else "",
         "pace": min((_pace(it) for it in plan.records), default=1),
         "sync_searches": _sync_searches(plan),
-        "skips_unknown": bool(frame_length and frame_length.skip_types),
+        "streams": [*map(_stream, plan.levels)] if plan.stream_cells else [],
     }
+
+
+def scan_name(plan: Plan) -> str:
+    """Of the function that scans this level."""
+    if not plan.level:
+        return "_scan"
+    return f"_scan{plan.levels.index(plan)}_{identifier(plan.level)}"
+
+
+def entry_text(plan: Plan) -> str:
+    if not plan.level:
+        return "_ENTRY"
+    arguments = search_source(plan.entry_search).removeprefix("Search")
+    hint = f"ENTRY_{identifier(plan.level).upper()}"
+    return constant(hint, CONTAINERS.BodySearch + arguments)
+
+
+def _stream(plan: Plan) -> str:
+    bodies = {it: it.structure.body for it in plan.occurring if it.structure.body}
+    names = [it.name for it, body in bodies.items() if body.records == plan.level]
+    container = "the container" if len(names) > 1 else "".join(f"`{n}`" for n in names)
+    inner = {plan.levels.index(plan.inside(it)) for it in plan.met if it in bodies}
+    facts = (
+        container,
+        plan.stream_cells.get(plan.level, -1),
+        plan.announced_cell if plan.announced else -1,
+        tuple(sorted(inner)),
+    )
+    arguments = [scan_name(plan), entry_text(plan), *map(repr, facts)]
+    return f"{CONTAINERS.Stream}({', '.join(arguments)})"
 
 
 def _lists(record: Record) -> list[Loop]:
@@ -71,12 +106,13 @@ def _kind(plan: Plan, record: Record) -> Kind:
         size=structure.min_size if structure.fixed else 0,
         has_length=bool(length),
         skips_tail=bool(length and length.skip_tails),
+        is_skipped=bool(length and length.skip_types and record.is_frame),
         is_open_ended=is_open_ended(structure),
         has_checksum=has_checksum(structure),
         has_uneven_list=any(not it.stride for it in _lists(record)),
         tag_bits=condition_bits(structure.condition),
         evidence=plan.evidence(record),
-        doubt=_doubt_after_unknown(plan) if record is plan.frame else record.doubt,
+        doubt=_doubt_after_unknown(plan) if record.is_frame else record.doubt,
         fill=NO_FILL if fill is None else ANY_FILL if fill.byte is None else fill.byte,
         align=fill.align if fill else 0,
     )
@@ -84,8 +120,8 @@ def _kind(plan: Plan, record: Record) -> Kind:
 
 def _doubt_after_unknown(plan: Plan) -> int:
     """Any bytes are a record of unknown type, so it does not clear the one before."""
-    records = (*plan.detected, *plan.announced)
-    return 0 if all(has_checksum(it.structure) for it in records) else 1
+    checked = (it.is_sealed or has_checksum(it.structure) for it in plan.occurring)
+    return 0 if all(checked) else 1
 
 
 def call_source(value: Any) -> str:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import assert_never
 
 from ....runtime.binary.rules import EXCUSED
@@ -41,6 +42,7 @@ from ..program import (
     Assign,
     Branch,
     Bulk,
+    Choice,
     Effect,
     Emit,
     Keep,
@@ -49,12 +51,14 @@ from ..program import (
     Step,
     Stop,
     Tally,
+    Try,
     Verify,
     kind_of,
 )
 from ..read.mapping import FromRecord
 from . import totals
 from .choices import lower_choices
+from .containers import Body
 from .walk import AFTER, Faults, Walk, stop_if
 
 _LONGEST_HOLD = 1 << 20  # longer announced runs are not held back
@@ -64,17 +68,34 @@ _UNEXCUSED = Relation("!=", POS, EXCUSED_AT)
 
 def lower(plan: Plan) -> Program:
     faults = Faults()
-    met = (*plan.announced, *plan.detected, *filter(None, [plan.frame]))
-    procedures = {it: _Lowering(plan, it, faults).procedure() for it in met}
+    top, *inner = (_lower_level(it, faults) for it in plan.levels)
+    return replace(top, inner=inner)
+
+
+def _lower_level(plan: Plan, faults: Faults) -> Program:
+    procedures = {it: _Lowering(plan, it, faults).procedure() for it in plan.met}
     required = [_missing_trailer(it, faults) for it in plan.blocks if it.block.required]
     sync = [
         dispatch.Candidate(it.kind, it.layout, it.structure.condition)
         for it in plan.sync
     ]
-    detection = lower_choices(plan, plan.dispatch)
+    choices = lower_choices(plan, plan.dispatch), lower_choices(plan, sync)
     return Program(
-        plan, detection, lower_choices(plan, sync), procedures, faults.numbers, required
+        plan, _announcements(plan), *choices, procedures, faults.numbers, required
     )
+
+
+def _announcements(plan: Plan) -> dict[Record, Sequence[Choice]]:
+    found: dict[Record, Sequence[Choice]] = {}
+    for it in plan.announced:
+        if it.structure.place:
+            alone = dispatch.Candidate(it.kind, it.layout, it.structure.full_condition)
+            found[it] = lower_choices(plan, [alone])
+        elif not it.structure.detected:
+            found[it] = [Try(it)]
+    for family in plan.families:
+        found[plan.by_name[family.level]] = lower_choices(plan, family.dispatch)
+    return found
 
 
 def _missing_trailer(cells: BlockCells, faults: Faults) -> Constant:
@@ -91,8 +112,11 @@ class _Lowering:
     def procedure(self) -> Procedure:
         walk = self._walk
         enter, measure, fields = walk.enter(), walk.measure(), walk.fields()
-        if self._record is self._plan.frame:
+        if self._record.is_frame:
             checks, effects, leave = [self._unknown()], [], [*self._leave()]
+            if self._record in (it.frame for it in self._plan.families):
+                left = Cell(self._plan.announced_cell or 0)
+                leave.append(Branch(left, [Assign(left, _ONE, "-")]))
         else:
             checks, effects = [*self._checks()], [*self._effects()]
             leave = [*self._doubt(Constant(self._record.emits)), *self._leave()]
@@ -105,8 +129,14 @@ class _Lowering:
                 tail = Branch(joined("and", *others), stop)
                 measure, checks = [Branch(differs, [*inner, tail])], later
         close: list[Step] = [Tally("counts", _ONE), Assign(LAST, KIND)]
-        if fill := self._structure.fill:
-            close += _fill(fill)
+        fill = (
+            [*_fill(self._structure.fill, self._plan)] if self._structure.fill else []
+        )
+        if self._structure.body and not self._record.is_frame:
+            body = Body(self._plan, self._record)
+            fields, leave = [*body.finding(fields)], [*body.opening(), *leave]
+            fill = [body.scanning(), *fill, body.if_unfinished()]
+        close += fill
         steps = enter, measure, fields, checks, effects, leave, close
         return Procedure(*steps, walk.size, walk.end, self._bulk())
 
@@ -172,6 +202,8 @@ class _Lowering:
         after = add(POS, span)
         arrived = Relation("<=", add(after, self._plan.entry_search.width), END)
         followed = joined("and", arrived, Search("starts", (after,)))
+        if self._plan.level:
+            followed = joined("or", Relation("==", after, END), followed)
         short = Relation("<=", span, Constant(_LONGEST_HOLD))
         yield Assign(span, add(self._walk.size, times(COUNT, item_size)))
         yield Branch(
@@ -210,7 +242,8 @@ class _Lowering:
         record = self._record
         for action in self._structure.actions:
             yield from self._action(action)
-        yield from self._fewer_announced(_ONE)
+        if not self._structure.expect:  # else the count is a new one
+            yield from self._fewer_announced(_ONE)
         for cells in self._plan.blocks:
             block = cells.block
             if record.name in (block.header, block.trailer):
@@ -251,7 +284,7 @@ class _Lowering:
 
     def _leave(self) -> Iterator[Step]:
         structure, length = self._structure, self._structure.length
-        whole = length and (length.skip_tails or self._record is self._plan.frame)
+        whole = length and (length.skip_tails or self._record.is_frame)
         if not structure.fixed:
             yield Tally("sizes", SIZE if whole else subtract(AT, POS))
         elif whole:
@@ -261,6 +294,8 @@ class _Lowering:
     def _bulk(self) -> Bulk | None:
         plan, record, structure = self._plan, self._record, self._structure
         announced = record in plan.announced
+        if structure.body or (announced and structure.detected):
+            return None
         alone = plan.dispatch == [dispatch.Candidate(record.kind, record.layout, None)]
         plain = (
             structure.fixed and structure.actions == (model.Submit(),) and record.table
@@ -294,11 +329,13 @@ def _needs_position(record: Record) -> bool:
     )
 
 
-def _fill(fill: model.Fill) -> Iterator[Step]:
+def _fill(fill: model.Fill, plan: Plan) -> Iterator[Step]:
     after: Expression = END
     unfinished: Expression = Relation("==", POS, END)
     if fill.align:
         offset, align = add(ORIGIN, POS), Constant(fill.align)
+        if plan.level:
+            offset = subtract(POS, Cell(plan.stream_cells[plan.level] + 3))
         lacking = Arithmetic("%", subtract(_ZERO, offset), align)
         after = Arithmetic("min", END, add(POS, lacking))
         unfinished = joined("and", unfinished, Arithmetic("%", offset, align))
@@ -307,4 +344,5 @@ def _fill(fill: model.Fill) -> Iterator[Step]:
     yield Assign(AT, after)
     yield Tally("sizes", subtract(AT, POS))
     yield Assign(POS, AT)
-    yield Branch(unfinished, [Stop("FILLING")])
+    if not plan.level:  # a body has arrived whole
+        yield Branch(unfinished, [Stop("FILLING")])

@@ -114,7 +114,7 @@ class Walk:
             ),
             stop_if(add(POS, SIZE), ">", END, Stop("SHORT", SIZE)),
         ]
-        if structure.fixed and self._record is not self._plan.frame:
+        if structure.fixed and not self._record.is_frame:
             return [Branch(Relation("!=", SIZE, LEAD), checks)]
         return checks
 

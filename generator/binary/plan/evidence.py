@@ -8,7 +8,15 @@ from ....runtime.binary.rules import VOUCHING_BITS
 from ..expressions import OPERATORS
 from ..fields.storage import Comparable, Pins, Value
 from ..fields.text import Text
-from ..model import Compare, Condition, FieldRef, Logic, Structure, conjuncts
+from ..model import (
+    Compare,
+    Condition,
+    Definition,
+    FieldRef,
+    Logic,
+    Structure,
+    conjuncts,
+)
 from .layout import Layout
 
 
@@ -58,6 +66,27 @@ def _length_is_checked(structure: Structure) -> bool:
 
 def has_checksum(structure: Structure) -> bool:
     return any(it.checksum for it in structure.fields)
+
+
+def sealed_structures(definition: Definition) -> set[str]:
+    """Those that occur only in bodies which a checksum covers."""
+    sealed: set[str] = set()
+    for stream in definition.streams:
+        containers = [
+            it
+            for it in definition.occurring
+            if it.body and it.body.records == stream.name
+        ]
+        if containers and all(it.name in sealed or _seals(it) for it in containers):
+            sealed |= {it.name for it in definition.met_in(stream.name)}
+    return sealed - {it.name for it in definition.met_in("")}
+
+
+def _seals(container: Structure) -> bool:
+    fields = container.fields
+    body = next(n for n, it in enumerate(fields) if it.records)
+    checksums = ((n, it.checksum) for n, it in enumerate(fields) if it.checksum)
+    return any(checksum.after == (n < body) for n, checksum in checksums)
 
 
 def doubt_after(

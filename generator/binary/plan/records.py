@@ -26,6 +26,7 @@ from .evidence import (
     has_checksum,
     record_bits,
     record_pins,
+    sealed_structures,
 )
 from .layout import (
     Layout,
@@ -63,6 +64,8 @@ class Record:
     compared: list[model.FieldRef] = field(
         default_factory=list
     )  # with totals, as a trailer
+    is_frame: bool = False  # it stands for the records of unknown type
+    is_sealed: bool = False  # by the checksums of its containers
 
     @property
     def name(self) -> str:
@@ -138,6 +141,8 @@ class Record:
 
     @property
     def doubt(self) -> int | None:
+        if self.is_sealed:
+            return 0
         digits = any(
             isinstance(it.codec.storage, Digits | WrittenTime) for it in self.checked
         )
@@ -158,7 +163,10 @@ class BlockCells:
 
 @dataclass(eq=False)
 class Plan:
-    """The parser's state is a list of cells: the variables, then what framing needs."""
+    """The parser's state is a list of cells: the variables, then what framing needs.
+
+    A plan sees one `level`: the input itself, or a stream that containers hold.
+    """
 
     definition: model.Definition
     records: list[Record]  # one for every structure, in document order
@@ -174,11 +182,40 @@ class Plan:
     # See `doubt` and `longest` in the runtime's `Rules`.
     doubt_cell: int | None = None
     longest_cell: int | None = None
+    stream_cells: dict[str, int] = field(default_factory=dict)  # each body's first
+    level: str = ""
+    top: Plan | None = None
+
+    @cached_property
+    def views(self) -> dict[str, Plan]:
+        """The plan as each stream sees it."""
+        if self.top:
+            return self.top.views
+        names = (it.name for it in self.definition.streams)
+        return {"": self} | {it: replace(self, level=it, top=self) for it in names}
+
+    @property
+    def levels(self) -> list[Plan]:
+        """Those that have a scan, outermost first."""
+        return [self.views[name] for name in ("", *self.stream_cells)]
+
+    def inside(self, container: Record) -> Plan:
+        assert container.structure.body
+        return self.views[container.structure.body.records]
+
+    @cached_property
+    def occurring(self) -> list[Record]:
+        """At any level."""
+        met = (it for plan in self.levels for it in (*plan.detected, *plan.announced))
+        return list(dict.fromkeys(met))
+
+    def placed(self, place: str) -> Record | None:
+        return next((it for it in self.records if it.structure.place == place), None)
 
     @cached_property
     def unmeasured(self) -> list[Record]:
         """Those in which a raised length shows only by the records that it swallows."""
-        if not any(map(self.evidence, self.detected)):
+        if self.level or not any(map(self.evidence, self.detected)):
             return []
         return [
             it
@@ -193,15 +230,33 @@ class Plan:
 
     @cached_property
     def detected(self) -> list[Record]:
-        return [record for record in self.records if record.structure.detected]
+        own = (it for it in self.records if it.structure.stream == self.level)
+        return [it for it in own if it.structure.detected]
 
-    @property
+    @cached_property
     def announced(self) -> list[Record]:
-        return [self.by_name[it.name] for it in self.definition.announced]
+        """The parser itself announces those at the start and the end."""
+        return [
+            self.by_name[it.name]
+            for it in self.definition.met_in(self.level)
+            if not it.detected or it.stream != self.level
+        ]
+
+    @cached_property
+    def families(self) -> list[Plan]:
+        """The streams whose records are announced at this level."""
+        names = (it.structure.stream for it in self.announced if it.structure.detected)
+        return [self.views[name] for name in dict.fromkeys(names)]
+
+    @cached_property
+    def met(self) -> list[Record]:
+        """All that this level's scan has a procedure for."""
+        frames = filter(None, (it.frame for it in (self, *self.families)))
+        return list(dict.fromkeys((*self.announced, *self.detected, *frames)))
 
     @property
     def frame(self) -> Record | None:
-        name = self.definition.frame
+        name = self.definition.frames.get(self.level)
         return None if name is None else self.by_name[name]
 
     def cell(self, variable: model.Variable) -> int:
@@ -219,7 +274,7 @@ class Plan:
 
     @cached_property
     def sync(self) -> list[Record]:
-        return [self.by_name[name] for name in self.definition.sync]
+        return [self.by_name[name] for name in self.definition.sync if not self.level]
 
     def confirmations(self, record: Record) -> int:
         """The records that must follow this one before a search for it ends."""
@@ -232,7 +287,7 @@ class Plan:
     def held_size(self, record: Record) -> int:
         """The size of the records that this one announces, if they wait for what follows."""
         expect = record.structure.expect
-        if not (expect and expect.hold):
+        if not (expect and expect.hold) or expect.detects:
             return 0
         item = self.by_name[expect.structure].structure
         simple = item.fixed and not (item.fill or item.length or record.structure.fill)
@@ -314,10 +369,16 @@ def make_plan(
         if all_classes or (record.table and not output):
             record.own_type = classes.name(structure.type, record.name)
     cells = [variable.initial for variable in definition.variables]
-    announced_cell = len(cells) if definition.announced else None
-    if definition.announced:
-        cells += [0, 0]
+    announces = any(it.expect or it.place for it in definition.occurring)
+    announced_cell = len(cells) if announces else None
+    if announces:
+        headers = ([1, it.kind] for it in records if it.structure.place == "start")
+        cells += next(headers, [0, 0])
     by_name = {record.name: record for record in records}
+    for name in definition.frames.values():
+        by_name[name].is_frame = True
+    for name in sealed_structures(definition):
+        by_name[name].is_sealed = True
     blocks = [_place_block(block, cells, by_name) for block in definition.blocks]
     meaning = describe_parser(
         definition, [t.type for t in tables], [r.sources for r in records], inputs
@@ -335,8 +396,12 @@ def make_plan(
         announced_cell,
         blocks,
     )
+    bodies = {it.body.records for it in definition.occurring if it.body}
+    for stream in (it for it in definition.streams if it.name in bodies):
+        plan.stream_cells[stream.name] = len(cells)
+        cells += [0] * 4
     # These come last, as checkpoints of version 1 lack them.
-    if len({it.doubt is None for it in (*plan.detected, *plan.announced)}) > 1:
+    if len({it.doubt is None for it in records if it.name in occurring}) > 1:
         plan.doubt_cell = len(cells)
         cells.append(0)
     if plan.unmeasured:

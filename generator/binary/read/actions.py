@@ -40,7 +40,12 @@ def _read_action(element: Element, scope: Scope) -> Action:
         source = scope.number_of(element.get("countField"))
         count = replace(read_limits(element, 1, MAX_ANNOUNCED), source=source)
         hold = is_true(element.get("hold", "true"))
-        return Expect(element.get("structure"), count, hold, location=at)
+        match [it for it in ("structure", "records") if it in element.attributes]:
+            case [how]:
+                detects = how == "records"
+                return Expect(element.get(how), count, hold, detects, location=at)
+        message = "`<expect>` needs either the attribute `structure` or `records`"
+        raise Problem("missing-attribute", message)
     variable = scope.variable(element.get("as"))
     if element.tag == "set":
         value = read_variable_value(element.get("value"), variable.name, variable.codec)

@@ -13,6 +13,7 @@ from .actions import read_actions, read_length, read_variable_value
 from .blocks import read_block
 from .codec import MAX_RECORD, is_big, read_encoding, read_variable_codec
 from .conditions import has_when, read_when
+from .containers import ancestry, as_filler, in_streams, streams_named, with_streams
 from .fields import FieldReader
 from .scope import Scope, look_up, members
 from .vocabulary import DEFAULTS
@@ -51,6 +52,8 @@ class DefinitionReader:
         self._groups = {n: self._group(it) for n, it in self._named("group").items()}
         self._elements = self._named("structure")
         self._read: dict[str, _Read | None] = dict.fromkeys(self._elements)
+        self._bases: dict[str, str | None] = {}
+        self._streams = streams_named(root)
         self._weight = 0
 
     @property
@@ -67,13 +70,13 @@ class DefinitionReader:
             name: it.structure if it else None for name, it in self._read.items()
         }
         definition = model.Definition(
-            self._with_roles(structures),
+            self._with_roles(in_streams(structures, self._bases, self._report)),
             tuple(filter(None, self.variables.values())),
             tuple(self._groups.values()),
             max_record=self._max_record,
             description=self._root.get("description"),
         )
-        if not (definition.occurring or self._report.errors):
+        if not (definition.met_in("") or self._report.errors):
             message = "the document has no structure that can be detected"
             self._report.error("no-structure", message, self._root.location)
         blocks = []
@@ -81,9 +84,10 @@ class DefinitionReader:
         for element in self._root.all("block") if all(self._read.values()) else ():
             with reporting(self._report, element.location):
                 blocks.append(read_block(element, definition, scopes, self._report))
-        definition = replace(
-            definition, blocks=tuple(blocks), frame=self._frame(definition)
-        )
+        frames = self._frames(definition)
+        definition = replace(definition, blocks=tuple(blocks), frame=frames.get(""))
+        if not self._report.errors:
+            definition = with_streams(definition, frames, self._report)
         return self._with_sync(definition)
 
     def _named(self, tag: str) -> dict[str, Element]:
@@ -164,6 +168,7 @@ class DefinitionReader:
         base = (
             None if base_name is None else look_up(self._read, base_name, "structure")
         )
+        self._bases[element.get("name")] = base_name
         settings = {
             **(base.settings if base else self._settings),
             **self._defaults(element),
@@ -173,9 +178,8 @@ class DefinitionReader:
         reader = FieldReader(
             settings, self._nested, self._max_record, self._report, scope
         )
-        fields = reader.read(
-            element.all("field"), base.structure.fields if base else (), broken
-        )
+        own = [as_filler(it, self._report) for it in element.all("field")]
+        fields = reader.read(own, base.structure.fields if base else (), broken)
         inner = [
             self._read[f.item.name] for f in fields if isinstance(f.item, model.Nested)
         ]
@@ -200,6 +204,7 @@ class DefinitionReader:
             length=base.structure.length if base else None,
             description=element.get("description"),
             location=element.location,
+            place=element.get("at"),
         )
         with reporting(self._report, element.location):
             if (group := _reference(element, "group")) is not None:
@@ -227,6 +232,9 @@ class DefinitionReader:
                 f"`{name}` has a checksum or a `rest` field, so it cannot be nested"
             )
             raise Problem("not-applicable", message)
+        if read.structure.body:
+            message = f"`{name}` has a field with `records`, so it cannot be nested"
+            raise Problem("not-applicable", message, "make it a base instead")
         if read.structure.length:
             message = f"`{name}` has a `<length>`, so it cannot be nested"
             help = (
@@ -240,7 +248,7 @@ class DefinitionReader:
 
     def _check_size(self, element: Element, structure: model.Structure) -> None:
         name, size = structure.name, structure.min_size
-        if not structure.fields:
+        if not (structure.fields or name in self._streams):
             raise Problem("bad-size", f"the structure `{name}` has no field")
         most = structure.length.max if structure.length else self._max_record
         if size > most:
@@ -274,22 +282,32 @@ class DefinitionReader:
         """Settle which structures are detected, and check those that are announced."""
         lenders = {name for it in self._elements.values() for name in _lenders(it)}
         read = [it for it in structures.values() if it]
+        bodies = {it.body.records for it in read if it.body}
         announced = set()
         for expect in (it.expect for it in read if it.expect):
+            if expect.detects:
+                continue
             with reporting(self._report, expect.location):
                 target = look_up(structures, expect.structure, "structure")
                 announced.add(target.name)
                 if target.condition or target.group or target.expect:
                     message = f"`{target.name}` is announced, so it cannot have a condition, a group or an `<expect>`"
                     raise Problem("not-applicable", message)
+                if target.place or target.name == target.stream:
+                    message = f"`{target.name}` has a place of its own, so it cannot be announced"
+                    raise Problem("not-applicable", message)
+        announced |= {it.name for it in read if it.place}
         settled = []
         for it in read:
             tested = has_when(self._elements[it.name]) or it.group
             detected = bool(tested) or not (it.name in lenders or it.name in announced)
+            # A stream without subtypes has only its base.
+            detected |= it.name == it.stream and it.name not in self._bases.values()
+            detected &= not it.place
             settled.append(replace(it, detected=detected))
             if (detected or it.name in announced) and not self._report.errors:
                 with reporting(self._report, it.location):
-                    _check_as_record(it)
+                    _check_as_record(it, it.stream in bodies)
             elif not (detected or it.name in announced):
                 self._check_as_lender(it.name)
         return tuple(settled)
@@ -306,16 +324,23 @@ class DefinitionReader:
         else:
             self._report.error("not-applicable", message, action.location, help)
 
-    def _frame(self, definition: model.Definition) -> str | None:
-        owners = [name for name, it in self._elements.items() if it.first("length")]
-        frame = definition.by_name.get(owners[0]) if len(owners) == 1 else None
-        if frame and frame.length and frame.fixed and frame not in definition.occurring:
-            return frame.name
-        for length in {it.length for it in definition.structures if it.length}:
-            if length.skip_types:
+    def _frames(self, definition: model.Definition) -> dict[str, str]:
+        """By stream: the base whose `<length>` is the only one there."""
+        owners = {name for name, it in self._elements.items() if it.first("length")}
+        frames = {}
+        for stream in {it.stream for it in definition.structures}:
+            met = definition.met_in(stream, families=False)
+            lines = (ancestry(it.name, self._bases) for it in met)
+            names = owners & {name for line in lines for name in line}
+            frame = definition.by_name.get(min(names)) if len(names) == 1 else None
+            if frame and frame.length and frame.fixed and frame not in met:
+                frames[stream] = frame.name
+        for name in sorted(owners - set(frames.values())):
+            it = definition.by_name.get(name)
+            if it and it.length and it.length.skip_types and not self._report.errors:
                 message = "`unknownTypes` needs the document's only `<length>`, in a base of fixed size that is never detected"
-                self._report.error("not-applicable", message, length.location)
-        return None
+                self._report.error("not-applicable", message, it.length.location)
+        return frames
 
     def _with_sync(self, definition: model.Definition) -> model.Definition:
         sync = self._root.first("sync")
@@ -330,6 +355,9 @@ class DefinitionReader:
                     raise Problem(
                         "not-applicable", f"`{structure.name}` is never detected"
                     )
+                if structure.stream:
+                    message = f"`{structure.name}` is among the records of `{structure.stream}`, where no search is made"
+                    raise Problem("not-applicable", message)
                 names.append(structure.name)
         with reporting(self._report, sync.location):
             if not sync.children:
@@ -391,10 +419,13 @@ def _read_fill(element: Element, settings: dict[str, str]) -> model.Fill | None:
     return model.Fill(byte, integer_attribute(inherited, "align", 0, 1, MAX_RECORD))
 
 
-def _check_as_record(structure: model.Structure) -> None:
+def _check_as_record(structure: model.Structure, is_in_body: bool) -> None:
+    rests = [it for it in structure.fields if it.rest and not it.condition]
+    if is_in_body and not structure.length and rests:
+        return  # it takes what is left of the body, which is never nothing
     if not structure.min_size:
         raise Problem("bad-size", f"a `{structure.name}` could have no bytes at all")
-    if not structure.length and any(field.rest for field in structure.fields):
+    if not (structure.length or is_in_body) and any(it.rest for it in structure.fields):
         raise Problem(
             "bad-size", f"`{structure.name}` has a `rest` field, but no `<length>`"
         )

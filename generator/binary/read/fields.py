@@ -160,6 +160,7 @@ class FieldReader:
             read_when(element, scope, self.report),
             description=element.get("description"),
             location=element.location,
+            records=element.get("records"),
         )
         varying = [extent for extent in (size, count) if extent and not extent.fixed]
         for name in ("min", "max", "adjust"):

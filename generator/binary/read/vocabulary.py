@@ -96,6 +96,9 @@ _FIELD = Rule(
         "value": Attribute(
             "Ours. An expression that computes the field, which takes no bytes."
         ),
+        "records": Attribute(
+            "Ours. In place of a type: the base of the records that the bytes hold."
+        ),
         "bits": Attribute("Ours. Makes it a bit field of this width."),
         **DEFAULTS,
         "trimStart": Attribute(
@@ -158,9 +161,12 @@ _ACTION = Rule(
         ),
         "expect": Rule(
             "Expect",
-            "Ours. Announces untagged records.",
+            "Ours. Announces the next records.",
             {
-                "structure": _needed("Their structure."),
+                "structure": Attribute("Their structure."),
+                "records": Attribute(
+                    "Or the base among whose subtypes each is detected."
+                ),
                 "countField": _needed("The field that has their number."),
                 "hold": Attribute(
                     "Emit them only once what follows is seen (default true).",
@@ -203,6 +209,9 @@ _STRUCTURE = Rule(
         "group": Attribute("The group whose condition must hold too."),
         **DEFAULTS,
         "size": Attribute("Ours. What the fields must add up to, in bytes."),
+        "at": Attribute(
+            "Ours. It comes once, at this place in the input.", choices=("start", "end")
+        ),
         "align": Attribute("Ours. Skip fill after the record, to a multiple of this."),
         "fill": Attribute("Ours. The byte that align skips (default 0), or any."),
         **_DESCRIPTION,

@@ -1,6 +1,7 @@
 """Seeded random binary definitions, and streams for them."""
 
+from .containers import random_containers
 from .definitions import random_documents
 from .streams import random_windows
 
-__all__ = ["random_documents", "random_windows"]
+__all__ = ["random_containers", "random_documents", "random_windows"]

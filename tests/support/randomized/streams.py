@@ -65,6 +65,9 @@ class _StreamWriter:
 
     def write(self, records):
         structures = self.definition.structures
+        if first := self.definition.first:
+            self.state.announced = [first]
+            self._add(first)
         for block in self.blocks:
             if block.header:
                 self._add(structures[block.header])
@@ -72,11 +75,26 @@ class _StreamWriter:
             self._add(self.random.choice(self.definition.detectable))
         for block in self.blocks:
             self._add(structures[block.trailer])
+        if last := self.definition.last:
+            self.state.announced = [last]
+            self._add(last)
+
+    def _body(self, stream):
+        level = self.definition.streams.levels[stream]
+        inner = _StreamWriter(level, self.random, 0, self.sloppy)
+        inner.state.variables = self.state.variables
+        for _ in range(self.random.choice((0, 1, 2, 3))):
+            inner._add(self.random.choice(level.detectable))
+        if self.sloppy and self.random.random() < 0.2:
+            _damage(inner.data, inner.starts, self.random)
+        return bytes(inner.data)
 
     def _add(self, structure):
         """Tries until the record is clean: a condition may be out of reach just now."""
         for _ in range(6):
             wishes = {}
+            if structure.body:
+                wishes[structure.body.name] = self._body(structure.body.records)
             for block in self.blocks:
                 wishes |= (
                     block.due(structure) if block.trailer == structure.name else {}
@@ -98,8 +116,8 @@ class _StreamWriter:
         for block in self.blocks:
             block.see(found)
         self.state.take(found, self.definition)
-        if self.state.announced:
-            self._add(self.state.announced[0])
+        for expected in self.state.announced[:1]:
+            self._add(self.random.choice(getattr(expected, "detectable", [expected])))
 
     def _fill(self, structure):
         if structure.skip is not None:
@@ -172,6 +190,8 @@ class _RecordWriter:
         for field in fields:
             if field.sized_by:
                 amounts[field] = self._amount(field.element)
+                if field.records:
+                    amounts[field] = len(wishes[field.name])
                 wishes[field.sized_by] = amounts[field] - number(
                     field.element, "adjust", 0
                 )
@@ -181,6 +201,11 @@ class _RecordWriter:
 
         for field in fields:
             if not holds(field.condition, read, self.variables):
+                continue
+            if field.records:
+                size = field.bits // 8 if field.bits else len(wishes[field.name])
+                self.data += wishes[field.name].ljust(size, b"\0")[:size]
+                self.at += 8 * size
                 continue
             amount = (
                 self._amount(field.element) if field.is_rest else amounts.get(field)

@@ -3,6 +3,8 @@
 import re
 from xml.etree import ElementTree
 
+from .containers import Streams
+
 INHERITED = ("endian", "bitOrder", "encoding", "trim")
 DECIMAL_TYPES = ("bcd", "packed", "zoned", "ascii")
 _WIDTHS = {"boolean": 1, "ipv4": 4, "ipv6": 16, "mac": 6}
@@ -37,6 +39,9 @@ class Field:
         given = {**dict(defaults), **element.attrib}
         self.element, self.get, self.nested = element, given.get, nested
         self.name, self.type = given.get("name"), given.get("type", "")
+        self.records = given.get("records")
+        if self.records:
+            self.type = "filler"
         self.endian = given.get("endian", "little")
         if self.type == "ipv4":
             self.endian = element.get("endian", "big")
@@ -117,6 +122,8 @@ class Structure:
             )
             for f in element.findall("field")
         ]
+        self.at = element.get("at")
+        self.body = next((field for field in self.fields if field.records), None)
         self.varies = any(field.varies for field in self.fields)
         self.least = sum(field.least_bits for field in self.fields) // 8
         self.length = base.length if base else None
@@ -151,33 +158,32 @@ class Definition:
         self._built = {}
         self.structures = {name: self.structure(name) for name in self._elements}
         everything = self.structures.values()
-        self.announced = {e.get("structure") for e in root.iter("expect")}
+        self.announced = {e.get("structure") for e in root.iter("expect")} - {None}
+        self.first, self.last = (
+            next((s for s in everything if s.at == at), None) for at in ("start", "end")
+        )
         lent = {s.base.name for s in everything if s.base} | self.announced
         lent |= {field.get("structure") for field in root.iter("field")}
         self.detectable = [
             s
             for s in everything
-            if s.condition is not None or s.group or s.name not in lent
+            if (s.condition is not None or s.group or s.name not in lent) and not s.at
         ]
         self.sync = [self.structures[s.get("name")] for s in root.findall("sync/*")]
         self.confirm = number(root.find("sync"), "confirm", 3) if self.sync else 0
         self.blocks = root.findall("block")
-        self.envelope = self._envelope()
+        self.announced |= {s.name for s in everything if s.at}
+        streams = Streams(self)
+        for name in {e.get("records") for e in root.iter("expect")} - {None}:
+            self.announced |= {s.name for s in streams.levels[name].detectable}
+        self.occurring = [
+            s for s in everything if s in self.detectable or s.name in self.announced
+        ]
+        for level in streams.levels.values():
+            level.occurring = self.occurring
+        vars(self).update(vars(streams.levels[None]))
 
     def structure(self, name):
         if name not in self._built:
             self._built[name] = Structure(self._elements[name], self)
         return self._built[name]
-
-    def _envelope(self):
-        """The structure by whose length unknown types are passed over, if there is one."""
-        owners = {s.length.owner for s in self.structures.values() if s.length}
-        if len(owners) != 1:
-            return None
-        (owner,) = owners
-        is_base = any(s.base is owner for s in self.structures.values())
-        return (
-            owner
-            if is_base and not owner.varies and owner not in self.detectable
-            else None
-        )

@@ -84,6 +84,7 @@ class Walk:
     def __init__(self, data, variables, largest):
         self.data, self.variables, self.largest = data, variables, largest
         self.at = 0
+        self.body = None
 
     def fields(self, fields):
         cells = {}
@@ -91,6 +92,8 @@ class Walk:
             node = None
             if holds(field.condition, reader(cells, self.data), self.variables):
                 node = self._field(field, cells, fields[index + 1 :])
+            if field.records:
+                self.body = node
             if field.type != "filler":
                 cells[field.name] = node
         return cells
@@ -102,7 +105,8 @@ class Walk:
                 return self._varying_rest(field, self.at + room)
             amount, left_over = divmod(room, field.least_item_bits)
             if left_over:
-                raise BadSize
+                self._check_limits(field, amount + 1)
+                raise Short
         elif field.sized_by:
             try:
                 amount = find(cells, field.sized_by).stored(self.data)

@@ -1,11 +1,12 @@
 """The main loop: records, drops and totals of whole windows of input."""
 
+from copy import copy
 from dataclasses import dataclass, field
 
 from . import values
 from .blocks import Block
 from .output import Mapped, Unmapped
-from .records import State, examine, fill_after
+from .records import Found, State, examine, fill_after, matches
 from .search import Search
 from .suspects import Suspects
 
@@ -41,25 +42,67 @@ class Window:
         self.blocks = [Block(definition, element) for element in definition.blocks]
         self.search = Search(definition, output, data, offset)
         self.suspects = Suspects(definition, output, outcome.records)
+        self.phase = offset  # alignment counts from so far before the data
+        self.outside = 0  # the records before the container, if this is a body
 
     def run(self):
-        while self.at < len(self.data):
-            found = examine(
-                self.definition, self.output, self.data[self.at :], self.state
-            )
-            if found.problem == "no-match":
-                self.state = State.initial(self.definition)
-                if lost := self.search.sync_place(self.at) - self.at:
-                    self._drop("no-match", lost)
-            elif not self._skip_to_good_run(found):
-                self._settle(found)
-        if self.state.announced:
-            self._drop("missing-records", 0)
+        first, last, data = self.definition.first, self.definition.last, self.data
+        self.state.announced = [first] if first else []
+        if last and len(data) >= last.least and matches(last, data[-last.least :], {}):
+            self._limit(data[: -last.least])
+            self._records()
+            self._trailer(last, data)
+        else:
+            self._records()
+            if last and data:
+                self._drop("missing-trailer", 0)
         for block in self.blocks:
             if block.lacks_trailer:
                 self._drop("missing-trailer", 0)
         variables = self.state.variables.items()
         self.outcome.variables.append({name: values.shown(*v) for name, v in variables})
+
+    def _limit(self, data):
+        self.data = data
+        self.search = Search(self.definition, self.output, data, self.phase)
+
+    def _trailer(self, trailer, data):
+        self._limit(data)
+        if self.is_cut and not Found(trailer, None).evidence:
+            self._drop("truncated", trailer.least, accuses=False)
+        else:
+            self.state.announced = [trailer]
+            self._records()
+
+    def _body(self, found, start, outside):
+        """Parse it as an input of its own. Only what is announced starts afresh."""
+        inner = copy(self)
+        inner.definition = self.definition.streams.levels[found.body.field.records]
+        inner.offset += start + found.body.start // 8
+        inner.at, inner.phase, inner.outside = 0, 0, outside
+        inner.state = State(self.state.variables)
+        inner._limit(found.data[found.body.start // 8 : found.body.end_byte])
+        inner._records()
+        self.state.variables, self.previous = inner.state.variables, inner.previous
+        self.outcome.byte_counts[found.structure.name] -= len(inner.data)
+
+    def _records(self):
+        self.is_cut = False
+        while self.at < len(self.data):
+            found = examine(
+                self.definition, self.output, self.data[self.at :], self.state
+            )
+            if found.problem == "no-match":
+                self.state.announced = []
+                if not self.definition.is_body:
+                    self.state = State.initial(self.definition)
+                if lost := self.search.sync_place(self.at) - self.at:
+                    self._drop("no-match", lost)
+            elif not self._skip_to_good_run(found):
+                self._settle(found)
+        self.is_cut |= bool(self.state.announced)
+        if self.state.announced and self.previous:
+            self._drop("missing-records", 0)
 
     def _skip_to_good_run(self, found):
         if found.is_clean:
@@ -80,7 +123,8 @@ class Window:
 
     def _is_overrun(self, found):
         if (
-            found.has_checksum
+            self.definition.is_body
+            or found.has_checksum
             or not found.has_rest
             or found.size <= self.outcome.usual_size
         ):
@@ -105,6 +149,7 @@ class Window:
         if found.size is None:
             if found.problem == "bad-length":
                 self.state.announced = []
+            self.is_cut = found.problem == "truncated"
             self._drop(found.problem, len(self.data) - self.at, found)
             return
         if found.problem == "unknown-tail" and not found.is_clean:
@@ -119,12 +164,13 @@ class Window:
         elif found.problem == "unknown-type" and structure.length.skips_types:
             self._count(structure, found.size)
             self.suspects.see_skipped()
+            self.state.announced = self.state.announced[1:]
         else:
             self.state.announced = self.state.announced[1:]
             self._drop(found.problem, found.size, found)
         self._consume(
             structure,
-            fill_after(structure, self.data[self.at :], self.offset + self.at),
+            fill_after(structure, self.data[self.at :], self.phase + self.at),
         )
 
     def _process(self, found, size):
@@ -144,6 +190,8 @@ class Window:
         self.state.take(found, self.definition, submit)
         self.suspects.see(found, len(self.outcome.records) - before)
         self._count(found.structure, size)
+        if found.body:
+            self._body(found, self.at - size, before)
 
     def _count(self, structure, size):
         self.outcome.counts[structure.name] += 1
@@ -154,8 +202,10 @@ class Window:
         self.outcome.byte_counts[structure.name] += size
         self.at += size
 
-    def _drop(self, reason, length, found=None):
-        suspects = self.suspects.name(reason, found)
+    def _drop(self, reason, length, found=None, accuses=True):
+        suspects = range(0)
+        if accuses:
+            suspects = self.suspects.name(reason, found, self.outside)
         head = bytes(self.data[self.at : self.at + min(length, 64)])
         self.outcome.drops.append(
             (self.offset + self.at, length, reason, head, self.previous, suspects)

@@ -69,8 +69,7 @@ class Mapped:
         live = [
             name
             for name, s in definition.structures.items()
-            if s.submits
-            and (s in definition.detectable or name in definition.announced)
+            if s.submits and s in definition.occurring
         ]
         self.rules = {}  # attribute -> structure -> (<from>, the Field that gives its type)
         self.nullable, self.emitting = set(), set()

@@ -31,7 +31,8 @@ class State:
             if action.tag == "submit":
                 submit()
             elif action.tag == "expect":
-                expected = definition.structures[action.get("structure")]
+                expected = definition.structures.get(action.get("structure"))
+                expected = expected or definition.streams.levels[action.get("records")]
                 self.announced = [expected] * announced_count(found)
             elif action.tag == "set":
                 value = values.literal(type, action.get("value"))
@@ -49,6 +50,7 @@ class Found:
     size: int | None = None  # the claimed span, if there is a believable one
     fields_size: int | None = None
     cells: dict | None = None
+    body: object = None  # the cell of a container's records
 
     def stored(self, path):
         return find(self.cells, path).stored(self.data)
@@ -92,10 +94,13 @@ def matches(structure, data, variables):
 
 
 def examine(definition, output, data, state):
-    structure = (
-        state.announced[0] if state.announced else _detect(definition, data, state)
-    )
-    found = Found(structure or definition.envelope, data)
+    expected = state.announced[0] if state.announced else definition
+    if isinstance(expected, Structure):
+        structure, envelope = _first_match(definition, [expected], data, state), None
+    else:
+        structure = _first_match(definition, expected.detectable, data, state)
+        envelope = expected.envelope
+    found = Found(structure or envelope, data)
     if found.structure is None:
         found.problem = "no-match"
         return found
@@ -112,8 +117,8 @@ def examine(definition, output, data, state):
     return found
 
 
-def _detect(definition, data, state):
-    for structure in definition.detectable:
+def _first_match(definition, structures, data, state):
+    for structure in structures:
         in_force = holds(definition.groups.get(structure.group), None, state.variables)
         if in_force and matches(structure, data, state.variables):
             return structure
@@ -143,6 +148,7 @@ def _measure(found, definition, state):
         found.size = size
     walk = Walk(found.data[: found.size], state.variables, definition.largest)
     found.cells = walk.fields(structure.fields)
+    found.body = walk.body
     found.fields_size = walk.at // 8
     found.size = found.size or found.fields_size
     if (expect := structure.expect) is not None:

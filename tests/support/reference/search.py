@@ -49,6 +49,7 @@ def _looks_like(structure, data):
 
 class Search:
     def __init__(self, definition, output, data, offset):
+        """Alignment counts from `offset` bytes before the data."""
         self.definition, self.output = definition, output
         self.data, self.offset = data, offset
 
@@ -121,7 +122,7 @@ class Search:
     def doubtful_run(self, start, header):
         """A held header and its records as one span, if no record seems to follow them."""
         expect = header.structure.expect
-        if expect is None or expect.get("hold") == "false":
+        if expect is None or expect.get("hold") == "false" or expect.get("records"):
             return None
         item = self.definition.structures[expect.get("structure")]
         if item.varies or item.length or _has_fill(item) or _has_fill(header.structure):

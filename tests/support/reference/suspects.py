@@ -27,35 +27,36 @@ class Suspects:
         has_digits = any(_has_digits(structure.field(path)) for path in paths)
         return 1 if found.evidence or structure.length or has_digits else None
 
+    def _is_proven(self, structure):
+        is_sealed = self.definition.streams.is_sealed(structure)
+        return is_sealed or Found(structure, None).has_checksum
+
     def see(self, found, emitted):
         """After a record has passed, and given so many."""
-        if found.has_checksum:
+        if self._is_proven(found.structure):
             self.first = len(self.records)
         elif (reach := self._reach(found.structure)) is not None:
             self.first = len(self.records) - emitted - reach
 
     def see_skipped(self):
         """Where every structure vouches, an unknown type leaves at most one record suspect."""
-        structures = [
-            *self.definition.detectable,
-            *map(self.definition.structures.get, self.definition.announced),
-        ]
-        if all(
-            self._reach(it) is not None or Found(it, None).has_checksum
-            for it in structures
-        ):
-            sealed = all(Found(it, None).has_checksum for it in structures)
+        structures = self.definition.occurring
+        if all(self._reach(it) is not None or self._is_proven(it) for it in structures):
+            sealed = all(map(self._is_proven, structures))
             self.first = len(self.records) - (not sealed)
 
-    def name(self, reason, found):
-        """The suspects of a drop. `found` is its record, if it has one."""
+    def name(self, reason, found, outside=0):
+        """The suspects of a drop. `found` is its record, if it has one.
+
+        The first `outside` records came before its container.
+        """
         if (
             reason in ("unknown-type", "unknown-tail")
             or "trailer" in reason
             or "header" in reason
         ):
             return range(0)
-        first, self.cleared = max(self.first, self.cleared), len(self.records)
+        first, self.cleared = max(self.first, self.cleared, outside), len(self.records)
         if found:
             bits = evidence(found.structure.condition, found.structure)
             if reason == "bad-value":

@@ -8,14 +8,14 @@ from ....render import comment, render
 from ...libraries import RULES
 from ...model import Store
 from ...plan.dispatch import kinds_in
-from ...plan.layout import Run, walk_steps
 from ...plan.records import Plan, Record
-from ...program import Program
+from ...program import Program, Try
 from ..detection import Chooser
 from ..kinds import kind_table, kind_text
+from ..searches import scan_name
 from .columns import ColumnEmitter
 from .expressions import Heap, KernelText, is_uint64, load
-from .kernel import KernelEmitter, tabled
+from .kernel import KernelEmitter, padding, tabled
 
 _MIB = 1 << 20
 
@@ -32,20 +32,15 @@ def render_companion(program: Program) -> str:
         )
         for table in plan.tables
     ]
-    detect = Chooser(
-        lambda tag: load(tag.storage, plus("pos", tag.offset)),
-        lambda record, test: KernelText(plan, record, heap)(test),
-        lambda record: [f"return {kind_text(record)}"],
-        f"return -{RULES.UNDECIDED}",
-        f"return -{RULES.NO_MATCH}",
-        tabled,
-    ).code(program.detection)
-    if plan.announced:
-        cell = plan.announced_cell or 0
-        detect.insert(0, Block(f"if cells[{cell}]", f"return cells[{cell + 1}]"))
-    bodies = _bodies(program, heap, columns)
+    scans = [
+        (
+            scan_name(it.plan),
+            source_text(_detection(it, heap), 1),
+            source_text(_bodies(it, heap, columns), 2),
+        )
+        for it in (program, *program.inner)
+    ]
     emitting = [record.structure for record in plan.records if record.table]
-    steps = (it for record in plan.records for it in walk_steps(record.layout.steps))
     text = render(
         "binary/companion.py.j2",
         plan=plan,
@@ -56,30 +51,51 @@ def render_companion(program: Program) -> str:
             if it.table and len(plan.tables) > 1
         },
         prelude=PRELUDE,
-        detect=source_text(detect, 1),
-        bodies=source_text(bodies, 2),
+        scans=scans,
         leads=[record.layout.lead.size for record in plan.records],
-        smallest=min((it.min_size for it in emitting), default=_MIB),
-        most_submits=max((it.submits for it in emitting), default=0),
+        smallest=max(1, min((it.min_size for it in emitting), default=_MIB)),
+        most_submits=max((it.submits for it in emitting), default=0) * len(scans),
         cells=_cell_letters(plan),
         literals=heap.literals,
         most_stores=max(map(_byte_stores, plan.records)),
         has_holes=columns.has_holes,
         levels=[len(level.marks) for level in columns.levels.values()],
-        padding=64 + max(it.size for it in steps if isinstance(it, Run)),
+        padding=padding(plan),
         chunk_size=_chunk_size(plan),
     )
     return link(text)
+
+
+def _detection(program: Program, heap: Heap) -> Code:
+    plan = program.plan
+    chooser = Chooser(
+        lambda tag: load(tag.storage, plus("pos", tag.offset)),
+        lambda record, test: KernelText(plan, record, heap)(test),
+        lambda record: [f"return {kind_text(record)}"],
+        f"return -{RULES.UNDECIDED}",
+        f"return -{RULES.NO_MATCH}",
+        tabled,
+    )
+    code = chooser.code(program.detection)
+    if not plan.announced:
+        return code
+    cell = plan.announced_cell or 0
+    detecting = (
+        Block(f"if cells[{cell + 1}] == {kind_text(record)}", *chooser.code(choices))
+        for record, choices in program.announcements.items()
+        if choices != [Try(record)]
+    )
+    return [Block(f"if cells[{cell}]", *detecting, f"return cells[{cell + 1}]"), *code]
 
 
 def _bodies(program: Program, heap: Heap, columns: ColumnEmitter) -> Code:
     """Structures that need the same code share it, which keeps compilation short."""
     plan = program.plan
     shared: dict[str, tuple[Code, list[Record]]] = {}
-    for record in (
-        *plan.announced,
-        *(plan.records[kind] for kind in kinds_in(plan.dispatch)),
-    ):
+    chosen = {kind for it in (plan, *plan.families) for kind in kinds_in(it.dispatch)}
+    for record in plan.met:
+        if record.kind not in chosen and record not in plan.announced:
+            continue
         body = KernelEmitter(plan, record, heap, columns.levels).body(
             program.procedures[record]
         )

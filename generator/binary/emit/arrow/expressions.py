@@ -234,6 +234,8 @@ class KernelText:
     def _search(self, it: Search) -> str:
         first, last = self(it.terms[0]), self(it.terms[-1])
         match it.op:
+            case "may_start" if self._plan.level:
+                return self._fits(first, last)
             case "may_start":
                 reach = self(add(it.terms[1], self._plan.entry_search.width - 1))
                 return f"({reach} > end or {self._fits(first, last)})"

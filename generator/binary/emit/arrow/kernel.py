@@ -30,6 +30,7 @@ from ...program import (
     Compute,
     Dispatch,
     Emit,
+    Enter,
     Items,
     Keep,
     Load,
@@ -44,6 +45,7 @@ from ...program import (
 )
 from ..kinds import kind_text
 from ..python import strided_head
+from ..searches import scan_name
 from .columns import Level
 from .expressions import Heap, KernelText, as_word
 
@@ -75,6 +77,12 @@ def tabled(dispatch: Dispatch, cases: dict[int, Code]) -> Code:
     ]
 
 
+def padding(plan: Plan) -> int:
+    """The zeros after the data."""
+    steps = (it for record in plan.records for it in walk_steps(record.layout.steps))
+    return 64 + max(it.size for it in steps if isinstance(it, Run))
+
+
 class KernelEmitter:
     """For one structure. It names neither its kind nor its size, so that equal code is shared."""
 
@@ -88,6 +96,13 @@ class KernelEmitter:
         self._plan, self._record, self._heap = plan, record, heap
         self._text = KernelText(plan, record, heap)
         self._levels = {loop: it for (own, loop), it in levels.items() if own is record}
+
+    @property
+    def _hole(self) -> str:
+        """Where absent values are read. `end` may lie before the end of the data."""
+        plan = self._plan
+        is_short = plan.level or plan.placed("end")
+        return f"len(data) - {padding(plan) - 1}" if is_short else "end + 1"
 
     def body(self, it: Procedure) -> Code:
         code = self._steps([*it.enter, *it.measure, *it.walk, *it.checks])
@@ -148,6 +163,16 @@ class KernelEmitter:
                     "kinds[found] = kind",
                     "found += 1",
                     *self._note(None),
+                ]
+            case Enter(level, start, end):
+                place = (
+                    f"data, {text(start)}, {text(end)}, {text(end)}, True, -1, origin"
+                )
+                state = "cells, heap, counts, sizes, starts, kinds, tape, found"
+                return [
+                    f"inner = {scan_name(level)}({place}, {state})",
+                    f"reason, {text(start)}, found = inner[0], inner[1], inner[7]",
+                    Block("if inner[2] >= 0", "last = inner[2]"),
                 ]
             case Tally(what, amount):
                 return [f"{what}[kind] += {text(amount)}"]
@@ -230,7 +255,7 @@ class KernelEmitter:
         absent = {
             f"{prefix}{step.anchor}": value
             for step in (it.node, *walk_steps(it.node.steps))
-            for prefix, value in (("at", "end + 1"), ("n", "0"), ("has", "0"))
+            for prefix, value in (("at", self._hole), ("n", "0"), ("has", "0"))
         }
         runs = (step for step in walk_steps(it.node.steps) if isinstance(step, Run))
         for node in (node for run in runs for node in run.derived):

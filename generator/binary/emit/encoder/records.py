@@ -32,7 +32,7 @@ class RecordEncoder:
         functions: Functions,
     ) -> None:
         self.plan, self.record, self.fills = program.plan, scalars.record, scalars.fills
-        self._effects = program.procedures[self.record].effects
+        self._effects = program.procedure(self.record).effects
         self._scalars, self._fields = scalars, Fields(scalars, functions)
         self.detection, self.kind = detection, kind_text(self.record)
 

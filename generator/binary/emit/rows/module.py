@@ -18,7 +18,7 @@ from ...read.mapping import FromVariable
 from ..detection import Chooser
 from ..kinds import kind_text
 from ..python import constant_text, load
-from ..searches import call_source, recovery
+from ..searches import call_source, recovery, scan_name
 from .scan import RowEmitter, stop_text
 from .values import Scope
 
@@ -46,7 +46,12 @@ class _Stopped(Exception):
 def render_module(program: Program) -> str:
     plan = program.plan
     variables = plan.definition.variables
-    scan, functions = _scan(program)
+    functions: list[str] = []
+    scans = {
+        scan_name(it.plan): _scan(it, functions) for it in (program, *program.inner)
+    }
+    if functions:
+        functions.insert(0, _FOR_FUNCTIONS)
     text = render(
         "binary/module.py.j2",
         plan=plan,
@@ -54,7 +59,7 @@ def render_module(program: Program) -> str:
         tables=plan.tables,
         tagged=plan.tagged,
         prelude="\n\n\n".join([PRELUDE, *functions]),
-        scan=scan,
+        scans=scans,
         sync=_sync(program) if plan.sync else "",
         variables={
             it.name: it.codec.value(f"cells[{plan.cell(it)}]") for it in variables
@@ -67,13 +72,13 @@ def render_module(program: Program) -> str:
     return link(text)
 
 
-def _scan(program: Program) -> tuple[str, list[str]]:
-    """Its body and, if that would be too long to read, a function for each structure."""
+def _scan(program: Program, functions: list[str]) -> str:
+    """Its body. If that would be too long to read, `functions` gets one for each structure."""
     plan, scope = program.plan, _scope(program.plan)
     is_long = sum(_lines(*it) for it in program.procedures.items()) > _LONGEST_SCAN
-    if is_long:
+    if is_long or plan.stream_cells:
         scope.variables = {it: f"cells[{plan.cell(it)}]" for it in scope.variables}
-    functions: list[str] = []
+    before = len(functions)
 
     def apart(record: Record, code: Code) -> str:
         declared = [f"{name}: {text}" for name, text in scope.declarations.items()]
@@ -81,7 +86,8 @@ def _scan(program: Program) -> tuple[str, list[str]]:
         body = source_text([*declared, *code], 1)
         words = _words(body) - (set() if scope.decodes_strictly else {"decode"})
         given = {name: type for name, type in _PARAMETERS.items() if name in words}
-        name = scope.names.take(f"_take_{identifier(record.name)}")
+        stem = scan_name(plan).replace("_scan", "_take", 1)
+        name = scope.names.take(f"{stem}_{identifier(record.name)}")
         parameters = ", ".join(f"{name}: {type}" for name, type in given.items())
         functions.append(f"def {name}({parameters}) -> int:\n{body}")
         return f"{name}({', '.join(given)})"
@@ -91,24 +97,22 @@ def _scan(program: Program) -> tuple[str, list[str]]:
         return emitter.body(procedure, partial(apart, record) if is_long else None)
 
     loop: Code = []
-    for record in plan.announced:
+    chooser = _chooser(plan, scope, body, lambda it: f"return {stop_text(it)}")
+    for record, choices in program.announcements.items():
         test = f"cells[{plan.announced_cell}]"
-        if len(plan.announced) > 1:
+        if len(program.announcements) > 1:
             test += (
                 f" and cells[{(plan.announced_cell or 0) + 1}] == {kind_text(record)}"
             )
-        loop.append(Block(f"if {test}", *body(record)))
-    loop += _chooser(plan, scope, body, lambda it: f"return {stop_text(it)}").code(
-        program.detection
-    )
+        loop.append(Block(f"if {test}", *chooser.code(choices)))
+    loop += chooser.code(program.detection)
     if scope.decodes_strictly:
         scope.declarations["decode"] = f"{_PARAMETERS['decode']} = bytes.decode"
         retry = f"decode = {CHARACTERS.decode_escaping}"
         loop = [Block("try", *loop), Block("except UnicodeDecodeError", retry)]
     code: Code = [Block("while pos < stop", *loop)]
     handlers: Code = []
-    if functions:
-        functions.insert(0, _FOR_FUNCTIONS)
+    if len(functions) > before:
         carried = f"result: {RULES.Stop} = stopped.args[0]", "return result"
         handlers.append(Block("except _Stopped as stopped", *carried))
     if counters := scope.counters:
@@ -119,7 +123,7 @@ def _scan(program: Program) -> tuple[str, list[str]]:
     if counters:
         code.insert(0, " = ".join([*counters.values(), "0"]))
     declared = (f"{name}: {text}" for name, text in scope.declarations.items())
-    return _function(plan, scope, [*declared, "last = -1", *code]), functions
+    return _function(plan, scope, [*declared, "last = -1", *code])
 
 
 def _lines(record: Record, it: Procedure) -> int:

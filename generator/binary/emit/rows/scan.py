@@ -28,6 +28,7 @@ from ...plan.layout import Node, Run, Slot, anchor_name
 from ...plan.records import Plan, Record
 from ...plan.uses import fact_local, list_of
 from ...program import (
+    FOUND,
     KIND,
     LEAD,
     POS,
@@ -38,6 +39,7 @@ from ...program import (
     Check,
     Compute,
     Emit,
+    Enter,
     Items,
     Keep,
     Load,
@@ -61,6 +63,7 @@ from ..python import (
     struct_method,
     targets,
 )
+from ..searches import entry_text, scan_name
 from .values import Scope, Values, record_text, tuple_text
 
 _MOST_LOCAL_COUNTERS = 32  # locals are quicker, but each costs every call of the scan
@@ -74,6 +77,7 @@ class RowEmitter:
         self._values = Values(record, scope, self.text)
         lead = str(record.layout.lead.size)
         self._constants = {KIND.name: kind_text(record), LEAD.name: lead}
+        self._constants[FOUND.name] = "len(out)"
         self._unpacked_whole = ""  # the call that gives the record as it stands
         self._is_apart = False  # in a function of its own
 
@@ -129,14 +133,17 @@ class RowEmitter:
 
     def _search(self, it: Search) -> str:
         first, last = self.text(it.terms[0]), self.text(it.terms[-1])
+        entry = entry_text(self._plan)
         match it.op:
+            case "may_start" if self._plan.level:
+                return f"{entry}.occurs(data, {first}, {last}, end)"
             case "may_start":
                 reach = self.text(add(it.terms[1], self._plan.entry_search.width - 1))
                 return (
                     f"({reach} > end or _ENTRY.find(data, {first}, {reach}) < {last})"
                 )
             case "starts":
-                return f"_ENTRY.fits(data, {first}, end)"
+                return f"{entry}.fits(data, {first}, end)"
             case "fill_end":
                 return f"{FRAMING.fill_end}(data, pos, {first}, {last})"
         assert_never(it.op)
@@ -189,13 +196,24 @@ class RowEmitter:
                 ]
             case Emit():
                 return self._emit()
+            case Enter():
+                return self._enter(it)
             case Tally():
                 return [f"{self._counter(it)} += {self.text(it.amount)}"]
         assert_never(it)
 
+    def _enter(self, it: Enter) -> Code:
+        start, end = self.text(it.start), self.text(it.end)
+        place = f"data, {start}, {end}, {end}, True, -1, origin"
+        return [
+            f"inner = {scan_name(it.level)}({place}, number, inputs, cells, counts, sizes, out)",
+            f"{start}, reason = inner.pos, inner.reason",
+            Block("if inner.last >= 0", "last = inner.last"),
+        ]
+
     def _counter(self, it: Tally) -> str:
         record, few = self._record, len(self._plan.detected) <= _MOST_LOCAL_COUNTERS
-        if few and it == Tally("counts", Constant(1)):
+        if few and not self._plan.level and it == Tally("counts", Constant(1)):
             return self._scope.counters.setdefault(record, f"count{record.kind}")
         return f"{it.what}[{kind_text(record)}]"
 
