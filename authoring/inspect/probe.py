@@ -190,7 +190,8 @@ class Walk:
                     | Compute()
                     | Verify()
                     | Keep()
-                    | Emit() | Enter()
+                    | Emit()
+                    | Enter()
                     | Tally()
                 ):
                     pass

@@ -130,8 +130,8 @@ def lone(type, attributes, children=""):
 SUBMIT = "<action><submit/></action>"
 UNUSED = {
     nesting('<length field="n"/>'): "error: `inner` has a `<length>`, so it cannot be nested",
-    nesting(attributes='align="4"'): "error: `inner` has an `align`, so it cannot be nested",
-    nesting(SUBMIT): "error: `inner` only lends its fields, so its `<action>` never runs",
+    nesting(attributes='align="4"'): "warning: `inner` has an `align`, which has no effect where it is nested",
+    nesting(SUBMIT): "warning: `inner` only lends its fields, so its `<action>` never runs",
     structure("b", SUBMIT, U8) + structure("s", attributes='base="b"'):
         "warning: `b` only lends its fields, so its `<action>` never runs",
     f'<variable name="v" type="uint8" value="0"/><group name="g">{when("v", 0, of="variable")}</group>'

@@ -242,8 +242,9 @@ class DefinitionReader:
             )
             raise Problem("not-applicable", message, help)
         if read.structure.fill and read.structure.fill.align:
-            message = f"`{name}` has an `align`, so it cannot be nested"
-            raise Problem("not-applicable", message, "end it with `filler` instead")
+            message = f"`{name}` has an `align`, which has no effect where it is nested"
+            at, help = read.structure.location, "end it with `filler` instead"
+            self._report.warning("unused-part", message, at, help)
         return model.Nested(name, read.structure.fields)
 
     def _check_size(self, element: Element, structure: model.Structure) -> None:
@@ -318,11 +319,7 @@ class DefinitionReader:
             return
         message = f"`{name}` only lends its fields, so its `<action>` never runs"
         help = "move it to the structures that have these fields"
-        # Documents of Streams, which has bases but no nesting, must work unchanged.
-        if any(name in _spellings(it, "base") for it in self._elements.values()):
-            self._report.warning("unused-part", message, action.location, help)
-        else:
-            self._report.error("not-applicable", message, action.location, help)
+        self._report.warning("unused-part", message, action.location, help)
 
     def _frames(self, definition: model.Definition) -> dict[str, str]:
         """By stream: the base whose `<length>` is the only one there."""
