@@ -61,7 +61,7 @@ def plan_access(declared: Node, plan: TextPlan, report: Report) -> None:
     joins = [(it.joins, at) for at, it in enumerate(written) if it.joins is not None]
     plan.base, plan.arrow = "ClfParser" if is_clf else "AccessParser", "StepLines"
     plan.settings |= {
-        "LAYOUT": Call(AccessLayout, (*layout, list(map(tuple, steps)))).add(
+        "LAYOUT": Call(AccessLayout, (*layout, [tuple(it) for it in steps])).add(
             request=request, joins=joins or None, suspects=scanning.suspects
         ),
         "LEAD": format.lead,
