@@ -1,4 +1,4 @@
-"""Refuse the parts of a definition that would play no part.
+"""Parts of a definition that play no part. Released definitions have some, so they only warn.
 
 A default on `<text>` is left alone: it holds for whatever fields there are.
 """
@@ -50,13 +50,13 @@ def check_unused(record: Node, format: str, report: Report) -> None:
             causes = _unread(node, is_passed) or dict(_idle(node, parent, format))
             for name, why in causes.items():
                 message = f"`{node.path}`: `{name}` {why}"
-                report.error("not-applicable", message, node.location, "remove it")
+                report.warning("unused-part", message, node.location, "remove it")
     is_table = format in ("csv", "fixed") and record.children
     takers = (may_lack_value(it) or it.flag("optional") for it in record.children)
     if is_table and record.undefined and not any(takers) and not record.name:
         message = "`undefined` needs a field that can be without a value"
         help = "give one a type such as `optional<int32>`, or a `defaultValue`"
-        report.error("not-applicable", message, record.location, help)
+        report.warning("unused-part", message, record.location, help)
 
 
 def _unread(node: Node, is_passed: bool) -> dict[str, str]:
@@ -118,11 +118,11 @@ def check_unused_settings(root: Element, records: list[Node], report: Report) ->
     for variable in root.all("variable"):
         if variable.get("name") not in filled:
             message = f"no `parseToState` fills the variable `{variable.get('name')}`"
-            report.error("not-applicable", message, variable.location)
+            report.warning("unused-part", message, variable.location)
     for record in records:
         if record.flag("batch") and record.get("parsingMode") == "partial":
             message = "`parsingMode` has no effect with `batch`, which reads all"
-            report.error("not-applicable", message, record.location, "remove it")
+            report.warning("unused-part", message, record.location, "remove it")
     if "dataAttr" in root.attributes:
         message = "`dataAttr` has no effect: the data is what the parser is fed"
         report.warning("unused-part", message, root.location, "remove it")

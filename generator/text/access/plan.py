@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
@@ -24,6 +26,7 @@ from .scanning import plan_scanning
 from .variables import LogColumn
 
 _REQUEST_PARTS = ("method", "target", "protocol")
+_TIME_PIECE = re.compile(r"time_(\d+|time\w*)|\w*[mu]sec(_frac)?(_\d+)?")
 _UNESCAPERS = {"default": Source("unescape_access"), "json": Source("unescape_json")}
 
 
@@ -73,6 +76,8 @@ def _nodes(
     columns: list[LogColumn], declared: Node, report: Report
 ) -> tuple[Node, ...]:
     usual = {column.name: parse_type(column.type) for column in columns}
+    if "time" in usual:
+        declared = _without_time_pieces(declared, usual, report)
     nodes = []
     for column, node in zip(columns, with_declared_types(usual, declared, report)):
         if column.time_format and column.type.startswith("time"):
@@ -82,6 +87,20 @@ def _nodes(
         else:
             nodes.append(node.nullable())
     return tuple(nodes)
+
+
+def _without_time_pieces(
+    declared: Node, columns: Container[str], report: Report
+) -> Node:
+    """Released definitions give types to these, as columns of their own."""
+    kept = []
+    for node in declared.children:
+        if node.name in columns or not _TIME_PIECE.fullmatch(node.name):
+            kept.append(node)
+        else:
+            message = f"`{node.name}` is a part of `time`, and no column of its own"
+            report.warning("unused-part", message, node.location, "remove it")
+    return declared.with_children(tuple(kept))
 
 
 def _cell(node: Node, escape: str, is_clf: bool) -> Call:
