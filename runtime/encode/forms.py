@@ -105,6 +105,17 @@ def wrong_amount(
     return EncodeError(f"has {amount} {unit}, but may have {allowed}", field)
 
 
+def amount_differs(amount: int, unit: str, expression: str, wanted: int) -> str:
+    result = f"gives {wanted}" if wanted >= 0 else "gives no size or count"
+    return f"has {amount} {unit[:-1] if amount == 1 else unit}, but `{expression}` {result}"
+
+
+def require_given(field: str, given: int, wanted: int) -> None:
+    if given != wanted:
+        problem = f"must be given as {wanted}: an expression needs it before it could be filled in"
+        raise EncodeError(problem, field)
+
+
 def wrong_size(field: str, size: int, low: int, high: int) -> EncodeError:
     return EncodeError(
         f"makes a record of {size} bytes, but {low} to {high} fit", field

@@ -34,6 +34,7 @@ class _Read:
     broken: set[str]
     depth: int
     weight: int  # fields, with those of nested structures
+    is_open: bool = False  # it names fields of the structures that it is nested in
 
 
 class DefinitionReader:
@@ -55,6 +56,7 @@ class DefinitionReader:
         self._bases: dict[str, str | None] = {}
         self._streams = streams_named(root)
         self._weight = 0
+        self._bound: set[str] = set()  # open structures that have been nested
 
     @property
     def scopes(self) -> dict[str, Scope | None]:
@@ -63,9 +65,16 @@ class DefinitionReader:
 
     def read(self) -> model.Definition:
         """With errors in the report, what could be read of it."""
+        nested = self._only_nested()
         for name in self._in_dependency_order():
             with reporting(self._report, self._elements[name].location):
-                self._read[name] = self._structure(self._elements[name])
+                self._read[name] = self._structure(
+                    self._elements[name], may_be_open=name in nested
+                )
+        for name in [name for name, it in self._read.items() if it and it.is_open]:
+            if name not in self._bound and not self._report.errors:
+                with reporting(self._report, self._elements[name].location):
+                    self._structure(self._elements[name])  # for its unknown names
         structures = {
             name: it.structure if it else None for name, it in self._read.items()
         }
@@ -161,9 +170,22 @@ class DefinitionReader:
                     if name not in cycle
                 }
 
-    def _structure(self, element: Element) -> _Read:
+    def _only_nested(self) -> set[str]:
+        elements = self._elements.values()
+        nested = {name for it in elements for name in _lenders(it)}
+        nested -= {name for it in elements for name in _spellings(it, "base")}
+        actions = (action for it in elements for action in it.all("action"))
+        nested -= {it.get("structure") for action in actions for it in action.children}
+        return nested - {
+            it.get("name") for it in elements if has_when(it) or _spellings(it, "group")
+        }
+
+    def _structure(
+        self, element: Element, outer: Scope | None = None, may_be_open: bool = False
+    ) -> _Read:
         if self._weight > MAX_FIELDS:
-            raise Problem()
+            message = f"the document has more than {MAX_FIELDS} fields"
+            raise Problem("" if self._report.errors else "too-large", message)
         base_name = _reference(element, "base")
         base = (
             None if base_name is None else look_up(self._read, base_name, "structure")
@@ -174,7 +196,13 @@ class DefinitionReader:
             **self._defaults(element),
         }
         broken = set(base.broken if base else ())
-        scope = Scope({}, self.variables, name=element.get("name"))
+        scope = Scope(
+            {},
+            self.variables,
+            name=element.get("name"),
+            outer=outer,
+            unbound=set() if may_be_open else None,
+        )
         reader = FieldReader(
             settings, self._nested, self._max_record, self._report, scope
         )
@@ -221,10 +249,19 @@ class DefinitionReader:
         if not broken:
             with reporting(self._report, element.location):
                 self._check_size(element, structure)
-        return _Read(structure, scope, settings, broken, depth, weight)
+        is_open = bool(scope.unbound)
+        return _Read(structure, scope, settings, broken, depth, weight, is_open)
 
-    def _nested(self, name: str) -> model.Nested:
+    def _nested(self, name: str, outer: Scope) -> model.Nested:
         read = look_up(self._read, name, "structure")
+        if read.is_open:
+            self._bound.add(name)
+            self._weight += len(self._elements[name].children)
+            if len(outer.outwards) >= MAX_NESTING:
+                raise Problem(
+                    "too-deep", f"structures are nested more than {MAX_NESTING} deep"
+                )
+            read = self._structure(self._elements[name], outer)
         if read.broken or not read.structure.fields:
             raise Problem()
         if any(field.rest or field.checksum for field in read.structure.fields):

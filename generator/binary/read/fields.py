@@ -41,14 +41,15 @@ _CHECKSUMS = {
         xor_out=0xFFFFFFFF,
     ),
 }
-_COMPUTED = Nested("", ())  # stands in until the names in a `value` can be looked up
+# These stand in until the earlier fields are known, which their expressions may name.
+_COMPUTED, _NESTED = Nested("value", ()), Nested("structure", ())
 _CRC_PARAMETERS = ("polynomial", "reflect", "init", "xorOut")
 
 
 @dataclass
 class FieldReader:
     defaults: Mapping[str, str]
-    nested: Callable[[str], Nested]
+    nested: Callable[[str, Scope], Nested]
     max_record: int
     report: Report
     scope: Scope  # of the structure, before it has fields
@@ -108,7 +109,7 @@ class FieldReader:
             raise Problem(
                 "not-applicable", f"`{extra}` does not apply to a nested structure"
             )
-        return self.nested(element.get("structure"))
+        return _NESTED
 
     def _place_bits(
         self, elements: Sequence[Element], items: list[Codec | Nested | None]
@@ -148,6 +149,8 @@ class FieldReader:
     ) -> Field:
         if item is _COMPUTED:
             return read_computed(element, scope, self.report)
+        if item is _NESTED:
+            item = self.nested(element.get("structure"), scope)
         size, count = (
             read_extent(element, what, scope, self.max_record)
             for what in ("size", "count")

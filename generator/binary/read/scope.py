@@ -80,6 +80,10 @@ class Scope:
     outer: Scope | None = None  # of the structure that it is nested in
     unbound: set[str] | None = None  # takes the names that an outer one may have
 
+    @property
+    def outwards(self) -> list[Scope]:
+        return [self, *(self.outer.outwards if self.outer else ())]
+
     def variable(self, name: str) -> Variable:
         return look_up(self.variables, name, "variable")
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ... import types
 from ..emit.encoder.fills import Fills, amounts
-from ..expressions import evaluate
+from ..expressions import Formula
 from ..fields.storage import Value, overlap
 from ..lints.boxes import comparisons
 from ..model import (
@@ -21,9 +21,11 @@ from ..model import (
     Variable,
     conjuncts,
     operands,
+    terms_of,
 )
-from ..plan.layout import Derived, Loop, Nest, Node, Path, Slot, When, walk_steps
+from ..plan.layout import Derived, Loop, Nest, Node, Path, Run, Slot, When, walk_steps
 from ..plan.records import Plan, Record
+from .formulas import Operands
 from .values import ValueMaker
 
 LONGEST_BLOCK = 40
@@ -55,7 +57,9 @@ class RecordMaker:
         module: ModuleType,
         values: ValueMaker,
         of_variables: dict[Operand, list[Compare]],
+        hints: dict[Variable, list[Any]],
     ) -> None:
+        self._operands = Operands(plan, record, values.random, hints)
         self._plan, self._record, self._module = plan, record, module
         self._random, self._values = values.random, values
         self._fills = Fills(record)
@@ -79,6 +83,11 @@ class RecordMaker:
         for step in walk_steps(record.layout.steps):
             if isinstance(step, When):
                 self._note_tests(step.condition, step.path[:-1])
+            elif isinstance(step, Run):
+                for rule in step.rules:
+                    for test in comparisons(rule.condition):
+                        if test.op in ("==", "in", "between"):  # others hold by chance
+                            self._note_tests(test, rule.path[:-1])
             elif isinstance(step, Slot | Loop) and (it := step.extent) and it.source:
                 source = record.slot(it.source, step.path[:-1])
                 self._limit(source, amounts(it), it.adjust)
@@ -107,6 +116,7 @@ class RecordMaker:
     def make(self, cells: Sequence[Any], room: int) -> Any:
         """`room` is how many records may follow this one, if it announces them."""
         self._cells, self._stored = cells, {}
+        self._operands.start(cells, self._stored)
         self._meet_condition()
         expect = self._record.structure.expect
         if expect and expect.count.source:
@@ -133,12 +143,16 @@ class RecordMaker:
                     tag = self._fills.tags.get(slot)
                     self._stored[slot] = tag.values[0] if tag else self._draw(slot)
         for _ in range(_REPAIRS):
-            broken = [it for it in terms if not evaluate(it.expression, self._value_of)]
+            broken = [it for it in terms if not self._operands.value(it.expression)]
             if not broken:
                 return
-            test = self._random.choice(list(comparisons(self._random.choice(broken))))
+            test = self._random.choice(list(terms_of(self._random.choice(broken))))
             fields = [it for it in operands(test) if isinstance(it, FieldRef)]
-            if fields:
+            if isinstance(test, Formula):
+                self._stored |= {
+                    it: self._draw(it) for it in map(self._record.slot, fields)
+                }
+            elif fields:
                 field = self._random.choice(fields)
                 others = [
                     self._value_of(it) for it in operands(test) if it is not field
@@ -159,6 +173,10 @@ class RecordMaker:
         return self._any(slot)
 
     def _any(self, slot: Slot) -> Any:
+        if (
+            hinted := self._operands.hinted(slot)
+        ) is not None and slot not in self._ranges:
+            return hinted
         if slot in self._ranges:
             return self._random.choice(self._ranges[slot][:_USUAL_AMOUNTS])
         return self._values.stored_maker(slot.codec)(0)
@@ -203,16 +221,19 @@ class RecordMaker:
             return self._tuple(node.members, type)
         if isinstance(node, Loop):
             count = range(self._amount(node))
+            self._operands.facts["count", node.path] = len(count)
             return [self._value(node.item, type.parts[0]) for _ in count]
-        present = evaluate(
-            node.condition.expression, lambda it: self._value_of(it, node.path[:-1])
-        )
+        present = self._operands.value(node.condition.expression, node.path[:-1])
+        self._operands.facts["has", node.path] = present
         return self._value(node.item, types.required(type)) if present else None
 
     def _scalar(self, slot: Slot) -> Any:
         if slot in self._fills.observed:
-            if slot not in self._pinned:
-                self._stored[slot] = self._draw(slot)
+            if slot.extent and slot.codec.storage.domain != "int":
+                size, make = self._amount(slot), self._values.stored_maker(slot.codec)
+                self._operands.fitting(slot, lambda: make(size))
+            elif slot not in self._pinned:
+                self._operands.fitting(slot, lambda: self._draw(slot))
             try:
                 return slot.codec.meant(self._stored[slot])
             except OverflowError:  # a time that a condition names, but no record holds
@@ -225,6 +246,11 @@ class RecordMaker:
         if extent.source:
             stored: int = self._value_of(extent.source, step.path[:-1])
             return max(0, min(stored + extent.adjust, extent.min + _LARGEST_AMOUNT))
+        if extent.formula:
+            wanted: int = self._operands.value(
+                extent.formula.expression, step.path[:-1]
+            )
+            return max(0, min(wanted, extent.min + _LARGEST_AMOUNT))
         length = structure.length
         if extent.rest and length and self._record.slot(length.source) in self._tests:
             size: int = self._value_of(length.source) * length.unit + length.adjust

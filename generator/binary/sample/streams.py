@@ -19,6 +19,7 @@ from ..emit.encoder.fills import uses_variables
 from ..expressions import evaluate
 from ..model import SetVariable, Store, Variable, conjuncts, operands
 from ..plan.records import Plan, Record
+from .formulas import variable_hints
 from .records import LONGEST_BLOCK, RecordMaker, variable_tests
 from .values import ValueMaker
 
@@ -50,8 +51,9 @@ class Sampler:
         self._plan, self._module = plan, module
         self._random = Random(str(seed))  # as a number, -1 would be the same as 1
         tests, values = variable_tests(plan), ValueMaker(self._random)
+        hints = variable_hints(plan)
         self._makers = {
-            record: RecordMaker(plan, record, module, values, tests)
+            record: RecordMaker(plan, record, module, values, tests, hints)
             for record in (*plan.detected, *plan.announced)
         }
         self._steering = {it for it in self._makers if _steers(it, plan)}

@@ -18,7 +18,8 @@ from ...model import Compare, Condition, Extent, Operand
 from ...plan.layout import Loop, Nest, Node, Run, Slot, Step, When
 from ..operators import enclosed
 from ..python import targets
-from .fills import amounts, is_deferred, uses_variables
+from .fills import amounts, is_deferred, is_sized_first, uses_variables
+from .formulas import bound, computed_amount, demands, with_outer
 from .scalars import (
     Scalars,
     alone,
@@ -69,6 +70,7 @@ class Functions:
 
     def __init__(self) -> None:
         self.bodies: dict[str, Code] = {}
+        self.outer: dict[str, list[str]] = {}  # the parameters after the usual two
         self._names = Namespace()
 
     def add(self, hint: str, code: Code) -> str:
@@ -99,14 +101,23 @@ class Fields:
         runs = (step for step in body.steps if isinstance(step, Run))
         for part in (part for run in runs for part in run.parts if part.field.name):
             if isinstance(part, Loop):
-                body.code += self._chunk(part, body)
+                body.code += [] if self.fills.given else self._chunk(part, body)
             elif part not in self.fills.ignored and part not in self.fills.totals:
                 body.code += self._scalars.convert(part)
 
     def convert_varying(self, body: Body, later: Step | None = None) -> None:
         """All steps but runs and `later`."""
-        for step in sorted(body.steps, key=is_deferred):
-            if isinstance(step, When):
+        body.checks += demands(self._scalars, body.steps)
+        in_order = bool(
+            self.fills.given
+        )  # a list's items may read what comes before it
+        for step in body.steps if in_order else sorted(body.steps, key=is_deferred):
+            if isinstance(step, Run) and in_order:
+                for loop in (
+                    it for it in step.parts if isinstance(it, Loop) and it.field.name
+                ):
+                    body.code += self._chunk(loop, body)
+            elif isinstance(step, When):
                 body.code += self.optional_chunk(step, body)
             elif not isinstance(step, Run) and step is not later:
                 body.code += self._chunk(step, body)
@@ -133,13 +144,19 @@ class Fields:
         body.code.append(f"data: bytes = {joined}")
 
     def _nested(self, nest: Nest, steps: Sequence[Step]) -> str:
-        """The name of a function for a record that is optional or in a list."""
+        """A function for a record that is optional or in a list."""
+        around, self._scalars.within = self._scalars.within, nest.path
         body = Body(steps, self.unpack(nest.members, f"{FORMS.as_tuple}(record)"))
         self.convert_runs(body)
         self.convert_varying(body)
         self.pack(body)
         hint = "_".join((self.record.name, *nest.path))
-        return self._functions.add(hint, [*body.code, *body.checks, "return data"])
+        self._scalars.within = around
+        name = self._functions.add(
+            hint, code := [*body.code, *body.checks, "return data"]
+        )
+        outer = self._functions.outer[name] = with_outer(self._scalars, nest, code)
+        return bound(name, outer)
 
     def optional_chunk(self, when: When, body: Body) -> Code:
         chunk, name = self._bytes(when), dotted(when)
@@ -220,6 +237,9 @@ class Fields:
             code = write(step.codec, value, chunk)
             if allowed.start > 0:
                 code += self.padded(step, str(allowed.start))
+            if is_sized_first(step):
+                needs, size = computed_amount(self._scalars, step)
+                code += needs + self.padded(step, f"min({size}, {extent.max})")
             code += [f"{amount} = len({chunk})", check]
         else:
             listed = f"{value} if type({value}) is list else {FORMS.as_list}({value})"
@@ -243,6 +263,9 @@ class Fields:
         amount = self._scalars.local("n", step)
         size = f"{amount} * {step.stride}" if isinstance(step, Loop) else amount
         written = f"{self._bytes(step)} = bytes({size})"
+        if extent.formula:
+            needs, given = computed_amount(self._scalars, step)
+            return [*needs, f"{amount} = {given}", check, written]
         if not source:
             return [f"{amount} = {extent.min}", written]
         return [
@@ -259,7 +282,10 @@ class Fields:
         storages = [it.storage for it in plain if has_own_code(it)]
         orders = {it.order for it in storages} - {""}
         whole = loop.stride and sum(it.size for it in storages) == loop.stride
-        if not whole or len(orders) > 1:
+        computes = any(
+            isinstance(it, Run) and (it.rules or it.derived) for it in loop.steps
+        )
+        if not whole or len(orders) > 1 or computes:
             return ""
         return packer("".join(orders), "".join(it.codes[0] for it in storages))
 

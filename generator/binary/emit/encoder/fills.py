@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
 from ...fields.storage import Value
+from ...fields.text import Text
 from ...model import Compare, Condition, Extent, FieldRef, Variable, conjuncts, operands
-from ...plan.layout import Loop, Run, Slot, Step, When, walk_steps
+from ...plan.layout import Loop, Nest, Node, Run, Slot, Step, When, walk, walk_steps
 from ...plan.records import Record
+from ...plan.uses import derived_expressions, nodes_read, step_expressions
 
 
 def uses_variables(condition: Condition | None) -> bool:
@@ -39,6 +42,30 @@ def amounts(extent: Extent) -> range:
     return range(max(extent.min, low), min(extent.max, high) + 1)
 
 
+def is_sized_first(step: Step) -> bool:
+    """Whether an expression gives the size before the field is written: filler, or padded text."""
+    if not (isinstance(step, Slot | Loop) and step.extent and step.extent.formula):
+        return False
+    text = step.codec.storage if isinstance(step, Slot) else None
+    return not step.field.name or (
+        isinstance(text, Text) and bool(text.trim or text.trim_start)
+    )
+
+
+def _read_early(record: Record) -> Iterator[Node]:
+    """What expressions read before all is filled in: for such sizes, and in nested functions."""
+    for step in walk_steps(record.layout.steps):
+        if is_sized_first(step):
+            yield from nodes_read(record.layout, step_expressions(step))
+        elif isinstance(step, Loop | When) and isinstance(step.item, Nest):
+            inner = [
+                it for each in walk_steps(step.steps) for it in step_expressions(each)
+            ]
+            inner += derived_expressions(record.output.intersection(walk(step)))
+            read = nodes_read(record.layout, inner)
+            yield from (it for it in read if it.path[: len(step.path)] != step.path)
+
+
 class Fills:
     def __init__(self, record: Record) -> None:
         self._record = record
@@ -59,6 +86,14 @@ class Fills:
         self.ignored = self._sized | (set(late) - self._early - self.totals)
         for slot in self.claims:
             self.defaults.setdefault(slot, 0)
+        self.given = set(_read_early(record))  # checked, where others are filled in
+        self.ignored -= self.given
+        for slot in record.layout.slots.values():
+            match slot.field.valid:
+                case Compare("==", FieldRef(path), (value,), None, None) if (
+                    path == slot.path[-1:]
+                ):
+                    self.defaults[slot] = value
         if (expect := structure.expect) and expect.count.source:
             self.defaults.setdefault(record.slot(expect.count.source), 0)
         self.tags = self._tags()

@@ -9,7 +9,7 @@ from .... import types
 from ....code import PRELUDE, link, source_text
 from ....render import literal, render
 from ...libraries import FORMS
-from ...plan.layout import Loop, Nest, Node, Slot, When, walk
+from ...plan.layout import Derived, Loop, Nest, Node, Slot, When, walk
 from ...plan.records import Plan, Record
 from ...program import Program
 from .detection import Detection
@@ -43,6 +43,7 @@ def render_encoder(program: Program) -> str:
         functions={
             name: source_text(code, 1) for name, code in functions.bodies.items()
         },
+        outer=functions.outer,
         prelude=PRELUDE,
         required=[it for it in plan.blocks if it.block.required],
     )
@@ -61,6 +62,8 @@ class _Forms:
         return f"{FORMS.RecordForm}({type.python}, ({''.join(f'{it}, ' for it in fields)}))"
 
     def _field(self, node: Node, type: types.Type) -> str:
+        if isinstance(node, Derived):
+            return f"{FORMS.FieldForm}({node.field.name!r}, repr, default=None, ignored=True)"
         options: dict[str, object] = {}
         first = next((it for it in walk(node) if isinstance(it, Slot | Loop)), None)
         if self.has_rivals and first and first.anchor == 0:

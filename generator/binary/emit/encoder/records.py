@@ -175,7 +175,7 @@ class RecordEncoder:
         """The usual case: one that ends the record, so that it can be appended."""
         last = self.record.layout.steps[-1]
         match self.fills.checksums:
-            case [slot] if isinstance(last, Run) and slot is last.parts[-1]:
+            case [slot] if isinstance(last, Run) and slot in last.parts[-1:]:
                 return slot
         return None
 

@@ -12,7 +12,7 @@ from .....runtime.encode.values import Misfit
 from ....code import Block, Code
 from ....names import Namespace, identifier
 from ....render import literal
-from ...expressions import Expression, FieldRef, Local, Variable
+from ...expressions import Expression, Fact, FieldRef, Item, Local, Variable
 from ...fields.codec import Codec
 from ...fields.integers import Bits, Int
 from ...fields.storage import Storage
@@ -22,6 +22,7 @@ from ...plan.layout import Loop, Node, Slot
 from ...plan.records import Plan, Record
 from ..python import Read, python_text, struct_method
 from .fills import Fills
+from .formulas import operand_text
 
 
 def refuse(problem: str, field: str = "", error: str = FORMS.EncodeError) -> str:
@@ -39,21 +40,22 @@ class Scalars:
         self.fills = Fills(record)
         self.item: dict[Slot, str] = {}
         self.settled: list[Condition] = []  # the tags that are checked already
+        self.within: tuple[str, ...] = ()  # the nested record whose function is printed
         self._names = Namespace()
-        self._named: dict[tuple[str, Node], str] = {}
+        self.named: dict[tuple[str, Node], str] = {}
 
     def local(self, prefix: str, node: Node) -> str:
-        if (prefix, node) not in self._named:
+        if (prefix, node) not in self.named:
             stem = identifier(f"{prefix}_{'_'.join(node.path) or 'filler'}")
-            self._named[prefix, node] = self._names.take(stem)
-        return self._named[prefix, node]
+            self.named[prefix, node] = self._names.take(stem)
+        return self.named[prefix, node]
 
     def text(self, expression: Expression) -> str:
         return python_text(expression, self._leaf)
 
     def _leaf(self, it: Read) -> str:
-        if isinstance(it, FieldRef):
-            return self.read(self.record.slot(it))
+        if isinstance(it, FieldRef | Fact | Item):
+            return operand_text(self, it)
         assert isinstance(it, Variable | Local)
         return f"cells[{self._plan.cell(it)}]" if isinstance(it, Variable) else it.name
 
@@ -68,6 +70,10 @@ class Scalars:
 
     def set_number(self, slot: Slot, number: str) -> str:
         """Fill in a field with a stored value that is known to fit."""
+        if slot in self.fills.given:
+            return (
+                f"{FORMS.require_given}({dotted(slot)!r}, {self.read(slot)}, {number})"
+            )
         if slot.codec.writes_bytes:
             number = f"{slot.codec.storage.writer().name}({number})"
         self.item[slot] = self.local("s", slot)

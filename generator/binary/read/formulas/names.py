@@ -212,13 +212,11 @@ def _field(scope: Scope, name: str, up: int) -> Place | None:
 
 def find(scope: Scope, name: str) -> Place | Prefix | Formula:
     """A field, of the nearest structure that has it; else a variable; else a structure."""
-    scopes = [scope]
-    while outer := scopes[-1].outer:
-        scopes.append(outer)
+    scopes = scope.outwards
     for up, it in enumerate(scopes):
         if found := _field(it, name, up):
             return found
-    if scopes[-1].unbound is not None and name not in scope.variables:
+    if scopes[-1].unbound is not None:  # a structure around it may have such a field
         scopes[-1].unbound.add(name)
     if _spelled(name, scope.variables):
         return Prefix(scope, of_variables=True).member(name)

@@ -1,0 +1,8 @@
+import pytest
+
+pytest.register_assert_rewrite("support.agreement", "support.binary")
+
+
+@pytest.fixture(params=("rows", "arrow"))
+def back_end(request):
+    return request.param
