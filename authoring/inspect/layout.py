@@ -54,7 +54,7 @@ def _rows(
         if isinstance(item, model.Nested):
             type = "structure"
         else:
-            type = words.codec_words(item) if it.name else "filler"
+            type = words.codec_words(item) if it.name or it.size else "filler"
             if isinstance(item.storage, Bits):
                 bit += item.storage.first
                 size = words.amount(item.storage.width, "bit")
@@ -62,7 +62,8 @@ def _rows(
             type = type.replace(", little endian", "").replace(", big endian", "")
         parts = [type]
         if it.size:
-            parts.append(f"size {words.extent_words(it.size, most)}")
+            if not it.size.measured or it.size.max < most:
+                parts.append(f"size {words.extent_words(it.size, most)}")
         elif not it.fixed and it.item_fixed:
             each = words.amount(it.item_min_size)
             parts.append(f"{each} each" if it.count else each)

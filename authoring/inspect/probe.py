@@ -36,6 +36,7 @@ from ...generator.binary.program import (
     Keep,
     Load,
     Maybe,
+    Measure,
     Procedure,
     Require,
     Step,
@@ -175,6 +176,10 @@ class Walk:
                     raise _Stopped
                 case Anchor(number):
                     self._locals[anchor_name(number)] = self._locals["at"]
+                case Measure(storage, found, limit):
+                    at = self._locals["at"]
+                    end = max(at, min(len(self._data), self.value(limit)))
+                    self._locals[found.name] = storage.measure(self._data, at, end)
                 case Load() | Items() if self._locals["at"] > len(self._data):
                     raise _Stopped
                 case Load(part):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import date, time
 from decimal import Decimal
 from typing import Any
@@ -98,6 +99,16 @@ def condition_words(condition: model.Condition | None, inner: bool = False) -> s
 
 def extent_words(extent: model.Extent, most: int) -> str:
     """A limit of `most` or above goes without saying."""
+    if extent.align:
+        return f"up to a multiple of {extent.align}"
+    if extent.until:
+        limit = f" (max {extent.max})" if extent.max < most else ""
+        least = f" (min {extent.min})" if extent.min > 1 else ""
+        return f"until {condition_words(extent.until)}{least}{limit}"
+    if extent.in_bytes:
+        return f"to fill {extent_words(replace(extent, in_bytes=False), most)} bytes"
+    if extent.measured:
+        return f"up to {extent.max}"
     if extent.fixed:
         return str(extent.min)
     text = (

@@ -79,6 +79,7 @@ def _length(it: model.Length) -> Node:
         max=it.max,
         skip_types=unless(False, it.skip_types),
         skip_tails=unless(False, it.skip_tails),
+        counts_rest=unless(False, it.counts_rest),
     )
 
 
@@ -110,6 +111,10 @@ def _extent(it: model.Extent) -> Node:
         source=unless(None, it.source and _operand(it.source)),
         adjust=unless(0, it.adjust),
         rest=unless(False, it.rest),
+        in_bytes=unless(False, it.in_bytes),
+        measured=unless(False, it.measured),
+        until=unless(None, it.until and _condition(it.until)),
+        align=unless(0, it.align),
         formula=unless(None, it.formula and _condition(it.formula)),
     )
 

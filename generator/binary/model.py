@@ -129,19 +129,29 @@ class Extent:
     adjust: int = 0
     rest: bool = False
     formula: Formula | None = None
+    in_bytes: bool = False  # it is a list's count, but the above is said of its size
+    # Or it shows as the field is read:
+    measured: bool = False  # by the field's type
+    until: Condition | None = None  # which the last item meets
+    align: int = 0  # up to a multiple of this from the structure's start
+
+    @property
+    def open(self) -> bool:
+        """Whether it depends on where the field stands, or on its own bytes."""
+        return bool(self.rest or self.measured or self.until or self.align)
 
     @property
     def fixed(self) -> bool:
-        return not (self.source or self.rest or self.formula)
+        return not (self.source or self.formula or self.open)
 
     @property
     def expression(self) -> Expression | None:
-        """None for the rest, which depends on where it stands."""
+        """None if it is open."""
         if self.formula:
             return self.formula.expression
         if self.source:
             return add(Amount(self.source), self.adjust)
-        return None if self.rest else Constant(self.min)
+        return None if self.open else Constant(self.min)
 
 
 @dataclass(frozen=True)
@@ -188,6 +198,8 @@ class Field(Placed):
 
     @property
     def min_size(self) -> int:
+        if self.count and self.count.in_bytes and not self.condition:
+            return self.count.min
         items = self.count.min if self.count else 1
         return 0 if self.condition else self.item_min_size * items
 
@@ -268,6 +280,7 @@ class Length(Placed):
     max: int
     skip_types: bool = False
     skip_tails: bool = False
+    counts_rest: bool = False  # of a varint, which `adjust` takes to be one byte long
 
     @property
     def expression(self) -> Expression:

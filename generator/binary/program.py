@@ -12,6 +12,7 @@ from typing import Literal
 from ...runtime.binary.rules import Fault
 from ..names import identifier
 from .expressions import Cell, Constant, Expression, FieldRef, Local, Variable
+from .fields.endings import Measurable
 from .plan.dispatch import Tag
 from .plan.layout import Derived, Loop, Run, Slot, Validity, When
 from .plan.records import Plan, Record
@@ -78,6 +79,15 @@ class Anchor:
 
     number: int
     used: bool  # by a scan
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Set `size` for a value at `AT` that shows its own end. It passes `limit` if the end is not before that."""
+
+    storage: Measurable
+    size: Local
+    limit: Expression
 
 
 @dataclass(frozen=True)
@@ -175,6 +185,7 @@ Step = (
     | Branch
     | Stop
     | Anchor
+    | Measure
     | Load
     | Check
     | Require

@@ -61,7 +61,7 @@ class Kind(NamedTuple):
     is_skipped: bool = False  # as a record of unknown type
     is_open_ended: bool = False  # any length suits its fields
     has_checksum: bool = False
-    has_uneven_list: bool = False  # whose end shows only item by item
+    has_uneven_list: bool = False  # or other field whose end shows only as it is read
     tag_bits: int = 0  # that its condition fixes
     evidence: int = 0  # all the bits that a clean record must get right
     doubt: int | None = None  # how many records are suspect after it; None for all

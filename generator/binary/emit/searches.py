@@ -109,7 +109,8 @@ def _kind(plan: Plan, record: Record) -> Kind:
         is_skipped=bool(length and length.skip_types and record.is_frame),
         is_open_ended=is_open_ended(structure),
         has_checksum=has_checksum(structure),
-        has_uneven_list=any(not it.stride for it in _lists(record)),
+        has_uneven_list=any(not it.stride or it.extent.until for it in _lists(record))
+        or any(it.extent and it.extent.measured for it in record.layout.slots.values()),
         tag_bits=condition_bits(structure.condition),
         evidence=plan.evidence(record),
         doubt=_doubt_after_unknown(plan) if record.is_frame else record.doubt,

@@ -47,7 +47,7 @@ def _trimmed(text: str, end: str | bytes, start: str | bytes) -> str:
     return f"{text}.lstrip({start!r})" if start else text
 
 
-def _padding(end: bytes, start: bytes) -> str:
+def padding_text(end: bytes, start: bytes) -> str:
     return constant("PADDING", f"{READING.padding_table}({end!r}, {start!r})")
 
 
@@ -66,7 +66,7 @@ class Blob(Comparable):
 
     @classmethod
     def spellings(cls) -> Iterator[Spelling]:
-        yield Spelling("blob", 0, ("sizeField",), in_variables=True)
+        yield Spelling("blob", 0, ("sizeField", "terminator"), in_variables=True)
 
     @classmethod
     def declared(cls, it: Declaration) -> Storage:
@@ -125,7 +125,7 @@ class Filler(Blob):
 
     @classmethod
     def spellings(cls) -> Iterator[Spelling]:
-        yield Spelling("filler", 0, ("sizeField", "bits"))
+        yield Spelling("filler", 0, ("sizeField", "terminator", "align", "bits"))
 
     def canonical(self) -> Node:
         return node("Filler", size=self.size)
@@ -144,7 +144,14 @@ class Text(Comparable):
 
     @classmethod
     def spellings(cls) -> Iterator[Spelling]:
-        attributes = ("sizeField", "encoding", "trim", "trimStart", "pattern")
+        attributes = (
+            "sizeField",
+            "terminator",
+            "encoding",
+            "trim",
+            "trimStart",
+            "pattern",
+        )
         yield Spelling("rstring", 0, attributes, in_variables=True)
 
     @classmethod
@@ -208,16 +215,16 @@ class Text(Comparable):
         return f'{CODECS.charmap_decode}({stored}, "strict", {table})[0]'
 
     def load(self, at: str) -> str:
-        padding = _padding(self.trim, self.trim_start)
+        padding = padding_text(self.trim, self.trim_start)
         return f"data, {READING.text_span}(data, {at}, {self.size}, {padding})"
 
     def load_varying(self, at: str, size: str) -> str:
-        padding = _padding(self.trim, self.trim_start)
+        padding = padding_text(self.trim, self.trim_start)
         return f"data, {READING.trimmed_span}(data, {at}, {at} + {size}, {padding})"
 
     def array(self, places: str) -> str:
         pads = self.trim, self.trim_start
-        form = f"{self.encoding!r}, {bool(self.size)}, {_padding(*pads) if any(pads) else None}"
+        form = f"{self.encoding!r}, {bool(self.size)}, {padding_text(*pads) if any(pads) else None}"
         return f"{columnar('text').text_array}({places}, {form})"
 
     @property
@@ -334,7 +341,7 @@ class Utf16(Fallible):
         return f"{size} % 2 != 0"
 
     def array(self, places: str) -> str:
-        padding = _padding(self.trim.encode(), self.trim_start.encode())
+        padding = padding_text(self.trim.encode(), self.trim_start.encode())
         return f"{columnar('utf16').utf16_array}({places}, {self.big}, {bool(self.size)}, {padding})"
 
     def writer(self) -> Writer:

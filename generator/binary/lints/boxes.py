@@ -15,6 +15,7 @@ from itertools import islice, pairwise
 from typing import Any
 
 from ..expressions import Constant, Formula, full_path
+from ..fields.endings import Terminated
 from ..fields.integers import Bits, Bool, Int
 from ..fields.storage import Pins, Storage, Value
 from ..fields.text import Blob, Text
@@ -97,6 +98,9 @@ class _Scale:
 
 def can_be(value: Value, storage: Storage, mask: int | None) -> bool:
     """Whether a field can have this stored value."""
+    if isinstance(value, bytes) and isinstance(storage, Terminated):
+        fits = not storage.size or len(value) <= storage.size
+        return fits and storage.read(value) == value
     if isinstance(value, bytes) and isinstance(storage, Text):
         return len(value) <= storage.size and storage.read(value) == value
     if isinstance(value, bytes):

@@ -23,9 +23,10 @@ from ..expressions import (
     subtract,
     times,
 )
-from ..model import Extent, soundness
+from ..fields.endings import Measurable, Varint
+from ..model import Condition, Extent, Length, soundness
 from ..plan import layout
-from ..plan.layout import Loop, Run, Slot, When
+from ..plan.layout import Loop, Run, Slot, When, anchor_name, walk_steps
 from ..plan.records import Plan, Record
 from ..program import (
     AT,
@@ -42,6 +43,7 @@ from ..program import (
     Items,
     Load,
     Maybe,
+    Measure,
     Require,
     Step,
     Stop,
@@ -79,6 +81,7 @@ class _Bounds(NamedTuple):
     owed: tuple[
         Expression, ...
     ] = ()  # bytes that enclosing lists need for their other items
+    overrun: Stop | None = None  # for passing the limit, if that is not the record's
 
 
 class Walk:
@@ -87,6 +90,10 @@ class Walk:
         self._structure = structure = record.structure
         self.size = LEAD if structure.fixed and not structure.length else SIZE
         self.end = add(POS, LEAD) if structure.fixed else AT  # of the fields
+        source = record.slot(structure.length.source) if structure.length else None
+        self._varint = source if source and source.extent else None  # as the length
+        slots = (it for it in walk_steps(record.layout.steps) if isinstance(it, Slot))
+        self._origins = {it.origin[0] for it in slots if it.origin}
 
     def enter(self) -> list[Step]:
         lead, short = self._record.layout.lead, Stop("SHORT", LEAD)
@@ -97,7 +104,21 @@ class Walk:
             steps = [stop_if(add(POS, LEAD), ">", END, short)]
         steps.append(Load(lead))
         length = self._structure.length
+        if length and self._varint:
+            return [*steps, *self._varint_length(length, self._varint)]
         return [*steps, Assign(SIZE, length.expression)] if length else steps
+
+    def _varint_length(self, length: Length, slot: Slot) -> Iterator[Step]:
+        size, walked = length.expression, subtract(AT, POS)
+        yield Assign(AT, add(POS, self._record.layout.lead.size))
+        yield Anchor(slot.anchor, True)
+        wrong = self._faults.number("bad-length", f"has an impossible `{slot.name}`")
+        bounds = _Bounds(END, overrun=Stop("SHORT", walked))
+        yield from self._find_end(slot, bounds, Stop("IMPOSSIBLE", fault=wrong))
+        yield Load(slot)
+        if length.counts_rest:
+            size = add(add(size, amount_of(slot)), -1)
+        yield Assign(SIZE, size)
 
     def measure(self) -> list[Step]:
         structure, length = self._structure, self._structure.length
@@ -106,7 +127,9 @@ class Walk:
         fault = self._faults.number(
             "bad-length", f"has an impossible `{length.source.name}`"
         )
-        least = LEAD if structure.fixed else Constant(structure.min_size)
+        least: Expression = LEAD if structure.fixed else Constant(structure.min_size)
+        if self._varint:
+            least = add(amount_of(self._varint), structure.min_size - 1)
         checks: list[Step] = [
             Branch(
                 Not(Between(SIZE, least, Constant(length.max))),
@@ -126,8 +149,11 @@ class Walk:
         most = Arithmetic("min", END, add(POS, self._plan.definition.max_record))
         steps: list[Step] = [
             Assign(LIMIT, add(POS, SIZE) if structure.length else most),
-            Assign(AT, add(POS, lead.size)),
         ]
+        if self._varint:
+            others.remove(self._varint)
+        else:
+            steps.append(Assign(AT, add(POS, lead.size)))
         if self._record.can_be_bad:
             steps.append(Assign(_BAD, Constant(0)))
         steps += [*self._parts(lead), *self._steps(others, _Bounds())]
@@ -146,10 +172,11 @@ class Walk:
             match it:
                 case When():
                     yield from self._optional(it, bounds)
-                case Run() if not it.size:
+                case Run() if not (it.size or it in self._origins):
                     yield from self._parts(it)
                 case Run():
-                    yield Anchor(it.anchor, not read.isdisjoint(it.parts))
+                    used = it in self._origins or not read.isdisjoint(it.parts)
+                    yield Anchor(it.anchor, used)
                     yield from self._advance(Constant(it.size), bounds)
                     yield from (Load(it), *self._parts(it))
                 case Loop():
@@ -158,9 +185,7 @@ class Walk:
                 case Slot():
                     assert it.extent
                     yield Anchor(it.anchor, it in read)
-                    room = subtract(add(bounds.limit, -it.trailing), AT)
-                    yield from self._measure(it, it.extent, room)
-                    yield from self._advance(amount_of(it), bounds)
+                    yield from self._sized(it, it.extent, bounds)
                     yield from (Load(it), *self._check(it))
                 case _:
                     assert_never(it)
@@ -177,8 +202,41 @@ class Walk:
             steps.insert(0, Assign(flag, Constant(1)))
         yield Maybe(it, inside(it.condition.expression, it.path[:-1]), steps)
 
+    def _sized(self, slot: Slot, extent: Extent, bounds: _Bounds) -> Iterator[Step]:
+        if extent.measured:
+            yield from self._find_end(slot, bounds)
+            return
+        if slot.origin:
+            run, offset = slot.origin
+            behind = subtract(add(Local(anchor_name(run.anchor)), offset), AT)
+            yield Assign(
+                amount_of(slot), Arithmetic("%", behind, Constant(extent.align))
+            )
+        else:
+            room = subtract(add(bounds.limit, -slot.trailing), AT)
+            yield from self._measure(slot, extent, room)
+        yield from self._advance(amount_of(slot), bounds)
+
+    def _find_end(
+        self, slot: Slot, bounds: _Bounds, unended: Stop | None = None
+    ) -> Iterator[Step]:
+        storage, size, limit = slot.codec.storage, amount_of(slot), bounds.limit
+        assert isinstance(storage, Measurable) and slot.extent
+        most, is_varint = slot.extent.max, isinstance(storage, Varint)
+        is_capped = not is_varint and most < self._plan.definition.max_record
+        if is_capped:
+            limit = Arithmetic("min", limit, add(AT, most))
+        moved, within = self._advance(size, bounds)
+        yield from (Measure(storage, size, limit), moved)
+        if is_capped or is_varint:
+            unended = unended or self._bad_length(f"{storage.unended} `{slot.name}`")
+            yield stop_if(size, ">", Constant(most), unended)
+        yield within
+
     def _advance(self, size: Expression, bounds: _Bounds) -> Iterator[Step]:
-        if self._structure.length:
+        if bounds.overrun:
+            overrun = bounds.overrun
+        elif self._structure.length:
             overrun = self._bad_length("has fields that overrun its length")
         else:
             owed = reduce(add, bounds.owed) if bounds.owed else None
@@ -201,7 +259,7 @@ class Walk:
             yield self._within_limits(node, extent)
 
     def _within_limits(self, node: Slot | Loop, extent: Extent) -> Branch:
-        what = "size" if isinstance(node, Slot) else "count"
+        what = "size" if isinstance(node, Slot) or extent.in_bytes else "count"
         wrong = self._bad_length(f"has an impossible {what} of `{'.'.join(node.path)}`")
         limits = Constant(extent.min), Constant(extent.max)
         return Branch(Not(Between(amount_of(node), *limits)), [wrong])
@@ -209,7 +267,11 @@ class Walk:
     def _list(self, loop: Loop, bounds: _Bounds) -> Iterator[Step]:
         count, zero, one = amount_of(loop), Constant(0), Constant(1)
         own = bounds._replace(limit=add(bounds.limit, -loop.trailing))
-        if loop.stride:
+        if loop.extent.until:
+            yield from self._until(loop, loop.extent.until, bounds)
+        elif loop.extent.in_bytes:
+            yield from self._filling(loop, bounds)
+        elif loop.stride:
             # Rounded up, so that bytes left over are an overrun.
             fitting = Arithmetic("//", subtract(AT, own.limit), Constant(loop.stride))
             yield from self._measure(loop, loop.extent, subtract(zero, fitting))
@@ -227,6 +289,50 @@ class Walk:
             yield Assign(left, count)
             steps = self._steps(loop.steps, bounds._replace(owed=owed))
             yield Items(loop, count, [Assign(left, one, "-"), *steps], left)
+
+    def _until(self, loop: Loop, last: Condition, bounds: _Bounds) -> Iterator[Step]:
+        count, more = amount_of(loop), Local(f"more{loop.anchor}")
+        name, within = ".".join(loop.path), loop.path[:-1]
+        each = [*self._steps(loop.steps, bounds), Assign(count, Constant(1), "+")]
+        if sound := soundness(last):
+            message = f"has an `until` of `{name}` that cannot be computed"
+            each.append(
+                Branch(negation(inside(sound, within)), [self._bad_length(message)])
+            )
+        each.append(
+            Branch(inside(last.expression, within), [Assign(more, Constant(0))])
+        )
+        yield from (Assign(count, Constant(0)), Assign(more, Constant(1)))
+        goes_on: Expression = more
+        if loop.extent.max < self._plan.definition.max_record:
+            goes_on = joined(
+                "and", more, Relation("<=", count, Constant(loop.extent.max))
+            )
+        yield Items(loop, count, each, goes_on)
+        if goes_on != more or loop.extent.min > 1:
+            yield self._within_limits(loop, loop.extent)
+
+    def _filling(self, loop: Loop, bounds: _Bounds) -> Iterator[Step]:
+        """The amount is in bytes at first."""
+        count, edge = amount_of(loop), Local(f"edge{loop.anchor}")
+        uneven = self._bad_length(f"has items that overrun `{'.'.join(loop.path)}`")
+        yield from self._measure(loop, loop.extent, count)
+        yield from self._advance(count, bounds)
+        if loop.stride:
+            stride = Constant(loop.stride)
+            if loop.stride > 1:
+                yield Branch(Arithmetic("%", count, stride), [uneven])
+                yield Assign(count, Arithmetic("//", count, stride))
+            yield self._strided(loop, count)
+            return
+        yield from (
+            Assign(edge, AT),
+            Assign(AT, count, "-"),
+            Assign(count, Constant(0)),
+        )
+        each = self._steps(loop.steps, _Bounds(edge, overrun=uneven))
+        counted = Assign(count, Constant(1), "+")
+        yield Items(loop, count, [*each, counted], Relation("<", AT, edge))
 
     def _strided(self, loop: Loop, count: Expression) -> Items:
         (run,) = loop.steps

@@ -110,9 +110,4 @@ def _fills(literal: bytes, storage: Storage) -> bool:
     """Whether the field equals the literal exactly when its bytes do."""
     if len(literal) != storage.size or storage.size > 8:
         return False
-    if isinstance(storage, Text):
-        return (
-            0 not in literal
-            and literal.rstrip(storage.trim).lstrip(storage.trim_start) == literal
-        )
-    return isinstance(storage, Blob)
+    return isinstance(storage, Text | Blob) and storage.read(literal) == literal

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from ....runtime.binary.rules import VOUCHING_BITS
 from ..expressions import OPERATORS
+from ..fields.endings import Terminated
 from ..fields.storage import Comparable, Pins, Value
 from ..fields.text import Text
 from ..model import (
@@ -49,7 +50,7 @@ def _comparison_bits(term: Compare) -> int:
     bits = storage.stored_bits if term.mask is None else term.mask.bit_count()
     if storage.domain == "bool":
         bits = 1
-    elif isinstance(storage, Text):
+    elif isinstance(storage, Text | Terminated):
         bits = min(bits, *(8 * len(v) + 8 for v in values if isinstance(v, bytes)))
     return max(0, bits - (max(choices, 1) - 1).bit_length())
 

@@ -31,6 +31,7 @@ class Slot:
     offset: int
     extent: Extent | None = None
     trailing: int = 0  # the bytes after it, for an extent that takes the rest
+    origin: tuple[Run, int] | None = None  # where its structure starts, for `align`
 
     @property
     def name(self) -> str:
@@ -184,10 +185,14 @@ class _Builder:
     def fields(
         self, fields: Sequence[Field], path: Path, steps: list[Step]
     ) -> list[Node]:
-        members = []
+        members, origin = [], None
+        if any(it.size and it.size.align for it in fields):
+            origin = (run := self._run(steps)), run.size
         for index, it in enumerate(fields):
             trailing = min_size(fields[index + 1 :]) if it.rest else 0
             node = self._optional(it, (*path, it.name), trailing, steps)
+            if isinstance(node, Slot) and it.size and it.size.align:
+                node.origin = origin
             if it.name:
                 self.nodes[node.path] = node
                 members.append(node)

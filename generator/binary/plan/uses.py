@@ -14,6 +14,8 @@ def step_expressions(step: Step) -> Iterator[Expression]:
         yield from (it.test for it in step.rules)
     elif isinstance(step, When):
         yield inside(step.condition.expression, step.path[:-1])
+    elif step.extent and step.extent.until:
+        yield inside(step.extent.until.expression, step.path[:-1])
     elif step.extent and (amount := step.extent.expression):
         yield inside(amount, step.path[:-1])
 

@@ -76,12 +76,16 @@ def read_variable_value(text: str, name: str, codec: Codec) -> Value:
 
 
 def read_length(element: Element, scope: Scope, max_record: int) -> Length:
+    member = look_up(scope.fields, element.get("field"), scope.what)
+    is_varint = bool(member.field.size) and member.offset is not None
+    if is_varint:
+        scope = replace(scope, leading_only=False)
     source = scope.number_of(element.get("field"))
+    counts_rest = element.get("counts") == "rest"
     adjust = integer_attribute(element, "adjust", 0, -MAX_RECORD, MAX_RECORD)
-    if element.get("counts") == "rest":
-        offset = look_up(scope.fields, element.get("field"), "field").offset or 0
+    if counts_rest:
         skipped, storage = source.codec.storage.narrowed()
-        adjust += offset + skipped + storage.size
+        adjust += (member.offset or 0) + skipped + (storage.size or 1)
     return Length(
         source,
         integer_attribute(element, "unit", 1, 1, 1 << 16),
@@ -89,5 +93,6 @@ def read_length(element: Element, scope: Scope, max_record: int) -> Length:
         integer_attribute(element, "max", max_record, 1, max_record),
         element.get("unknownTypes") == "skip",
         element.get("unknownTails") == "skip",
+        counts_rest=counts_rest and is_varint,
         location=element.location,
     )

@@ -13,6 +13,7 @@ from ..fields.addresses import Dotted
 from ..fields.catalogue import FIELD_TYPES
 from ..fields.codec import Codec
 from ..fields.digits import MAX_DIGITS
+from ..fields.endings import Varint, with_terminator
 from ..fields.integers import Bits
 from ..fields.meanings import Enumerated, Scaled
 from ..fields.storage import Declaration, Meaning, Spelling, Storage
@@ -64,6 +65,9 @@ def read_field_codec(element: Element, defaults: Mapping[str, str]) -> Codec:
     if name == "ipv4":
         settings["endian"] = element.get("endian", "big")
     storage = _read_storage(element, spelling, _read_size(element, spelling), settings)
+    if "terminator" in element.attributes:
+        alone = not {"size", "sizeField"} & element.attributes.keys()
+        storage = with_terminator(storage, element.get("terminator"), alone)
     codec = Codec(storage, read_meaning(element, name, storage))
     if "null" in element.attributes:
         if storage.domain not in ("int", "float") and not isinstance(storage, Text):
@@ -119,8 +123,12 @@ def _read_size(element: Element, spelling: Spelling) -> int:
     given = [it for it in ("size", "sizeField", "bits") if it in element.attributes]
     if len(given) > 1:
         raise Problem("bad-size", f"`{given[0]}` and `{given[1]}` exclude each other")
+    if FIELD_TYPES[name][0] is Varint:
+        if given:
+            raise Problem("bad-size", f"a `{name}` has no `size`: its bytes show that")
+        return 0
     if not given:
-        if not own:
+        if not (own or {"terminator", "align"} & element.attributes.keys()):
             raise Problem("bad-size", f"a field of type `{name}` needs a `size`")
         return own
     can_vary = "sizeField" in spelling.attributes

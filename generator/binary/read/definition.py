@@ -14,6 +14,7 @@ from .blocks import read_block
 from .codec import MAX_RECORD, is_big, read_encoding, read_variable_codec
 from .conditions import has_when, read_when
 from .containers import ancestry, as_filler, in_streams, streams_named, with_streams
+from .endings import check_varint_length
 from .fields import FieldReader
 from .scope import Scope, look_up, members
 from .vocabulary import DEFAULTS
@@ -454,6 +455,7 @@ def _read_fill(element: Element, settings: dict[str, str]) -> model.Fill | None:
 
 
 def _check_as_record(structure: model.Structure, is_in_body: bool) -> None:
+    check_varint_length(structure)
     rests = [it for it in structure.fields if it.rest and not it.condition]
     if is_in_body and not structure.length and rests:
         return  # it takes what is left of the body, which is never nothing

@@ -15,7 +15,8 @@ from ..model import Checksum, Field, Nested, min_size
 from .codec import read_field_codec
 from .computed import read_computed, with_valid
 from .conditions import read_when
-from .extents import folded, read_extent
+from .endings import read_extents, without_list_size
+from .extents import folded
 from .scope import Member, Scope, members
 from .unused import warn_of_unused
 
@@ -24,6 +25,7 @@ _ON_NESTED = (
     "structure",
     "count",
     "countField",
+    "until",
     "adjust",
     "min",
     "max",
@@ -96,6 +98,7 @@ class FieldReader:
             raise Problem("missing-attribute", "`<field>` needs the attribute `name`")
         if "value" in element.attributes:
             return _COMPUTED
+        element = without_list_size(element)
         if "structure" not in element.attributes:
             if "type" not in element.attributes:
                 raise Problem(
@@ -151,10 +154,7 @@ class FieldReader:
             return read_computed(element, scope, self.report)
         if item is _NESTED:
             item = self.nested(element.get("structure"), scope)
-        size, count = (
-            read_extent(element, what, scope, self.max_record)
-            for what in ("size", "count")
-        )
+        item, size, count = read_extents(element, item, scope, before, self.max_record)
         field = Field(
             "" if element.get("type").strip() == "filler" else element.get("name"),
             item,
@@ -173,7 +173,7 @@ class FieldReader:
                 raise Problem(
                     "not-applicable", f"`{name}` needs a size or count that varies"
                 )
-        if size and count:
+        if size and count and not size.measured:
             help = "make the items a nested structure"
             raise Problem(
                 "not-applicable",

@@ -103,6 +103,8 @@ class Scope:
             raise Problem(
                 "unusable-field", f"`{name}` comes after a field whose size varies"
             )
+        if self.leading_only and field.size:
+            raise Problem("unusable-field", f"the size of `{name}` varies")
         return FieldRef(member.path, field.item)
 
     def integer(self, name: str) -> FieldRef:

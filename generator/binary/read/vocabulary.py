@@ -119,6 +119,13 @@ _FIELD = Rule(
         "count": Attribute(
             "Ours. Makes it a list of this many: a number, an expression or rest."
         ),
+        "until": Attribute(
+            "Ours. Makes it a list that ends with the item for which this holds."
+        ),
+        "terminator": Attribute("Ours. The bytes that end the value, like 0x00."),
+        "align": Attribute(
+            "Ours. Filler up to a multiple of this from its structure's start."
+        ),
         "countField": Attribute(
             "Ours. Makes it a list; the earlier field that has the count."
         ),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from random import Random
 from typing import Any
@@ -23,7 +23,7 @@ from ..expressions import (
     parts,
 )
 from ..model import Store, soundness, terms_of
-from ..plan.layout import Path, Run, Slot, When, walk_steps
+from ..plan.layout import Loop, Node, Path, Run, Slot, When, walk_steps
 from ..plan.records import Plan, Record
 from ..plan.uses import list_of, nodes_read
 
@@ -51,6 +51,8 @@ def _steering(record: Record) -> Iterator[Expression]:
     yield from _demands(record)
     whens = (it for it in walk_steps(record.layout.steps) if isinstance(it, When))
     conditions = [(it.condition, it.path[:-1]) for it in whens]
+    loops = (it for it in walk_steps(record.layout.steps) if isinstance(it, Loop))
+    conditions += [(it.extent.until, it.path[:-1]) for it in loops if it.extent.until]
     for condition, within in (*conditions, (record.structure.full_condition, ())):
         formulas = (it for it in terms_of(condition) if isinstance(it, Formula))
         yield from (inside(it.expression, within) for it in formulas)
@@ -122,6 +124,12 @@ class Operands:
         drawn = self.drawn[slot := self._record.slot(it.term)]
         count = self.facts["count", list_of(self._record.layout, slot).path]
         return drawn[len(drawn) - count + self.value(it.index)]
+
+    def forget_last(self, nodes: Iterable[Node]) -> None:
+        """The item that was just made does not go into its list."""
+        for it in nodes:
+            if isinstance(it, Slot):
+                del self.drawn[it][-1:]
 
     def hinted(self, slot: Slot) -> Any:
         """A small number, or a value near a literal. None if any value is as good."""

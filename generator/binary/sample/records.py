@@ -23,7 +23,18 @@ from ..model import (
     operands,
     terms_of,
 )
-from ..plan.layout import Derived, Loop, Nest, Node, Path, Run, Slot, When, walk_steps
+from ..plan.layout import (
+    Derived,
+    Loop,
+    Nest,
+    Node,
+    Path,
+    Run,
+    Slot,
+    When,
+    walk,
+    walk_steps,
+)
 from ..plan.records import Plan, Record
 from .formulas import Operands
 from .values import ValueMaker
@@ -88,6 +99,8 @@ class RecordMaker:
                     for test in comparisons(rule.condition):
                         if test.op in ("==", "in", "between"):  # others hold by chance
                             self._note_tests(test, rule.path[:-1])
+            elif isinstance(step, Loop) and step.extent.until:
+                self._note_tests(step.extent.until, step.path[:-1])
             elif isinstance(step, Slot | Loop) and (it := step.extent) and it.source:
                 source = record.slot(it.source, step.path[:-1])
                 self._limit(source, amounts(it), it.adjust)
@@ -219,17 +232,43 @@ class RecordMaker:
             return None  # the encoder has no use for it
         if isinstance(node, Nest):
             return self._tuple(node.members, type)
+        if isinstance(node, Loop) and node.extent.until:
+            return self._items_until(node, node.extent.until, type.parts[0])
         if isinstance(node, Loop):
-            count = range(self._amount(node))
+            count = range(self._count(node))
             self._operands.facts["count", node.path] = len(count)
             return [self._value(node.item, type.parts[0]) for _ in count]
         present = self._operands.value(node.condition.expression, node.path[:-1])
         self._operands.facts["has", node.path] = present
         return self._value(node.item, types.required(type)) if present else None
 
+    def _count(self, loop: Loop) -> int:
+        amount = self._amount(loop)
+        if not loop.extent.in_bytes:
+            return amount
+        most = amount // loop.field.item_min_size
+        return most if loop.stride else self._random.randint(min(most, 1), min(most, 4))
+
+    def _items_until(self, loop: Loop, last: Condition, type: types.Type) -> list[Any]:
+        """Items that would end the list too early or too late are left out."""
+        items: list[Any] = []
+        wanted = self._random.choice(amounts(loop.extent)[:4])
+        for attempt in range(_REPAIRS * (wanted + 4)):
+            item = self._value(loop.item, type)
+            ends = self._operands.value(last.expression, loop.path[:-1])
+            if ends and (len(items) + 1 >= wanted or attempt > _REPAIRS * wanted):
+                items.append(item)
+                break
+            if not ends and len(items) + 1 < wanted:
+                items.append(item)
+            else:
+                self._operands.forget_last(walk(loop.item))
+        self._operands.facts["count", loop.path] = len(items)
+        return items
+
     def _scalar(self, slot: Slot) -> Any:
         if slot in self._fills.observed:
-            if slot.extent and slot.codec.storage.domain != "int":
+            if slot.extent and not slot.codec.storage.domain:
                 size, make = self._amount(slot), self._values.stored_maker(slot.codec)
                 self._operands.fitting(slot, lambda: make(size))
             elif slot not in self._pinned:

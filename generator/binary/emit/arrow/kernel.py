@@ -35,6 +35,7 @@ from ...program import (
     Keep,
     Load,
     Maybe,
+    Measure,
     Procedure,
     Require,
     Step,
@@ -134,6 +135,8 @@ class KernelEmitter:
                 ]
             case Anchor(number, used):
                 return [f"{anchor_name(number)} = at"] if used else []
+            case Measure(measured, found, limit):
+                return [f"{found.name} = {measured.measure_in_kernels(text(limit))}"]
             case Load():
                 return []  # values are read where they lie
             case Check(_, if_bad):

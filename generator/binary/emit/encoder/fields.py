@@ -6,18 +6,21 @@ tested last, when every field has its final value. A part whose size varies is t
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ....code import Block, Code, plus
+from .....runtime.encode.endings import with_last
+from ....code import Block, Code, helper, plus
 from ....names import Namespace, identifier
 from ...expressions import Formula, inside
+from ...fields.endings import Terminated
 from ...fields.text import Text
 from ...libraries import FORMS, ITERTOOLS, STRUCT
 from ...model import Compare, Condition, Extent, Operand
 from ...plan.layout import Loop, Nest, Node, Run, Slot, Step, When
 from ..operators import enclosed
 from ..python import targets
+from .endings import fitted, is_measured, until_checks
 from .fills import amounts, is_deferred, is_sized_first, uses_variables
 from .formulas import bound, computed_amount, demands, with_outer
 from .scalars import (
@@ -104,6 +107,10 @@ class Fields:
                 body.code += [] if self.fills.given else self._chunk(part, body)
             elif part not in self.fills.ignored and part not in self.fills.totals:
                 body.code += self._scalars.convert(part)
+        for step in body.steps:
+            filled_in = step in self.fills.ignored or step in self.fills.totals
+            if isinstance(step, Slot) and is_measured(step) and not filled_in:
+                body.code += self._chunk(step, body)
 
     def convert_varying(self, body: Body, later: Step | None = None) -> None:
         """All steps but runs and `later`."""
@@ -119,8 +126,16 @@ class Fields:
                     body.code += self._chunk(loop, body)
             elif isinstance(step, When):
                 body.code += self.optional_chunk(step, body)
-            elif not isinstance(step, Run) and step is not later:
+            elif not (isinstance(step, Run) or step is later or is_measured(step)):
                 body.code += self._chunk(step, body)
+        body.code += self._paddings(body.steps)
+
+    def _paddings(self, steps: Sequence[Step]) -> Iterator[str]:
+        for index, step in enumerate(steps):
+            if isinstance(step, Slot) and step.origin and step.extent:
+                run, offset = step.origin
+                size = self.size_of(steps[steps.index(run) : index], -offset)
+                yield f"{self._bytes(step)} = bytes(-({size}) % {step.extent.align})"
 
     def size_of(self, steps: Sequence[Step], extra: int = 0) -> str:
         fixed = sum(step.size for step in steps if isinstance(step, Run)) + extra
@@ -143,19 +158,31 @@ class Fields:
             joined = f'b"".join(({", ".join(pieces)}))'
         body.code.append(f"data: bytes = {joined}")
 
-    def _nested(self, nest: Nest, steps: Sequence[Step]) -> str:
-        """A function for a record that is optional or in a list."""
+    def _nested(
+        self, nest: Nest | Slot, steps: Sequence[Step], ending: Loop | None = None
+    ) -> str:
+        """A function for a record that is optional or in a list, or for an item that may be `ending` its list."""
         around, self._scalars.within = self._scalars.within, nest.path
-        body = Body(steps, self.unpack(nest.members, f"{FORMS.as_tuple}(record)"))
+        if isinstance(nest, Nest):
+            body = Body(steps, self.unpack(nest.members, f"{FORMS.as_tuple}(record)"))
+        else:
+            body = Body(steps, [f"{self._scalars.local('f', nest)} = record"])
         self.convert_runs(body)
         self.convert_varying(body)
         self.pack(body)
+        flags = []
+        if ending and ending.extent.until:
+            flags.append(self._scalars.local("last", ending))
+            words = describe(ending.extent.until)
+            body.checks += until_checks(self._scalars, ending, flags[0], words)
         hint = "_".join((self.record.name, *nest.path))
         self._scalars.within = around
         name = self._functions.add(
             hint, code := [*body.code, *body.checks, "return data"]
         )
-        outer = self._functions.outer[name] = with_outer(self._scalars, nest, code)
+        outer = self._functions.outer[name] = (
+            with_outer(self._scalars, nest, code) + flags
+        )
         return bound(name, outer)
 
     def optional_chunk(self, when: When, body: Body) -> Code:
@@ -209,9 +236,11 @@ class Fields:
             self._scalars.local("n", step),
         )
         assert extent
+        if extent.align:
+            return []  # it waits until all before it is filled in
         allowed = amounts(extent)
         limits = f"{allowed.start}, {allowed.stop - 1}"
-        unit = "items" if isinstance(step, Loop) else "bytes"
+        unit = "items" if isinstance(step, Loop) and not extent.in_bytes else "bytes"
         name = dotted(step)
         if not step.field.name and extent.source:
             name, unit = extent.source.name, f"{unit} of filler"
@@ -235,23 +264,33 @@ class Fields:
         value = value or self._scalars.local("f", step)
         if isinstance(step, Slot):
             code = write(step.codec, value, chunk)
-            if allowed.start > 0:
-                code += self.padded(step, str(allowed.start))
-            if is_sized_first(step):
-                needs, size = computed_amount(self._scalars, step)
-                code += needs + self.padded(step, f"min({size}, {extent.max})")
+            code += [] if extent.measured else self._lengthened(step, allowed)
             code += [f"{amount} = len({chunk})", check]
         else:
             listed = f"{value} if type({value}) is list else {FORMS.as_list}({value})"
             written = f"{chunk} = {self._joined(step, value, amount)}"
             code = [f"{amount} = len({listed})", check, written]
+            if extent.in_bytes:
+                code = [code[0], written, f"{amount} = len({chunk})", check]
         if source:
             code.append(self._scalars.set_number(source, plus(amount, -extent.adjust)))
+        return code
+
+    def _lengthened(self, slot: Slot, allowed: range) -> Code:
+        assert slot.extent
+        if isinstance(slot.codec.storage, Terminated):
+            return fitted(self._scalars, slot, allowed)
+        code = self.padded(slot, str(allowed.start)) if allowed.start > 0 else []
+        if is_sized_first(slot):
+            needs, size = computed_amount(self._scalars, slot)
+            code += needs + self.padded(slot, f"min({size}, {slot.extent.max})")
         return code
 
     def padded(self, slot: Slot, size: str) -> Code:
         """Lengthen text whose size varies, if it has a character that is trimmed."""
         text, chunk = slot.codec.storage, self._bytes(slot)
+        if isinstance(text, Terminated):
+            return [f"{chunk} = {chunk}.ljust({size}, bytes(1))"]
         if not (isinstance(text, Text) and (pads := text.trim or text.trim_start)):
             return []
         pad = "ljust" if text.trim else "rjust"
@@ -263,6 +302,8 @@ class Fields:
         amount = self._scalars.local("n", step)
         size = f"{amount} * {step.stride}" if isinstance(step, Loop) else amount
         written = f"{self._bytes(step)} = bytes({size})"
+        if isinstance(step, Slot) and isinstance(step.codec.storage, Terminated):
+            return [f"{self._bytes(step)} = {step.codec.storage.terminator!r}"]
         if extent.formula:
             needs, given = computed_amount(self._scalars, step)
             return [*needs, f"{amount} = {given}", check, written]
@@ -291,6 +332,11 @@ class Fields:
 
     def _joined(self, loop: Loop, value: str, count: str) -> str:
         item = loop.item
+        if loop.extent.until and isinstance(item, Nest | Slot):
+            each = f"{self._nested(item, loop.steps, loop)}(item, cells)"
+            marked = f"{helper(with_last)}({value}, {count})"
+            last = self._scalars.local("last", loop)
+            return f'b"".join([{each} for item, {last} in {marked}])'
         if isinstance(item, Nest):
             if pack := self._plain_packer(loop):
                 return f'b"".join({ITERTOOLS.starmap}({pack}, {value}))'

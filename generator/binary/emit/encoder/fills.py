@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
+from ...fields.endings import Terminated
 from ...fields.storage import Value
 from ...fields.text import Text
 from ...model import Compare, Condition, Extent, FieldRef, Variable, conjuncts, operands
@@ -47,9 +48,15 @@ def is_sized_first(step: Step) -> bool:
     if not (isinstance(step, Slot | Loop) and step.extent and step.extent.formula):
         return False
     text = step.codec.storage if isinstance(step, Slot) else None
+    if isinstance(text, Terminated):
+        return True
     return not step.field.name or (
         isinstance(text, Text) and bool(text.trim or text.trim_start)
     )
+
+
+def _has_until(step: Step) -> bool:
+    return isinstance(step, Loop) and bool(step.extent.until)
 
 
 def _read_early(record: Record) -> Iterator[Node]:
@@ -57,11 +64,14 @@ def _read_early(record: Record) -> Iterator[Node]:
     for step in walk_steps(record.layout.steps):
         if is_sized_first(step):
             yield from nodes_read(record.layout, step_expressions(step))
-        elif isinstance(step, Loop | When) and isinstance(step.item, Nest):
+        elif isinstance(step, Loop | When) and (
+            isinstance(step.item, Nest) or _has_until(step)
+        ):
             inner = [
                 it for each in walk_steps(step.steps) for it in step_expressions(each)
             ]
             inner += derived_expressions(record.output.intersection(walk(step)))
+            inner += step_expressions(step) if _has_until(step) else ()
             read = nodes_read(record.layout, inner)
             yield from (it for it in read if it.path[: len(step.path)] != step.path)
 

@@ -68,7 +68,7 @@ def operand_text(scalars: Scalars, it: FieldRef | Fact | Item) -> str:
     return scalars.read(slot)
 
 
-def with_outer(scalars: Scalars, nest: Nest, code: Code) -> list[str]:
+def with_outer(scalars: Scalars, nest: Nest | Slot, code: Code) -> list[str]:
     """The locals of enclosing functions that a nested record's code reads."""
     words = set(re.findall(r"\w+", outline(source_text(code))))
     return [
@@ -128,7 +128,8 @@ def demands(scalars: Scalars, steps: Sequence[Step]) -> Iterator[Block]:
         elif step.extent and (formula := step.extent.formula):
             wanted = inside(formula.expression, step.path[:-1])
             text, amount = atom(wanted, scalars.text), scalars.local("n", step)
-            unit = "items" if isinstance(step, Loop) else "bytes"
+            counts = isinstance(step, Loop) and not step.extent.in_bytes
+            unit = "items" if counts else "bytes"
             problem = (
                 f"{FORMS.amount_differs}({amount}, {unit!r}, {formula.text!r}, {text})"
             )

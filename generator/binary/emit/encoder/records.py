@@ -9,7 +9,8 @@ from __future__ import annotations
 from itertools import takewhile
 from typing import assert_never
 
-from ....code import Block, Code, plus
+from .....runtime.encode.endings import size_with_length
+from ....code import Block, Code, helper, plus
 from ...expressions import negation
 from ...libraries import FORMS, STREAM
 from ...model import Condition, FieldRef, Length, conjuncts, operands
@@ -106,7 +107,7 @@ class RecordEncoder:
     def _measure_record(self, body: Body, rest: Slot | None) -> Code:
         """Fill in the length. Gives the code that adds a tail, if its unit needs one."""
         structure = self.record.structure
-        size = self._fields.size_of([step for step in body.steps if step is not rest])
+        size = self._size_before_length(body, rest)
         if not (length := structure.length):
             if not structure.fixed:
                 most = self.plan.definition.max_record
@@ -135,13 +136,28 @@ class RecordEncoder:
             )
             wrong = f"raise {FORMS.EncodeError}({problem}, {dotted(slot)!r})"
             body.code.append(Block(f"if ({counted}) % {unit}", wrong))
+        if slot.extent and not length.counts_rest:
+            write = slot.codec.storage.writer().name
+            body.code.append(
+                f"size = {helper(size_with_length)}(size, {adjust}, {write})"
+            )
         body.code.append(_size_check(dotted(slot), low, high))
         body.code.append(
             self._scalars.set_number(
                 slot, f"({counted}) // {unit}" if unit > 1 else counted
             )
         )
+        if length.counts_rest:
+            body.code.append(f"size += len({self._scalars.local('s', slot)}) - 1")
+            body.code.append(_size_check(dotted(slot), low, high))
         return tail
+
+    def _size_before_length(self, body: Body, rest: Slot | None = None) -> str:
+        """Without `rest`. A varint length is not known yet, and counts as one byte."""
+        length = self.record.structure.length
+        source = self.record.slot(length.source) if length else None
+        known = [it for it in body.steps if it is not rest and it is not source]
+        return self._fields.size_of(known, 1 if source and source.extent else 0)
 
     def _round_up_text(self, body: Body, lacking: str) -> Code:
         """Pad text that takes the rest of the record to a whole unit of the length."""
@@ -149,7 +165,7 @@ class RecordEncoder:
             if isinstance(step, Slot) and step.field.rest and step.extent:
                 wanted = f"min({self._scalars.local('n', step)} + {lacking}, {step.extent.max})"
                 if padding := self._fields.padded(step, wanted):
-                    return [*padding, f"size = {self._fields.size_of(body.steps)}"]
+                    return [*padding, f"size = {self._size_before_length(body)}"]
         return []
 
     def _rest_filler(self, rest: Slot, length: Length, slot: Slot) -> Code:

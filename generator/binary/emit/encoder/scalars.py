@@ -45,6 +45,8 @@ class Scalars:
         self.named: dict[tuple[str, Node], str] = {}
 
     def local(self, prefix: str, node: Node) -> str:
+        if isinstance(node, Slot) and node.extent and node.extent.measured:
+            prefix = "s" if prefix == "b" else prefix  # its item is all its bytes
         if (prefix, node) not in self.named:
             stem = identifier(f"{prefix}_{'_'.join(node.path) or 'filler'}")
             self.named[prefix, node] = self._names.take(stem)

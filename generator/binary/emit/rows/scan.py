@@ -44,6 +44,7 @@ from ...program import (
     Keep,
     Load,
     Maybe,
+    Measure,
     Procedure,
     Require,
     Step,
@@ -168,6 +169,8 @@ class RowEmitter:
                 ]
             case Anchor(number, used):
                 return [f"{anchor_name(number)} = at"] if used else []
+            case Measure(storage, size, limit):
+                return storage.measure_in_rows(size.name, self.text(limit))
             case Load(part):
                 return (
                     self._unpack(part) if isinstance(part, Run) else self._slice(part)
