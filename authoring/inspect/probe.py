@@ -83,9 +83,7 @@ def is_bad(slot: Slot, stored: Any) -> bool:
 def field_value(slot: Slot, raw: bytes) -> Any:
     """Raises ValueError if it is bad."""
     codec, stored = slot.codec, stored_value(slot, raw)
-    if set(raw) == {codec.null_fill} or (
-        codec.null is not None and stored == codec.null
-    ):
+    if codec.is_null(stored) or codec.is_filled(raw):
         return None
     if is_bad(slot, stored):
         raise ValueError(codec.fault)
@@ -152,7 +150,7 @@ class Walk:
         )
         raw = self._data[start : start + size]
         return (
-            set(raw) == {slot.codec.null_fill}
+            slot.codec.is_filled(raw)
             if isinstance(it, Fact)
             else stored_value(slot, raw)
         )

@@ -63,10 +63,8 @@ def codec_words(codec: Codec) -> str:
     storage, meaning = codec.storage, codec.meaning
     words = [storage.name, storage.byte_order, *storage.details()]
     words += meaning.details() if meaning else ()
-    if codec.null is not None:
-        words.append(f"null {stored_words(codec.null, codec)}")
-    if codec.null_fill is not None:
-        words.append(f"null if all 0x{codec.null_fill:02x}")
+    words += (f"null {stored_words(it, codec)}" for it in codec.nulls)
+    words += (f"null if all 0x{it:02x}" for it in codec.null_fills)
     return ", ".join(filter(None, words))
 
 
@@ -127,7 +125,9 @@ def checksum_words(it: model.Checksum) -> str:
     settings = {"polynomial": it.polynomial, "init": it.init, "xorOut": it.xor_out}
     words = [it.algorithm, *(f"{k} 0x{v:x}" for k, v in settings.items() if v)]
     notes = {
+        "modulo 256": it.modulus == 256,
         "reflected": it.reflect,
+        f"with the extra byte 0x{it.extra.hex()}": it.extra,
         "of what follows": it.after,
         f"from byte {it.start}": it.start,
     }

@@ -40,13 +40,13 @@ def xor_span(data: Vector, start: int, end: int) -> int:
 
 
 @inlined
-def fletcher16_span(data: Vector, start: int, end: int) -> int:
+def fletcher16_span(data: Vector, start: int, end: int, modulus: int) -> int:
     low = high = 0
     for block in range(start, end, 1 << 16):
         for at in range(block, min(end, block + (1 << 16))):
             low += load_byte(data, at)
             high += low
-        low, high = low % 255, high % 255
+        low, high = low % modulus, high % modulus
     return high << 8 | low
 
 
@@ -75,8 +75,13 @@ def crc_tables(bits: int, polynomial: int, init: int, reflect: bool) -> Vector:
 
 
 @inlined
-def crc_span(data: Vector, start: int, end: int, tables: Vector, swapped: int) -> int:
-    """`swapped` is the size of a register that is kept with its bytes swapped, else 0."""
+def crc_span(
+    data: Vector, start: int, end: int, extra: int, tables: Vector, swapped: int
+) -> int:
+    """The byte `extra` follows the span, unless it is -1.
+
+    `swapped` is the size of a register that is kept with its bytes swapped, else 0.
+    """
     register = int(tables[2048]) + 0
     while start + 8 <= end:
         word = load_word(data, start) ^ register
@@ -86,4 +91,6 @@ def crc_span(data: Vector, start: int, end: int, tables: Vector, swapped: int) -
         start += 8
     for at in range(start, end):
         register = tables[register & 255 ^ load_byte(data, at)] ^ register >> 8
+    if extra >= 0:
+        register = tables[register & 255 ^ extra] ^ register >> 8
     return shift_right(swap_word(register), 64 - 8 * swapped) if swapped else register

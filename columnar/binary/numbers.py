@@ -12,6 +12,8 @@ from ..kernels import Vector, allocate, as_float64, inlined, kernel
 from .found import Places, number_array
 from .reading import load_bits
 
+FLOAT_HALF, FLOAT_IBM, FLOAT_MIL = range(3)
+
 
 @cache
 def numpy_type(type: pa.DataType) -> Any:
@@ -110,26 +112,64 @@ def _gather_wide(
 
 
 @inlined
-def load_ibm(data: Vector, at: int, size: int, big: bool) -> float:
-    """An IBM hexadecimal float."""
-    word = load_bits(data, at, 0, 8 * size, False, big) << 64 - 8 * size
+def ibm_number(word: int, width: int) -> float:
+    word <<= 64 - width
     exponent = 1023 + 4 * ((word >> 56 & 0x7F) - 64) - 56
     scale: float = as_float64(word >> 63 << 63 | exponent << 52)
     return (word & (1 << 56) - 1) * scale
 
 
-def ibm_array(places: Places, big: bool) -> pa.Array:
+@inlined
+def mil_float(word: int, width: int) -> float:
+    word <<= 64 - width
+    fraction = word >> 40 << 16 | word >> 16 & 0xFFFF
+    scale: float = as_float64(1023 - 39 + (word << 24 >> 56) << 52)
+    return fraction * scale
+
+
+@inlined
+def half_number(word: int) -> float:
+    """Its bits are moved to their places in a float64, whose exponent has another bias."""
+    bits = (word >> 15) << 63 | (word & 0x7FFF) << 42
+    if word & 0x7C00 == 0x7C00:
+        bits |= 0x7FF << 52
+    return as_float64(bits) * 2.0**1008
+
+
+def floats_array(
+    places: Places, form: int, first: int, width: int, big: bool
+) -> pa.Array:
+    """Of floats that are not the machine's."""
     out = allocate(len(places.at), np.float64)
-    _gather_ibm(places.data, places.at, places.offset, int(places.size), big, out)
-    return number_array(out, pa.float64())
+    offset = places.offset + first // 8
+    _gather_floats(places.data, places.at, offset, form, first % 8, width, big, out)
+    if form != FLOAT_HALF:
+        return number_array(out, pa.float64())
+    with np.errstate(invalid="ignore"):  # of a NaN
+        return converted_array(out, pa.float32())
 
 
 @kernel
-def _gather_ibm(
-    data: Vector, at: Vector, offset: int, size: int, big: bool, out: Vector
+def _gather_floats(
+    data: Vector,
+    at: Vector,
+    offset: int,
+    form: int,
+    first: int,
+    width: int,
+    big: bool,
+    out: Vector,
 ) -> None:
+    if form == FLOAT_IBM and width == 32 and big and not first:  # as in SEG-Y
+        for i in range(len(at)):
+            out[i] = ibm_number(load_bits(data, at[i] + offset, 0, 32, False, True), 32)
+        return
     for i in range(len(at)):
-        out[i] = load_ibm(data, at[i] + offset, size, big)
+        word = load_bits(data, at[i] + offset, first, width, False, big)
+        if form == FLOAT_IBM:
+            out[i] = ibm_number(word, width)
+        else:
+            out[i] = mil_float(word, width) if form == FLOAT_MIL else half_number(word)
 
 
 def scaled_array(plain: pa.Array, type: pa.DataType) -> pa.Array:

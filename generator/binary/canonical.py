@@ -96,7 +96,7 @@ def _field(it: model.Field) -> Node:
         size=unless(None, it.size and _extent(it.size)),
         count=unless(None, it.count and _extent(it.count)),
         condition=unless(None, it.condition and _condition(it.condition)),
-        checksum=unless(None, it.checksum and _checksum(it.checksum)),
+        checksum=unless(None, it.checksum and it.checksum.canonical()),
         value=unless(None, it.value and _condition(it.value)),
         valid=unless(None, it.valid and _condition(it.valid)),
         records=unless("", it.records),
@@ -116,19 +116,6 @@ def _extent(it: model.Extent) -> Node:
         until=unless(None, it.until and _condition(it.until)),
         align=unless(0, it.align),
         formula=unless(None, it.formula and _condition(it.formula)),
-    )
-
-
-def _checksum(it: model.Checksum) -> Node:
-    return node(
-        "Checksum",
-        algorithm=it.algorithm,
-        after=unless(False, it.after),
-        start=unless(0, it.start),
-        polynomial=unless(0, it.polynomial),
-        init=unless(0, it.init),
-        reflect=unless(False, it.reflect),
-        xor_out=unless(0, it.xor_out),
     )
 
 

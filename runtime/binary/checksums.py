@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from binascii import crc_hqx
 from collections.abc import Callable
 from functools import reduce
 from itertools import accumulate
@@ -17,6 +18,11 @@ def fletcher16(data: bytes) -> int:
     return sum(accumulate(data)) % 255 << 8 | sum(data) % 255
 
 
+def fletcher16_bytes(data: bytes) -> int:
+    """Modulo 256."""
+    return (sum(accumulate(data)) & 255) << 8 | sum(data) & 255
+
+
 def fletcher32(data: bytes, big: bool) -> int:
     count = (len(data) + 1) // 2
     words = unpack(f"{'>' if big else '<'}{count}H", data.ljust(2 * count, b"\0"))
@@ -26,6 +32,15 @@ def fletcher32(data: bytes, big: bool) -> int:
 
 def reflected(value: int, bits: int) -> int:
     return int(f"{value:0{bits}b}"[::-1], 2)
+
+
+_REFLECTED_BYTES = bytes(reflected(byte, 8) for byte in range(256))
+
+
+def reflected_hqx(data: bytes, init: int) -> int:
+    """The library's CRC of the polynomial 0x1021, but lowest bit first."""
+    crc = crc_hqx(data.translate(_REFLECTED_BYTES), init)
+    return _REFLECTED_BYTES[crc & 255] << 8 | _REFLECTED_BYTES[crc >> 8]
 
 
 def swapped_bytes(value: int, bits: int) -> int:

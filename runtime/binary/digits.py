@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Callable
 from decimal import ROUND_UP, Context
 from struct import Struct
 
@@ -11,11 +12,9 @@ from struct import Struct
 BAD_NUMBER = -(10**40)
 exact_product = Context(prec=80).multiply
 
+NumberReader = Callable[[bytes], int]
+
 _SIGNS = {"a": 1, "b": -1, "c": 1, "d": -1, "e": 1, "f": 1}
-_ZONED_DIGITS = bytes(b - 0xC0 if 0xF0 <= b <= 0xF9 else 0x21 for b in range(256))
-_ZONED_LAST = {
-    int(f"{s}{d}", 16): (sign, d) for s, sign in _SIGNS.items() for d in range(10)
-}
 _match_integer = re.compile(rb" *([+-]?[0-9]+)[ \0]*").fullmatch
 _match_pointed = re.compile(
     rb" *([+-]?(?=\.?[0-9])[0-9]*)(?:\.([0-9]*))?[ \0]*"
@@ -30,20 +29,59 @@ def bcd_number(raw: bytes) -> int:
     return int(digits) if digits.isdigit() else BAD_NUMBER
 
 
-def packed_number(raw: bytes) -> int:
-    nibbles = raw.hex()
-    digits, sign = nibbles[:-1], _SIGNS.get(nibbles[-1])
-    if sign and digits.isdigit() and (len(raw) < 20 or digits[0] == "0"):
-        return sign * int(digits)
-    return BAD_NUMBER
+def packed_reader(is_even: bool, signed: bool) -> NumberReader:
+    """A zero comes before an even number of digits."""
+    signs = {nibble: it for nibble, it in _SIGNS.items() if signed or it > 0}
+
+    def read(raw: bytes) -> int:
+        nibbles = raw.hex()
+        digits, sign = nibbles[:-1], signs.get(nibbles[-1])
+        if sign and digits.isdigit() and not (is_even and raw[0] > 9):
+            return sign * int(digits)
+        return BAD_NUMBER
+
+    return read
 
 
-def zoned_number(raw: bytes) -> int:
-    leading = b"0" + raw[:-1].translate(_ZONED_DIGITS)
-    if raw and raw[-1] in _ZONED_LAST and leading.isdigit():
-        sign, last = _ZONED_LAST[raw[-1]]
-        return sign * (10 * int(leading) + last)
-    return BAD_NUMBER
+def zoned_signs(sign: str, ebcdic: bool) -> dict[bytes, tuple[int, bytes]]:
+    """For each byte that can hold a zoned number's sign: 1 or -1, and its digit, if it has one."""
+    if sign.endswith("separate"):
+        plus, minus = (b"\x4e", b"\x60") if ebcdic else (b"+", b"-")
+        return {plus: (1, b""), minus: (-1, b"")}
+    rows = {b"0123456789": 1, b"{ABCDEFGHI": 1, b"}JKLMNOPQR": -1, b"pqrstuvwxy": -1}
+    if ebcdic:
+        zones = {int(zone, 16) << 4: it for zone, it in _SIGNS.items()}
+        rows = {bytes(range(zone, zone + 10)): it for zone, it in zones.items()}
+    return {
+        row[digit : digit + 1]: (it, b"%d" % digit)
+        for row, it in rows.items()
+        for digit in range(10)
+        if it > 0 or sign != "none"
+    }
+
+
+def zoned_reader(sign: str, ebcdic: bool) -> NumberReader:
+    zero, signs = 0xF0 if ebcdic else 0x30, zoned_signs(sign, ebcdic)
+    table = bytes(b - zero + 0x30 if zero <= b <= zero + 9 else 0 for b in range(256))
+    no_sign = 0, b"?"
+
+    def trailing(raw: bytes) -> int:
+        factor, last = signs.get(raw[-1:], no_sign)
+        digits = raw[:-1].translate(table) + last
+        return factor * int(digits) if digits.isdigit() else BAD_NUMBER
+
+    def leading(raw: bytes) -> int:
+        factor, first = signs.get(raw[:1], no_sign)
+        digits = first + raw[1:].translate(table)
+        return factor * int(digits) if digits.isdigit() else BAD_NUMBER
+
+    def unsigned(raw: bytes) -> int:
+        digits = raw.translate(table)
+        return int(digits) if digits.isdigit() else trailing(raw)
+
+    if sign.startswith("leading"):
+        return leading
+    return unsigned if sign == "none" else trailing
 
 
 def ascii_number(raw: bytes) -> int:

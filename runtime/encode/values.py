@@ -87,49 +87,6 @@ def bytes_writer(write: ValueWriter, layout: str) -> ValueWriter:
     return lambda value: pack_value(write(value))
 
 
-def digits_writer(kind: str, size: int, low: int, high: int) -> ValueWriter:
-    """For bcd, packed (signs C and D) and zoned (signs F and D)."""
-    checked = integer_writer(low, high)
-
-    def bcd(value: Any) -> bytes:
-        return bytes.fromhex(str(checked(value)).zfill(2 * size))
-
-    def packed(value: Any) -> bytes:
-        number = checked(value)
-        nibbles = f"{-number}d" if number < 0 else f"{number}c"
-        return bytes.fromhex(nibbles.zfill(2 * size))
-
-    def zoned(value: Any) -> bytes:
-        number = checked(value)
-        digits = str(abs(number)).zfill(size)
-        zones = "f" + "f".join(digits)
-        return bytes.fromhex(f"{zones[:-2]}d{digits[-1]}" if number < 0 else zones)
-
-    return {"bcd": bcd, "packed": packed, "zoned": zoned}[kind]
-
-
-def ascii_writer(size: int, decimals: int, encoding: str) -> ValueWriter:
-    """Takes the number times ten to the `decimals`. Zeros at either end give way to digits."""
-    most = 10 ** (size + decimals) - 1
-    checked = integer_writer(-most, most)
-
-    def write(value: Any) -> bytes:
-        number = checked(value)
-        text = str(number)
-        if decimals:
-            whole, fraction = divmod(abs(number), 10**decimals)
-            text = f"{'-' if number < 0 else ''}{whole}.{fraction:0{decimals}}"
-            if fraction and not whole and len(text.rstrip("0")) > size:
-                text = text.replace("0.", ".")
-            if size >= text.index(".") and not text[size:].strip("0."):
-                text = text[:size].removesuffix(".")
-        if len(text) > size:
-            raise Misfit(f"needs more than the field's {size} characters")
-        return text.zfill(size).encode(encoding)
-
-    return write
-
-
 def blob_writer(size: int) -> ValueWriter:
     def write(value: Any) -> bytes:
         if not isinstance(value, bytes | bytearray | memoryview):
@@ -311,6 +268,8 @@ def scaled_writer(write: ValueWriter, scale: int) -> ValueWriter:
                 return _stored_as(write, number)
         except DecimalException:
             pass
+        if scale < 0:
+            raise Misfit(f"is not a multiple of {10**-scale}")
         raise Misfit(f"has more than {scale} decimals")
 
     return write_scaled
@@ -349,11 +308,13 @@ def enum_writer(write: ValueWriter, names: dict[Any, str]) -> ValueWriter:
 def nullable_writer(write: ValueWriter, *nulls: Any) -> ValueWriter:
     """`nulls` are the results that mean None. The first is written for it."""
 
+    has_nan = any(isinstance(it, float) and math.isnan(it) for it in nulls)
+
     def write_nullable(value: Any) -> Any:
         if value is None:
             return nulls[0]
         item = write(value)
-        if item in nulls:
+        if item in nulls or (has_nan and math.isnan(item)):
             raise Misfit("would be read back as None")
         return item
 

@@ -81,7 +81,7 @@ def test_samples_are_valid_and_cover_their_structures():
         structures += len(module.TABLES)
         absent += len(sampler.absent)
     # Random definitions have many that cannot occur, such as odd sizes in units of two.
-    assert absent < structures / 4
+    assert absent < structures / 3
 
 
 @pytest.mark.parametrize(

@@ -99,10 +99,11 @@ def item_start(loop: Loop, start: str, index: Expression, spell: Spell) -> str:
 
 
 def filled_test(slot: Slot, base: str, data: str = "data") -> str:
-    """Whether the slot is all its `nullFill`."""
-    size, fill = slot.codec.storage.size, slot.codec.null_fill or 0
-    filled = constant("NULL", f"{bytes([fill])!r} * {size}")
-    return f"({data}[{plus(base, slot.offset)} : {plus(base, slot.offset + size)}] == {filled})"
+    """Whether the slot is all one of its `nullFill` bytes."""
+    size = slot.codec.storage.size
+    fills = ", ".join(f"{bytes([it])!r} * {size}" for it in slot.codec.null_fills)
+    raw = f"{data}[{plus(base, slot.offset)} : {plus(base, slot.offset + size)}]"
+    return f"({raw} in {constant('NULLS', f'({fills},)')})"
 
 
 def struct_method(

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ....runtime.binary.checksums import (
     crc_function,
     fletcher16,
+    fletcher16_bytes,
     fletcher32,
     reflected,
+    reflected_hqx,
     xor_bytes,
 )
+from ...canonical import Node, node, unless
 from ...code import Library, constant, helper, plus
 from ..libraries import columnar
 from .integers import Int
@@ -33,15 +37,36 @@ class Checksum:
     init: int = 0
     reflect: bool = False
     xor_out: int = 0
+    modulus: int = 255  # of `fletcher16`
+    extra: bytes = b""  # that a CRC takes after those of the record
+
+    def canonical(self) -> Node:
+        return node(
+            "Checksum",
+            algorithm=self.algorithm,
+            after=unless(False, self.after),
+            start=unless(0, self.start),
+            polynomial=unless(0, self.polynomial),
+            init=unless(0, self.init),
+            reflect=unless(False, self.reflect),
+            xor_out=unless(0, self.xor_out),
+            modulus=unless(255, self.modulus),
+            extra=unless(b"", self.extra),
+        )
+
+    @property
+    def _fletcher16(self) -> Callable[[bytes], int]:
+        return fletcher16 if self.modulus == 255 else fletcher16_bytes
 
     def of(self, covered: bytes, field: Int) -> int:
+        covered += self.extra
         match self.algorithm:
             case "sum":
                 value = (sum(covered) + self.init) & field.range[-1]
             case "xor":
                 value = xor_bytes(covered) ^ self.init
             case "fletcher16":
-                value = fletcher16(covered)
+                value = self._fletcher16(covered)
             case "fletcher32":
                 value = fletcher32(covered, field.big)
             case _:
@@ -50,18 +75,23 @@ class Checksum:
         return value ^ self.xor_out
 
     def in_rows(self, covered: str, field: Int) -> str:
+        covered += f" + {self.extra!r}" if self.extra else ""
         match self.algorithm, self.polynomial, self.reflect:
             case "sum", _, _:
                 return self._summed(f"sum({covered})", field)
             case "xor", _, _:
                 return _xor(f"{helper(xor_bytes)}({covered})", self.init ^ self.xor_out)
             case "fletcher16", _, _:
-                return f"{helper(fletcher16)}({covered})"
+                return f"{helper(self._fletcher16)}({covered})"
             case "fletcher32", _, _:
                 return f"{helper(fletcher32)}({covered}, {field.big})"
             case "crc16", 0x1021, False:
                 crc = f"{Library('binascii').crc_hqx}({covered}, 0x{self.init:X})"
                 return _xor(crc, self.xor_out)
+            case "crc16", 0x1021, True:
+                return _xor(
+                    f"{helper(reflected_hqx)}({covered}, 0x{self.init:X})", self.xor_out
+                )
             case "crc32", 0x04C11DB7, True:
                 # zlib inverts the register before and after.
                 start = reflected(self.init, 32) ^ 0xFFFFFFFF
@@ -78,12 +108,14 @@ class Checksum:
             case "xor":
                 return _xor(f"{_KERNELS.xor_span}({span})", self.init ^ self.xor_out)
             case "fletcher16":
-                return f"{_KERNELS.fletcher16_span}({span})"
+                return f"{_KERNELS.fletcher16_span}({span}, {self.modulus})"
             case "fletcher32":
                 return f"{_KERNELS.fletcher32_span}({span}, {field.big})"
         tables = constant("CRC", _KERNELS.crc_tables + self._crc_form(field))
         swapped = 0 if self.reflect else field.size
-        return _xor(f"{_KERNELS.crc_span}({span}, {tables}, {swapped})", self.xor_out)
+        extra = self.extra[0] if self.extra else -1
+        crc = f"{_KERNELS.crc_span}({span}, {extra}, {tables}, {swapped})"
+        return _xor(crc, self.xor_out)
 
     def _summed(self, total: str, field: Int) -> str:
         return _xor(

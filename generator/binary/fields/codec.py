@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,12 +24,12 @@ class Codec:
 
     storage: Storage
     meaning: Meaning | None = None
-    null: Value | None = None  # the stored value that means None
-    null_fill: int | None = None
+    nulls: tuple[Value, ...] = ()  # the stored values that mean None
+    null_fills: tuple[int, ...] = ()  # the bytes that do, where they fill the field
 
     @property
     def nullable(self) -> bool:
-        return self.null is not None or self.null_fill is not None
+        return bool(self.nulls or self.null_fills)
 
     @property
     def is_plain(self) -> bool:
@@ -44,8 +45,10 @@ class Codec:
             "Codec",
             storage=self.storage.canonical(),
             meaning=unless(None, self.meaning and self.meaning.canonical()),
-            null=unless(None, self.null),
-            null_fill=unless(None, self.null_fill),
+            null=unless(
+                None, _one_or_all(["NaN" if is_nan(it) else it for it in self.nulls])
+            ),
+            null_fill=unless(None, _one_or_all(self.null_fills)),
         )
 
     @property
@@ -82,9 +85,15 @@ class Codec:
             return self.meaning.literal(text, self.storage, what)
         return self.storage.literal(text, what)
 
+    def is_null(self, stored: Any) -> bool:
+        return stored in self.nulls or (is_nan(stored) and any(map(is_nan, self.nulls)))
+
+    def is_filled(self, raw: bytes) -> bool:
+        return any(set(raw) == {fill} for fill in self.null_fills)
+
     def meant(self, stored: Any) -> Any:
         """What a record holds for a good stored value."""
-        if self.null is not None and stored == self.null:
+        if self.nulls and self.is_null(stored):
             return None
         plain = self.storage.plain(stored)
         return self.meaning.meant(plain) if self.meaning else plain
@@ -110,7 +119,7 @@ class Codec:
     @property
     def writes_bytes(self) -> bool:
         """Whether the writer gives the field's bytes, and not a number."""
-        filled = self.null_fill is not None and not isinstance(self.storage, Int)
+        filled = bool(self.null_fills) and not isinstance(self.storage, Int)
         return self.storage.writes_bytes or filled
 
     @cached_property
@@ -129,9 +138,17 @@ class Codec:
 
     def _nulls(self, plain: Writer) -> Iterator[Any]:
         """The results of the writer that the parser reads as None."""
-        if self.null_fill is not None:
-            filled = bytes([self.null_fill]) * self.storage.size
+        for fill in self.null_fills:
+            filled = bytes([fill]) * self.storage.size
             yield filled if self.writes_bytes else self.storage.read(filled)
-        if self.null is not None:
+        for null in self.nulls:
             with suppress(Misfit):  # then the field never holds it
-                yield plain.write(self.storage.plain(self.null))
+                yield plain.write(self.storage.plain(null))
+
+
+def is_nan(value: object) -> bool:
+    return isinstance(value, float) and math.isnan(value)
+
+
+def _one_or_all(values: Sequence[object]) -> object:
+    return values if len(values) > 1 else next(iter(values), None)

@@ -17,7 +17,7 @@ from ...canonical import Node, node
 from ...code import Library, constant
 from ...document import Element
 from ...render import arrow_type
-from ..libraries import CHARACTERS, NUMBERS, SPELLING, runtime
+from ..libraries import CHARACTERS, NUMBERS, SPELLING, columnar, runtime
 from ..literals import DECIMAL, Problem, read_integer, within
 from .integers import count_digits, integer_sampler
 from .storage import Comparable, Meaning, Sampler, Storage, Value
@@ -27,11 +27,19 @@ from .writing import Writer
 
 @dataclass(frozen=True)
 class Scaled(Meaning):
+    """A negative scale appends zeros, so the result is an integer."""
+
     scale: int
 
+    def digits(self, storage: Storage) -> int:
+        stored = count_digits(storage.range)
+        return max(stored, self.scale, stored - self.scale)
+
     def type(self, storage: Storage) -> types.Type:
-        digits = max(count_digits(storage.range), self.scale)
-        return types.FixedDecimal(digits, self.scale)
+        digits = self.digits(storage)
+        if self.scale > 0:
+            return types.FixedDecimal(digits, self.scale)
+        return types.Integer(64, True) if digits <= 18 else types.WideInteger(digits)
 
     def canonical(self) -> Node:
         return node("Scaled", scale=self.scale)
@@ -42,23 +50,33 @@ class Scaled(Meaning):
     def literal(self, text: str, storage: Comparable, what: str) -> Value:
         if not re.fullmatch(DECIMAL, text := text.strip()):
             return storage.literal(text, what)
-        scaled = Fraction(text) * 10**self.scale
+        scaled = Fraction(text) * Fraction(10) ** self.scale
         if scaled.denominator != 1:
-            raise Problem("bad-literal", f"`{text}` has more decimals than {what}")
+            problem = "has more decimals than" if self.scale > 0 else "is finer than"
+            raise Problem("bad-literal", f"`{text}` {problem} {what}")
         return within(int(scaled), text, storage.range, f"the digits of {what}")
 
-    def meant(self, plain: int) -> Decimal:
+    def meant(self, plain: int) -> Decimal | int:
+        if self.scale < 0:
+            return plain * int(10**-self.scale)
         return exact_product(plain, Decimal(f"1E-{self.scale}"))
 
     def sampler(self, random: Random, values: range) -> Sampler:
         return integer_sampler(random, values)
 
     def value(self, plain: str) -> str:
+        if self.scale < 0:
+            return f"({plain} * {10**-self.scale})"
         step = constant("STEP", f'{Library("decimal").Decimal}("1E-{self.scale}")')
         return f"{runtime('binary.digits').exact_product}({plain}, {step})"
 
     def array(self, plain: str, storage: Storage) -> str:
-        return f"{NUMBERS.scaled_array}({plain}, {arrow_type(self.type(storage))})"
+        type = arrow_type(self.type(storage))
+        if self.scale < 0:
+            return (
+                f"{columnar('digits').multiplied_array}({plain}, {type}, {-self.scale})"
+            )
+        return f"{NUMBERS.scaled_array}({plain}, {type})"
 
     def writer(self, plain: Writer, storage: Storage) -> Writer:
         return Writer.made(scaled_writer, plain, self.scale)

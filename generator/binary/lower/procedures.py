@@ -324,7 +324,7 @@ def _needs_position(record: Record) -> bool:
     return any(isinstance(it, FromRecord) for it in record.sources) or any(
         isinstance(it, Loop)
         or it.field.checksum
-        or (isinstance(it, Slot) and it.codec.null_fill is not None)
+        or (isinstance(it, Slot) and it.codec.null_fills)
         for it in record.read
     )
 

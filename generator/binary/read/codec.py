@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,14 +13,14 @@ from ...document import Element
 from ..fields.addresses import Dotted
 from ..fields.catalogue import FIELD_TYPES
 from ..fields.codec import Codec
-from ..fields.digits import MAX_DIGITS
+from ..fields.digits import MAX_DIGITS, Digits
 from ..fields.endings import Varint, with_terminator
 from ..fields.integers import Bits
 from ..fields.meanings import Enumerated, Scaled
 from ..fields.storage import Declaration, Meaning, Spelling, Storage
 from ..fields.text import Filler, Text, Utf16
 from ..fields.times import Counted, WrittenTime
-from ..literals import Problem, integer_attribute, is_integer
+from ..literals import Problem, integer_attribute, is_integer, read_integer
 
 MAX_RECORD = 256 << 20
 # The attributes that only some types take. The vendor allows a byte order on any.
@@ -64,25 +65,47 @@ def read_field_codec(element: Element, defaults: Mapping[str, str]) -> Codec:
     settings = {**defaults, **element.attributes}
     if name == "ipv4":
         settings["endian"] = element.get("endian", "big")
+    if name == "zoned":  # it stays EBCDIC beside text in another encoding
+        settings["encoding"] = element.get("encoding", "cp037")
     storage = _read_storage(element, spelling, _read_size(element, spelling), settings)
     if "terminator" in element.attributes:
         alone = not {"size", "sizeField"} & element.attributes.keys()
         storage = with_terminator(storage, element.get("terminator"), alone)
-    codec = Codec(storage, read_meaning(element, name, storage))
-    if "null" in element.attributes:
-        if storage.domain not in ("int", "float") and not isinstance(storage, Text):
-            message = f"this `{name}` cannot have a `null`"
-            raise Problem("not-applicable", message, "use `nullFill`")
-        codec = replace(codec, null=codec.literal(element.get("null"), "the field"))
-    if "nullFill" in element.attributes:
-        if isinstance(storage, Bits | Filler) or not storage.size:
-            raise Problem(
-                "not-applicable", "`nullFill` needs a value of whole, fixed bytes"
-            )
-        codec = replace(
-            codec, null_fill=integer_attribute(element, "nullFill", 0, 0, 255)
+    return _with_nulls(
+        Codec(storage, read_meaning(element, name, storage)), element, name
+    )
+
+
+def _with_nulls(codec: Codec, element: Element, name: str) -> Codec:
+    storage, texts = codec.storage, null_texts(element)
+    if (
+        texts
+        and storage.domain not in ("int", "float")
+        and not isinstance(storage, Text)
+    ):
+        message = f"this `{name}` cannot have a `null`"
+        raise Problem("not-applicable", message, "use `nullFill`")
+    nulls = (
+        math.nan
+        if name.startswith("float") and it.strip().lower() == "nan"
+        else codec.literal(it, "the field")
+        for it in texts
+    )
+    codec = replace(codec, nulls=tuple(dict.fromkeys(nulls)))
+    if "nullFill" not in element.attributes:
+        return codec
+    if isinstance(storage, Bits | Filler) or not storage.size:
+        raise Problem(
+            "not-applicable", "`nullFill` needs a value of whole, fixed bytes"
         )
-    return codec
+    words = element.get("nullFill").replace(",", " ").split() or [""]
+    fills = (read_integer(it, range(256), "`nullFill`") for it in words)
+    return replace(codec, null_fills=tuple(dict.fromkeys(fills)))
+
+
+def null_texts(element: Element) -> list[str]:
+    own = [element.get("null")] if "null" in element.attributes else []
+    return own + [it.get("value") for it in element.all("null")]
 
 
 def read_variable_codec(element: Element, defaults: Mapping[str, str]) -> Codec:
@@ -128,7 +151,11 @@ def _read_size(element: Element, spelling: Spelling) -> int:
             raise Problem("bad-size", f"a `{name}` has no `size`: its bytes show that")
         return 0
     if not given:
-        if not (own or {"terminator", "align"} & element.attributes.keys()):
+        if not (
+            own
+            or name == "edited"
+            or {"terminator", "align"} & element.attributes.keys()
+        ):
             raise Problem("bad-size", f"a field of type `{name}` needs a `size`")
         return own
     can_vary = "sizeField" in spelling.attributes
@@ -150,9 +177,11 @@ def _read_storage(
     if encoding.startswith("utf-16") and (name != "rstring" or "pattern" in settings):
         raise Problem("not-applicable", "numbers and times cannot be UTF-16")
     storage, _ = FIELD_TYPES[name]
-    if "bits" in settings:
+    if "bits" in settings and "float" not in name:
         storage = Bits
     elif "pattern" in settings:
+        if "digits" in settings:
+            raise Problem("not-applicable", "`digits` and `pattern` exclude each other")
         storage = WrittenTime
     return storage.declared(Declaration(element, name, size, big, encoding, settings))
 
@@ -163,6 +192,9 @@ def read_meaning(element: Element, name: str, storage: Storage) -> Meaning | Non
         for it in ("scale", "decimals", "unit", "pattern")
         if it in element.attributes
     ]
+    decimals = storage.decimals if isinstance(storage, Digits) else 0
+    if decimals and name == "edited":
+        given.append("picture")
     if element.all("enum"):
         given.append("<enum>")
     if len(given) > 1:
@@ -171,9 +203,12 @@ def read_meaning(element: Element, name: str, storage: Storage) -> Meaning | Non
         )
     if given == ["<enum>"]:
         return Enumerated.declared(element, name, storage)
-    if given in (["scale"], ["decimals"]):
-        scale = integer_attribute(element, given[0], 0, 0, MAX_DIGITS)
-        return Scaled(scale) if scale else None
+    if scale := decimals or integer_attribute(
+        element, "scale", 0, -MAX_DIGITS, MAX_DIGITS
+    ):
+        if scale < 0 and Scaled(scale).digits(storage) > MAX_DIGITS:
+            raise Problem("bad-size", f"the number has more than {MAX_DIGITS} digits")
+        return Scaled(scale)
     if given == ["unit"]:
         if storage.domain != "int":
             raise Problem("not-applicable", "a time has at most 18 digits")

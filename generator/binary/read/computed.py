@@ -11,6 +11,7 @@ from ..expressions import Formula
 from ..expressions import operations as operate
 from ..expressions.formula import FALSE, every, opposite, within
 from ..fields.codec import Codec
+from ..fields.floats import FloatBits
 from ..fields.integers import Bits, Bool, Int, Integral
 from ..fields.meanings import Scaled
 from ..fields.storage import Storage
@@ -75,6 +76,9 @@ def _as_declared(it: Formula, element: Element) -> Formula:
             message = f"`scale` needs an integer, not {operate.type_words(it)}"
             raise Problem("type-mismatch", message, "round it: `int(x * 100 + 0.5)`")
         meaning = read_meaning(element, name or storage.name, storage)
+        if isinstance(meaning, Scaled) and meaning.scale < 0:
+            message = "a computed field cannot have a negative `scale`"
+            raise Problem("not-applicable", message, "multiply its value")
         if has := operate.scale_of(it):
             wanted = meaning.scale if isinstance(meaning, Scaled) else 0
             if wanted < has:
@@ -93,6 +97,8 @@ def _widened(storage: Storage) -> Storage:
     """Of the same type of value, but without a place in the data."""
     if storage.domain == "bool":
         return Bool(1)
+    if isinstance(storage, FloatBits):
+        return storage.form
     if isinstance(storage, Bits):
         assert isinstance(storage.type, types.Integer)
         return Int(storage.type.bits // 8, storage.signed)

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 from ...diagnostics import Report
 from ...document import Element
-from ...vocabulary import is_true
 from ..fields.codec import Codec
-from ..fields.integers import Bits, Int
-from ..literals import Problem, integer_attribute, reporting
-from ..model import Checksum, Field, Nested, min_size
+from ..fields.integers import Bits
+from ..literals import Problem, reporting
+from ..model import Field, Nested
+from .checksums import read_checksum
 from .codec import read_field_codec
 from .computed import read_computed, with_valid
 from .conditions import read_when
@@ -33,19 +33,8 @@ _ON_NESTED = (
     "valid",
     "description",
 )
-_CHECKSUMS = {
-    "crc16": Checksum("crc16", polynomial=0x1021, init=0xFFFF),
-    "crc32": Checksum(
-        "crc32",
-        polynomial=0x04C11DB7,
-        init=0xFFFFFFFF,
-        reflect=True,
-        xor_out=0xFFFFFFFF,
-    ),
-}
 # These stand in until the earlier fields are known, which their expressions may name.
 _COMPUTED, _NESTED = Nested("value", ()), Nested("structure", ())
-_CRC_PARAMETERS = ("polynomial", "reflect", "init", "xorOut")
 
 
 @dataclass
@@ -108,7 +97,10 @@ class FieldReader:
             warn_of_unused(element, codec.storage, self.report)
             return codec
         extras = [name for name in element.attributes if name not in _ON_NESTED]
-        for extra in (*extras, *(child.tag for child in element.all("enum"))):
+        for extra in (
+            *extras,
+            *(child.tag for child in (*element.all("enum"), *element.all("null"))),
+        ):
             raise Problem(
                 "not-applicable", f"`{extra}` does not apply to a nested structure"
             )
@@ -193,37 +185,5 @@ class FieldReader:
                 "only fields of fixed size can follow one that takes the rest",
             )
         if checksum := element.first("checksum"):
-            field = replace(field, checksum=_read_checksum(checksum, field, before))
+            field = replace(field, checksum=read_checksum(checksum, field, before))
         return field
-
-
-def _read_checksum(element: Element, field: Field, before: Sequence[Field]) -> Checksum:
-    item, algorithm = field.item, element.get("algorithm")
-    storage = item.storage if isinstance(item, Codec) and item.is_plain else None
-    if (
-        not isinstance(storage, Int)
-        or storage.signed
-        or storage.size > 4
-        or not field.fixed
-        or field.count
-    ):
-        raise Problem(
-            "type-mismatch", "a checksum is a plain unsigned integer of up to 32 bits"
-        )
-    if algorithm[-2:].isdigit() and int(algorithm[-2:]) != storage.stored_bits:
-        raise Problem("type-mismatch", f"`{algorithm}` needs a `uint{algorithm[-2:]}`")
-    after = element.get("covers") == "after"
-    allowed = {"cr": _CRC_PARAMETERS, "fl": ()}.get(algorithm[:2], _CRC_PARAMETERS[2:])
-    for name in (*_CRC_PARAMETERS, "from") if after else _CRC_PARAMETERS:
-        if name in element.attributes and name not in allowed:
-            raise Problem("not-applicable", f"`{name}` does not apply to this checksum")
-    usual, most = _CHECKSUMS.get(algorithm, Checksum(algorithm)), storage.range[-1]
-    return Checksum(
-        algorithm,
-        after,
-        integer_attribute(element, "from", 0, 0, min_size(before)),
-        integer_attribute(element, "polynomial", usual.polynomial, 1, most),
-        integer_attribute(element, "init", usual.init, 0, most),
-        is_true(element.get("reflect", str(usual.reflect).lower())),
-        integer_attribute(element, "xorOut", usual.xor_out, 0, most),
-    )

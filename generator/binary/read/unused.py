@@ -11,7 +11,7 @@ from ..fields.integers import Bits
 from ..fields.storage import Storage
 from ..fields.text import Text, Utf16
 from ..fields.times import WrittenTime
-from .codec import is_big
+from .codec import is_big, null_texts
 
 _EXCUSED = ("rstring", "blob", "filler")  # Streams allows a byte order on any type
 
@@ -50,9 +50,7 @@ def _texts(element: Element, storage: Storage) -> Iterator[tuple[str, str]]:
     if not isinstance(storage, Text | Utf16):
         return
     texts = [it.get("value") for it in element.all("enum")]
-    if "null" in element.attributes:
-        texts.append(element.get("null"))
-    for text in texts:
+    for text in texts + null_texts(element):
         try:
             storage.writer().write(text)
         except Misfit as misfit:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from ...vocabulary import BOOLEAN, Attribute, Rule
 from ..fields.catalogue import FIELD_TYPES
+from ..fields.digits import SIGNS
+from .checksums import ALGORITHMS
 
 
 def _needed(description: str) -> Attribute:
@@ -24,7 +26,9 @@ DEFAULTS = {
     "trim": Attribute("Ours. Pad characters to remove from the end of text."),
 }
 _MEANING = {
-    "scale": Attribute("Ours. The number of implied decimals."),
+    "scale": Attribute(
+        "Ours. The number of implied decimals; if negative, of implied zeros."
+    ),
     "unit": Attribute(
         "Ours. Makes the number a time.", choices=("d", "s", "ms", "us", "ns")
     ),
@@ -62,7 +66,7 @@ _CHECKSUM = Rule(
         "algorithm": Attribute(
             "How it is computed.",
             required=True,
-            choices=("sum", "xor", "fletcher16", "fletcher32", "crc16", "crc32"),
+            choices=tuple(ALGORITHMS),
         ),
         "covers": Attribute(
             "The bytes before (default) or after the field.",
@@ -75,6 +79,8 @@ _CHECKSUM = Rule(
             "Whether a CRC takes the lowest bit first.", choices=BOOLEAN
         ),
         "xorOut": Attribute("The final xor."),
+        "modulus": Attribute("Of the sums of fletcher16: 255 (default) or 256."),
+        "extra": Attribute("A byte that a CRC takes after those of the record."),
     },
 )
 _FIELD = Rule(
@@ -105,6 +111,12 @@ _FIELD = Rule(
             "Ours. Pad characters to remove from the start of text."
         ),
         "pad": Attribute("Ours. A byte that may follow the digits of a zoned number."),
+        "sign": Attribute("Ours. Where a decimal number has its sign.", choices=SIGNS),
+        "digits": Attribute("Ours. Of a packed number, if its first nibble is none."),
+        "picture": Attribute("Ours. The layout of an edited number, like Z,ZZ9.99-."),
+        "point": Attribute("Ours. The decimal point of a picture.", choices=(".", ",")),
+        "currency": Attribute("Ours. What $ stands for in a picture."),
+        "blankWhenZero": Attribute("Ours. Spaces are an edited 0.", choices=BOOLEAN),
         "decimals": Attribute(
             "Ours. The most digits after the point of an ascii number."
         ),
@@ -114,7 +126,7 @@ _FIELD = Rule(
             "Ours. The offset from UTC of a time with a pattern, like +01:00."
         ),
         "null": Attribute("Ours. The value that means None."),
-        "nullFill": Attribute("Ours. The byte that fills the field when it is None."),
+        "nullFill": Attribute("Ours. The bytes that, filling the field, mean None."),
         "sizeField": Attribute("Ours. The earlier field that has the size."),
         "count": Attribute(
             "Ours. Makes it a list of this many: a number, an expression or rest."
@@ -137,6 +149,11 @@ _FIELD = Rule(
             "Member",
             "Ours. Names a value.",
             {**_NAME, "value": _needed("The stored value.")},
+        ),
+        "null": Rule(
+            "Null",
+            "Ours. One more value that means None.",
+            {"value": _needed("The value.")},
         ),
         "condition": _CONDITION,
         "checksum": _CHECKSUM,

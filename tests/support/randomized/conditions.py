@@ -70,16 +70,19 @@ class ConditionMaker(FieldMaker):
             return self.random.choice(field.members).get("name")
         if field.type == "blob":
             return self.random.randbytes((field.bits or 8) // 8).hex()
+        if field.scale < 0:
+            return self.random.randint(0, 3) * 10**-field.scale
         if field.scale:
             return f"0.{self.random.randint(0, 3):0{field.scale}}"
+        if "float" in field.type:
+            return self.random.choice(
+                ("0.1", "1e16", "0") if field.bits == 64 else ("0.1", "1", "-2.5")
+            )
         return self.random.choice(
             {
                 "boolean": ("true", "false"),
                 "rstring": WORDS[:2] if field.bits == 8 else WORDS,
                 "ipv4": ("10.0.0.1", "128.0.0.0"),
-                "float32": ("0.1", "1", "-2.5"),
-                "ibmfloat32": ("0.1", "1", "-2.5"),
-                "float64": ("0.1", "1e16", "0"),
             }.get(
                 field.type,
                 ("0", "1", "2", "0x3") if field.bits and field.bits > 2 else ("0",),

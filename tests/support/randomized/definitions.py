@@ -15,7 +15,12 @@ _CHECKSUMS = (
     ("uint16", {"algorithm": "sum", "init": 7, "xorOut": "0xFFFF"}),
     ("uint8", {"algorithm": "xor", "init": 0x55, "xorOut": 1}),
     ("uint16", {"algorithm": "fletcher16"}),
+    ("uint16", {"algorithm": "fletcher16", "modulus": 256}),
     ("uint32", {"algorithm": "fletcher32"}),
+    ("uint8", {"algorithm": "crc8", "extra": 0}),
+    ("uint24", {"algorithm": "crc24"}),
+    ("uint24", {"algorithm": "crc24", "reflect": "true", "init": 5, "extra": 200}),
+    ("uint16", {"algorithm": "crc16", "reflect": "true", "extra": 50}),
     ("uint16", {"algorithm": "crc16"}),
     (
         "uint16",

@@ -7,11 +7,32 @@ from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from ..reference.definition import integer
-from ..reference.ibm import ibm_word
+from ..reference.edited import edit, measures
+from ..reference.floats import float_word
 from ..reference.values import DIRECTIVES, literal
 
 ENCODINGS = ("utf-8", "latin-1", "cp037", "cp500", "cp1252", "ascii")
-FLOATS = ("float32", "float64", "ibmfloat32", "ibmfloat64")
+FLOATS = (
+    "float16",
+    "float32",
+    "float64",
+    "ibmfloat32",
+    "ibmfloat64",
+    "milfloat32",
+    "milfloat48",
+)
+_SIGNS = ("none", "leading", "trailing", "leading-separate", "trailing-separate")
+_PICTURES = (
+    "Z,ZZ9.99-",
+    "$$,$$$.99CR",
+    "+9(4)V99",
+    "$**,***.**DB",
+    "---,--9",
+    "Z(19)9.9(3)+",
+    "ZZVZZ",
+    "99/99B9",
+    "S9(3).99",
+)
 WORDS = ("a", "b", "ab", "ba", "A", "7")
 _PATTERNS = (
     ("rstring", 14, "%Y%m%d%H%M%S"),
@@ -64,6 +85,8 @@ class FieldMaker:
                 type = self.integer_type(*(w for w in (8, 16, 32, 64) if w >= bits))
                 type = self.maybe("boolean", "filler") or type
                 yield element("field", type=type, bits=bits, bitOrder=order)
+            if end < total and (type := self.maybe(*FLOATS, chance=0.2)):
+                yield element("field", type=type, bits=type[-2:], bitOrder=order)
 
     def make_integer(self):
         return self.field(type=self.integer_type(8, 16, 32, 64))
@@ -75,14 +98,21 @@ class FieldMaker:
         return self.field(type=self.integer_type(72, 96, 120, 128), scale=self.maybe(3))
 
     def make_scaled(self):
-        type, scale = self.integer_type(8, 16, 32, 64), self.random.randint(1, 6)
+        type, scale = (
+            self.integer_type(8, 16, 32, 64),
+            self.random.choice((-12, -2, 1, 2, 3, 6)),
+        )
         return self.field(type=type, scale=scale, null=self.maybe(0))
 
     def make_nullable(self):
         type = self.random.choice(("uint16", "int32", "uint64", *FLOATS))
-        return self.field(
-            type=type, **self.random.choice(({"null": 1}, {"nullFill": 255}))
-        )
+        nulls = {"null": 1}, {"nullFill": 255}, {"null": 2, "nullFill": "255 0"}
+        field = self.field(type=type, **self.random.choice(nulls))
+        if self.random.random() < 0.4:
+            field.append(
+                element("null", value="NaN" if type.startswith("float") else 3)
+            )
+        return field
 
     def make_float(self):
         return self.field(type=self.random.choice(FLOATS))
@@ -126,13 +156,35 @@ class FieldMaker:
         return self._digits("bcd", (1, 3, 9, 10, 19))
 
     def make_packed(self):
-        return self._digits("packed", (2, 5, 9, 10, 19, 20))
+        field = self._digits("packed", (2, 5, 9, 10, 19, 20), sign=self.maybe("none"))
+        if self.random.random() < 0.3:
+            field.set("digits", str(2 * int(field.get("size")) - 2))
+        return field
 
     def make_zoned(self):
         return self._digits("zoned", (2, 6, 18, 19, 38), pad=self.maybe("0x00", "0x40"))
 
+    def make_signed_zoned(self):
+        sign, encoding = self.random.choice(_SIGNS), self.maybe("ascii", chance=0.5)
+        scale = self.maybe(-1, -19, 2, chance=0.5)
+        return self._digits(
+            "zoned", (2, 9, 10, 17, 19), sign=sign, encoding=encoding, scale=scale
+        )
+
+    def make_edited(self):
+        picture, point = self.random.choice(_PICTURES), self.maybe(",")
+        return element(
+            "field",
+            type="edited",
+            picture=picture.translate(str.maketrans(".,", ",.")) if point else picture,
+            point=point,
+            encoding=self.maybe("cp037", "latin-1", chance=0.6),
+            blankWhenZero=self.maybe("true"),
+        )
+
     def make_ascii(self):
         point = self.maybe({"decimals": 2, "scale": None}, chance=0.4) or {}
+        point["sign"] = self.maybe("none", chance=0.2)
         return self._digits(
             "ascii", (4, 9, 16, 18, 19, 34), encoding=self.maybe("cp037"), **point
         )
@@ -187,15 +239,13 @@ class FieldMaker:
 def encode(field, stored, random):
     """The bytes of a stored value. They are cut or wrapped if it does not fit."""
     size = field.bits // 8
+    if "float" in field.type:
+        word = float_word(field, stored)
+        return word if field.is_packed else word.to_bytes(size, field.endian)
     if field.is_packed:
         return stored % 2**field.bits
     if field.is_binary or field.type in ("boolean", "ipv4"):
         return (stored % 2**field.bits).to_bytes(size, field.endian)
-    if field.type.startswith("ibm"):
-        return ibm_word(stored, size).to_bytes(size, field.endian)
-    if field.type.startswith("float"):
-        order = ">" if field.endian == "big" else "<"
-        return struct.pack(order + ("f" if size == 4 else "d"), stored)
     if isinstance(stored, bytes):
         return stored.ljust(size, b"\0")[:size]
     digits, sign = str(abs(stored)), random.choice("bd" if stored < 0 else "acef")
@@ -203,11 +253,9 @@ def encode(field, stored, random):
         digits += sign if field.type == "packed" else ""
         return bytes.fromhex(digits.zfill(2 * size)[-2 * size :])
     if field.type == "zoned":
-        digits = digits.zfill(random.randint(1, size) if field.get("pad") else size)[
-            -size:
-        ]
-        raw = bytes.fromhex("".join(f"f{d}" for d in digits[:-1]) + sign + digits[-1])
-        return raw.ljust(size, bytes([integer(field.get("pad", "0"))]))
+        return _zoned(field, digits, sign, random)
+    if field.type == "edited":
+        return _edited(field, stored, random)
     text = str(stored) if stored < 0 else random.choice(("", "", "+", "0")) + digits
     if field.get("decimals"):
         text = f"{Decimal(f'{stored}e-{field.scale}'):f}".removesuffix(
@@ -217,12 +265,40 @@ def encode(field, stored, random):
     return text[:size].encode(field.encoding)
 
 
+def _zoned(field, digits, zone, random):
+    place, size = field.get("sign", ""), field.bits // 8
+    room = size - place.endswith("separate")
+    digits = digits.zfill(random.randint(1, room) if field.get("pad") else room)[-room:]
+    at = 0 if place.startswith("leading") else len(digits) - 1
+    raw = bytearray(digits.encode(field.encoding))
+    if place.endswith("separate"):
+        mark = "-" if zone in "bd" else "+"
+        raw.insert(
+            0 if place.startswith("leading") else size, *mark.encode(field.encoding)
+        )
+    elif field.encoding.startswith("cp"):
+        raw[at] = int(zone + digits[at], 16)
+    else:
+        rows = {"b": b"pqrstuvwxy", "d": b"}JKLMNOPQR", "c": b"{ABCDEFGHI"}
+        raw[at] = rows.get(zone, b"0123456789")[int(digits[at])]
+    return bytes(raw).ljust(size, bytes([integer(field.get("pad", "0"))]))
+
+
+def _edited(field, stored, random):
+    most = measures(field)[1]
+    digits = str(abs(stored) or "").zfill(random.choice((0, 0, 0, 3)))[-most:]
+    text = edit(field, digits, stored < 0, random.choice((None, None, "+", " ")))
+    if field.get("picture").startswith("S") and text[-1].isdigit():
+        text = text[:-1] + ("}JKLMNOPQR" if stored < 0 else "{ABCDEFGHI")[int(text[-1])]
+    return text.encode(field.encoding)
+
+
 def random_raw(field, size, random):
     """Bytes for a field of that size, or the number in a bit field. They are mostly valid."""
-    if field.get("nullFill") and random.random() < 0.2:
-        return bytes([integer(field.get("nullFill"))]) * size
-    if field.get("null") is not None and random.random() < 0.2:
-        return encode(field, literal(field, field.get("null")), random)
+    if field.null_fills and random.random() < 0.2:
+        return bytes([random.choice(field.null_fills)]) * size
+    if field.nulls and random.random() < 0.2:
+        return encode(field, literal(field, random.choice(field.nulls)), random)
     if field.get("pattern"):
         return _random_time(field, random)
     if field.is_integer or field.type == "boolean":
@@ -234,9 +310,9 @@ def random_raw(field, size, random):
             1.0,
             0.1,
             -2.5,
-            1e16,
+            1e16 if field.bits > 16 else 65504.0,
             1e-5,
-            123456.0,
+            123456.0 if field.bits > 16 else 1234.0,
             float("inf"),
             float("nan"),
         )
@@ -252,7 +328,7 @@ def random_raw(field, size, random):
         return struct.pack(
             ">8H", *random.choices((0, 0, 0, 1, 0xAB, 0xDB8, 0xFFFF), k=8)
         )
-    return random.randbytes(size)
+    return random.getrandbits(field.bits) if field.is_packed else random.randbytes(size)
 
 
 def _swapped(nibbles, size):
@@ -275,10 +351,16 @@ def _random_integer(field, random):
     digits = {"bcd": 2 * size, "packed": min(2 * size - 1, 38), "zoned": size}.get(
         field.type, size - 2
     )
+    digits = (
+        measures(field)[1]
+        if field.type == "edited"
+        else int(field.get("digits", digits))
+    )
     number = random.choice(
         (10**digits - 1, random.randrange(10 ** random.randint(1, digits)))
     )
-    return number * random.choice((1, -1))
+    signs = (1,) * 30 if field.get("sign") == "none" else (1,)
+    return number * random.choice((*signs, -1))
 
 
 def _random_text(field, size, random):

@@ -33,6 +33,9 @@ def _modulus(field):
     """What a decimal field has room for."""
     size, decimals = field.bits // 8, int(field.get("decimals", 0))
     digits = {"bcd": 2 * size, "packed": 2 * size - 1}.get(field.type, size)
+    digits = int(
+        field.get("digits", digits - field.get("sign", "").endswith("separate"))
+    )
     return 10 ** (max(size - 1, decimals + 1) if decimals else digits)
 
 

@@ -3,6 +3,8 @@
 from .definition import number
 
 _CRC_DEFAULTS = {
+    "crc8": (8, 0x07, 0, "false", 0),
+    "crc24": (24, 0x864CFB, 0, "false", 0),
     "crc16": (16, 0x1021, 0xFFFF, "false", 0),
     "crc32": (32, 0x04C11DB7, 0xFFFFFFFF, "true", 0xFFFFFFFF),
 }
@@ -23,18 +25,22 @@ def checksum(field, record, start):
             init ^= byte
         return init ^ xor_out
     if algorithm == "fletcher16":
-        return _fletcher(data, 8)
+        return _fletcher(data, 8, number(settings, "modulus", 255))
     if algorithm == "fletcher32":
         pairs = (data[at : at + 2].ljust(2, b"\0") for at in range(0, len(data), 2))
-        return _fletcher((int.from_bytes(pair, field.endian) for pair in pairs), 16)
+        return _fletcher(
+            (int.from_bytes(pair, field.endian) for pair in pairs), 16, 65535
+        )
+    if settings.get("extra"):
+        data += bytes([number(settings, "extra")])
     return _crc(data, settings, *_CRC_DEFAULTS[algorithm])
 
 
-def _fletcher(words, width):
+def _fletcher(words, width, modulus):
     low = high = 0
     for word in words:
-        low = (low + word) % (2**width - 1)
-        high = (high + low) % (2**width - 1)
+        low = (low + word) % modulus
+        high = (high + low) % modulus
     return high << width | low
 
 

@@ -3,10 +3,11 @@
 import re
 from xml.etree import ElementTree
 
+from . import edited
 from .containers import Streams
 
 INHERITED = ("endian", "bitOrder", "encoding", "trim")
-DECIMAL_TYPES = ("bcd", "packed", "zoned", "ascii")
+DECIMAL_TYPES = ("bcd", "packed", "zoned", "ascii", "edited")
 _WIDTHS = {"boolean": 1, "ipv4": 4, "ipv6": 16, "mac": 6}
 
 
@@ -49,6 +50,13 @@ class Field:
         if self.encoding == "utf-16":
             self.encoding += "-be" if self.endian == "big" else "-le"
         self.scale = int(given.get("scale") or given.get("decimals") or 0)
+        if self.type == "zoned":
+            self.encoding = element.get("encoding", "cp037")
+        if self.type == "edited":
+            self.scale = self.scale or edited.measures(self)[2]
+        self.nulls = [it.get("value") for it in element.findall("null")]
+        self.nulls += [given["null"]] if "null" in given else []
+        self.null_fills = [*map(integer, given.get("nullFill", "").split())]
         self.is_binary = bool(re.fullmatch(r"u?int\d+", self.type))
         self.is_integer = self.is_binary or self.type in DECIMAL_TYPES
         self.is_list = "count" in given or "countField" in given
@@ -71,9 +79,11 @@ class Field:
             return None if self.nested.varies else self.nested.least * 8
         if self.is_packed:
             return int(self.get("bits"))
+        if self.type == "edited":
+            return edited.measures(self)[0] * 8
         if self.type in _WIDTHS:
             return _WIDTHS[self.type] * 8
-        if width := re.fullmatch(r"(?:u?int|float|ibmfloat)(\d+)", self.type):
+        if width := re.fullmatch(r"(?:u?int|float|ibmfloat|milfloat)(\d+)", self.type):
             return int(width[1])
         return None if self.get("size") in (None, "rest") else int(self.get("size")) * 8
 

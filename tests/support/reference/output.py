@@ -25,7 +25,7 @@ def _default(field, item=False):
         return None
     if field.is_list and not item:
         return []
-    if field.get("null") is not None or field.get("nullFill"):
+    if field.nulls or field.null_fills:
         return None
     if field.nested:
         return tuple(_default(f) for f in field.nested.fields if f.type != "filler")
@@ -33,7 +33,7 @@ def _default(field, item=False):
         return values.Time(0)
     if is_text(field):
         return ""
-    if field.scale:
+    if field.scale > 0:
         return Decimal(0)
     if "float" in field.type:
         return 0.0
@@ -43,7 +43,7 @@ def _default(field, item=False):
 def _as_text(value, field):
     if value is None or isinstance(value, str):
         return value
-    if field.type == "float32":
+    if field.type in ("float16", "float32"):
         for digits in range(1, 10):
             shorter = float(f"{value:.{digits}g}")
             if abs(shorter) < 3.4028236e38 and struct.pack("f", shorter) == struct.pack(

@@ -6,10 +6,12 @@ from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby
+from math import isnan
 from typing import NamedTuple
 
 from .definition import integer
-from .ibm import ibm_value, ibm_word
+from .edited import unedit
+from .floats import float_value, float_word
 
 UNITS = {"d": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 DIRECTIVES = {
@@ -55,34 +57,57 @@ def stored(field, raw):
         value = raw if field.is_packed else int.from_bytes(raw, field.endian)
         negative = kind.startswith("int") and value >> (field.bits - 1)
         return value - (1 << field.bits) if negative else value
-    if kind.startswith("ibm"):
-        return ibm_value(int.from_bytes(raw, field.endian), len(raw))
-    if kind.startswith("float"):
-        order = ">" if field.endian == "big" else "<"
-        return struct.unpack(order + ("f" if kind == "float32" else "d"), raw)[0]
+    if "float" in kind:
+        return float_value(
+            field, raw if field.is_packed else int.from_bytes(raw, field.endian)
+        )
     if field.is_integer:
-        return _decimal(field, raw)
+        number, negative = _decimal(field, raw)
+        if negative and field.get("sign") == "none":
+            raise BadValue
+        return -number if negative else number
     return _text(field, raw) if kind == "rstring" else raw
 
 
 def _decimal(field, raw):
+    """The digits as a number, and whether the sign is a minus."""
     if field.type == "bcd":
-        return int(_match(r"\d+", raw.hex())[0])
+        return int(_match(r"\d+", raw.hex())[0]), False
+    if field.type == "edited":
+        if (number := unedit(field, raw.decode(field.encoding, "replace"))) is None:
+            raise BadValue
+        return abs(number), number < 0
     if field.type == "ascii":
         point = rf"(?:\.(\d{{0,{field.scale}}}))?" if field.get("decimals") else "()"
         text = raw.decode(field.encoding, "replace")
         sign, whole, part = _match(rf" *([+-]?)(\d*){point}[ \0]*", text).groups("")
         if not whole + part:
             raise BadValue
-        return int(sign + whole + part.ljust(int(field.get("decimals", 0)), "0"))
+        return int(whole + part.ljust(int(field.get("decimals", 0)), "0")), sign == "-"
     if field.type == "packed":
-        digits, sign = _match(r"0?(\d{1,38})([a-f])", raw.hex()).groups()
+        most = field.get("digits", 38)
+        digits, sign = _match(rf"0?(\d{{1,{most}}})([a-f])", raw.hex()).groups()
+        return int(digits), sign in "bd"
+    if field.get("pad"):
+        raw = raw.rstrip(bytes([integer(field.get("pad"))]))
+    return _zoned(raw, field.get("sign", ""), field.encoding)
+
+
+def _zoned(raw, place, encoding):
+    leads = place.startswith("leading")
+    marked, others = (raw[:1], raw[1:]) if leads else (raw[-1:], raw[:-1])
+    mark, digits = (it.decode(encoding, "replace") for it in (marked, others))
+    if place.endswith("separate"):
+        return int(_match(r"\d+", digits)[0]), _match("[+-]", mark)[0] == "-"
+    if encoding.startswith("cp"):
+        zone, digit = _match(r"([a-f])(\d)", marked.hex()).groups()
+        negative = zone in "bd"
     else:
-        if field.get("pad"):
-            raw = raw.rstrip(bytes([integer(field.get("pad"))]))
-        sign = _match(r"(?:f\d)*([a-f])\d", raw.hex())[1]
-        digits = raw.hex()[1::2]
-    return -int(digits) if sign in "bd" else int(digits)
+        marks = "0123456789{ABCDEFGHI}JKLMNOPQRpqrstuvwxy"
+        row, digit = divmod(marks.index(_match(f"[{marks}]", mark)[0]), 10)
+        negative = row > 1
+    digits = f"{digit}{digits}" if leads else f"{digits}{digit}"
+    return int(_match(r"\d+", digits)[0]), negative
 
 
 def _text(field, raw):
@@ -118,25 +143,27 @@ def literal(field, text):
         return bytes.fromhex(text.removeprefix("0x"))
     if field.type == "ipv4":
         return int.from_bytes(bytes(map(int, text.split("."))), "big")
-    if field.type == "float32":
-        return struct.unpack("f", struct.pack("f", float(text)))[0]
-    if field.type.startswith("ibm"):
-        return ibm_value(ibm_word(float(text), field.bits // 8), field.bits // 8)
-    if field.type == "float64":
-        return float(text)
+    if "float" in field.type:
+        return float_value(field, float_word(field, float(text)))
     if field.type == "tbcd":
         return text
-    return int(Fraction(text) * 10**field.scale) if field.scale else integer(text)
+    return (
+        int(Fraction(text) * Fraction(10) ** field.scale)
+        if field.scale
+        else integer(text)
+    )
 
 
 def value(field, raw):
     """What a record holds for these bytes."""
-    if field.get("nullFill") and set(raw) == {integer(field.get("nullFill"))}:
+    if any(set(raw) == {fill} for fill in field.null_fills):
         return None
     if field.get("pattern"):
         return _patterned_time(field, raw)
     found = _telephony(raw) if field.type == "tbcd" else stored(field, raw)
-    if field.get("null") is not None and found == literal(field, field.get("null")):
+    if found in [literal(field, text) for text in field.nulls]:
+        return None
+    if "NaN" in field.nulls and isnan(found):
         return None
     return shown(field, found)
 
@@ -154,6 +181,8 @@ def shown(field, found):
     if field.get("unit"):
         epoch = Time.of(datetime.fromisoformat(field.get("epoch", "1970-01-01")))
         return _time(epoch.nanoseconds + found * UNITS[field.get("unit")], field)
+    if field.scale < 0:
+        return found * 10**-field.scale
     if field.scale:
         return Decimal(f"{found}e-{field.scale}")
     if field.type == "ipv4":

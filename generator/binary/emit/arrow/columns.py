@@ -10,8 +10,8 @@ from ....names import Namespace
 from ....records import Table
 from ....render import arrow_type, literal
 from ...expressions import Constant
-from ...fields.codec import Codec
-from ...fields.storage import Storage
+from ...fields.codec import Codec, is_nan
+from ...fields.storage import Storage, Value
 from ...fields.text import Blob, Text
 from ...libraries import FOUND, NUMBERS, SPELLING, columnar
 from ...model import Variable
@@ -321,25 +321,17 @@ class ColumnEmitter:
 
     def _scalar(self, codec: Codec, places: _Places) -> str:
         storage, valid = codec.storage, []
-        if codec.null_fill is not None:
+        for fill in codec.null_fills:
             self.has_holes = True
             at = self._let(
-                "at",
-                f"{_NESTING.unless_filled}({self._places(places)}, {codec.null_fill})",
+                "at", f"{_NESTING.unless_filled}({self._places(places)}, {fill})"
             )
             places = replace(places, at=at, shifts="")
-            valid.append(f"({at} != found.hole)")
+            valid = [f"({at} != found.hole)"]
         array = self._stored(storage, places)
-        if codec.null is not None:
+        if codec.nulls:
             array = self._let("stored", array)
-            if isinstance(codec.null, bytes) and isinstance(storage, Text):
-                valid.append(
-                    f"{_NESTING.text_differs}({array}, {codec.null.decode(storage.encoding)!r})"
-                )
-            else:
-                valid.append(
-                    f"({NUMBERS.numbers_of}({array}) != {literal(codec.null)})"
-                )
+            valid += (_differs(array, null, storage) for null in codec.nulls)
         if codec.meaning:
             array = codec.meaning.array(array, storage)
         return (
@@ -387,8 +379,17 @@ def _column_of(codec: Codec, values: str) -> str:
     return codec.meaning.array(array, storage) if codec.meaning else array
 
 
+def _differs(array: str, null: Value, storage: Storage) -> str:
+    if isinstance(null, bytes):
+        return f"{_NESTING.text_differs}({array}, {storage.plain(null)!r})"
+    numbers = f"{NUMBERS.numbers_of}({array})"
+    return (
+        f"~np.isnan({numbers})" if is_nan(null) else f"({numbers} != {literal(null)})"
+    )
+
+
 def _without_size(codec: Codec) -> Codec:
-    if isinstance(codec.storage, Text | Blob) and codec.null_fill is None:
+    if isinstance(codec.storage, Text | Blob) and not codec.null_fills:
         return replace(codec, storage=replace(codec.storage, size=1))
     return codec
 

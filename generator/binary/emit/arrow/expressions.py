@@ -115,9 +115,8 @@ class KernelText:
             case Fact("filled", path):
                 slot = self._record.layout.slots[path]
                 place = f"data, {slot.position}, {slot.codec.storage.size}"
-                return (
-                    f"{columnar('nesting').is_filled}({place}, {slot.codec.null_fill})"
-                )
+                is_filled, fills = columnar("nesting").is_filled, slot.codec.null_fills
+                return f"({' or '.join(f'{is_filled}({place}, {n})' for n in fills)})"
             case Fact(what):
                 name = fact_local(self._record.layout, it)
                 return f"({name} != 0)" if what == "has" else name

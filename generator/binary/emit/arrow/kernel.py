@@ -195,13 +195,11 @@ class KernelEmitter:
             tests = [
                 self._text(Not(Between(value, Constant(valid[0]), Constant(valid[-1]))))
             ]
-            if codec.null is not None:
-                tests.append(self._text(Relation("!=", value, Constant(codec.null))))
-        if codec.null_fill is not None:
+            nulls = (Relation("!=", value, Constant(it)) for it in codec.nulls)
+            tests += map(self._text, nulls)
+        for fill in codec.null_fills:
             place = f"data, {slot.position}, {storage.size}"
-            tests.append(
-                f"not {columnar('nesting').is_filled}({place}, {codec.null_fill})"
-            )
+            tests.append(f"not {columnar('nesting').is_filled}({place}, {fill})")
         return " and ".join(tests)
 
     @property

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import assert_never
 
 from .... import types
-from ....code import bare, constant, plus
+from ....code import Library, bare, constant, plus
 from ....names import Namespace, identifier
 from ....render import literal
 from ...expressions import Constant, Variable
 from ...fields.addresses import Dotted
+from ...fields.codec import is_nan
 from ...fields.text import Text
 from ...libraries import CHARACTERS, TYPING
 from ...model import Submit
@@ -123,16 +124,21 @@ class Values:
 
     def null_tests(self, slot: Slot, stored: str, op: str) -> list[str]:
         codec, size, tests = slot.codec, slot.codec.storage.size, []
-        if codec.null_fill is not None:
+        for fill in codec.null_fills:
             start, end = (
                 plus(anchor_name(slot.anchor), slot.offset + n) for n in (0, size)
             )
             unpacked = codec.storage.codes == [f"{size}s"]
             raw = self.items[slot][0] if unpacked else f"data[{start} : {end}]"
-            filled = constant("NULL", f"{bytes([codec.null_fill])!r} * {size}")
+            filled = constant("NULL", f"{bytes([fill])!r} * {size}")
             tests.append(f"{raw} {op} {filled}")
-        if codec.null is not None:
-            tests.append(f"{stored} {op} {literal(codec.null)}")
+        for null in codec.nulls:
+            if is_nan(null):
+                tests.append(
+                    f"{'' if op == '==' else 'not '}{Library('math').isnan}({stored})"
+                )
+            else:
+                tests.append(f"{stored} {op} {literal(null)}")
         return tests
 
     def value(self, node: Node) -> str:

@@ -21,7 +21,7 @@ from ...expressions import (
 )
 from ...expressions import operations as operate
 from ...expressions.formula import Guard, every, implied, within
-from ...fields.codec import Codec
+from ...fields.codec import Codec, is_nan
 from ...fields.text import Blob, Text
 from ...literals import Problem
 from ...model import Field, Nested
@@ -39,7 +39,7 @@ def operand(it: FieldRef | Variable | Item) -> Formula:
             "unusable-field", f"a field like `{named.name}` can only be output"
         )
     present: Guard = None
-    if codec.null_fill is not None and isinstance(named, FieldRef):
+    if codec.null_fills and isinstance(named, FieldRef):
         if isinstance(it, Item):
             raise Problem(
                 "unusable-field", "items with a `nullFill` can only be output"
@@ -47,11 +47,15 @@ def operand(it: FieldRef | Variable | Item) -> Formula:
         present = Not(Fact("filled", named.path, named.up))
     good = IsGood(it) if storage.checked and not isinstance(it, Variable) else None
     sound = implied(present, good)
-    if codec.null is not None:
-        present = every(present, Relation("!=", it, Constant(codec.null)))
+    for null in codec.nulls:
+        other = Relation("!=", it, Constant(null))
+        present = every(present, Relation("==", it, it) if is_nan(null) else other)
     if isinstance(storage, Text | Blob):
         storage = Text(0, storage.encoding) if isinstance(storage, Text) else Blob(0)
-    return Formula(it, Codec(storage, codec.meaning), present, sound)
+    value = Formula(it, Codec(storage, codec.meaning), present, sound)
+    if operate.scale_of(value) < 0:  # a plain integer from here on
+        return operate.rescaled(value, 0)
+    return value
 
 
 def _spelled(name: str, known: Iterable[str]) -> str | None:
