@@ -11,6 +11,7 @@ from random import Random
 
 from ....runtime.binary import digits
 from ....runtime.binary.characters import ascii_translation
+from ....runtime.binary.digits import NumberReader
 from ....runtime.encode.digits import (
     ascii_writer,
     bcd_writer,
@@ -206,7 +207,7 @@ class Packed(Digits):
         return literal_pins(bytes.fromhex(f"{abs(value):0{2 * self.size - 1}}"[:-1]))
 
     @cached_property
-    def _read(self) -> digits.NumberReader:
+    def _read(self) -> NumberReader:
         return digits.packed_reader(self.count % 2 == 0, self.signed)
 
     def read(self, raw: bytes) -> int:
@@ -278,7 +279,7 @@ class Zoned(Digits):
         return dict(enumerate(frozenset(range(0xA0 + int(it), 256, 16)) for it in text))
 
     @cached_property
-    def _read(self) -> digits.NumberReader:
+    def _read(self) -> NumberReader:
         return digits.zoned_reader(self.sign, self.ebcdic)
 
     def read(self, raw: bytes) -> int:

@@ -44,7 +44,9 @@ def _symbols(text: str, point: str) -> str:
     leading = [*floating, *(it for it in "Z*" if it in core)]
     for symbol in leading:
         core = core.replace(symbol, "Z")
-    is_sound = len(leading) <= 1 and core.count("$") <= 1 and _ORDER.fullmatch(core)
+    is_sound = (
+        len(leading) <= 1 and core.count("$") <= 1 and bool(_ORDER.fullmatch(core))
+    )
     if floating:  # it needs a place before the point, and is the only sign
         signs = "" if floating == ["$"] else "|[-+CDS]"
         is_sound = is_sound and not re.search(f"^[^Z]*[.V]{signs}", core)
