@@ -45,3 +45,13 @@ def ipv6_text(raw: bytes) -> str:
         before, _, after = text.partition(max(zeros))
         return f"{before[1:]}::{after[:-1]}"
     return text[1:-1]
+
+
+def ipv4_prefix_text(raw: bytes) -> str:
+    """Of an address whose last bytes, which are zero, are left out."""
+    a, b, c, d = raw.ljust(4, b"\0")
+    return f"{OCTETS[a]}.{OCTETS[b]}.{OCTETS[c]}.{OCTETS[d]}"
+
+
+def ipv6_prefix_text(raw: bytes) -> str:
+    return ipv6_text(raw.ljust(16, b"\0"))

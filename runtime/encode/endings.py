@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..binary.endings import before_terminator
-from .values import Misfit, ValueWriter, integer_writer
+from .values import Misfit, ValueWriter, integer_writer, ipv4_number, write_ipv6
 
 
 def terminated_writer(
@@ -76,3 +76,11 @@ def size_with_length(size: int, adjust: int, write: ValueWriter) -> int:
 
 def with_last(items: Iterable[Any], count: int) -> Iterator[tuple[Any, bool]]:
     return ((item, number == count) for number, item in enumerate(items, 1))
+
+
+def write_ipv4_prefix(value: Any) -> bytes:
+    return ipv4_number(value).to_bytes(4, "big").rstrip(b"\0")
+
+
+def write_ipv6_prefix(value: Any) -> bytes:
+    return write_ipv6(value).rstrip(b"\0")

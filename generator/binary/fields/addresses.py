@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from ipaddress import IPv4Address
 from random import Random
 
-from ....runtime.binary.characters import ipv4_text, ipv6_text
+from ....runtime.binary.characters import (
+    ipv4_prefix_text,
+    ipv4_text,
+    ipv6_prefix_text,
+    ipv6_text,
+)
+from ....runtime.encode.endings import write_ipv4_prefix, write_ipv6_prefix
 from ....runtime.encode.values import ipv4_number, write_ipv6, write_mac
 from ... import types
 from ...canonical import Node, node
 from ...code import helper
-from ..libraries import SPELLING
+from ..libraries import SPELLING, columnar
 from ..literals import Problem
+from .endings import Stretchable
 from .integers import Int
 from .storage import Comparable, Declaration, Meaning, Sampler, Spelling, Storage
 from .writing import Writer
@@ -27,7 +34,11 @@ class Octets(Int):
 
     @classmethod
     def spellings(cls) -> Iterator[Spelling]:
-        yield Spelling("ipv4", 4, in_variables=True)
+        yield Spelling("ipv4", 4, ("sizeField",), in_variables=True)
+
+    @classmethod
+    def declared(cls, it: Declaration) -> Storage:
+        return super().declared(it) if it.size else Prefix.declared(it)
 
     def canonical(self) -> Node:
         return replace(super().canonical(), word="Octets")
@@ -91,7 +102,11 @@ class Ipv6(_Address):
 
     @classmethod
     def spellings(cls) -> Iterator[Spelling]:
-        yield Spelling("ipv6", 16)
+        yield Spelling("ipv6", 16, ("sizeField",))
+
+    @classmethod
+    def declared(cls, it: Declaration) -> Storage:
+        return cls(it.size) if it.size else Prefix.declared(it)
 
     def canonical(self) -> Node:
         return node("Ipv6", size=self.size)
@@ -137,6 +152,50 @@ class Mac(_Address):
 
     def writer(self) -> Writer:
         return Writer.of(write_mac)
+
+
+@dataclass(frozen=True)
+class Prefix(_Address, Stretchable):
+    """The first bytes of an address of `whole` bytes. The others are zero."""
+
+    whole: int
+
+    @classmethod
+    def spellings(cls) -> Iterator[Spelling]:
+        yield from ()  # it is an `ipv4` or `ipv6` whose size varies
+
+    @classmethod
+    def declared(cls, it: Declaration) -> Storage:
+        if it.name == "ipv4" and not it.big:
+            message = "an address whose size varies is in network order"
+            raise Problem("not-applicable", message, "remove `endian`")
+        return cls(0, 4 if it.name == "ipv4" else 16)
+
+    @property
+    def name(self) -> str:
+        return "ipv4" if self.whole == 4 else "ipv6"
+
+    @property
+    def _text(self) -> Callable[[bytes], str]:
+        return ipv4_prefix_text if self.whole == 4 else ipv6_prefix_text
+
+    def canonical(self) -> Node:
+        return node("Prefix", whole=self.whole)
+
+    def plain(self, stored: bytes) -> str:
+        return self._text(stored)
+
+    def sampler(self, random: Random) -> Sampler:
+        return lambda size: random.randbytes(min(size, self.whole))
+
+    def decoded(self, stored: str) -> str:
+        return f"{helper(self._text)}({stored})"
+
+    def array(self, places: str) -> str:
+        return f"{columnar('prefixes').prefix_array}({places}, {self.whole})"
+
+    def writer(self) -> Writer:
+        return Writer.of(write_ipv4_prefix if self.whole == 4 else write_ipv6_prefix)
 
 
 TYPES: list[type[Storage]] = [Octets, Ipv6, Mac]

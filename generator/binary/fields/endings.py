@@ -10,7 +10,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from ....runtime.binary import endings
-from ....runtime.encode.endings import terminated_writer, varint_writer
+from ....runtime.encode.endings import fit_terminated, terminated_writer, varint_writer
 from ... import types
 from ...canonical import Node, node
 from ...code import Block, Code, helper
@@ -44,8 +44,16 @@ class Measurable(Storage):
     def measure_in_kernels(self, limit: str) -> str: ...
 
 
+class Stretchable(Storage):
+    """Where its size varies, zeros after the value's bytes change nothing."""
+
+    def stretched(self, raw: str, least: str, most: str) -> str:
+        """Text for the written bytes, at a size in that range if they can have one."""
+        return f"{raw}.ljust({least}, {bytes(1)!r})"
+
+
 @dataclass(frozen=True, kw_only=True)
-class Terminated(Measurable):
+class Terminated(Measurable, Stretchable):
     """The value is what comes before the terminator, as `inner` reads that."""
 
     inner: Storage  # its size varies
@@ -124,6 +132,9 @@ class Terminated(Measurable):
     def writer(self) -> Writer:
         form = self.terminator, self._unit, self.size
         return Writer.made(terminated_writer, self.inner.writer(), *form)
+
+    def stretched(self, raw: str, least: str, most: str) -> str:
+        return f"{helper(fit_terminated)}({raw}, {self.terminator!r}, {least}, {most})"
 
     def quick_write(self, value: str, item: str, written: str) -> Code:
         return [f"{item} = {written}"]

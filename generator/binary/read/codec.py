@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from ...diagnostics import suggest
 from ...document import Element
-from ..fields.addresses import Dotted
+from ..fields.addresses import Dotted, Octets
 from ..fields.catalogue import FIELD_TYPES
 from ..fields.codec import Codec
 from ..fields.digits import MAX_DIGITS, Digits
@@ -213,4 +213,4 @@ def read_meaning(element: Element, name: str, storage: Storage) -> Meaning | Non
         if storage.domain != "int":
             raise Problem("not-applicable", "a time has at most 18 digits")
         return Counted.declared(element)
-    return Dotted() if name == "ipv4" else None
+    return Dotted() if isinstance(storage, Octets) else None

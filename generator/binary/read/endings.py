@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...document import Element
+from ..fields.addresses import Prefix
 from ..fields.codec import Codec
 from ..fields.endings import Terminated, Varint
+from ..fields.storage import Storage
 from ..fields.text import Filler
 from ..literals import Problem, integer_attribute, is_integer
 from ..model import Extent, Field, Nested, Structure, min_size
@@ -43,7 +45,9 @@ def read_extents(
     if "align" in element.attributes:
         return _padding(element, before)
     own = without_list_size(element)
-    size = read_extent(own, "size", scope, most) or _measured(own, item, most)
+    storage = item.storage if isinstance(item, Codec) else None
+    largest = storage.whole if isinstance(storage, Prefix) else most
+    size = read_extent(own, "size", scope, largest) or _measured(own, storage, most)
     single = Field(element.get("name"), item, size)
     if own is not element:
         count: Extent | None = _filling(element, single, scope, most)
@@ -52,19 +56,18 @@ def read_extents(
     else:
         count = read_extent(element, "count", scope, most)
     is_open = own is not element or "until" in element.attributes
-    is_filler = isinstance(item, Codec) and item.storage.name == "filler"
+    is_filler = isinstance(storage, Filler)
     if is_filler and count and (is_open or (size and size.measured)):
         raise Problem("not-applicable", "such a list cannot be of filler", "use `blob`")
     return item, size, count
 
 
-def _measured(element: Element, item: Codec | Nested, most: int) -> Extent | None:
-    storage = item.storage if isinstance(item, Codec) else None
+def _measured(element: Element, storage: Storage | None, most: int) -> Extent | None:
     is_list = any(it in element.attributes for it in ("count", "countField", "until"))
     if isinstance(storage, Varint):
-        refused, sizes = ("min", "max"), storage.sizes
+        refused, sizes = ["min", "max"], storage.sizes
     elif isinstance(storage, Terminated) and storage.alone:
-        refused, sizes = ("min", "min"), range(len(storage.terminator), most + 1)
+        refused, sizes = ["min"], range(len(storage.terminator), most + 1)
     else:
         return None
     if is_list:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from .....runtime.encode.endings import fit_terminated
-from ....code import Block, Code, helper
+from ....code import Block, Code
 from ...expressions import Variable, inside, negation, parts
-from ...fields.endings import Terminated
+from ...fields.endings import Stretchable
 from ...model import soundness
 from ...plan.layout import Loop, Slot, Step
 from ..operators import enclosed
@@ -17,17 +16,15 @@ def is_measured(step: Step) -> bool:
     return isinstance(step, Slot) and bool(step.extent and step.extent.measured)
 
 
-def fitted(scalars: Scalars, slot: Slot, allowed: range) -> Code:
-    """For a terminator inside a size that varies."""
+def stretched(scalars: Scalars, slot: Slot, allowed: range) -> Code:
     storage, chunk = slot.codec.storage, scalars.local("b", slot)
-    assert isinstance(storage, Terminated) and slot.extent
+    assert isinstance(storage, Stretchable) and slot.extent
     needs: Code = []
-    limits = f"{allowed.start}, {allowed.stop - 1}"
+    least, most = str(allowed.start), str(allowed.stop - 1)
     if slot.extent.formula:
-        needs, size = computed_amount(scalars, slot)
-        limits = f"min({size}, {slot.extent.max}), {size}"
-    call = f"{helper(fit_terminated)}({chunk}, {storage.terminator!r}, {limits})"
-    return [*needs, f"{chunk} = {call}"]
+        needs, most = computed_amount(scalars, slot)
+        least = f"min({most}, {slot.extent.max})"
+    return [*needs, f"{chunk} = {storage.stretched(chunk, least, most)}"]
 
 
 def until_checks(scalars: Scalars, loop: Loop, is_last: str, words: str) -> Code:

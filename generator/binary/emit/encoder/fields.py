@@ -13,14 +13,14 @@ from .....runtime.encode.endings import with_last
 from ....code import Block, Code, helper, plus
 from ....names import Namespace, identifier
 from ...expressions import Formula, inside
-from ...fields.endings import Terminated
+from ...fields.endings import Stretchable, Terminated
 from ...fields.text import Text
 from ...libraries import FORMS, ITERTOOLS, STRUCT
 from ...model import Compare, Condition, Extent, Operand
 from ...plan.layout import Loop, Nest, Node, Run, Slot, Step, When
 from ..operators import enclosed
 from ..python import targets
-from .endings import fitted, is_measured, until_checks
+from .endings import is_measured, stretched, until_checks
 from .fills import amounts, is_deferred, is_sized_first, uses_variables
 from .formulas import bound, computed_amount, demands, with_outer
 from .scalars import (
@@ -278,8 +278,8 @@ class Fields:
 
     def _lengthened(self, slot: Slot, allowed: range) -> Code:
         assert slot.extent
-        if isinstance(slot.codec.storage, Terminated):
-            return fitted(self._scalars, slot, allowed)
+        if isinstance(slot.codec.storage, Stretchable):
+            return stretched(self._scalars, slot, allowed)
         code = self.padded(slot, str(allowed.start)) if allowed.start > 0 else []
         if is_sized_first(slot):
             needs, size = computed_amount(self._scalars, slot)
@@ -289,7 +289,7 @@ class Fields:
     def padded(self, slot: Slot, size: str) -> Code:
         """Lengthen text whose size varies, if it has a character that is trimmed."""
         text, chunk = slot.codec.storage, self._bytes(slot)
-        if isinstance(text, Terminated):
+        if isinstance(text, Stretchable):
             return [f"{chunk} = {chunk}.ljust({size}, bytes(1))"]
         if not (isinstance(text, Text) and (pads := text.trim or text.trim_start)):
             return []

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
-from ...fields.endings import Terminated
+from ...fields.endings import Stretchable
 from ...fields.storage import Value
 from ...fields.text import Text
 from ...model import Compare, Condition, Extent, FieldRef, Variable, conjuncts, operands
@@ -48,7 +48,7 @@ def is_sized_first(step: Step) -> bool:
     if not (isinstance(step, Slot | Loop) and step.extent and step.extent.formula):
         return False
     text = step.codec.storage if isinstance(step, Slot) else None
-    if isinstance(text, Terminated):
+    if isinstance(text, Stretchable):
         return True
     return not step.field.name or (
         isinstance(text, Text) and bool(text.trim or text.trim_start)
