@@ -14,7 +14,7 @@ from .blocks import read_block
 from .codec import MAX_RECORD, is_big, read_encoding, read_variable_codec
 from .conditions import has_when, read_when
 from .containers import ancestry, as_filler, in_streams, streams_named, with_streams
-from .endings import check_varint_length
+from .endings import check_varint_length, is_fixed_but_for_length
 from .fields import FieldReader
 from .scope import Scope, look_up, members
 from .vocabulary import DEFAULTS
@@ -368,7 +368,7 @@ class DefinitionReader:
             lines = (ancestry(it.name, self._bases) for it in met)
             names = owners & {name for line in lines for name in line}
             frame = definition.by_name.get(min(names)) if len(names) == 1 else None
-            if frame and frame.length and frame.fixed and frame not in met:
+            if frame and is_fixed_but_for_length(frame) and frame not in met:
                 frames[stream] = frame.name
         for name in sorted(owners - set(frames.values())):
             it = definition.by_name.get(name)

@@ -118,6 +118,13 @@ def _padding(
     return Codec(Filler(0)), Extent(0, align - 1, align=align), None
 
 
+def is_fixed_but_for_length(structure: Structure) -> bool:
+    """Whether it has a length, and no other field whose size varies."""
+    length = structure.length
+    varying = [(it.name,) for it in structure.fields if not it.fixed]
+    return bool(length and varying in ([], [length.source.path]))
+
+
 def check_varint_length(structure: Structure) -> None:
     """An encoder could not tell what size the length and the padding have: each moves the other."""
     length = structure.length
