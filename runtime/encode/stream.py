@@ -18,12 +18,13 @@ TOO_EARLY = -2
 
 _RECORDS_A_CHUNK = 256
 # The most announced records that are read ahead in order to count them.
-_LOOKAHEAD = 100_000
+LOOKAHEAD = 100_000
 
 
 class _Doubt(NamedTuple):
     """A record so short that its detection reads the bytes after it."""
 
+    detect: Detector
     kind: int
     data: bytes
     cells: list[Any]
@@ -32,9 +33,8 @@ class _Doubt(NamedTuple):
 class Seams:
     """What happens where records meet: fill, and conditions that read past a record's end."""
 
-    def __init__(self, detect: Detector | None, names: tuple[str, ...]) -> None:
-        self._detect = detect
-        self._names = names
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self.names = names
         self._offset = 0  # kept only where something is aligned
         self._skipped = -1  # the byte whose run the last record skips
         self._doubts: list[_Doubt] = []
@@ -58,21 +58,26 @@ class Seams:
         return data
 
     def join_short(
-        self, data: bytes, kind: int, cells: list[Any], fill: int = -1, align: int = 0
+        self,
+        data: bytes,
+        detect: Detector,
+        kind: int,
+        cells: list[Any],
+        fill: int = -1,
+        align: int = 0,
     ) -> bytes:
-        return self.join(data, fill, align, _Doubt(kind, b"", cells[:-1]))
+        return self.join(data, fill, align, _Doubt(detect, kind, b"", cells[:-1]))
 
     def _undecided(self, more: bytes, short: _Doubt | None) -> Iterator[_Doubt]:
-        assert self._detect
-        for kind, data, cells in filter(None, (*self._doubts, short)):
+        for detect, kind, data, cells in filter(None, (*self._doubts, short)):
             data += more
-            if 0 <= (found := self._detect(data, 0, len(data), True, cells)) < kind:
-                own, rival = self._names[kind], self._names[found]
+            if 0 <= (found := detect(data, 0, len(data), True, cells)) < kind:
+                own, rival = self.names[kind], self.names[found]
                 raise SequenceError(
                     f"would make a short `{own}` and what follows it read back as `{rival}`"
                 )
-            if self._detect(data, 0, len(data), False, cells) == TOO_EARLY:
-                yield _Doubt(kind, data, cells)
+            if detect(data, 0, len(data), False, cells) == TOO_EARLY:
+                yield _Doubt(detect, kind, data, cells)
 
 
 def still_announced(count: int, name: str) -> SequenceError:
@@ -153,14 +158,14 @@ class StreamEncoder(Generic[Encoded]):
 
         def counted(header: Any, run: list[Any]) -> list[Any]:
             _, path, adjust = announcing[type(header)]
-            if len(run) <= _LOOKAHEAD:
-                header = _with_value(header, path, len(run) - adjust)
+            if len(run) <= LOOKAHEAD:
+                header = with_value(header, path, len(run) - adjust)
             return [header, *run]
 
         header = None
         for cls, group in groupby(records, type):
             if header is not None:
-                wanted = _LOOKAHEAD + 1 if cls is announcing[type(header)].cls else 0
+                wanted = LOOKAHEAD + 1 if cls is announcing[type(header)].cls else 0
                 yield counted(header, list(islice(group, wanted)))
                 header = None
             if cls not in announcing:
@@ -174,11 +179,11 @@ class StreamEncoder(Generic[Encoded]):
             yield counted(header, [])
 
 
-def _with_value(record: Any, path: tuple[int, ...], value: int) -> Any:
+def with_value(record: Any, path: tuple[int, ...], value: int) -> Any:
     if not path:
         return value
     if not isinstance(record, tuple) or len(record) <= path[0]:
         return record  # packing it says what is wrong
     items = list(record)
-    items[path[0]] = _with_value(items[path[0]], path[1:], value)
+    items[path[0]] = with_value(items[path[0]], path[1:], value)
     return tuple.__new__(type(record), items)

@@ -13,13 +13,15 @@ from recordsmith.generator.compiler import check
 
 from support import EXAMPLES
 from support.agreement import SCALE, comparable, expected_result
-from support.randomized import random_documents, random_windows
+from support.randomized import random_containers, random_documents, random_windows
 from support.reference import Definition, interpret
 
 OPTIONS = {"encoder": True, "all_structures": True}
 
 
 def document_of(seed):
+    if seed % 4 == 2:
+        return random_containers(seed // 4)[0]
     return random_documents(seed, rich=seed % 8 == 7)[0]
 
 

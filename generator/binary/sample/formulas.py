@@ -67,7 +67,7 @@ def _literals(expression: Expression) -> Iterator[Any]:
 def variable_hints(plan: Plan) -> dict[Variable, list[Any]]:
     """For each variable that an expression is steered by, the literals beside it."""
     hints: dict[Variable, list[Any]] = defaultdict(list)
-    for record in (*plan.detected, *plan.announced):
+    for record in plan.occurring:
         for expression in _steering(record):
             for it in {it for it in parts(expression) if isinstance(it, Variable)}:
                 hints[it] += _literals(expression)

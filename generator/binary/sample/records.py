@@ -48,7 +48,7 @@ _REPAIRS = 40
 def variable_tests(plan: Plan) -> dict[Operand, list[Compare]]:
     """The comparisons of each variable with values, anywhere in the definition."""
     tests: dict[Operand, list[Compare]] = defaultdict(list)
-    for record in (*plan.detected, *plan.announced):
+    for record in plan.occurring:
         steps = walk_steps(record.layout.steps)
         optional = (step.condition for step in steps if isinstance(step, When))
         for condition in (record.structure.full_condition, *optional):

@@ -7,7 +7,7 @@ first those that it has not written yet, and takes records back that lead nowher
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import lru_cache
 from itertools import accumulate
@@ -28,11 +28,12 @@ _PATIENCE = 12  # failures, after which a structure is no longer preferred
 _SETBACKS = 200  # in a row, after which the stream ends early
 _OVERTIME = 500  # records past the count, in order to close blocks
 _REVOCABLE = 1000  # records that can still be taken back
+_FULLEST = 40  # records in a container that cannot be ended, before it is taken back
 _DATA_WEIGHT = 10  # of a plain record, against one that opens, closes or pads
 
 
 class _Written(NamedTuple):
-    name: str
+    name: str  # empty for the end of a container
     data: bytes
     before: Any  # a copy of the encoder, if this record changed what may follow
     complete: bool  # the stream may end after it
@@ -54,9 +55,12 @@ class Sampler:
         hints = variable_hints(plan)
         self._makers = {
             record: RecordMaker(plan, record, module, values, tests, hints)
-            for record in (*plan.detected, *plan.announced)
+            for record in plan.occurring
         }
         self._steering = {it for it in self._makers if _steers(it, plan)}
+        bodies = [it.structure.body for it in self._makers if it.structure.body]
+        self._exact = {it.records for it in bodies if it.item_fixed}  # in size
+        self._optional = {it.records for it in bodies if it.condition}
         self._allowed = lru_cache(1024)(self._find_allowed)
         self._encoder = module.Encoder()
         self._recent: list[_Written] = []
@@ -75,7 +79,7 @@ class Sampler:
         """About `count` records: more to close a block, and fewer if no more can follow."""
         setbacks = furthest = 0
         while setbacks < _SETBACKS and (self._number < count or self._encoder.awaited):
-            if self._number > furthest:
+            if self._number > furthest and not self._open:
                 setbacks, furthest = 0, self._number
             overdue = self._number >= count + _OVERTIME and not self._announced()
             if overdue or not self._advance(count - self._number - 1):
@@ -102,8 +106,9 @@ class Sampler:
 
     def _take_back(self) -> _Written:
         last = self._recent.pop()
-        self.counts[last.name] -= 1
-        self._number -= 1
+        if last.name:
+            self.counts[last.name] -= 1
+            self._number -= 1
         return last
 
     def _retreat(self, setbacks: int) -> bool:
@@ -118,20 +123,76 @@ class Sampler:
         self._failures[last.name] += 1
         return True
 
-    def _announced(self) -> Record | None:
+    @property
+    def _open(self) -> Sequence[Any]:
+        """The encoder's open containers."""
+        return getattr(self._encoder, "_levels", ())[1:]
+
+    @property
+    def _level(self) -> Plan:
+        return self._plan.views[self._open[-1].stream] if self._open else self._plan
+
+    def _announced(self) -> list[Record]:
+        """Those of which one must come."""
         cell, cells = self._plan.announced_cell, self._encoder._cells
-        if cell is None or not cells[cell]:
-            return None
-        kind: int = cells[cell + 1]
-        return self._plan.records[kind]
+        if cell is None or not (cells[cell] and self._level.announced):
+            return []
+        named = self._plan.records[cells[cell + 1]]
+        family = self._plan.views.get(named.name)
+        return family.detected if family else [named]
 
     def _advance(self, room: int) -> bool:
         if announced := self._announced():
-            return any(self._write(announced, 0) for _ in range(_PATIENCE))
+            tries = (self._next_of(announced) for _ in range(_PATIENCE))
+            return any(self._write(record, room) for record in tries)
+        if self._open:
+            return self._fill_container(room)
+        trailer = self._plan.placed("end")
+        if trailer and room <= 0 and self._write_trailer(trailer):
+            return True
         return any(self._write(record, room) for record in self._choices(room))
 
+    def _next_of(self, records: list[Record]) -> Record:
+        return self._random.choice(records) if len(records) > 1 else records[0]
+
+    def _write_trailer(self, trailer: Record) -> bool:
+        """Unless a block that it does not end is open."""
+        cells = self._encoder._cells
+        others = (it for it in self._plan.blocks if it.block.trailer != trailer.name)
+        is_early = any(it.block.required and cells[it.open] for it in others)
+        return not is_early and self._write(trailer, 0)
+
+    def _fill_container(self, room: int) -> bool:
+        """Not every body suits its container, so this goes on until one does."""
+        level, due = self._open[-1], self._block_needs(room)[0]
+        if any(self._write(it, room) for it in self._level.detected if it.name in due):
+            return True
+        held = self._number - level.number
+        is_exact = self._level.level in self._exact
+        may_lack = not held and self._level.level in self._optional
+        chance = 0.5 if may_lack else 0.1 + held / 10
+        wants_end = is_exact or room < 0 or self._random.random() < chance
+        if wants_end and self._end_container():
+            return True
+        choices = self._choices(room) if held < _FULLEST else ()
+        if any(self._write(it, room) for it in choices) or self._end_container():
+            return True
+        # So that the retreat takes the container.
+        while self._recent and self._number > level.number:
+            self._take_back()
+        return False
+
+    def _end_container(self) -> bool:
+        encoder = self._encoder
+        try:
+            data = encoder.flush(len(self._open) - 1)
+        except self._module.EncodeError:
+            return False
+        self._recent.append(_Written("", data, None, not encoder.awaited))
+        return True
+
     def _find_allowed(
-        self, variables: tuple[Any, ...], barred: frozenset[str | None]
+        self, level: Plan, variables: tuple[Any, ...], barred: frozenset[str | None]
     ) -> tuple[Record, ...]:
         """The structures that the variables do not rule out."""
 
@@ -142,14 +203,14 @@ class Sampler:
                 if all(isinstance(it, Variable) for it in operands(term))
             )
 
-        return tuple(filter(allows, self._plan.detected))
+        return tuple(filter(allows, level.detected))
 
     def _choices(self, room: int) -> Iterator[Record]:
         """The structures to try, the most wanted first."""
         cells, random = self._encoder._cells, self._random
         variables = tuple(cells[: len(self._plan.definition.variables)])
         due, barred = self._block_needs(room)
-        allowed = self._allowed(variables, frozenset(barred))
+        allowed = self._allowed(self._level, variables, frozenset(barred))
         if due:
             yield from (it for it in allowed if it.name in due)
         # With many structures, looking through them for each record would take longest.
@@ -209,7 +270,9 @@ class Sampler:
         encoder, name = self._encoder, record.name
         before = (
             copy(encoder)
-            if record in self._steering or record.structure.expect
+            if record in self._steering
+            or record.structure.expect
+            or record.structure.body
             else None
         )
         for _ in range(_TRIES):

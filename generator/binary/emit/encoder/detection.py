@@ -22,7 +22,6 @@ from ..kinds import kind_text
 from ..python import Read, filled_test, load, python_text
 from .fills import uses_variables
 
-_IN_STREAM, _ALONE = "_detect_in_stream", "_detect_alone"
 _MOST_BOXES = 300  # bounds the work of comparing each with each
 
 
@@ -59,18 +58,20 @@ def _overlapping(candidates: Sequence[Candidate]) -> Iterator[int]:
 
 
 class Detection:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    """Among the structures of one stream."""
+
+    def __init__(self, plan: Plan, suffix: str) -> None:
+        self._plan, self.in_stream = plan, f"_detect{suffix}_in_stream"
         candidates = [
             Candidate(it.kind, it.layout, it.structure.full_condition)
             for it in plan.detected
         ]
         stateless = [it for it in candidates if not uses_variables(it.condition)]
-        self._choices = {_IN_STREAM: plan_dispatch(candidates)}
+        self._choices = {self.in_stream: plan_dispatch(candidates)}
         if len(stateless) < len(candidates):
-            self._choices[_ALONE] = plan_dispatch(stateless)
+            self._choices[f"_detect{suffix}_alone"] = plan_dispatch(stateless)
         self._rivalled = set(_overlapping(candidates))
-        self._rivalled -= set(_unrivalled(self._choices[_IN_STREAM]))
+        self._rivalled -= set(_unrivalled(self._choices[self.in_stream]))
         spans = {record: _tested_spans(record) for record in plan.detected}
         self._reach = max(
             (it.stop for each in spans.values() for it in each), default=0
@@ -103,7 +104,7 @@ class Detection:
 
         if record.kind not in self._rivalled:
             return [], []
-        return check([*self._choices][-1]), check(_IN_STREAM)
+        return check([*self._choices][-1]), check(self.in_stream)
 
     def functions(self) -> dict[str, Code]:
         chooser = Chooser(

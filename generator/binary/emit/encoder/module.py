@@ -6,39 +6,68 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .... import types
-from ....code import PRELUDE, link, source_text
+from ....code import PRELUDE, Block, Code, link, source_text
 from ....render import literal, render
 from ...libraries import FORMS
 from ...plan.layout import Derived, Loop, Nest, Node, Slot, When, walk
 from ...plan.records import Plan, Record
 from ...program import Program
+from .containers import ENCODING, announced_by, index_path, place_text, with_named_body
 from .detection import Detection
 from .fields import Functions
 from .fills import Fills
 from .records import RecordEncoder
-from .scalars import Scalars
+from .scalars import Scalars, refuse
 
 
 def render_encoder(program: Program) -> str:
     plan = program.plan
-    detection, functions = Detection(plan), Functions()
-    structures = []
+    detections = {
+        name: Detection(view, str(number or ""))
+        for number, (name, view) in enumerate(plan.views.items())
+    }
+    has_seams = any(it.has_seams for it in detections.values())
+    for it in detections.values():
+        it.has_seams = has_seams
+    functions, structures, places = Functions(), [], {}
+    levels = {
+        it: level for level in (*program.inner, program) for it in level.procedures
+    }
+
+    def packing(record: Record) -> tuple[Code, Fills]:
+        level = levels[plan.records[record.kind]]
+        scalars = Scalars(plan, record)
+        detection = detections[record.structure.stream]
+        return RecordEncoder(level, scalars, detection, functions).code(), scalars.fills
+
     for record in plan.records:
-        if type := record.own_type:
-            scalars = Scalars(plan, record)
-            code = RecordEncoder(program, scalars, detection, functions).code()
-            forms = _Forms(scalars.fills, bool(detection.rivals))
-            arguments = [literal(record.name), functions.add(record.name, code)]
-            arguments.append(forms.record(record.layout.members, type))
-            arguments += _announcement(plan, record)
-            structures.append((record.name, type, ", ".join(arguments)))
+        if not (type := record.own_type):
+            continue
+        (code, fills), closing = packing(record), ""
+        if record.structure.body:
+            alone = refuse("holds records, so it needs an Encoder")
+            code.insert(0, Block("if cells is None", alone))
+            whole = packing(with_named_body(record))[0]
+            closing = functions.add(f"whole_{record.name}", whole)
+        forms = _Forms(fills, bool(detections[record.structure.stream].rivals))
+        arguments = [literal(record.name), functions.add(record.name, code)]
+        arguments.append(forms.record(record.layout.members, type))
+        arguments += _announcement(plan, record)
+        structures.append((record.name, type, ", ".join(arguments)))
+        if plan.definition.streams or plan.placed("start") or plan.placed("end"):
+            places[type.python] = place_text(plan, record, closing)
     text = render(
         "binary/encoder.py.j2",
         plan=plan,
         structures=structures,
-        detection=detection,
+        base=ENCODING.ContainerEncoder if places else "StreamEncoder",
+        places=places,
+        has_seams=has_seams,
+        rivals={k: v for it in detections.values() for k, v in it.rivals.items()},
         detectors={
-            name: source_text(code, 1) for name, code in detection.functions().items()
+            name: source_text(code, 1)
+            for it in detections.values()
+            for name, code in it.functions().items()
         },
         functions={
             name: source_text(code, 1) for name, code in functions.bodies.items()
@@ -100,12 +129,7 @@ def _announcement(plan: Plan, record: Record) -> list[str]:
     expect = record.structure.expect
     if not (expect and expect.count.source):
         return []
-    path, members = [], record.layout.members
-    for name in expect.count.source.path:
-        path.append([it.field.name for it in members].index(name))
-        members = getattr(members[path[-1]], "members", [])
-    announced = plan.by_name[expect.structure].own_type
+    path = index_path(record.layout.members, expect.count.source.path)
+    announced = announced_by(plan, record)[0].own_type
     assert announced
-    return [
-        f"{FORMS.Announcement}({announced.python}, {tuple(path)}, {expect.count.adjust})"
-    ]
+    return [f"{FORMS.Announcement}({announced.python}, {path}, {expect.count.adjust})"]

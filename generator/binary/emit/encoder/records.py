@@ -33,7 +33,8 @@ class RecordEncoder:
         functions: Functions,
     ) -> None:
         self.plan, self.record, self.fills = program.plan, scalars.record, scalars.fills
-        self._effects = program.procedure(self.record).effects
+        self._own = self.plan.records[self.record.kind]  # a container's is another
+        self._effects = program.procedures[self._own].effects
         self._scalars, self._fields = scalars, Fields(scalars, functions)
         self.detection, self.kind = detection, kind_text(self.record)
 
@@ -46,7 +47,10 @@ class RecordEncoder:
             (
                 step
                 for step in layout.steps
-                if isinstance(step, Slot) and step.field.rest and not step.field.name
+                if isinstance(step, Slot)
+                and step.field.rest
+                and not step.field.name
+                and self.record.structure.length
             ),
             None,
         )
@@ -274,17 +278,21 @@ class RecordEncoder:
 
     def _announced_order(self) -> Code:
         cell = self.plan.announced_cell
-        if cell is None:
+        if cell is None or not self.plan.announced:
             return []
         waiting = f"raise {STREAM.still_announced}(cells[{cell}], Parser.STRUCTURES[cells[{cell + 1}]])"
-        if self.record not in self.plan.announced:
+        if self._own not in self.plan.announced:
             return [Block(f"if cells[{cell}]", waiting)]
         unannounced = refuse(
             "is not announced by a record before it", "", FORMS.SequenceError
         )
         code: Code = [Block(f"if not cells[{cell}]", unannounced)]
         if len(self.plan.announced) > 1:
-            code.append(Block(f"if cells[{cell + 1}] != {self.kind}", waiting))
+            structure = self.record.structure
+            named = (
+                self.plan.by_name[structure.stream] if structure.detected else self._own
+            )
+            code.append(Block(f"if cells[{cell + 1}] != {kind_text(named)}", waiting))
         return code
 
     def _block_order(self, cells: BlockCells) -> Code:
@@ -304,7 +312,7 @@ class RecordEncoder:
         arguments, fill = ["data"], self.record.structure.fill
         short = self.detection.is_short(self.record)
         if short:
-            arguments += [self.kind, "cells"]
+            arguments += [self.detection.in_stream, self.kind, "cells"]
         if fill:
             arguments.append(f"fill={fill.byte or 0}")
         if fill and fill.align:

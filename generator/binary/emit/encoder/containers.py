@@ -1,0 +1,108 @@
+"""Print what the runtime's `ContainerEncoder` needs to know of each class of record."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ...expressions import Amount, Arithmetic, Constant, Expression, FieldRef
+from ...fields.codec import Codec
+from ...fields.text import Blob
+from ...libraries import runtime
+from ...plan.layout import Nest, Node, lay_out
+from ...plan.records import Plan, Record
+
+ENCODING = runtime("encode.containers")
+_Line = tuple[FieldRef | None, int, int]  # a field times a number, plus another
+
+
+def with_named_body(container: Record) -> Record:
+    """The container as a record that has its body's bytes among its values."""
+    body = container.structure.body
+    assert body and isinstance(body.item, Codec)
+    blob = Codec(Blob(body.item.storage.size))
+    named = replace(body, name=f"{body.records} records", item=blob, records="")
+    fields = (named if it is body else it for it in container.structure.fields)
+    structure = replace(container.structure, fields=tuple(fields))
+    return replace(container, structure=structure, layout=lay_out(structure))
+
+
+def index_path(members: Sequence[Node], path: tuple[str, ...]) -> tuple[int, ...]:
+    """To a field's value, through nested records."""
+    index = [it.field.name for it in members].index(path[0])
+    inner = members[index]
+    if len(path) == 1:
+        return (index,)
+    assert isinstance(inner, Nest)
+    return index, *index_path(inner.members, path[1:])
+
+
+def announced_by(plan: Plan, record: Record) -> list[Record]:
+    if not (expect := record.structure.expect):
+        return []
+    if expect.detects:
+        return plan.views[expect.structure].detected
+    return [plan.by_name[expect.structure]]
+
+
+def place_text(plan: Plan, record: Record, closing: str) -> str:
+    """`closing` names the function that packs a container with its body."""
+    structure = record.structure
+    streams = tuple(it.level for it in plan.levels if record in it.met)
+    takes_rest = not structure.length and any(it.rest for it in structure.fields)
+    announced = announced_by(plan, record)
+    parts = {
+        "contents": closing and _contents(plan, record, closing),
+        "is_last": takes_rest or structure.place == "end",
+        "announced": _classes(announced),
+        "within": _classes(list(dict.fromkeys(_held_by(plan, announced)))),
+    }
+    given = "".join(f", {name}={text}" for name, text in parts.items() if text)
+    return f"{ENCODING.Place}({streams!r}{given})"
+
+
+def _classes(records: Sequence[Record]) -> str:
+    names = "".join(f"{it.own_type.python}, " for it in records if it.own_type)
+    return names and f"({names})"
+
+
+def _held_by(plan: Plan, records: Sequence[Record]) -> Iterator[Record]:
+    for level in dict.fromkeys(plan.inside(it) for it in records if it.structure.body):
+        yield from level.met
+        yield from _held_by(plan, level.met)
+
+
+def _contents(plan: Plan, container: Record, closing: str) -> str:
+    fields, body = container.structure.fields, container.structure.body
+    assert body
+    index = sum(bool(it.name) for it in fields[: fields.index(body)])
+    announces = bool(plan.inside(container).announced)
+    facts: list[object] = [index, bool(body.condition), announces]
+    if body.size and (formula := body.size.formula) and not formula.present:
+        field, unit, adjust = _line(formula.value) or (None, 0, 0)
+        if field and unit and field.codec.is_plain:
+            path = index_path(container.layout.members, field.path)
+            facts.append((path, unit, adjust))
+    arguments = [repr(body.records), closing, *map(repr, facts)]
+    return f"{ENCODING.Contents}({', '.join(arguments)})"
+
+
+def _line(it: Expression) -> _Line | None:
+    """The expression as a linear function of one field, if it is one."""
+    match it:
+        case Constant(int(number)):
+            return None, 0, number
+        case (FieldRef() as field) | Amount(field):
+            return field, 1, 0
+        case Arithmetic(op, left, right):
+            first, second = _line(left), _line(right)
+            if not (first and second) or (first[0] and second[0]):
+                return None
+            (one, a, b), (other, c, d) = first, second
+            lines = {
+                "+": (a + c, b + d),
+                "-": (a - c, b - d),
+                "*": (a * d + b * c, b * d),
+            }
+            return (one or other, *lines[op]) if op in lines else None
+    return None
