@@ -12,6 +12,12 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+carrier_option = click.option(
+    "--carrier",
+    metavar="pcap",
+    help="The records are in the UDP payloads of a pcap or pcapng file."
+    " Narrow it as in 'pcap dst host 10.0.0.1 port 2055'.",
+)
 _DEFINITION_OPTIONS = (
     click.option("-m", "--mapping", metavar="MAPPING", help="The mapping document."),
     click.option(
@@ -35,6 +41,7 @@ _DEFINITION_OPTIONS = (
         metavar="YEAR",
         help="The year of dates in text that have none, as in syslog.",
     ),
+    carrier_option,
     click.option(
         "--all-structures",
         is_flag=True,

@@ -45,6 +45,11 @@ def check(definition: Source, options: Options) -> Checked:
     if root and _is_definition(root, report):
         kind = front_end(root.tag)
         root = _with_year(root, options.year, report)
+        if options.carrier and root.tag != "structures":
+            message = (
+                "`--carrier` is for binary definitions, whose root is `<structures>`"
+            )
+            report.error("not-applicable", message, Location("--carrier"))
         if conformed := conform(root, kind.VOCABULARY, report):
             plan = kind.plan(conformed, options, report)
     if options.arrow and identifier(options.name) != options.name:

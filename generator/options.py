@@ -18,3 +18,4 @@ class Options:
     all_structures: bool = False  # emit every structure, whatever its actions say
     encoding: str | None = None  # of text input, in place of the definition's
     year: int | None = None  # of dates in text that have none, likewise
+    carrier: str | None = None  # what the records travel in, such as "pcap port 2055"

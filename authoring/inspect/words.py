@@ -12,6 +12,7 @@ from ...generator.binary.expressions import Formula
 from ...generator.binary.fields.codec import Codec
 from ...generator.binary.fields.meanings import Enumerated
 from ...generator.binary.fields.storage import Value
+from ...generator.binary.fields.tables import Table
 from ...generator.binary.fields.times import Counted
 from ...generator.binary.literals import quoted
 from ...generator.code import plus
@@ -152,6 +153,12 @@ def fill_words(fill: model.Fill | None) -> str:
 def action_words(action: model.Action) -> str:
     if isinstance(action, model.Store):
         return f"store `{action.source.name}` as `{action.variable.name}`"
+    if isinstance(action, model.Update):
+        entry = f"[{action.index.text}]" if action.index else ""
+        return f"store `{action.value.text}` as `{action.variable.name}{entry}`"
+    if isinstance(action, model.Discard):
+        reach = ", as far as the next good records" if action.search else ""
+        return f"drop as {action.reason}{reach}"
     if isinstance(action, model.SetVariable):
         value = stored_words(action.value, action.variable.codec)
         return f"set `{action.variable.name}` to {value}"
@@ -163,6 +170,8 @@ def action_words(action: model.Action) -> str:
 
 
 def variable_words(it: model.Variable) -> str:
+    if isinstance(it.codec.storage, Table) and isinstance(it.initial, bytes):
+        return f"{len(it.initial)} times uint8, initially {it.initial[0]}"
     kind = (
         codec_words(it.codec).replace(", little endian", "").replace(", big endian", "")
     )

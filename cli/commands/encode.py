@@ -22,6 +22,7 @@ from ...runtime.drops import printable
 from ..inputs import Input
 from ..json_records import BadLine, JsonRecords
 from ..messages import counted, say
+from ..options import carrier_option, refuse_options
 from ..outputs import Destination
 from ..protection import Protected
 
@@ -38,7 +39,8 @@ _SPOOL_IN_MEMORY = 32 << 20
 @click.option(
     "-o", "--output", metavar="OUT", default="-", help="Default: standard output."
 )
-def command(definition: str, records: str, output: str) -> None:
+@carrier_option
+def command(definition: str, records: str, output: str, carrier: str | None) -> None:
     """Turn the JSON Lines of `parse` back into bytes.
 
     DEFINITION is a structure document, or a module generated with --encoder. RECORDS is a
@@ -47,7 +49,7 @@ def command(definition: str, records: str, output: str) -> None:
     checksums and totals are filled in.
     """
     source = Input(records)
-    _, module = load_encoder(definition, "encode")
+    _, module = load_encoder(definition, "encode", carrier)
     encoder = module.Encoder()
     protected = Protected([definition, source.file])
     with whole_output(output, protected) as out, source.open() as file:
@@ -82,15 +84,19 @@ def _lack(module: ModuleType, lines: JsonRecords) -> str:
     return f"`parse` gives the structures that do not submit ({names}) only with --all-structures"
 
 
-def load_encoder(definition: str, command: str) -> tuple[Document, ModuleType]:
+def load_encoder(
+    definition: str, command: str, carrier: str | None
+) -> tuple[Document, ModuleType]:
     """The definition in a form that can be read again, and its module."""
     path = Path(definition)
+    if path.suffix == ".py":
+        refuse_options({"carrier": carrier}, "does not apply to a generated module")
     document: Document = path.read_bytes() if path.is_fifo() else definition
     only_binary = click.UsageError(
         printable(f"`{command}` needs a binary definition, whose root is <structures>")
     )
     try:
-        files = parser_files(document, Options(encoder=True))
+        files = parser_files(document, Options(encoder=True, carrier=carrier))
     except DefinitionError as error:
         if any(it.location.file == "--encoder" for it in error.diagnostics):
             raise only_binary from None

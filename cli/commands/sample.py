@@ -6,11 +6,13 @@ from typing import cast
 
 import click
 
+from ...generator.binary.carrier.pcap import without_carrier
 from ...generator.binary.plan.records import Plan
 from ...generator.binary.sample.streams import Sampler
 from ...generator.compiler import check
 from ...generator.options import Options
 from ..messages import counted, say
+from ..options import carrier_option
 from ..protection import Protected
 from .encode import load_encoder, whole_output
 
@@ -36,16 +38,19 @@ _MOST_NAMES = 10
 @click.option(
     "-o", "--output", metavar="OUT", default="-", help="Default: standard output."
 )
-def command(definition: str, count: int, seed: int, output: str) -> None:
+@carrier_option
+def command(
+    definition: str, count: int, seed: int, output: str, carrier: str | None
+) -> None:
     """Make valid test data for a binary definition.
 
     DEFINITION is a structure document. The data parses without a drop.
     """
     if definition.endswith(".py"):
         raise click.UsageError("give the structure document, not a generated module")
-    document, module = load_encoder(definition, "sample")
-    plan = cast(Plan, check(document, Options(encoder=True)).plan)
-    sampler = Sampler(plan, module, seed)
+    document, module = load_encoder(definition, "sample", carrier)
+    plan = cast(Plan, check(document, Options(encoder=True, carrier=carrier)).plan)
+    sampler = Sampler(without_carrier(plan), module, seed)
     with whole_output(output, Protected([definition])) as file:
         file.writelines(sampler.chunks(count))
         if not (written := sampler.counts.total()):

@@ -20,7 +20,7 @@ from ..kernels import (
     store_word,
     trailing_zeros,
 )
-from .found import Places
+from .found import Places, number_array
 from .nesting import null_unless
 from .numbers import numbers_of
 from .reading import last_at_most
@@ -80,6 +80,21 @@ def ipv6_array(places: Places) -> pa.Array:
     offsets, values = text_buffers(len(places.at), 39 * len(places.at))
     _spell_ipv6(places.data, places.at, places.offset, offsets, values)
     return string_array(offsets, values)
+
+
+def ip_array(places: Places) -> pa.Array:
+    """Of addresses of 4 bytes and of 16."""
+    data, count = places.data, len(places.at)
+    is_long = np.equal(places.size, 16)
+    if is_long.all():
+        return ipv6_array(places)
+    words = np.ndarray(len(data) - 3, ">u4", data, strides=1)
+    numbers = words[places.at + places.offset].astype(np.uint32)
+    short = ipv4_array(number_array(numbers, pa.uint32()))
+    if not is_long.any():
+        return short
+    rows = number_array(np.arange(count) + count * is_long, pa.int64())
+    return pa.concat_arrays([short, ipv6_array(places)]).take(rows)
 
 
 def _longest_zero_runs() -> Vector:

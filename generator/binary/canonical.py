@@ -153,6 +153,15 @@ def _action(it: model.Action) -> Node:
             return node("SetVariable", variable=_variable(variable), value=value)
         case model.Store(variable=variable, source=source):
             return node("Store", variable=_variable(variable), source=_operand(source))
+        case model.Update():
+            return node(
+                "Update",
+                variable=_variable(it.variable),
+                value=_condition(it.value),
+                index=unless(None, it.index and _condition(it.index)),
+            )
+        case model.Discard():
+            return node("Discard", reason=it.reason, search=unless(False, it.search))
         case model.Submit():
             return node("Submit")
         case model.Expect():

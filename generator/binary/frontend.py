@@ -8,6 +8,7 @@ from ..document import Element, read_document
 from ..frontend import read_attributes, read_inputs
 from ..options import Options
 from ..vocabulary import conform
+from .carrier.pcap import CarriedPlan, read_carrier
 from .lints.warnings import lint
 from .lower.procedures import lower
 from .plan.records import Plan, make_plan, submitting_all
@@ -19,7 +20,11 @@ VOCABULARY = STRUCTURES
 
 
 def plan(root: Element, options: Options, report: Report) -> Plan | None:
-    reader = DefinitionReader(root, report)
+    at = Location("--schema", 0, options.schema or "")
+    schema = read_attributes(options.schema, at, report) if options.schema else None
+    mapping = _mapping(options, schema, at, report)
+    carrier = read_carrier(options.carrier, root, mapping, report)
+    reader = DefinitionReader(carrier.declared_in(root) if carrier else root, report)
     definition = reader.read()
     if options.all_structures:
         definition = submitting_all(definition)
@@ -28,15 +33,15 @@ def plan(root: Element, options: Options, report: Report) -> Plan | None:
         help = "give the fields, or `<structures>`, an `encoding`"
         report.error("not-applicable", message, Location("--encoding"), help)
     inputs = read_inputs(options, report)
-    at = Location("--schema", 0, options.schema or "")
-    schema = read_attributes(options.schema, at, report) if options.schema else None
     output = None
-    if mapping := _mapping(options, schema, at, report):
+    if mapping:
         mapper = MappingReader(definition, reader.scopes, reader.variables, report)
         output = mapper.read(mapping, schema, inputs)
     if report.errors:
         return None
     planned = make_plan(definition, output, inputs, all_classes=options.encoder)
+    if carrier:
+        return carrier.plan_around(planned, output, report)
     lint(planned, report)
     return planned
 
@@ -67,7 +72,8 @@ def render_rows(plan: Plan, options: Options) -> str:
         return render_module(program)
     from .emit.encoder.module import render_encoder
 
-    return f"{render_module(program)}\n\n{render_encoder(program)}"
+    own = lower(plan.carried) if isinstance(plan, CarriedPlan) else program
+    return f"{render_module(program)}\n\n{render_encoder(own)}"
 
 
 def render_arrow(plan: Plan, options: Options) -> str:

@@ -247,6 +247,32 @@ class Store(Placed):
 
 
 @dataclass(frozen=True)
+class Update(Placed):
+    """A variable, or the entry `index` of a table, becomes a computed value."""
+
+    variable: Variable
+    value: Formula
+    index: Formula | None = None
+
+    @property
+    def known(self) -> Expression | None:
+        """Unless this holds, the record has a bad value."""
+        return every(self.value.known, self.index.known if self.index else None)
+
+    @property
+    def expressions(self) -> list[Expression]:
+        index = self.index.value if self.index else None
+        return [it for it in (self.known, self.value.value, index) if it]
+
+
+@dataclass(frozen=True)
+class Discard(Placed):
+    reason: str
+    message: str
+    search: bool = False  # the drop goes on as far as the next good records
+
+
+@dataclass(frozen=True)
 class Submit:
     pass
 
@@ -259,7 +285,7 @@ class Expect(Placed):
     detects: bool = False  # `structure` names a stream
 
 
-Action = SetVariable | Store | Submit | Expect
+Action = SetVariable | Store | Update | Discard | Submit | Expect
 
 
 @dataclass(frozen=True)
@@ -329,6 +355,14 @@ class Structure(Placed):
     @property
     def submits(self) -> int:
         return self.actions.count(Submit())
+
+    @property
+    def updates(self) -> list[Update]:
+        return [it for it in self.actions if isinstance(it, Update)]
+
+    @property
+    def discard(self) -> Discard | None:
+        return next((it for it in self.actions if isinstance(it, Discard)), None)
 
     @property
     def expect(self) -> Expect | None:

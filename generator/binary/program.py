@@ -11,7 +11,7 @@ from typing import Literal
 
 from ...runtime.binary.rules import Fault
 from ..names import identifier
-from .expressions import Cell, Constant, Expression, FieldRef, Local, Variable
+from .expressions import Cell, Constant, Expression, Local, Variable
 from .fields.endings import Measurable
 from .plan.dispatch import Tag
 from .plan.layout import Derived, Loop, Run, Slot, Validity, When
@@ -47,6 +47,7 @@ Reason = Literal[
     "FULL",
     "LONG",
     "INSIDE",
+    "DISCARD",
 ]
 
 
@@ -153,7 +154,8 @@ class Maybe:
 @dataclass(frozen=True)
 class Keep:
     variable: Variable
-    value: FieldRef | Constant
+    value: Expression
+    index: Expression | None = None  # of a table's entry
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ from ..options import Options
 
 _KEYS = {
     **dict.fromkeys(
-        ("definition", "output", "mapping", "schema", "input", "encoding"), str
+        ("definition", "output", "mapping", "schema", "input", "encoding", "carrier"),
+        str,
     ),
     **dict.fromkeys(("arrow", "encoder", "serializer", "all-structures"), bool),
 }

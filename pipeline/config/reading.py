@@ -163,7 +163,9 @@ def _csv_attributes(section: Section) -> tuple[tuple[str, str], ...]:
 
 def _reader(section: Section, number: int) -> Reader:
     section.require_one("definition", "columns", "asn1", "function")
-    section.only_with(("definition",), "mapping", "schema", "damaged_end", "suspects")
+    section.only_with(
+        ("definition",), "mapping", "schema", "carrier", "damaged_end", "suspects"
+    )
     section.only_with(("definition", "columns"), "encoding")
     section.only_with(("asn1",), "type", "padding", "timezone")
     section.only_with(("type",), "asn1")
@@ -177,6 +179,7 @@ def _reader(section: Section, number: int) -> Reader:
         else section.resolve(definition),
         mapping=section.path("mapping"),
         schema=section.text("schema"),
+        carrier=section.text("carrier"),
         columns=section.columns("columns"),
         csv=_csv_attributes(section),
         encoding=section.text("encoding"),

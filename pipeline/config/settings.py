@@ -45,6 +45,7 @@ class Reader:
     definition: Path | str | None  # a string names a built-in format
     mapping: Path | None
     schema: str | None
+    carrier: str | None
     columns: Columns
     csv: tuple[tuple[str, str], ...]  # attributes of the CSV definition
     encoding: str | None

@@ -39,6 +39,7 @@ def reader_parser(reader: Reader) -> ParserFiles | None:
         input="rstring filename",
         arrow=True,
         encoding=reader.encoding,
+        carrier=reader.carrier,
     )
     return parser_files(reader.definition, options)
 

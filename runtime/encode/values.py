@@ -176,6 +176,10 @@ def ipv4_number(value: Any) -> int:
         raise Misfit("is not the text of an IPv4 address") from None
 
 
+def write_ipv4(value: Any) -> bytes:
+    return ipv4_number(value).to_bytes(4, "big")
+
+
 def write_ipv6(value: Any) -> bytes:
     try:
         return inet_pton(AF_INET6, value)

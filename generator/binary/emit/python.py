@@ -39,6 +39,7 @@ from ..fields.digits import BAD_IN_ROWS
 from ..fields.storage import Storage
 from ..libraries import STRUCT, runtime
 from ..plan.layout import Loop, Slot, anchor_name
+from ..program import Keep
 from .operators import Spell, atom, enclosed, operation
 
 Read = Operand | Fact | Item | Local | Search  # what each emitter reads in its own way
@@ -139,3 +140,10 @@ def text_function(type: types.Type) -> str:
     """What spells a number that a mapping wants as text."""
     is_float32 = types.required(type) == types.Float(32)
     return runtime("binary.digits").float32_text if is_float32 else "str"
+
+
+def kept(it: Keep, cell: str, text: Callable[[Expression], str]) -> str:
+    """What a variable's cell becomes."""
+    if it.index is None:
+        return text(it.value)
+    return f"{runtime('binary.actions').with_entry}({cell}, {text(it.index)}, {text(it.value)})"

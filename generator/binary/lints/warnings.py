@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from ...diagnostics import Report
 from ..expressions import Formula, parts
 from ..fields.storage import Value
-from ..model import Compare, Condition, Logic, SetVariable, Store, Variable, operands
+from ..model import (
+    Compare,
+    Condition,
+    Logic,
+    SetVariable,
+    Store,
+    Update,
+    Variable,
+    operands,
+)
 from ..plan.evidence import condition_pins
 from ..plan.layout import When, walk_steps
 from ..plan.records import Plan, Record
@@ -16,9 +25,10 @@ from ..read.mapping import FromVariable
 from .boxes import Context, Covers, Space, TooHard, can_be, meet, pinned
 
 
-def lint(plan: Plan, report: Report) -> None:
+def lint(plan: Plan, report: Report, varying: Collection[str] = ()) -> None:
+    """The variables in `varying` are set by a carrier."""
     conditions = list(_conditions(plan))
-    settings = _settings(plan)
+    settings = {**_settings(plan), **dict.fromkeys(varying)}
     _check_variables(plan, [condition for condition, _ in conditions], settings, report)
     # A variable that is never set has its own warning.
     known = {name: it for name, it in settings.items() if it and len(it) > 1}
@@ -62,7 +72,7 @@ def _settings(plan: Plan) -> dict[str, list[Value] | None]:
     values = {it.name: [it.initial] for it in plan.definition.variables}
     for structure in plan.definition.occurring:
         for action in structure.actions:
-            if isinstance(action, Store):
+            if isinstance(action, Store | Update):
                 values[action.variable.name] = None
             elif isinstance(action, SetVariable):
                 (values[action.variable.name] or []).append(action.value)

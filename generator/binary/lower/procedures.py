@@ -154,6 +154,7 @@ class _Lowering:
         slots = self._record.layout.slots.values()
         yield from (self._checksum(it) for it in slots if it.field.checksum)
         yield from self._walk.value_checks()
+        yield from self._update_checks()
         if length := self._structure.length:
             yield self._tail(length)
         if (
@@ -165,6 +166,18 @@ class _Lowering:
             yield from self._hold(item_size)
         for cells in self._plan.blocks:
             yield from self._block_checks(cells)
+        if it := self._structure.discard:
+            fault = self._faults.number(it.reason, it.message)
+            yield Stop("DISCARD", None if it.search else self._walk.size, fault)
+
+    def _update_checks(self) -> Iterator[Step]:
+        tested: set[Expression] = set()
+        for it in self._structure.updates:
+            if it.known and it.known not in tested:
+                tested.add(it.known)
+                message = f"has a bad value for the variable `{it.variable.name}`"
+                fault = self._faults.number("bad-value", message)
+                yield Branch(Not(it.known), [Stop("FAULT", self._walk.size, fault)])
 
     def _announced_count(self) -> Iterator[Step]:
         expect = self._structure.expect
@@ -265,6 +278,10 @@ class _Lowering:
                 return [Keep(action.variable, action.source)]
             case model.SetVariable():
                 return [Keep(action.variable, Constant(action.value))]
+            case model.Update(variable, value, index):
+                return [Keep(variable, value.value, index.value if index else None)]
+            case model.Discard():
+                return []
             case model.Expect():
                 cell = self._plan.announced_cell or 0
                 kind = kind_of(self._plan.by_name[action.structure])

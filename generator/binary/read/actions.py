@@ -14,6 +14,7 @@ from ..model import Action, Expect, Length, SetVariable, Store, Submit, Variable
 from .codec import MAX_RECORD
 from .extents import read_limits
 from .scope import Scope, look_up, require_comparable
+from .updates import check_order, check_target, read_discard, read_update
 
 MAX_ANNOUNCED = (1 << 32) - 1
 
@@ -28,7 +29,8 @@ def read_actions(
     for child in element.children:
         with reporting(report, child.location):
             if child.tag != "skip":
-                actions.append(_read_action(child, scope))
+                check_order(actions, action := _read_action(child, scope))
+                actions.append(action)
     return tuple(actions)
 
 
@@ -46,10 +48,15 @@ def _read_action(element: Element, scope: Scope) -> Action:
                 return Expect(element.get(how), count, hold, detects, location=at)
         message = "`<expect>` needs either the attribute `structure` or `records`"
         raise Problem("missing-attribute", message)
+    if element.tag == "drop":
+        return read_discard(element)
     variable = scope.variable(element.get("as"))
+    check_target(element, variable)
     if element.tag == "set":
         value = read_variable_value(element.get("value"), variable.name, variable.codec)
         return SetVariable(variable, value, location=at)
+    if "value" in element.attributes:
+        return read_update(element, variable, scope)
     source = scope.field(element.get("field"))
     require_comparable(source, variable)
     if source.codec.nullable or not _holds(variable, source.codec):

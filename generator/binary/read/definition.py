@@ -17,6 +17,7 @@ from .containers import ancestry, as_filler, in_streams, streams_named, with_str
 from .endings import check_varint_length, is_fixed_but_for_length
 from .fields import FieldReader
 from .scope import Scope, look_up, members
+from .updates import read_table
 from .vocabulary import DEFAULTS
 
 MAX_STRUCTURES = 4096
@@ -125,6 +126,8 @@ class DefinitionReader:
 
     def _variable(self, element: Element) -> model.Variable | None:
         with reporting(self._report, element.location):
+            if "count" in element.attributes:
+                return read_table(element)
             name, codec = (
                 element.get("name"),
                 read_variable_codec(element, self._settings),
@@ -322,6 +325,8 @@ class DefinitionReader:
         lenders = {name for it in self._elements.values() for name in _lenders(it)}
         read = [it for it in structures.values() if it]
         bodies = {it.body.records for it in read if it.body}
+        if "carrier" in self._root.attributes:
+            bodies.add("")
         announced = set()
         for expect in (it.expect for it in read if it.expect):
             if expect.detects:

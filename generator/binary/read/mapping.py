@@ -13,7 +13,7 @@ from ..fields.storage import Value
 from ..literals import Problem, reporting
 from ..model import Definition, Variable
 from .codec import read_variable_codec
-from .scope import Scope, look_up, select
+from .scope import Scope, look_up, refuse_tables, select
 
 _UINT64 = types.Integer(64, False)
 
@@ -199,6 +199,7 @@ class MappingReader:
             self._mapped.update(names)
         if forms == ["variable"]:
             variable = look_up(self._variables, rule.get("variable"), "variable")
+            refuse_tables(variable)
             return dict.fromkeys(names, FromVariable(variable))
         if forms == ["constant"]:
             codec, text = read_variable_codec(rule, {}), rule.get("constant")

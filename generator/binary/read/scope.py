@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ...diagnostics import suggest
+from ..expressions import Conditional, Expression
 from ..fields.codec import Codec
 from ..fields.meanings import Enumerated
+from ..fields.tables import Table
 from ..literals import Problem
 from ..model import Field, FieldRef, Nested, Operand, Variable
 
@@ -135,3 +137,12 @@ def require_comparable(one: Operand, other: Operand) -> None:
         first, second = (f"`{it.name}` ({it.codec.type.spl})" for it in (one, other))
         help = "they need the same kind of type, and the same encoding, scale, unit and epoch"
         raise Problem("type-mismatch", f"{first} does not go with {second}", help)
+
+
+def refuse_tables(value: Expression) -> None:
+    if isinstance(value, Conditional):
+        refuse_tables(value.then)
+        refuse_tables(value.otherwise)
+    elif isinstance(value, Variable) and isinstance(value.codec.storage, Table):
+        message = f"`{value.name}` is a table, so only its entries are values"
+        raise Problem("not-applicable", message, f"write `{value.name}[0]`")

@@ -172,7 +172,23 @@ _ACTION = Rule(
         "store": Rule(
             "Store",
             "Copies a field to a variable.",
-            {"field": _needed("The field."), **_TARGET},
+            {
+                "field": Attribute("The field."),
+                "value": Attribute("Ours. In place of a field: an expression."),
+                "index": Attribute("Ours. An expression: the entry of a table."),
+                **_TARGET,
+            },
+        ),
+        "drop": Rule(
+            "Drop",
+            "Ours. Reports the record as a drop.",
+            {
+                "reason": _needed("A short word, such as test-record."),
+                "message": _needed("What the report says."),
+                "search": Attribute(
+                    "The drop goes on as far as the next good records.", choices=BOOLEAN
+                ),
+            },
         ),
         "submit": Rule("Submit", "Emits a record."),
         "skip": Rule(
@@ -292,6 +308,9 @@ STRUCTURES = Rule(
     "A structure document: how a byte stream is cut into records.",
     {
         **DEFAULTS,
+        "carrier": Attribute(
+            "Ours. pcap: the records are in the UDP payloads of a packet capture."
+        ),
         "maxRecordSize": Attribute(
             "Ours. Longer records are damage; by default 16 MiB."
         ),
@@ -304,9 +323,10 @@ STRUCTURES = Rule(
             {
                 **_NAME,
                 "type": _needed(
-                    "boolean, int8 to uint64, float32, float64, rstring, blob or ipv4."
+                    "boolean, int8 to uint64, float32, float64, rstring, blob, ipv4 or ip."
                 ),
                 "value": _needed("The initial value."),
+                "count": Attribute("Ours. Makes a uint8 a table of so many entries."),
                 **_ENCODING,
                 **_MEANING,
             },

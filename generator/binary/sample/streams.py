@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from ..emit.encoder.fills import uses_variables
 from ..expressions import evaluate
-from ..model import SetVariable, Store, Variable, conjuncts, operands
+from ..model import SetVariable, Store, Update, Variable, conjuncts, operands
 from ..plan.records import Plan, Record
 from .formulas import variable_hints
 from .records import LONGEST_BLOCK, RecordMaker, variable_tests
@@ -41,7 +41,9 @@ class _Written(NamedTuple):
 
 def _steers(record: Record, plan: Plan) -> bool:
     ends = (name for it in plan.blocks for name in (it.block.header, it.block.trailer))
-    assigns = (isinstance(it, Store | SetVariable) for it in record.structure.actions)
+    assigns = (
+        isinstance(it, Store | SetVariable | Update) for it in record.structure.actions
+    )
     return record.name in ends or any(assigns) or not record.structure.submits
 
 

@@ -158,6 +158,9 @@ class KernelEmitter:
                 return self._items(it)
             case Maybe():
                 return self._maybe(it)
+            case Keep(variable, value, index) if index:
+                at = f"(cells[{self._plan.cell(variable)}] >> 32) + ({text(index)})"
+                return [f"heap[{at}] = {text(value)}"]
             case Keep(variable, value):
                 return [f"cells[{self._plan.cell(variable)}] = {self._word(value)}"]
             case Emit():

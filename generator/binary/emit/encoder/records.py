@@ -18,6 +18,7 @@ from ...plan.layout import Run, Slot
 from ...plan.records import BlockCells
 from ...program import Assign, Effect, Emit, Keep, Program
 from ..kinds import kind_text
+from ..python import kept
 from .detection import Detection
 from .fields import Body, Fields, Functions, describe
 from .fills import amounts, uses_variables
@@ -253,6 +254,7 @@ class RecordEncoder:
         for cells in self.plan.blocks:
             code += self._block_order(cells)
         code += self._conditions(stateful=True)
+        code += self._action_checks()
         effects = self._seam() + [
             line for it in self._effects for line in self._effect(it)
         ]
@@ -265,13 +267,26 @@ class RecordEncoder:
             *effects,
         ]
 
+    def _action_checks(self) -> Code:
+        structure = self.record.structure
+        code: Code = []
+        for it in structure.updates:
+            if it.known:
+                wrong = refuse(f"gives no value that `{it.variable.name}` can hold", "")
+                code.append(
+                    Block(f"if {self._scalars.text(negation(it.known))}", wrong)
+                )
+        if structure.discard:
+            code.append(Block("if cells is not None", refuse("would be dropped", "")))
+        return code
+
     def _effect(self, it: Effect) -> Code:
         text = self._scalars.text
         match it:
             case Assign(target, value, op):
                 return [f"{text(target)} {op}= {text(value)}"]
-            case Keep(variable, value):
-                return [f"{text(variable)} = {text(value)}"]
+            case Keep(variable):
+                return [f"{text(variable)} = {kept(it, text(variable), text)}"]
             case Emit():
                 return []
         assert_never(it)

@@ -58,6 +58,7 @@ from ..python import (
     Read,
     filled_test,
     item_start,
+    kept,
     load,
     python_text,
     strided_head,
@@ -189,14 +190,10 @@ class RowEmitter:
                 return self._items(it)
             case Maybe():
                 return self._maybe(it)
-            case Keep(variable, value):
-                names = (
-                    self._scope.variables.get(variable),
-                    f"cells[{self._plan.cell(variable)}]",
-                )
-                return [
-                    " = ".join([*dict.fromkeys(filter(None, names)), self.text(value)])
-                ]
+            case Keep(variable):
+                cell = f"cells[{self._plan.cell(variable)}]"
+                names = filter(None, (self._scope.variables.get(variable), cell))
+                return [" = ".join([*dict.fromkeys(names), kept(it, cell, self.text)])]
             case Emit():
                 return self._emit()
             case Enter():

@@ -12,7 +12,7 @@ from ...expressions import Formula
 from ...expressions.operations import NONE
 from ...literals import Problem
 from ...model import Condition, terms_of
-from ..scope import Scope
+from ..scope import Scope, refuse_tables
 from .comparisons import as_formula
 from .reader import Reader
 from .source import Source
@@ -43,4 +43,6 @@ def read_formula(element: Element, attribute: str, scope: Scope) -> Formula:
     if formula is NONE:
         with source.at(tree):
             raise Problem("type-mismatch", "`None` alone has no type")
+    with source.at(tree):
+        refuse_tables(formula.value)
     return replace(formula, text=source.text, location=element.location)

@@ -17,6 +17,7 @@ from ...expressions.formula import TRUE, every, opposite
 from ...expressions.tree import Conditional, bounds, joined
 from ...fields.addresses import Dotted
 from ...fields.codec import Codec
+from ...fields.ip import Ip
 from ...fields.meanings import Enumerated
 from ...fields.storage import Value
 from ...fields.text import Text
@@ -144,7 +145,7 @@ def _stored(it: Formula, beside: Formula, codec: Codec, must_fit: bool) -> Value
             if text not in names:
                 message = f"the enum of {what} has no `{text}`"
                 raise Problem("unknown-name", message, suggest(text, names))
-        elif not (isinstance(storage, Text) or isinstance(meaning, Dotted)):
+        elif not (isinstance(storage, Text | Ip) or isinstance(meaning, Dotted)):
             return value if beside.domain == "bytes" else None
         return codec.literal(text, what)
     if isinstance(value, bool) or beside.domain in ("bool", "bytes"):
