@@ -86,7 +86,8 @@ def _length(it: model.Length) -> Node:
 def _field(it: model.Field) -> Node:
     if isinstance(it.item, model.Nested):
         fields = [_field(field) for field in it.item.fields]
-        item = node("Nested", name=it.item.name, fields=fields)
+        length = unless(None, it.item.length and _length(it.item.length))
+        item = node("Nested", name=it.item.name, fields=fields, length=length)
     else:
         item = it.item.canonical()
     return node(

@@ -158,6 +158,7 @@ class Extent:
 class Nested:
     name: str
     fields: tuple[Field, ...]
+    length: Length | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -173,8 +174,15 @@ class Field(Placed):
     description: str = field(default="", compare=False)
     records: str = field(default="", kw_only=True)  # the stream that its bytes are
 
+    @property
+    def is_bounded(self) -> bool:
+        """Whether it is a nested structure that a size or its length ends."""
+        return isinstance(self.item, Nested) and bool(self.size or self.item.length)
+
     @cached_property
     def item_fixed(self) -> bool:
+        if self.is_bounded:
+            return False
         if isinstance(self.item, Nested):
             return all(inner.fixed for inner in self.item.fields)
         return self.size is None
@@ -182,7 +190,7 @@ class Field(Placed):
     @cached_property
     def item_min_size(self) -> int:
         if isinstance(self.item, Nested):
-            return min_size(self.item.fields)
+            return self.size.min if self.size else min_size(self.item.fields)
         if self.value:
             return 0
         return self.size.min if self.size else self.item.storage.advance

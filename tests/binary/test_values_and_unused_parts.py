@@ -129,7 +129,6 @@ def lone(type, attributes, children=""):
 
 SUBMIT = "<action><submit/></action>"
 UNUSED = {
-    nesting('<length field="n"/>'): "error: `inner` has a `<length>`, so it cannot be nested",
     nesting(attributes='align="4"'): "warning: `inner` has an `align`, which has no effect where it is nested",
     nesting(SUBMIT): "warning: `inner` only lends its fields, so its `<action>` never runs",
     structure("b", SUBMIT, U8) + structure("s", attributes='base="b"'):

@@ -26,7 +26,7 @@ from ..expressions import (
 from ..fields.endings import Measurable, Varint
 from ..model import Condition, Extent, Length, soundness
 from ..plan import layout
-from ..plan.layout import Loop, Run, Slot, When, anchor_name, walk_steps
+from ..plan.layout import Bound, Loop, Run, Slot, When, anchor_name, walk_steps
 from ..plan.records import Plan, Record
 from ..program import (
     AT,
@@ -60,6 +60,13 @@ def stop_if(left: Expression, op: str, right: Expression, stop: Stop) -> Branch:
 def amount_of(node: Slot | Loop) -> Local:
     """Its size or count."""
     return Local(f"n{node.anchor}")
+
+
+def _up_to_tail(bound: Bound, steps: Iterator[layout.Step]) -> Iterator[layout.Step]:
+    for it in steps:
+        yield it
+        if isinstance(it, Slot) and it.closes is bound:
+            return
 
 
 class Faults:
@@ -168,8 +175,13 @@ class Walk:
 
     def _steps(self, steps: Sequence[layout.Step], bounds: _Bounds) -> Iterator[Step]:
         read = self._record.read
-        for it in steps:
+        ahead = iter(steps)
+        for it in ahead:
             match it:
+                case Run(opens=Bound() as bound):
+                    yield from self._bounded(
+                        bound, [*_up_to_tail(bound, ahead)], bounds
+                    )
                 case When():
                     yield from self._optional(it, bounds)
                 case Run() if not (it.size or it in self._origins):
@@ -189,6 +201,44 @@ class Walk:
                     yield from (Load(it), *self._check(it))
                 case _:
                     assert_never(it)
+
+    def _bounded(
+        self, bound: Bound, steps: list[layout.Step], bounds: _Bounds
+    ) -> Iterator[Step]:
+        tail, name = steps.pop(), ".".join(bound.path)
+        assert isinstance(tail, Slot) and tail.extent
+        left, edge = amount_of(tail), Local(f"edge{tail.anchor}")
+        if length := bound.length:
+            source = self._record.slot(length.source, bound.path)
+            known = [it.anchor for it in steps].index(source.anchor) + 1
+            yield Assign(edge, AT)
+            yield from self._steps(steps[:known], bounds)
+            yield from self._own_length(tail, length, source, subtract(AT, edge))
+            steps = steps[known:]
+        else:
+            room = subtract(add(bounds.limit, -tail.trailing), AT)
+            yield from self._measure(tail, tail.extent, room)
+        yield from self._advance(left, bounds)
+        yield from (Assign(edge, AT), Assign(AT, left, "-"))
+        overrun = self._bad_length(f"has fields that overrun `{name}`")
+        yield from self._steps(steps, _Bounds(edge, overrun=overrun))
+        if length and not length.skip_tails:
+            unknown = self._bad_length(f"has bytes after the last field of `{name}`")
+            yield stop_if(AT, "!=", edge, unknown)
+        else:
+            yield from (Anchor(tail.anchor, False), Assign(AT, edge), Load(tail))
+
+    def _own_length(
+        self, tail: Slot, length: Length, source: Slot, walked: Expression
+    ) -> Iterator[Step]:
+        """Leaves the bytes that are still to come."""
+        size, stated = amount_of(tail), inside(length.expression, tail.path[:-1])
+        if length.counts_rest:
+            stated = add(add(stated, amount_of(source)), -1)
+        wrong = self._bad_length(f"has an impossible `{source.name}`")
+        yield Assign(size, stated)
+        yield Branch(Not(Between(size, walked, Constant(length.max))), [wrong])
+        yield Assign(size, walked, "-")
 
     def _optional(self, it: When, bounds: _Bounds) -> Iterator[Step]:
         if sound := soundness(it.condition):

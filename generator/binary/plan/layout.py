@@ -15,9 +15,11 @@ from ..expressions import Expression, Formula, inside
 from ..fields.checksums import Checksum
 from ..fields.codec import Codec
 from ..fields.integers import Int
-from ..model import Condition, Extent, Field, Nested, Structure, min_size
+from ..fields.text import Filler
+from ..model import Condition, Extent, Field, Length, Nested, Structure, min_size
 
 Path = tuple[str, ...]
+_TAIL = Field("", Codec(Filler(0)))
 
 
 @dataclass(eq=False)
@@ -32,6 +34,7 @@ class Slot:
     extent: Extent | None = None
     trailing: int = 0  # the bytes after it, for an extent that takes the rest
     origin: tuple[Run, int] | None = None  # where its structure starts, for `align`
+    closes: Bound | None = None  # it is the tail of that, and `extent` is the whole's
 
     @property
     def name(self) -> str:
@@ -128,6 +131,16 @@ class Run:
     parts: list[Slot | Loop] = field(default_factory=list)
     derived: list[Derived] = field(default_factory=list)
     rules: list[Validity] = field(default_factory=list)
+    opens: Bound | None = None  # then it has nothing else
+
+
+@dataclass(eq=False)
+class Bound:
+    """A nested structure whose size is given. Its steps lie between an empty run and its tail."""
+
+    path: Path
+    nested: Nested
+    length: Length | None = None  # if it is the structure's own
 
 
 Node = Slot | Nest | Loop | When | Derived
@@ -174,6 +187,15 @@ def lay_out(structure: Structure) -> Layout:
     steps: list[Step] = [Run(0)]
     members = builder.fields(structure.fields, (), steps)
     return Layout(steps, members, builder.nodes, builder.slots)
+
+
+def _bounds(it: Field, nested: Nested, path: Path) -> list[tuple[Bound, Path, Extent]]:
+    """The outer first. Each with a path beside the fields that its extent names."""
+    bounds = [(Bound(path, nested), path, it.size)] if it.size else []
+    if length := nested.length:
+        extent = Extent(0, length.max, length.source)
+        bounds.append((Bound(path, nested, length), (*path, ""), extent))
+    return bounds
 
 
 class _Builder:
@@ -249,7 +271,13 @@ class _Builder:
 
     def _single(self, it: Field, path: Path, trailing: int, steps: list[Step]) -> Node:
         if isinstance(it.item, Nested):
-            return Nest(path, it, self.fields(it.item.fields, path, steps))
+            bounds = _bounds(it, it.item, path)
+            steps += (Run(next(self._anchors), opens=bound) for bound, _, _ in bounds)
+            nest = Nest(path, it, self.fields(it.item.fields, path, steps))
+            for bound, named, extent in reversed(bounds):
+                place = next(self._anchors), 0, extent, trailing
+                steps.append(Slot(named, _TAIL, Codec(Filler(0)), *place, closes=bound))
+            return nest
         if it.size:
             slot = Slot(path, it, it.item, next(self._anchors), 0, it.size, trailing)
             steps.append(slot)
@@ -262,7 +290,7 @@ class _Builder:
         return slot
 
     def _run(self, steps: list[Step]) -> Run:
-        if steps and isinstance(steps[-1], Run):
+        if steps and isinstance(steps[-1], Run) and not steps[-1].opens:
             return steps[-1]
         run = Run(next(self._anchors))
         steps.append(run)

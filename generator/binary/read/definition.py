@@ -268,25 +268,17 @@ class DefinitionReader:
             read = self._structure(self._elements[name], outer)
         if read.broken or not read.structure.fields:
             raise Problem()
-        if any(field.rest or field.checksum for field in read.structure.fields):
-            message = (
-                f"`{name}` has a checksum or a `rest` field, so it cannot be nested"
-            )
+        if any(field.checksum for field in read.structure.fields):
+            message = f"`{name}` has a checksum, so it cannot be nested"
             raise Problem("not-applicable", message)
         if read.structure.body:
             message = f"`{name}` has a field with `records`, so it cannot be nested"
             raise Problem("not-applicable", message, "make it a base instead")
-        if read.structure.length:
-            message = f"`{name}` has a `<length>`, so it cannot be nested"
-            help = (
-                "remove it, and read the bytes that vary as a field with a `sizeField`"
-            )
-            raise Problem("not-applicable", message, help)
         if read.structure.fill and read.structure.fill.align:
             message = f"`{name}` has an `align`, which has no effect where it is nested"
             at, help = read.structure.location, "end it with `filler` instead"
             self._report.warning("unused-part", message, at, help)
-        return model.Nested(name, read.structure.fields)
+        return model.Nested(name, read.structure.fields, length=read.structure.length)
 
     def _check_size(self, element: Element, structure: model.Structure) -> None:
         name, size = structure.name, structure.min_size

@@ -13,6 +13,7 @@ from ..fields.storage import Storage
 from ..fields.text import Filler
 from ..literals import Problem, integer_attribute, is_integer
 from ..model import Extent, Field, Nested, Structure, min_size
+from .bounds import read_bound
 from .codec import MAX_RECORD
 from .extents import read_extent, read_limits
 from .formulas import read_test
@@ -48,6 +49,11 @@ def read_extents(
     storage = item.storage if isinstance(item, Codec) else None
     largest = storage.whole if isinstance(storage, Prefix) else most
     size = read_extent(own, "size", scope, largest) or _measured(own, storage, most)
+    if isinstance(item, Nested):
+        item, size = read_bound(own, item, size, scope, most)
+    elif "stride" in element.attributes:
+        help = "make the items a nested structure"
+        raise Problem("not-applicable", "`stride` needs a `structure`", help)
     single = Field(element.get("name"), item, size)
     if own is not element:
         count: Extent | None = _filling(element, single, scope, most)

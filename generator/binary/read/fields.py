@@ -25,6 +25,9 @@ _ON_NESTED = (
     "structure",
     "count",
     "countField",
+    "size",
+    "sizeField",
+    "stride",
     "until",
     "adjust",
     "min",
@@ -165,7 +168,7 @@ class FieldReader:
                 raise Problem(
                     "not-applicable", f"`{name}` needs a size or count that varies"
                 )
-        if size and count and not size.measured:
+        if size and count and not (size.measured or field.is_bounded):
             help = "make the items a nested structure"
             raise Problem(
                 "not-applicable",

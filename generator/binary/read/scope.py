@@ -68,7 +68,11 @@ def _members(
         if field.name:
             yield Member((*path, field.name), field, offset)
         if isinstance(field.item, Nested) and not (field.count or field.condition):
-            yield from _members(field.item.fields, (*path, field.name), offset)
+            yield from _members(
+                field.item.fields,
+                (*path, field.name),
+                None if field.is_bounded else offset,
+            )
         offset = offset + field.min_size if field.fixed and offset is not None else None
 
 

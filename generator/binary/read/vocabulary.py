@@ -138,6 +138,7 @@ _FIELD = Rule(
         "align": Attribute(
             "Ours. Filler up to a multiple of this from its structure's start."
         ),
+        "stride": Attribute("Ours. The bytes from one item of a list to the next."),
         "countField": Attribute(
             "Ours. Makes it a list; the earlier field that has the count."
         ),

@@ -20,6 +20,7 @@ from ...model import Compare, Condition, Extent, Operand
 from ...plan.layout import Loop, Nest, Node, Run, Slot, Step, When
 from ..operators import enclosed
 from ..python import targets
+from .bounds import tail_code
 from .endings import is_measured, stretched, until_checks
 from .fills import amounts, is_deferred, is_sized_first, uses_variables
 from .formulas import bound, computed_amount, demands, with_outer
@@ -130,7 +131,19 @@ class Fields:
                 body.code += self._chunk(step, body)
         body.code += self._paddings(body.steps)
 
-    def _paddings(self, steps: Sequence[Step]) -> Iterator[str]:
+    def _paddings(self, steps: Sequence[Step]) -> Iterator[str | Block]:
+        """The innermost first, since a bounded structure may set a varint before it."""
+        opened: list[int] = []
+        for index, step in enumerate(steps):
+            if isinstance(step, Run) and step.opens:
+                opened.append(index)
+            elif isinstance(step, Slot) and step.closes:
+                inner = steps[opened.pop() + 1 : index]
+                yield from self._alignments(inner)
+                yield from tail_code(self._scalars, step, inner, self.size_of)
+        yield from self._alignments(steps)
+
+    def _alignments(self, steps: Sequence[Step]) -> Iterator[str]:
         for index, step in enumerate(steps):
             if isinstance(step, Slot) and step.origin and step.extent:
                 run, offset = step.origin
@@ -236,7 +249,8 @@ class Fields:
             self._scalars.local("n", step),
         )
         assert extent
-        if extent.align:
+        closed = step.closes if isinstance(step, Slot) else None
+        if extent.align or (closed and closed.length):
             return []  # it waits until all before it is filled in
         allowed = amounts(extent)
         limits = f"{allowed.start}, {allowed.stop - 1}"
@@ -260,7 +274,7 @@ class Fields:
             )
             body.checks.append(Block(f"if {differs}", refuse(problem, dotted(step))))
         if not step.field.name:
-            return self._filler(step, extent, source, check)
+            return [] if closed else self._filler(step, extent, source, check)
         value = value or self._scalars.local("f", step)
         if isinstance(step, Slot):
             code = write(step.codec, value, chunk)

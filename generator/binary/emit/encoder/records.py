@@ -52,6 +52,7 @@ class RecordEncoder:
                 and step.field.rest
                 and not step.field.name
                 and self.record.structure.length
+                and len(step.path) == 1
             ),
             None,
         )
@@ -167,7 +168,8 @@ class RecordEncoder:
     def _round_up_text(self, body: Body, lacking: str) -> Code:
         """Pad text that takes the rest of the record to a whole unit of the length."""
         for step in body.steps:
-            if isinstance(step, Slot) and step.field.rest and step.extent:
+            is_own = isinstance(step, Slot) and len(step.path) == 1
+            if is_own and isinstance(step, Slot) and step.field.rest and step.extent:
                 wanted = f"min({self._scalars.local('n', step)} + {lacking}, {step.extent.max})"
                 if padding := self._fields.padded(step, wanted):
                     return [*padding, f"size = {self._size_before_length(body)}"]
