@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -13,7 +14,7 @@ from .process import abandon_standard_output
 
 _COMMANDS = (
     *("validate", "generate", "parse", "inspect", "diff", "encode", "sample"),
-    *("run", "status", "pause", "resume", "forget"),
+    *("import", "run", "status", "pause", "resume", "forget"),
 )
 _EXTRAS = {
     **dict.fromkeys(("numba", "numpy", "pyarrow"), "arrow"),
@@ -32,9 +33,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = import_module(
-            f".commands.{cmd_name}", __package__
-        ).command
+        name = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
+        command: click.Command = import_module(f".commands.{name}", __package__).command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -1,0 +1,73 @@
+"""`recordsmith import`"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...generator.files import write_text
+from ...generator.importers.options import ImportOptions
+from ..messages import say, show_text
+from ..protection import Protected
+
+
+@click.command("import")
+@click.argument("schema")
+@click.option(
+    "-o", "--output", metavar="OUT", default="-", help="Default: standard output."
+)
+@click.option(
+    "--root", metavar="NAME", help="The record, type or struct that the data holds."
+)
+@click.option(
+    "--records",
+    type=click.Choice(["fixed", "rdw", "bdw", "lines"]),
+    help="COBOL: how records follow each other. Default: fixed.",
+)
+@click.option(
+    "--encoding", metavar="NAME", help="COBOL: of the data's text. Default: cp037."
+)
+@click.option(
+    "--floats",
+    type=click.Choice(["ibm", "ieee"]),
+    help="COBOL: the format of COMP-1 and COMP-2. Default: ibm.",
+)
+@click.option(
+    "--when",
+    metavar="NAME=EXPRESSION",
+    multiple=True,
+    help="COBOL: when a record or a view of REDEFINES applies. Repeatable.",
+)
+@click.option(
+    "--whole", is_flag=True, help="Kaitai: the top-level type is always one record."
+)
+@click.option(
+    "--raw", is_flag=True, help="XTCE: stored values, not calibrated or enumerated."
+)
+@click.option(
+    "--framing",
+    type=click.Choice(["none", "sofh", "mdp3"]),
+    help="SBE: what is around the messages. Default: none.",
+)
+@click.option(
+    "--target", metavar="TRIPLE", help="C: a clang target. Default: this machine."
+)
+def command(schema: str, output: str, **options: Any) -> None:
+    """Turn a schema that you have into a structure document.
+
+    SCHEMA is a COBOL copybook (.cpy), a Kaitai schema (.ksy), an XTCE document or
+    an SBE schema (.xml), or a C header (.h).
+    """
+    from ...generator.importers.kinds import import_schema
+
+    Protected([schema]).claim(1 if output == "-" else Path(output))
+    given = {name: value for name, value in options.items() if value is not None}
+    imported = import_schema(Path(schema), ImportOptions(**given))
+    show_text(imported.warnings)
+    if output == "-":
+        click.echo(imported.document.encode(), nl=False)
+    else:
+        write_text(Path(output), imported.document)
+        say(f"wrote {output}")

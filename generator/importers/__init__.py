@@ -1,0 +1,1 @@
+"""From the schemas of other tools to structure documents. Importers only write XML."""
