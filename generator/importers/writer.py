@@ -67,7 +67,7 @@ def _prose(description: Value) -> str:
     return " ".join(_NOT_IN_XML.sub(" ", str(description or "")).split())
 
 
-def _quoted(value: str | int | float, at: Location) -> str:
+def _quoted(value: str | float, at: Location) -> str:
     text = str(value).lower() if isinstance(value, bool) else str(value)
     if found := _NOT_IN_XML.search(text):
         raise unsupported(f"the character U+{ord(found[0]):04X}, which XML lacks", at)
