@@ -93,7 +93,8 @@ class Record:
     @cached_property
     def read(self) -> set[Node]:
         """The nodes that anything needs, once the structure is detected."""
-        lists = (it for it in self.consulted if isinstance(it, Loop))
+        lists = {it for it in walk_steps(self.layout.steps) if isinstance(it, Loop)}
+        lists = {it for it in lists if it in self.consulted or self.has_checks(it)}
         return {*self.output, *self.steering, *lists}
 
     @cached_property

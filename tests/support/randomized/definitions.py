@@ -7,6 +7,7 @@ from xml.etree.ElementTree import indent, tostring
 from ..reference import Definition
 from ..reference.definition import Field
 from .conditions import ConditionMaker, with_values
+from .expressions import add_expressions
 from .fields import ENCODINGS, element
 from .mappings import random_mapping
 
@@ -40,7 +41,9 @@ def random_documents(seed, *, rich=False):
     """A structure document and, for odd seeds, a mapping. Framing goes round with the seed."""
     framing = ("plain", "enveloped", "mixed")[seed // 2 % 3]
     maker = _Maker(Random(seed), framing, rich)
-    document = _text(maker.document())
+    root = maker.document()
+    add_expressions(root, Random(seed), 0.25)
+    document = _text(root)
     return document, _text(
         random_mapping(maker, Definition(document))
     ) if seed % 2 else None

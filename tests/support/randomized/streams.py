@@ -1,5 +1,6 @@
 """Seeded streams of records for a definition, and damage to them."""
 
+from contextlib import suppress
 from random import Random
 
 from ..reference import values
@@ -7,7 +8,8 @@ from ..reference.blocks import Block
 from ..reference.checksums import checksum
 from ..reference.conditions import holds
 from ..reference.definition import integer, number
-from ..reference.layout import Cell, find, fixed_part
+from ..reference.expressions import Computed, Names
+from ..reference.layout import Cell, find, fixed_part, reader
 from ..reference.output import Unmapped
 from ..reference.records import State, examine
 from .fields import encode, random_raw
@@ -196,11 +198,11 @@ class _RecordWriter:
                     field.element, "adjust", 0
                 )
 
-        def read(name):
-            return cells[name].field, cells[name].stored(self.data)
-
+        read = reader(cells, self.data)
         for field in fields:
-            if not holds(field.condition, read, self.variables):
+            names = Names(((field.owner, dict(cells)),), self.data, self.variables)
+            cells[field.name] = Computed(field, names) if field.is_computed else None
+            if field.is_computed or not holds(field.condition, read, self.variables):
                 continue
             if field.records:
                 size = field.bits // 8 if field.bits else len(wishes[field.name])
@@ -210,6 +212,11 @@ class _RecordWriter:
             amount = (
                 self._amount(field.element) if field.is_rest else amounts.get(field)
             )
+            if field.amount:
+                amount = 0
+                with suppress(values.BadValue):
+                    amount = min(max(names.value(field.amount) or 0, 0), 300)
+            items = []
             for _ in range(
                 int(field.get("count"))
                 if amount is None and field.is_list
@@ -217,9 +224,9 @@ class _RecordWriter:
                 if field.is_list
                 else 1
             ):
-                cells[field.name] = self._item(
-                    field, field.bits or 8 * (amount or 0), wishes
-                )
+                items.append(self._item(field, field.bits or 8 * (amount or 0), wishes))
+            cells[field.name] = items if field.is_list else items[0]
+        return cells
 
     def _item(self, field, bits, wishes):
         if field.nested:

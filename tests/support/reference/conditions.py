@@ -3,6 +3,7 @@
 import operator
 
 from .definition import number
+from .expressions import Names
 from .values import BadValue, literal
 
 _COMPARISONS = {
@@ -21,6 +22,9 @@ def holds(condition, read, variables):
     """`read(name)` and `variables[name]` give a (Field, stored value) pair."""
     if condition is None:
         return True
+    if condition.tag == "expression":
+        names = read.names if read else Names((), b"", {})
+        return names._replace(variables=variables).holds(condition.get("text"))
     op = condition.get("op")
     if condition.tag == "logicOp":
         results = (holds(part, read, variables) for part in condition)

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 from . import edited
 from .containers import Streams
+from .spelling import condition_of, is_expression
 
 INHERITED = ("endian", "bitOrder", "encoding", "trim")
 DECIMAL_TYPES = ("bcd", "packed", "zoned", "ascii", "edited")
@@ -63,7 +64,11 @@ class Field:
         self.is_rest = "rest" in (given.get("size"), given.get("count"))
         self.is_packed = "bits" in given
         self.sized_by = given.get("sizeField") or given.get("countField")
-        self.condition = element.find("condition/*")
+        self.amount = next(
+            filter(is_expression, map(given.get, ("count", "size"))), None
+        )
+        self.is_computed = element.tag == "field" and "value" in given
+        self.condition = None if self.is_computed else condition_of(element)
         self.checksum = element.find("checksum")
         self.members = element.findall("enum")
         self.bits = self._item_bits()  # of one item; None where that varies
@@ -71,10 +76,13 @@ class Field:
             self.bits is None
             or self.is_rest
             or self.sized_by
+            or self.amount
             or self.condition is not None
         )
 
     def _item_bits(self):
+        if self.is_computed:
+            return 0
         if self.nested:
             return None if self.nested.varies else self.nested.least * 8
         if self.is_packed:
@@ -85,6 +93,8 @@ class Field:
             return _WIDTHS[self.type] * 8
         if width := re.fullmatch(r"(?:u?int|float|ibmfloat|milfloat)(\d+)", self.type):
             return int(width[1])
+        if is_expression(self.get("size")):
+            return None
         return None if self.get("size") in (None, "rest") else int(self.get("size")) * 8
 
     @property
@@ -93,9 +103,9 @@ class Field:
 
     @property
     def least_bits(self):
-        if self.condition is not None:
+        if self.condition is not None or self.is_computed:
             return 0
-        if self.is_rest or self.sized_by:
+        if self.is_rest or self.sized_by or self.amount:
             return number(self.element, "min", 0) * self.least_item_bits
         return number(self.element, "count", 1) * self.least_item_bits
 
@@ -132,6 +142,8 @@ class Structure:
             )
             for f in element.findall("field")
         ]
+        for field in self.fields[len(base.fields) if base else 0 :]:
+            field.owner = self.name
         self.at = element.get("at")
         self.body = next((field for field in self.fields if field.records), None)
         self.varies = any(field.varies for field in self.fields)
@@ -139,7 +151,7 @@ class Structure:
         self.length = base.length if base else None
         if (length := element.find("length")) is not None:
             self.length = Length(length, self, definition.largest)
-        self.condition = element.find("condition/*")
+        self.condition = condition_of(element, self.field)
         action = element.find("action")
         self.actions = [ElementTree.Element("submit")] if action is None else [*action]
         self.submits = any(action.tag == "submit" for action in self.actions)
@@ -161,9 +173,7 @@ class Definition:
         self.root = root = parse_xml(document)
         self.largest = number(root, "maxRecordSize", 16 << 20)
         self.variables = {v.get("name"): Field(v) for v in root.findall("variable")}
-        self.groups = {
-            g.get("name"): g.find("condition/*") for g in root.findall("group")
-        }
+        self.groups = {g.get("name"): condition_of(g) for g in root.findall("group")}
         self._elements = {s.get("name"): s for s in root.findall("structure")}
         self._built = {}
         self.structures = {name: self.structure(name) for name in self._elements}

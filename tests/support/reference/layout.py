@@ -7,6 +7,7 @@ from typing import NamedTuple
 from . import values
 from .conditions import holds
 from .definition import Field, number
+from .expressions import Computed, Names
 
 
 class Short(Exception):
@@ -49,11 +50,12 @@ def find(cells, path):
     return find(cells[name], inner)
 
 
-def reader(cells, data):
+def reader(cells, data, outer=()):
     def read(path):
         cell = find(cells, path)
         return cell.field, cell.stored(data)
 
+    read.names = Names((("", cells), *outer), data, {})
     return read
 
 
@@ -61,6 +63,8 @@ def value_of(node, data):
     """The value of a cell, of a list or dict of them, or of an absent field."""
     if isinstance(node, Cell):
         return values.value(node.field, node.raw(data))
+    if isinstance(node, Computed):
+        return node.shown(data)
     if isinstance(node, dict):
         return tuple(value_of(inner, data) for inner in node.values())
     return None if node is None else [value_of(item, data) for item in node]
@@ -85,18 +89,51 @@ class Walk:
         self.data, self.variables, self.largest = data, variables, largest
         self.at = 0
         self.body = None
+        self.levels = ()  # of the structures that it is in
+        self.tests = []  # each `valid`, with its names
 
     def fields(self, fields):
-        cells = {}
+        cells, outer = {}, self.levels
         for index, field in enumerate(fields):
-            node = None
-            if holds(field.condition, reader(cells, self.data), self.variables):
+            node, self.levels = None, ((field.owner, cells), *outer)
+            if field.is_computed:
+                node = Computed(field, self._names())
+            elif self._is_there(field, cells):
                 node = self._field(field, cells, fields[index + 1 :])
             if field.records:
                 self.body = node
             if field.type != "filler":
                 cells[field.name] = node
+            if field.get("valid"):
+                self.tests.append((field, self._names()))
+        self.levels = outer
         return cells
+
+    def _names(self):
+        levels = tuple((name, dict(cells)) for name, cells in self.levels)
+        return Names(levels, self.data, self.variables)
+
+    def computed(self, text):
+        """Where an expression that the layout depends on fails, the record has no size."""
+        try:
+            return self._names().value(text)
+        except values.BadValue:
+            raise BadSize from None
+
+    def _is_there(self, field, cells):
+        if field.get("when"):
+            return self.computed(field.get("when"))
+        return holds(field.condition, reader(cells, self.data), self.variables)
+
+    def is_valid(self):
+        def passes(field, names):
+            try:
+                is_absent = names.value(f"{field.name} is None")
+            except values.BadValue:
+                return False
+            return is_absent or names.holds(field.get("valid"))
+
+        return all(passes(*it) for it in self.tests)
 
     def _field(self, field, cells, later):
         if field.is_rest:
@@ -113,6 +150,9 @@ class Walk:
             except values.BadValue:
                 raise BadSize from None
             amount += number(field.element, "adjust", 0)
+        elif field.amount:
+            amount = self.computed(field.amount)
+            amount = -1 if amount is None else amount
         elif field.is_list:
             amount = int(field.get("count"))
         else:

@@ -21,7 +21,7 @@ def is_text(field):
 
 
 def _default(field, item=False):
-    if not item and field.condition is not None:
+    if not item and (field.condition is not None or field.get("when")):
         return None
     if field.is_list and not item:
         return []

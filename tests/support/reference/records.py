@@ -50,6 +50,7 @@ class Found:
     size: int | None = None  # the claimed span, if there is a believable one
     fields_size: int | None = None
     cells: dict | None = None
+    is_valid: bool = True
     body: object = None  # the cell of a container's records
 
     def stored(self, path):
@@ -148,7 +149,7 @@ def _measure(found, definition, state):
         found.size = size
     walk = Walk(found.data[: found.size], state.variables, definition.largest)
     found.cells = walk.fields(structure.fields)
-    found.body = walk.body
+    found.body, found.is_valid = walk.body, walk.is_valid()
     found.fields_size = walk.at // 8
     found.size = found.size or found.fields_size
     if (expect := structure.expect) is not None:
@@ -183,6 +184,8 @@ def _judge(found, definition, output):
         for path in checked_paths(definition, output, structure):
             value_of(find(found.cells, path), record)
     except values.BadValue:
+        return "bad-value"
+    if not found.is_valid:
         return "bad-value"
     return "unknown-tail" if found.size > found.fields_size else None
 
