@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...generator.binary.plan.layout import Loop, Slot
+from ...generator.binary.plan.layout import Derived, Loop, Slot
 from ...generator.binary.plan.records import Plan, Record
 from ...runtime.binary.rules import CHECK, HELD, NO_MATCH, TAIL, UNKNOWN
 from .data import Data, Entry, Part, View, select
@@ -83,6 +83,17 @@ class BinaryInspector:
 
     def _part(self, piece: Piece, data: bytes, origin: int, fields_end: int) -> Part:
         node, first, last = piece.node, piece.start, piece.start + piece.size
+        if isinstance(node, Derived):
+            value = piece.problem or value_words(piece.value)
+            type = f"computed as `{node.formula.text}`"
+            return Part(
+                piece.name,
+                value,
+                type,
+                origin + first,
+                origin + last,
+                bool(piece.problem),
+            )
         slot = node.item if isinstance(node, Loop) else node
         assert isinstance(slot, Slot)
         value, bad = "", False
@@ -93,6 +104,8 @@ class BinaryInspector:
                 value = value_words(field_value(slot, data[first:last]))
         except ValueError as error:
             value, bad = str(error), True
+        if piece.problem:
+            value, bad = f"{value}, which {piece.problem}", True
         if slot.field.checksum and fields_end:
             checksum, storage = slot.checksum
             covered = (

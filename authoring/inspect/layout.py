@@ -132,6 +132,7 @@ def _describe_binary(plan: Plan) -> list[str]:
     general = [
         f"variable `{it.name}`: {words.variable_words(it)}"
         for it in definition.variables
+        if not it.is_hidden
     ]
     general += [f"block {words.block_words(it)}" for it in definition.blocks]
     general += [f"sync on `{name}`" for name in definition.sync]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, assert_never
 
 from ...generator.binary.emit.rows.module import render_module
@@ -18,10 +18,11 @@ from ...generator.binary.expressions import (
     Variable,
     evaluate,
 )
+from ...generator.binary.fields.orders import Switched
 from ...generator.binary.fields.storage import Fallible
 from ...generator.binary.lower.procedures import lower
 from ...generator.binary.model import Condition
-from ...generator.binary.plan.layout import Loop, Path, Run, Slot, anchor_name
+from ...generator.binary.plan.layout import Derived, Loop, Path, Run, Slot, anchor_name
 from ...generator.binary.plan.records import Plan, Record
 from ...generator.binary.plan.uses import fact_local, list_of
 from ...generator.binary.program import (
@@ -63,10 +64,19 @@ def parser_class(plan: Plan) -> type[StructureParser[Any]]:
 class Piece:
     """Where a scalar lies in a record, or a whole list of scalars."""
 
-    node: Slot | Loop
+    node: Slot | Loop | Derived
     name: str
     start: int
     size: int
+    value: Any = None  # of a computed field
+    problem: str = ""  # that an expression finds
+
+
+def in_order(slot: Slot, cells: Sequence[Any]) -> Slot:
+    """With the byte order that the variables give it."""
+    if not isinstance(storage := slot.codec.storage, Switched):
+        return slot
+    return replace(slot, codec=replace(slot.codec, storage=storage.settled(cells)))
 
 
 def stored_value(slot: Slot, raw: bytes) -> Any:
@@ -125,8 +135,14 @@ class Walk:
             self.size = self.value(procedure.size)
             self.fields_end = self.value(procedure.fields_end)
             if self._record.structure.fixed:  # its lists are walked among the checks
-                self._steps([it for it in procedure.checks if isinstance(it, Items)])
-        self.pieces.sort(key=lambda piece: piece.start)
+                self._steps(
+                    [
+                        it
+                        for it in procedure.checks
+                        if isinstance(it, Items | Require | Compute)
+                    ]
+                )
+        self.pieces.sort(key=lambda it: (it.start, not isinstance(it.node, Derived)))
 
     def value(self, expression: Expression) -> Any:
         return evaluate(expression, self._leaf)
@@ -152,11 +168,14 @@ class Walk:
         return (
             slot.codec.is_filled(raw)
             if isinstance(it, Fact)
-            else stored_value(slot, raw)
+            else stored_value(in_order(slot, self._cells), raw)
         )
 
-    def _start(self, node: Slot | Loop) -> int:
-        return self._locals[anchor_name(node.anchor)] + node.offset
+    def _start(self, node: Slot | Loop | Derived) -> int:
+        """A run without bytes has no anchor."""
+        return (
+            self._locals.get(anchor_name(node.anchor), self._locals["at"]) + node.offset
+        )
 
     def _steps(self, steps: Sequence[Step]) -> None:
         for it in steps:
@@ -187,16 +206,11 @@ class Walk:
                         self._note_run(part)
                 case Items():
                     self._items(it)
-                case (
-                    Check()
-                    | Require()
-                    | Compute()
-                    | Verify()
-                    | Keep()
-                    | Emit()
-                    | Enter()
-                    | Tally()
-                ):
+                case Require(rule):
+                    self._require(rule.path, rule.test)
+                case Compute(node):
+                    self._compute(node)
+                case Check() | Verify() | Keep() | Emit() | Enter() | Tally():
                     pass
                 case _:
                     assert_never(it)
@@ -218,18 +232,48 @@ class Walk:
                 )
                 self._steps(it.steps)
 
+    def _require(self, path: Path, test: Expression) -> None:
+        own = (
+            n for n, it in enumerate(self.pieces) if it.node.path[: len(path)] == path
+        )
+        if not self.value(test) and (last := max(own, default=-1)) >= 0:
+            self.pieces[last] = replace(self.pieces[last], problem="fails its `valid`")
+
+    def _compute(self, node: Derived) -> None:
+        formula, value, problem = node.formula, None, ""
+        if formula.sound and not self.value(formula.sound):
+            problem = f"`{formula.text}` cannot be computed"
+        elif not formula.present or self.value(formula.present):
+            stored = self.value(formula.value)
+            value = formula.codec.meant(
+                bool(stored) if formula.domain == "bool" else stored
+            )
+        self._note(node, 0, value, problem)
+
     def _note_run(self, run: Run) -> None:
         for part in run.parts:
             if isinstance(part, Slot):
                 self._note(part, part.codec.storage.size)
 
-    def _note(self, node: Slot | Loop, size: int) -> None:
+    def _note(
+        self,
+        node: Slot | Loop | Derived,
+        size: int,
+        value: Any = None,
+        problem: str = "",
+    ) -> None:
         indexes = [
             self._indexes.get(node.path[: n + 1], -1) for n in range(len(node.path))
         ]
         if max(indexes) < MOST_ITEMS and len(self.pieces) < _MOST_PIECES:
             names = (it if n < 0 else f"{it}[{n}]" for it, n in zip(node.path, indexes))
-            self.pieces.append(Piece(node, ".".join(names), self._start(node), size))
+            if isinstance(node, Slot):
+                node = in_order(node, self._cells)
+            elif isinstance(node, Loop) and isinstance(node.item, Slot):
+                node = replace(node, item=in_order(node.item, self._cells))
+            self.pieces.append(
+                Piece(node, ".".join(names), self._start(node), size, value, problem)
+            )
 
 
 class Probe:

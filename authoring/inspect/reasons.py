@@ -20,7 +20,7 @@ from ...generator.binary.plan.records import Record
 from ...generator.diagnostics import Location
 from . import words
 from .data import Data, Reason
-from .probe import Probe, is_bad, stored_value
+from .probe import Probe, in_order, is_bad, stored_value
 
 
 class _PastTheEnd(Exception):
@@ -65,7 +65,7 @@ class _Candidate:
             value = self.cells[self.probe.plan.cell(operand)]
         else:
             slot = self.record.slot(operand)
-            value = stored_value(slot, self._raw(operand) or b"")
+            value = stored_value(in_order(slot, self.cells), self._raw(operand) or b"")
             if is_bad(slot, value):
                 return "no number"
         value = value if mask is None else value & mask

@@ -106,7 +106,7 @@ def flipped(plan: Plan, name: str | None) -> Plan:
         if isinstance(it.item, model.Nested):
             return replace(it, item=replace(it.item, fields=flip(it.item.fields)))
         storage: Any = it.item.storage
-        if not storage.byte_order or name not in (None, it.name):
+        if it.value or not storage.byte_order or name not in (None, it.name):
             return it
         return replace(
             it, item=replace(it.item, storage=replace(storage, big=not storage.big))

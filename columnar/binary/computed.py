@@ -6,9 +6,11 @@ Every integer is an int64 here. `unsigned` says that one stands for a uint64.
 from __future__ import annotations
 
 import numpy as np
+import pyarrow as pa
 
 from ..kernels import Vector, inlined, load_byte, wrapping_product, wrapping_sum
-from .found import Found, Places
+from .found import Found, Places, number_array
+from .numbers import bits_array, numbers_of
 
 IN_DATA = 1 << 31  # marks a span of the data among spans of the heap
 _SPARE_BYTES = 64  # words are loaded past a value's end
@@ -66,3 +68,16 @@ def constant_places(found: Found, field: str, value: bytes, count: int) -> Place
     data = np.frombuffer(value + bytes(_SPARE_BYTES), np.uint8)
     at, sizes = np.zeros(count, np.int32), np.full(count, len(value), np.int32)
     return Places(data, at, 0, sizes, -1, field, found.escaped)
+
+
+def either_order_array(
+    places: Places, type: pa.DataType, starts: Vector, is_big: Vector
+) -> pa.Array:
+    """`is_big` has a flag for the record at each of `starts`."""
+    word = {2: pa.int16(), 4: pa.int32(), 8: pa.int64()}[type.byte_width]
+    all_big = bool(is_big.all())
+    words = numbers_of(bits_array(places, word, 0, type.bit_width, True, all_big))
+    if not all_big and is_big.any():
+        flags = is_big[np.searchsorted(starts, places.at, "right") - 1]
+        words = np.where(flags, words.byteswap(), words)
+    return number_array(words, type)

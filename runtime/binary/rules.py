@@ -82,7 +82,7 @@ class Rules(NamedTuple):
     max_record: int
     faults: Mapping[int, Fault] = {}
     cells: tuple[Any, ...] = ()  # at first: the variables, then what framing needs
-    variable_count: int = 0
+    variable_count: int = 0  # of those that are reset where no structure matches
     variables: Callable[[list[Any]], dict[str, Any]] | None = None
     announced: int = -1  # the cell that counts such records; their kind is in the next
     doubt: int = -1  # the cell that counts suspects, where the last kind cannot tell

@@ -7,7 +7,7 @@ import pytest
 
 import recordsmith
 
-from support.binary import check
+from support.binary import check, computed, field, structure, structures, tagged
 
 SURVEY = (Path(__file__).parent / "survey.xml").read_bytes()
 GOOD = ("01 03", "32 03 4120 fe 05 02 0103 07", "02 02 01 00 00")
@@ -72,3 +72,43 @@ def test_the_encoder_refuses_what_would_not_read_back(module, changes, message):
     _, record, _ = module.read(bytes.fromhex(" ".join(GOOD)))
     with pytest.raises(module.EncodeError, match=message):
         module.Encoder().encode(record._replace(**changes))
+
+
+def setting(name, tag, value):
+    return tagged(name, tag, f'<action><set as="swapped" value="{value}"/></action>')
+
+
+ELSEWHERE = structures(
+    '<variable name="swapped" type="boolean" value="false"/>',
+    structure("head", field("unit", "uint8", 'scale="1"'), attributes='at="start"'),
+    setting("swap", 1, "true"),
+    setting("restore", 2, "false"),
+    tagged(
+        "block",
+        3,
+        field("station", "rstring", 'size="2"'),
+        field("size", "uint16"),
+        '<field name="body" size="size" records="reading"/>',
+    ),
+    structure(
+        "reading",
+        field("raw", "int16", 'count="2"'),
+        field("ratio", "float32"),
+        computed("station", "block.station"),
+        computed("level", "raw[1] * head.unit"),
+    ),
+    '<sync confirm="0"><structure name="block"/></sync>',
+    attributes='endian="little if swapped else big"',
+)
+ORDERED = "05  03 6162 0008 0001 fffe 3fc00000  01 {} 03 6300 0800 0100 0400 0000c03f"
+READINGS = [
+    ("head", Decimal("0.5")),
+    ("block", 3, "ab", 8),
+    ("reading", [1, -2], 1.5, "ab", Decimal(-1)),
+    ("block", 3, "c", 8),
+    ("reading", [1, 4], 1.5, "c", Decimal(2)),
+]
+
+
+def test_the_header_the_container_and_the_byte_order_outlast_damage(back_end):
+    check(back_end, ELSEWHERE, ORDERED.format("ee"), READINGS, [(15, 1, "no-match")])

@@ -7,7 +7,7 @@ from struct import calcsize
 from typing import assert_never
 
 from ... import types
-from ...code import constant, plus
+from ...code import bare, constant, plus
 from ...render import literal
 from ..expressions import (
     Among,
@@ -69,7 +69,7 @@ def python_text(expression: Expression, leaf: Callable[[Read], str]) -> str:
             case Fits(term):
                 return spell(Between(term, *map(Constant, bounds(term))))
             case Convert(to, term):
-                return f"{to}({spell(term)})"
+                return f"{to}({bare(spell(term))})"
             case SizeOf(term):
                 return f"len({spell(term)})"
             case ByteOf(term, index):
@@ -110,6 +110,10 @@ def filled_test(slot: Slot, base: str, data: str = "data") -> str:
 def struct_method(
     hint: str, order: str, codes: str, method: str = "unpack_from"
 ) -> str:
+    if order.startswith("{"):  # a variable decides
+        big, little = (struct_method(hint, it, codes, method) for it in "><")
+        test = order.partition(" if ")[2].partition(" else ")[0]
+        return f"({big} if {test} else {little})"
     return constant(hint, f"{STRUCT.Struct}({(order or '<') + codes!r}).{method}")
 
 

@@ -120,7 +120,8 @@ def either(test: Expression, then: Guard, otherwise: Guard) -> Guard:
 def picked(test: Guard, then: Expression, otherwise: Expression) -> Expression:
     if test is None or isinstance(test, Constant):
         return otherwise if test == FALSE else then
-    return Conditional(test, then, otherwise)
+    is_same = then == otherwise and repr(then) == repr(otherwise)  # 0.0 is not -0.0
+    return then if is_same else Conditional(test, then, otherwise)
 
 
 def within(it: Expression, low: int, high: int) -> Guard:

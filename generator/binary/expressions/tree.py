@@ -34,6 +34,8 @@ class Variable(Placed):
     name: str
     codec: Codec
     initial: Value
+    lasts: bool = field(default=False, compare=False)  # through damage; these come last
+    is_hidden: bool = field(default=False, compare=False)  # no document declares it
 
 
 @dataclass(frozen=True)
@@ -265,15 +267,18 @@ def parts(it: Expression | None) -> Iterator[Expression]:
         waiting += reversed([*children(part)])
 
 
-def _moved(it: Expression, move: Callable[[FieldRef | Fact], Expression]) -> Expression:
-    if isinstance(it, FieldRef | Fact):
-        return move(it)
+def substituted(
+    it: Expression, swap: Callable[[Expression], Expression | None]
+) -> Expression:
+    """With each outermost part replaced for which `swap` gives another."""
+    if other := swap(it):
+        return other
     changed: dict[str, Any] = {}
     for name, part in vars(it).items():
         if name == "terms":
-            changed[name] = tuple(_moved(term, move) for term in part)
+            changed[name] = tuple(substituted(term, swap) for term in part)
         elif isinstance(part, Expression):
-            changed[name] = _moved(part, move)
+            changed[name] = substituted(part, swap)
     return replace(it, **changed) if changed else it
 
 
@@ -287,11 +292,13 @@ def inside(it: Expression, path: tuple[str, ...], up: int = 0) -> Expression:
     With `up`, they are named from a structure that lies so many levels within that.
     """
 
-    def move(field: FieldRef | Fact) -> Expression:
+    def move(field: Expression) -> Expression | None:
+        if not isinstance(field, FieldRef | Fact):
+            return None
         beyond = max(0, field.up - len(path))
         return replace(field, path=full_path(field, path), up=beyond + up)
 
-    return _moved(it, move) if path or up else it
+    return substituted(it, move) if path or up else it
 
 
 def add(left: Expression, right: Expression | int) -> Expression:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from ...diagnostics import Report
 from ..expressions import Formula, parts
+from ..fields.orders import Switched
 from ..fields.storage import Value
 from ..model import (
     Compare,
@@ -92,7 +93,13 @@ def _check_variables(
     for record in plan.records:
         used += [it.variable for it in record.sources if isinstance(it, FromVariable)]
     read = {it.name for it in used if isinstance(it, Variable)}
-    for it in plan.definition.variables:
+    storages = (
+        it.codec.storage
+        for record in plan.records
+        for it in record.layout.slots.values()
+    )
+    read |= {it.by.variable for it in storages if isinstance(it, Switched)}
+    for it in (it for it in plan.definition.variables if not it.is_hidden):
         if it.name not in read:
             help = "remove it, unless a mapping or `metrics.variables` is to read it"
             message = f"the variable `{it.name}` is never read"

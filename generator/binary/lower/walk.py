@@ -395,13 +395,13 @@ class Walk:
                 yield self._strided(part, Constant(part.extent.min))
             else:
                 yield from self._check(part)
+        for node in filter(self._record.output.__contains__, run.derived):
+            problem = f"`{node.name}` cannot be computed"
+            yield Compute(node, self._if_bad(problem) if node.formula.sound else None)
         for rule in run.rules:
             yield Require(
                 rule, self._if_bad(f"`{'.'.join(rule.path)}` fails its `valid`")
             )
-        for node in filter(self._record.output.__contains__, run.derived):
-            problem = f"`{node.name}` cannot be computed"
-            yield Compute(node, self._if_bad(problem) if node.formula.sound else None)
 
     def _check(self, slot: Slot) -> Iterator[Step]:
         if slot in self._record.checked:

@@ -104,6 +104,8 @@ class Derived:
     field: Field
     formula: Formula  # its fields are named from the record's top
     number: int  # which no anchor has
+    anchor: int  # with `offset`, where it stands among the fields
+    offset: int
 
     @property
     def name(self) -> str:
@@ -241,8 +243,9 @@ class _Builder:
     def _tested(self, it: Field, path: Path, trailing: int, steps: list[Step]) -> Node:
         node: Node
         if it.value:
-            node = Derived(path, it, it.value.inside(path[:-1]), next(self._anchors))
-            self._run(steps).derived.append(node)
+            run, formula = self._run(steps), it.value.inside(path[:-1])
+            node = Derived(path, it, formula, next(self._anchors), run.anchor, run.size)
+            run.derived.append(node)
         else:
             node = self._repeated(it, path, trailing, steps)
         if it.valid:

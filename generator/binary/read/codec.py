@@ -32,7 +32,9 @@ def is_big(text: str) -> bool:
     match = re.fullmatch("(little|big)([-_]?endian)?", text.strip().lower())
     if not match:
         raise Problem(
-            "bad-value", f"`{text}` is no byte order", "use `little` or `big`"
+            "bad-value",
+            f"`{text}` is no byte order",
+            "use `little`, `big`, or `big if VARIABLE else little`",
         )
     return match[1] == "big"
 

@@ -11,9 +11,10 @@ from ..expressions import Formula
 from ..expressions import operations as operate
 from ..expressions.formula import FALSE, every, opposite, within
 from ..fields.codec import Codec
-from ..fields.floats import FloatBits
+from ..fields.floats import Float, FloatBits
 from ..fields.integers import Bits, Bool, Int, Integral
 from ..fields.meanings import Scaled
+from ..fields.orders import Switched
 from ..fields.storage import Storage
 from ..fields.text import Blob, Text
 from ..literals import Problem
@@ -64,7 +65,7 @@ def _as_declared(it: Formula, element: Element) -> Formula:
         raise Problem("unknown-type", message, suggest(name, _TYPES, 20))
     if "epoch" in element.attributes and "unit" not in element.attributes:
         raise Problem("not-applicable", "`epoch` needs `unit`")
-    storage, meaning = _widened(it.codec.storage), it.codec.meaning
+    storage, meaning = widened(it.codec.storage), it.codec.meaning
     if name:
         declared = read_variable_codec(
             replace(element, attributes={"type": name}, children=()), {}
@@ -93,12 +94,16 @@ def _as_declared(it: Formula, element: Element) -> Formula:
     return replace(it, codec=codec)
 
 
-def _widened(storage: Storage) -> Storage:
+def widened(storage: Storage) -> Storage:
     """Of the same type of value, but without a place in the data."""
     if storage.domain == "bool":
         return Bool(1)
     if isinstance(storage, FloatBits):
         return storage.form
+    if isinstance(storage, Switched):
+        return storage.plain_form
+    if storage.domain == "float":
+        return Float(4 if storage.type == types.Float(32) else 8)
     if isinstance(storage, Bits):
         assert isinstance(storage.type, types.Integer)
         return Int(storage.type.bits // 8, storage.signed)

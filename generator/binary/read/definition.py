@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
 from ...diagnostics import Report
 from ...document import Element
+from ...names import identifier
 from .. import model
+from ..expressions import Formula
 from ..literals import Problem, integer_attribute, reporting
 from .actions import read_actions, read_length, read_variable_value
 from .blocks import read_block
 from .codec import MAX_RECORD, is_big, read_encoding, read_variable_codec
 from .conditions import has_when, read_when
 from .containers import ancestry, as_filler, in_streams, streams_named, with_streams
+from .enclosing import Enclosing, lasting_variables
 from .endings import check_varint_length, is_fixed_but_for_length
 from .fields import FieldReader
+from .orders import ORDER, check_orders
 from .scope import Scope, look_up, members
 from .updates import read_table
 from .vocabulary import DEFAULTS
@@ -49,8 +55,10 @@ class DefinitionReader:
             self._max_record = integer_attribute(
                 root, "maxRecordSize", self._max_record, 1, MAX_RECORD
             )
+        lasting, declared = lasting_variables(root), self._named("variable")
         self.variables = {
-            n: self._variable(it) for n, it in self._named("variable").items()
+            name: self._variable(declared[name], name in lasting)
+            for name in sorted(declared, key=lasting.__contains__)
         }
         self._groups = {n: self._group(it) for n, it in self._named("group").items()}
         self._elements = self._named("structure")
@@ -58,6 +66,9 @@ class DefinitionReader:
         self._bases: dict[str, str | None] = {}
         self._streams = streams_named(root)
         self._weight = 0
+        self._unread: dict[str, None] = {}
+        self._reading: list[str] = []
+        self._enclosing, self._only_lent = Enclosing(), self._only_nested()
         self._bound: set[str] = set()  # open structures that have been nested
 
     @property
@@ -67,12 +78,9 @@ class DefinitionReader:
 
     def read(self) -> model.Definition:
         """With errors in the report, what could be read of it."""
-        nested = self._only_nested()
-        for name in self._in_dependency_order():
-            with reporting(self._report, self._elements[name].location):
-                self._read[name] = self._structure(
-                    self._elements[name], may_be_open=name in nested
-                )
+        self._unread = dict.fromkeys(self._in_dependency_order())
+        for name in list(self._unread):
+            self._take(name)
         for name in [name for name, it in self._read.items() if it and it.is_open]:
             if name not in self._bound and not self._report.errors:
                 with reporting(self._report, self._elements[name].location):
@@ -99,7 +107,40 @@ class DefinitionReader:
         definition = replace(definition, blocks=tuple(blocks), frame=frames.get(""))
         if not self._report.errors:
             definition = with_streams(definition, frames, self._report)
+        if not self._report.errors:
+            definition = self._enclosing.applied(definition, self._bases, self._report)
         return self._with_sync(definition)
+
+    def _take(self, name: str) -> None:
+        if self._unread.pop(name, True):
+            return
+        element = self._elements[name]
+        self._reading.append(name)
+        with reporting(self._report, element.location):
+            self._read[name] = self._structure(
+                element, may_be_open=name in self._only_lent
+            )
+        self._reading.pop()
+
+    def _other(
+        self, name: str, user: str
+    ) -> tuple[Scope, Callable[[Formula], Formula]] | None:
+        """A structure that an expression names is read out of turn, after its lenders."""
+        owner = next((it for it in self._elements if identifier(it) == name), None)
+        if owner is None or owner in self._only_lent:
+            return None
+        needed = [owner]
+        for it in needed:
+            needed += _lenders(self._elements[it]) & self._elements.keys() - set(needed)
+        if len(self._reading) > MAX_NESTING or not set(needed).isdisjoint(
+            self._reading
+        ):
+            raise Problem("cycle", f"`{user}` and `{owner}` need each other's fields")
+        for it in [it for it in self._unread if it in needed]:
+            self._take(it)
+        at = self._elements[user].location
+        carry = partial(self._enclosing.carried, owner=owner, user=user, at=at)
+        return look_up(self._read, owner, "structure").scope, carry
 
     def _named(self, tag: str) -> dict[str, Element]:
         found: dict[str, Element] = {}
@@ -119,12 +160,14 @@ class DefinitionReader:
         for name, value in element.attributes.items():
             with reporting(self._report, element.location):
                 if check := {"endian": is_big, "encoding": read_encoding}.get(name):
-                    check(value)
+                    check(
+                        "big" if name == "endian" and ORDER.fullmatch(value) else value
+                    )
                 if name in (*DEFAULTS, "align", "fill"):
                     kept[name] = value
         return kept
 
-    def _variable(self, element: Element) -> model.Variable | None:
+    def _variable(self, element: Element, lasts: bool) -> model.Variable | None:
         with reporting(self._report, element.location):
             if "count" in element.attributes:
                 return read_table(element)
@@ -133,7 +176,7 @@ class DefinitionReader:
                 read_variable_codec(element, self._settings),
             )
             value = read_variable_value(element.get("value"), name, codec)
-            return model.Variable(name, codec, value, location=element.location)
+            return model.Variable(name, codec, value, lasts, location=element.location)
         return None
 
     def _group(self, element: Element) -> model.Group:
@@ -204,6 +247,7 @@ class DefinitionReader:
             {},
             self.variables,
             name=element.get("name"),
+            others=self._other,
             outer=outer,
             unbound=set() if may_be_open else None,
         )
@@ -253,6 +297,7 @@ class DefinitionReader:
         if not broken:
             with reporting(self._report, element.location):
                 self._check_size(element, structure)
+                check_orders(structure)
         is_open = bool(scope.unbound)
         return _Read(structure, scope, settings, broken, depth, weight, is_open)
 

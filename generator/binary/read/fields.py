@@ -17,6 +17,7 @@ from .computed import read_computed, with_valid
 from .conditions import read_when
 from .endings import read_extents, without_list_size
 from .extents import folded
+from .orders import read_switched
 from .scope import Member, Scope, members
 from .unused import warn_of_unused
 
@@ -96,6 +97,8 @@ class FieldReader:
                 raise Problem(
                     "missing-attribute", "`<field>` needs the attribute `type`"
                 )
+            if codec := read_switched(element, self.defaults, self.scope.variables):
+                return codec
             codec = read_field_codec(element, self.defaults)
             warn_of_unused(element, codec.storage, self.report)
             return codec

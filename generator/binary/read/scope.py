@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from ...diagnostics import suggest
-from ..expressions import Conditional, Expression
+from ..expressions import Conditional, Expression, Formula
 from ..fields.codec import Codec
 from ..fields.meanings import Enumerated
 from ..fields.tables import Table
@@ -83,6 +83,10 @@ class Scope:
     leading_only: bool = False  # only fields at a fixed offset
     what: str = "field"
     name: str = ""  # of the structure
+    # Gives the scope of another structure, and what makes its formulas readable here.
+    others: (
+        Callable[[str, str], tuple[Scope, Callable[[Formula], Formula]] | None] | None
+    ) = None
     outer: Scope | None = None  # of the structure that it is nested in
     unbound: set[str] | None = None  # takes the names that an outer one may have
 

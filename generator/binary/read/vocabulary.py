@@ -18,7 +18,7 @@ _WHEN = {"when": Attribute("Ours. The condition, as an expression: tag == 0x11."
 _ENCODING = {"encoding": Attribute("Ours. Of text: utf-8, utf-16, cp037, latin-1 ...")}
 DEFAULTS = {
     "endian": Attribute(
-        "The byte order: little (default) or big.",
+        "The byte order: little (default) or big. Ours: big if VARIABLE else little.",
         aliases=("endianness", "endianess", "byteOrder"),
     ),
     "bitOrder": Attribute("Ours. Where bit fields start.", choices=("msb", "lsb")),

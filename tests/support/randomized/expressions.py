@@ -68,6 +68,25 @@ def add_expressions(root, random, chance):
         takes_rest = any("rest" in it.attrib.values() for it in fields)
         if is_record and not takes_rest and random.random() < chance:
             structure.extend(_fields(root, structure.get("name"), variables, random))
+            _switch_order(root, structure, random)
+
+
+def _switch_order(root, structure, random):
+    """Another structure sets the variable."""
+    actions = [it for it in root.findall("*/action") if it not in structure]
+    if (
+        actions
+        and root.find("variable[@name='xbig']") is None
+        and random.random() < 0.6
+    ):
+        root.insert(0, element("variable", name="xbig", type="boolean", value="false"))
+        random.choice(actions).append(element("set", value="true", **{"as": "xbig"}))
+        for name in ("xf", "xp"):
+            field = structure.find(f"field[@name='{name}']")
+            field.set(
+                "endian",
+                random.choice(("big if xbig else little", "little if xbig else big")),
+            )
 
 
 def _fields(root, name, variables, random):

@@ -231,6 +231,7 @@ class _RecordWriter:
     def _item(self, field, bits, wishes):
         if field.nested:
             return self._fields(field.nested.fields, {})
+        field = field.in_order(self.variables)
         cell = Cell(field, self.at, bits)
         self.at += bits
         self.data += bytes(cell.end_byte - len(self.data))

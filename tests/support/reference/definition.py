@@ -1,6 +1,7 @@
 """A structure document as plain objects. Conditions and actions stay XML elements."""
 
 import re
+from copy import copy
 from xml.etree import ElementTree
 
 from . import edited
@@ -8,6 +9,7 @@ from .containers import Streams
 from .spelling import condition_of, is_expression
 
 INHERITED = ("endian", "bitOrder", "encoding", "trim")
+_EXPRESSIONS = ("when", "size", "count", "value", "valid", "until", "switch", "endian")
 DECIMAL_TYPES = ("bcd", "packed", "zoned", "ascii", "edited")
 _WIDTHS = {"boolean": 1, "ipv4": 4, "ipv6": 16, "mac": 6}
 
@@ -79,6 +81,17 @@ class Field:
             or self.amount
             or self.condition is not None
         )
+
+    def in_order(self, variables):
+        """With the byte order that a variable gives it. Tags and lengths take it for false."""
+        words = self.endian.split()
+        if len(words) == 1:
+            return self
+        settled = copy(self)
+        settled.endian = (
+            words[0] if variables.get(words[2], (self, False))[1] else words[4]
+        )
+        return settled
 
     def _item_bits(self):
         if self.is_computed:
@@ -173,6 +186,13 @@ class Definition:
         self.root = root = parse_xml(document)
         self.largest = number(root, "maxRecordSize", 16 << 20)
         self.variables = {v.get("name"): Field(v) for v in root.findall("variable")}
+        texts = " ".join(it.get(key, "") for it in root.iter() for key in _EXPRESSIONS)
+        self.named = set(re.findall(r"(\w+)\.", texts))  # whose fields others may read
+        self.lasting = set(re.findall(r"if (\w+) else (?:big|little)", texts))
+        for name in self.variables:
+            sets = f"action/*[@as='{name}']"
+            if {s.get("at") for s in root if s.find(sets) is not None} == {"start"}:
+                self.lasting.add(name)
         self.groups = {g.get("name"): condition_of(g) for g in root.findall("group")}
         self._elements = {s.get("name"): s for s in root.findall("structure")}
         self._built = {}

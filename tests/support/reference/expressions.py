@@ -6,6 +6,7 @@ Between 2^63 and 2^64 the manual leaves room, and this takes every such result f
 import ast
 import operator
 import re
+from contextlib import suppress
 from decimal import Context, Decimal
 from typing import NamedTuple
 
@@ -100,6 +101,17 @@ class Computed(NamedTuple):
         return found if isinstance(found, str) else values.shown(field, found)
 
 
+def known(node, data):
+    """A record's single values, for the records inside it or after it."""
+    if isinstance(node, dict):
+        return {name: known(it, data) for name, it in node.items()}
+    with suppress(BadValue, AttributeError):
+        if isinstance(node, Computed):
+            return Known(None, node.result(data))
+        return None if _is_null(node, data) else Known(node.field, node.stored(data))
+    return None
+
+
 class Names(NamedTuple):
     """`levels` has a structure's name and its cells so far, the innermost first."""
 
@@ -134,7 +146,8 @@ class Names(NamedTuple):
                 owner[index] if isinstance(owner, list) else Known(None, owner[index])
             )
         variables = {name: Known(*it) for name, it in self.variables.items()}
-        named = {name: cells for name, cells in reversed(self.levels)}
+        named = {n[:-1]: it[1] for n, it in self.variables.items() if n[-1] == "."}
+        named |= dict(reversed(self.levels))
         truths = {"true": Known(None, True), "false": Known(None, False)}
         spaces = (
             *(it for _, it in self.levels),

@@ -179,7 +179,7 @@ class Walk:
     def _item(self, field, bits):
         if field.nested:
             return self.fields(field.nested.fields)
-        cell = Cell(field, self.at, bits)
+        cell = Cell(field.in_order(self.variables), self.at, bits)
         self.at += bits
         if self.at > self.largest * 8:
             raise BadSize

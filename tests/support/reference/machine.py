@@ -60,7 +60,9 @@ class Window:
             if block.lacks_trailer:
                 self._drop("missing-trailer", 0)
         variables = self.state.variables.items()
-        self.outcome.variables.append({name: values.shown(*v) for name, v in variables})
+        self.outcome.variables.append(
+            {name: values.shown(*v) for name, v in variables if v[0]}
+        )
 
     def _limit(self, data):
         self.data = data
@@ -95,7 +97,8 @@ class Window:
             if found.problem == "no-match":
                 self.state.announced = []
                 if not self.definition.is_body:
-                    self.state = State.initial(self.definition)
+                    self.state = State.initial(self.definition, self.state.variables)
+                    self.search.before = self.state.variables
                 if lost := self.search.sync_place(self.at) - self.at:
                     self._drop("no-match", lost)
             elif not self._skip_to_good_run(found):

@@ -7,6 +7,7 @@ from .blocks import summed
 from .checksums import checksum
 from .conditions import evidence, holds
 from .definition import Structure, number
+from .expressions import known
 from .layout import BadSize, Short, Walk, find, fixed_part, fixed_size, reader, value_of
 
 
@@ -16,15 +17,24 @@ class State:
     announced: list = field(default_factory=list)
 
     @classmethod
-    def initial(cls, definition):
+    def initial(cls, definition, before=()):
+        """The variables that last keep their values from `before`."""
+        kept = {n: before[n] for n in before if n in definition.lasting or n[-1] == "."}
         declared = definition.variables.items()
         return cls(
             {name: (v, values.literal(v, v.get("value"))) for name, v in declared}
+            | kept
         )
 
     def take(self, found, definition, submit=lambda: None):
         """Run a record's actions."""
         self.announced = self.announced[1:]
+        owner = found.structure
+        while owner:
+            if owner.name in definition.named:
+                record = None, known(found.cells, found.data)
+                self.variables = {**self.variables, f"{owner.name}.": record}
+            owner = owner.base
         for action in found.structure.actions:
             name = action.get("as")
             type = definition.variables.get(name)

@@ -48,6 +48,8 @@ def _looks_like(structure, data):
 
 
 class Search:
+    before = ()  # the variables where nothing matched
+
     def __init__(self, definition, output, data, offset):
         """Alignment counts from `offset` bytes before the data."""
         self.definition, self.output = definition, output
@@ -74,7 +76,9 @@ class Search:
             elif found.problem == "no-match" and (
                 after := self._after_text(previous, at)
             ):
-                state.variables = State.initial(self.definition).variables
+                state.variables = State.initial(
+                    self.definition, state.variables
+                ).variables
             yield found, after, fill
             if after is None:
                 return
@@ -95,7 +99,7 @@ class Search:
         return None
 
     def sync_place(self, start):
-        variables = State.initial(self.definition).variables
+        variables = State.initial(self.definition, self.before).variables
         for at in range(start, len(self.data)):
             needs = [
                 1 + (self.definition.confirm if evidence(s.condition, s) < 32 else 0)

@@ -11,6 +11,7 @@ from ....records import Table
 from ....render import arrow_type, literal
 from ...expressions import Constant
 from ...fields.codec import Codec, is_nan
+from ...fields.orders import Switched
 from ...fields.storage import Storage, Value
 from ...fields.text import Blob, Text
 from ...libraries import FOUND, NUMBERS, SPELLING, columnar
@@ -164,7 +165,9 @@ class ColumnEmitter:
         slots = {
             kind: it
             for kind, it in nodes.items()
-            if isinstance(it, Slot) and not it.anchor
+            if isinstance(it, Slot)
+            and not it.anchor
+            and not isinstance(it.codec.storage, Switched)
         }
         if (
             len(slots) < len(sources)
@@ -200,6 +203,7 @@ class ColumnEmitter:
         self, source: Source, record: Record, found: str, type: types.Type
     ) -> str:
         rows = _Rows(record, found, f"len({found})", anchors=((0, f"{found}.starts"),))
+        self._records = rows
         if isinstance(source, FromField):
             array = self._node(record.layout.nodes[source.path], rows)
         elif isinstance(source, FromVariable):
@@ -282,6 +286,11 @@ class ColumnEmitter:
         return f"found.places({self._field}, {at}, {places.offset}, {places.size})"
 
     def _stored(self, storage: Storage, places: _Places) -> str:
+        if isinstance(storage, Switched):
+            is_big = self._mark(self._records, f"int({storage.by.is_big})")
+            return storage.array_in(
+                self._places(places), f"{self._records.found}.starts", is_big
+            )
         if form := storage.bit_form:
             is_boolean = storage.domain == "bool"
             type = (

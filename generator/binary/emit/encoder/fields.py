@@ -17,13 +17,13 @@ from ...fields.endings import Stretchable, Terminated
 from ...fields.text import Text
 from ...libraries import FORMS, ITERTOOLS, STRUCT
 from ...model import Compare, Condition, Extent, Operand
-from ...plan.layout import Loop, Nest, Node, Run, Slot, Step, When
+from ...plan.layout import Derived, Loop, Nest, Node, Run, Slot, Step, When
 from ..operators import enclosed
 from ..python import targets
 from .bounds import tail_code
 from .endings import is_measured, stretched, until_checks
 from .fills import amounts, is_deferred, is_sized_first, uses_variables
-from .formulas import bound, computed_amount, demands, with_outer
+from .formulas import bound, computed_amount, demands, needs_stream, with_outer
 from .scalars import (
     Scalars,
     alone,
@@ -90,7 +90,9 @@ class Fields:
 
     def unpack(self, members: Sequence[Node], value: str) -> Code:
         names = [
-            "_" if it in self.fills.ignored else self._scalars.local("f", it)
+            "_"
+            if it in self.fills.ignored or isinstance(it, Derived)
+            else self._scalars.local("f", it)
             for it in members
         ]
         code: Code = [f"{targets(names) or '()'} = {value}"]
@@ -102,6 +104,7 @@ class Fields:
         return code
 
     def convert_runs(self, body: Body) -> None:
+        body.code += needs_stream(body.steps)
         runs = (step for step in body.steps if isinstance(step, Run))
         for part in (part for run in runs for part in run.parts if part.field.name):
             if isinstance(part, Loop):

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ....code import Block, Code, Library, outline, source_text
+from ....code import Block, Code, Library, bare, outline, source_text
 from ...expressions import (
     Expression,
     Fact,
@@ -21,10 +21,11 @@ from ...expressions import (
     negation,
     parts,
 )
+from ...fields.orders import Switched
 from ...fields.text import Blob, Text
 from ...libraries import FORMS
 from ...model import soundness
-from ...plan.layout import Loop, Nest, Path, Run, Slot, Step, When
+from ...plan.layout import Loop, Nest, Path, Run, Slot, Step, When, walk_steps
 from ...plan.uses import list_of
 from ..operators import atom
 from ..python import filled_test, load
@@ -87,6 +88,14 @@ def _is_stateful(it: Expression) -> bool:
     return any(isinstance(part, Variable) for part in parts(it))
 
 
+def needs_stream(steps: Sequence[Step]) -> Code:
+    slots = (it for it in walk_steps(steps) if isinstance(it, Slot))
+    if not any(isinstance(it.codec.storage, Switched) for it in slots):
+        return []
+    problem = "needs an Encoder, since a variable decides its byte order"
+    return [Block("if cells is None", f"raise {FORMS.EncodeError}({problem!r})")]
+
+
 def computed_amount(scalars: Scalars, step: Slot | Loop) -> tuple[Code, str]:
     """A size or count that must be known before the field is written, after what that needs."""
     assert step.extent and step.extent.formula
@@ -130,7 +139,5 @@ def demands(scalars: Scalars, steps: Sequence[Step]) -> Iterator[Block]:
             text, amount = atom(wanted, scalars.text), scalars.local("n", step)
             counts = isinstance(step, Loop) and not step.extent.in_bytes
             unit = "items" if counts else "bytes"
-            problem = (
-                f"{FORMS.amount_differs}({amount}, {unit!r}, {formula.text!r}, {text})"
-            )
+            problem = f"{FORMS.amount_differs}({amount}, {unit!r}, {formula.text!r}, {bare(text)})"
             yield check(wanted, f"{text} != {amount}", problem, step.path)

@@ -15,6 +15,7 @@ from ....render import literal
 from ...expressions import Expression, Fact, FieldRef, Item, Local, Variable
 from ...fields.codec import Codec
 from ...fields.integers import Bits, Int
+from ...fields.orders import Switched
 from ...fields.storage import Storage
 from ...libraries import FORMS, STRUCT
 from ...model import Condition
@@ -176,7 +177,11 @@ def packer(order: str, codes: str, hint: str = "pack") -> str:
 def packed_as(codec: Codec) -> Storage:
     """An address is packed as the one integer that it is, however the parser unpacks it."""
     it = codec.storage
-    return Int(it.size, it.signed, it.big) if isinstance(it, Int) else it
+    return (
+        Int(it.size, it.signed, it.big)
+        if isinstance(it, Int) and not isinstance(it, Switched)
+        else it
+    )
 
 
 def has_own_code(codec: Codec) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 
 from ....code import PRELUDE, Block, Code, Library, link, outline, source_text
 from ....names import identifier
@@ -45,7 +46,7 @@ class _Stopped(Exception):
 
 def render_module(program: Program) -> str:
     plan = program.plan
-    variables = plan.definition.variables
+    variables = [it for it in plan.definition.variables if not it.is_hidden]
     functions: list[str] = []
     scans = {
         scan_name(it.plan): _scan(it, functions) for it in (program, *program.inner)
@@ -64,6 +65,9 @@ def render_module(program: Program) -> str:
         variables={
             it.name: it.codec.value(f"cells[{plan.cell(it)}]") for it in variables
         },
+        fleeting=len(
+            list(takewhile(lambda it: not it.lasts, plan.definition.variables))
+        ),
         faults={constant_text(n): call_source(it) for it, n in program.faults.items()},
         required=list(map(constant_text, program.required)),
         chunk_size=_chunk_size(plan),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from ....diagnostics import suggest
@@ -75,6 +75,7 @@ class Place:
     present: Guard = None  # of the optional fields that it lies in
     index: Formula | None = None  # into the list that it lies in
     is_item: bool = False
+    carry: Callable[[Formula], Formula] | None = None  # if it lies in another record
 
     @property
     def name(self) -> str:
@@ -94,7 +95,8 @@ class Place:
             it = it.given(self.index.present)
             sound = every(self.index.sound, it.sound)
             it = replace(it, sound=sound)
-        return it.given(self.there)
+        it = it.given(self.there)
+        return self.carry(it) if self.carry else it
 
     def value(self) -> Formula:
         field = self.field
@@ -157,12 +159,18 @@ class Place:
             message = f"`{name}` is not at a fixed offset in the optional `{self.name}`"
             raise Problem("unusable-field", message)
         path = (*self.path, spelled)
-        return Place(
-            fields[at], path, self.up, self.leads and fixed, self.there, self.index
+        leads = self.leads and fixed
+        return replace(
+            self,
+            field=fields[at],
+            path=path,
+            leads=leads,
+            present=self.there,
+            is_item=False,
         )
 
     def item(self, index: Formula) -> Place:
-        if self.index or not self.field.item_fixed:
+        if self.index or self.carry or not self.field.item_fixed:
             message = (
                 "only a list whose items have one size, in no other list, has `[i]`"
             )
@@ -191,13 +199,14 @@ class Prefix:
     scope: Scope
     up: int = 0
     of_variables: bool = False
+    carry: Callable[[Formula], Formula] | None = None
 
     def member(self, name: str) -> Place | Formula:
         if self.of_variables:
             known = self.scope.variables
             return operand(look_up(known, _spelled(name, known) or name, "variable"))
         if found := _field(self.scope, name, self.up):
-            return found
+            return replace(found, carry=self.carry)
         message = f"`{self.scope.name}` has no {self.scope.what} `{name}`"
         raise Problem("unknown-name", message, suggest(name, self.scope.fields))
 
@@ -233,6 +242,8 @@ def find(scope: Scope, name: str) -> Place | Prefix | Formula:
         return operate.literal(_TRUTHS[name])
     if scopes[-1].unbound is not None:
         raise Problem()
+    if scope.others and (other := scope.others(name, scopes[-1].name)):
+        return Prefix(other[0], carry=other[1])
     known = [key for it in scopes for key in (*it.fields, *it.variables) if key]
     what = "variable" if scope.what == "group" else f"{scope.what} or variable"
     help = suggest(

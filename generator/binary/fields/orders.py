@@ -1,0 +1,101 @@
+"""Numbers whose byte order a variable decides."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ...canonical import Node, node
+from ...render import arrow_type
+from ..libraries import KERNELS, READING, columnar
+from .floats import Float
+from .integers import Int
+from .storage import BitForm, Pins, Storage
+
+
+@dataclass(frozen=True)
+class Order:
+    variable: str  # a boolean
+    cell: int
+    big_if: bool
+
+    @property
+    def is_big(self) -> str:
+        """Text for rows, kernels and the encoder alike."""
+        return f"cells[{self.cell}]" if self.big_if else f"not cells[{self.cell}]"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Switched(Storage):
+    """Comes before a type among the bases of a class. Tools use `settled`."""
+
+    by: Order
+
+    @property
+    def plain_form(self) -> Int | Float:
+        return (
+            Int(self.size, self.signed) if isinstance(self, Int) else Float(self.size)
+        )
+
+    def settled(self, cells: Sequence[Any]) -> Storage:
+        return replace(self.plain_form, big=bool(cells[self.by.cell]) == self.by.big_if)
+
+    def canonical(self) -> Node:
+        order = node("Order", variable=self.by.variable, big_if=self.by.big_if)
+        plain = self.plain_form.canonical()
+        return node(plain.word, **plain.parts, order=order)
+
+    @property
+    def byte_order(self) -> str:
+        return ""
+
+    def details(self) -> Iterator[str]:
+        yield f"{'big' if self.by.big_if else 'little'} endian if `{self.by.variable}`"
+
+    def pins(self, value: Any, mask: int | None) -> Pins:
+        return {}
+
+    @property
+    def order(self) -> str:
+        """A part of an f-string."""
+        return f"{{'>' if {self.by.is_big} else '<'}}"
+
+    @property
+    def bit_form(self) -> BitForm | None:
+        return None
+
+    @property
+    def _is_signed(self) -> bool:
+        return not isinstance(self, Int) or self.signed
+
+    def load(self, at: str) -> str:
+        form = f"{8 * self.size}, {self._is_signed}, bool({self.by.is_big})"
+        word = f"{READING.load_bits}(data, {at}, 0, {form})"
+        if isinstance(self, Int):
+            return word
+        return f"{KERNELS.as_float32 if self.size == 4 else KERNELS.as_float64}({word})"
+
+    def array_in(self, places: str, starts: str, is_big: str) -> str:
+        """`is_big` has a flag for the record at each of `starts`."""
+        arguments = f"{places}, {arrow_type(self.type)}, {starts}, {is_big}"
+        return f"{columnar('computed').either_order_array}({arguments})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SwitchedInt(Switched, Int):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class SwitchedFloat(Switched, Float):
+    pass
+
+
+def switched(storage: Storage, order: Order) -> Storage | None:
+    """None for the types that cannot be."""
+    if type(storage) is Int and storage.size in (2, 4, 8):
+        return SwitchedInt(storage.size, storage.signed, by=order)
+    if type(storage) is Float and storage.size in (4, 8):
+        return SwitchedFloat(storage.size, by=order)
+    return None
