@@ -274,7 +274,11 @@ def _misfit(record: Record, delta: int) -> str:
 def _sharing(plan: Plan, record: Record) -> list[int]:
     """The structures that inherit the same first field."""
     first = record.structure.fields[0]
-    return [it.kind for it in plan.records if it.structure.fields[0] is first]
+    return [
+        it.kind
+        for it in plan.records
+        if any(f is first for f in it.structure.fields[:1])
+    ]
 
 
 def _other_order(slot: Slot) -> str:
