@@ -13,8 +13,7 @@
     <field name="data_length" type="uint16"/>
   </structure>
 
-  <structure name="pvt" base="primary_header" size="76" description="Position, velocity and time.">
-    <condition><cmp op="equal"><field name="apid"/><value>394</value></cmp></condition>
+  <structure name="pvt" base="primary_header" size="76" when="apid == 394" description="Position, velocity and time.">
     <field name="spacecraft_id" type="uint8"/>
     <field name="flash_block" type="uint16" bits="14"/>
     <field name="year" type="uint16" bits="12"/>
@@ -53,13 +52,7 @@
     <field name="checksum" type="uint16"><checksum algorithm="sum"/></field>
   </structure>
 
-  <structure name="other" base="primary_header" description="Any other packet, checked but not decoded.">
-    <condition>
-      <logicOp op="and">
-        <cmp op="equal"><field name="version"/><value>0</value></cmp>
-        <cmp op="notEqual"><field name="apid"/><value>394</value></cmp>
-      </logicOp>
-    </condition>
+  <structure name="other" base="primary_header" when="version == 0 and apid != 394" description="Any other packet, checked but not decoded.">
     <field name="payload" type="blob" size="rest"/>
     <field name="checksum" type="uint16"><checksum algorithm="sum"/></field>
   </structure>

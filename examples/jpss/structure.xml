@@ -13,8 +13,7 @@
     <field name="data_length" type="uint16"/>
   </structure>
 
-  <structure name="geolocation" base="primary_header" size="71">
-    <condition><cmp op="equal"><field name="apid"/><value>11</value></cmp></condition>
+  <structure name="geolocation" base="primary_header" size="71" when="apid == 11">
     <field name="day" type="uint16"/>
     <field name="ms" type="uint32"/>
     <field name="us" type="uint16"/>

@@ -1,8 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <structures xmlns="http://www.ibm.com/software/data/infosphere/streams/parser"
             endian="big" description="NetFlow v5 datagrams, back to back.">
-  <structure name="header" size="24">
-    <condition><cmp op="equal"><field name="version"/><value>5</value></cmp></condition>
+  <structure name="header" size="24" when="version == 5">
     <action><submit/><expect structure="flow" countField="count" max="30"/></action>
     <field name="version" type="uint16"/>
     <field name="count" type="uint16"/>

@@ -1,24 +1,20 @@
 <structures xmlns="http://www.ibm.com/software/data/infosphere/streams/parser">
-  <structure name="header">
-    <condition><cmp op="equal"><field name="magic"/><value>MTR1</value></cmp></condition>
+  <structure name="header" when="magic == 'MTR1'">
     <field name="magic" type="rstring" size="4"/>
     <field name="station" type="rstring" size="8"/>
   </structure>
-  <structure name="reading">
-    <condition><cmp op="equal"><field name="tag"/><value>0x11</value></cmp></condition>
+  <structure name="reading" when="tag == 0x11">
     <field name="tag" type="uint8"/>
     <field name="meter" type="uint32"/>
     <field name="taken" type="uint32" unit="s"/>
     <field name="kwh" type="uint32" scale="3"/>
   </structure>
-  <structure name="alarm">
-    <condition><cmp op="equal"><field name="tag"/><value>0x22</value></cmp></condition>
+  <structure name="alarm" when="tag == 0x22">
     <field name="tag" type="uint8"/>
     <field name="meter" type="uint32"/>
     <field name="cause" type="uint8"><enum value="1" name="tamper"/><enum value="2" name="outage"/></field>
   </structure>
-  <structure name="trailer">
-    <condition><cmp op="equal"><field name="tag"/><value>0xEE</value></cmp></condition>
+  <structure name="trailer" when="tag == 0xEE">
     <field name="tag" type="uint8"/>
     <field name="records" type="uint16"/>
   </structure>

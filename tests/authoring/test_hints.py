@@ -169,8 +169,8 @@ def test_a_length_that_disagrees(hint, document, expected):
                 text,
             )
             for size, text in (
-                (1, "`flow` (s.xml:19) is 1 byte too short"),
-                (4, "`flow` (s.xml:19) is 2 bytes too long"),
+                (1, "`flow` (s.xml:18) is 1 byte too short"),
+                (4, "`flow` (s.xml:18) is 2 bytes too long"),
             )
         ),
     ],
