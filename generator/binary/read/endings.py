@@ -23,6 +23,9 @@ _GIVEN = ("size", "sizeField", "count", "countField")
 
 
 def fills_a_size(element: Element) -> bool:
+    """Beside a `type`, a size that is a number is an item's."""
+    if "type" in element.attributes and is_integer(element.get("size")):
+        return False
     sized = "size" in element.attributes or "sizeField" in element.attributes
     return sized and element.get("count").strip() == "rest"
 
