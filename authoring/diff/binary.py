@@ -23,6 +23,8 @@ _NAMING_STRUCTURES = (
     "terms",
     "sync",
     "frame",
+    "records",
+    "stream",
 )
 _USUAL_CONFIRM, _USUAL_MAX_RECORD = 3, 16 << 20
 
@@ -53,10 +55,10 @@ class _Side:
         }
         return Structure(node, Wording(plan, name), sources, plan.tagged)
 
-    @property
-    def skips_types(self) -> bool:
-        frame = self.structures.get(part(self.document, "frame"))
-        return bool(part(part(frame, "length"), "skip_types"))
+    def skips_types(self, stream: str) -> bool:
+        frame = self.plan.views[stream].frame if stream in self.plan.views else None
+        length = frame and frame.structure.length
+        return bool(length and length.skip_types)
 
 
 def _said_once(it: Node, most: int) -> Node:
@@ -107,13 +109,17 @@ def binary_changes(old_plan: Plan, new_plan: Plan) -> Iterator[Change]:
             yield Change(f"structure `{name}`", "is gone", "data")
     for name in after:
         what = f"is new, with {Wording(new_plan, name).size}"
-        takes = old.skips_types and part(after[name], "detected", True)
+        stream = part(after[name], "stream", "")
+        takes = old.skips_types(stream) and part(after[name], "detected", True)
         if takes:
             what += ": records that were skipped are now dropped unless they fit it"
         yield Change(f"structure `{name}`", what, data_if(takes))
     for pair in pairs:
         yield from pair.changes()
-    yield from detection_changes(old_plan, new_plan, pairs, old.skips_types)
+    for stream, view in old_plan.views.items():
+        if now := new_plan.views.get(renamed.get(stream, stream)):
+            staying = [it for it in pairs if it.streams == (now.level,) * 2]
+            yield from detection_changes(view, now, staying, old.skips_types(stream))
     yield from _variable_changes(old, new)
     yield from _block_changes(old, new, {it.new.name for it in pairs})
     yield from _document_changes(old, new)

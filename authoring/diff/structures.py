@@ -61,6 +61,8 @@ class Structure:
                 field = _Field(own, next(spots[path]), nested)
                 if path[-1]:
                     found[path] = field
+                elif part(node, "records"):
+                    found[(*scope, "<records>")] = field
                 elif not (field.is_plain and _is_only_room(item)):
                     found[(*scope, f"<filler {next(numbers)}>")] = field
                 if nested:
@@ -122,6 +124,11 @@ class Pair:
             return it
 
         return rewritten(value, rename)
+
+    @property
+    def streams(self) -> tuple[str, ...]:
+        """In which it is detected, before and after."""
+        return tuple(part(it.node, "stream", "") for it in (self.old, self.new))
 
     @property
     def keeps_condition(self) -> bool:

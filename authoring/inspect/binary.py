@@ -38,7 +38,7 @@ class BinaryInspector:
         if is_padding(structure):
             return size
         known = structure.fill and structure.fixed and not structure.length
-        return size - count * structure.min_size if known else 0
+        return size - count * structure.min_size if known and not structure.body else 0
 
     def _entry(self, event: Seen | Filled | Dropped) -> Entry:
         if isinstance(event, Dropped):
@@ -48,15 +48,23 @@ class BinaryInspector:
             name = record.name if is_padding(record.structure) else "fill"
             return Entry("padding", name, event.start, event.end, open=event.open)
         entry = Entry("record", record.name, event.start, event.end)
-        entry.parts = self._parts(record, event.start, event.end, event.cells)
-        if record is self._plan.frame:
+        whole = event.whole or event
+        parts = self._parts(record, whole.start, whole.end, event.cells)
+        entry.parts = [
+            it for it in parts if event.start <= it.start and it.end <= event.end
+        ]
+        if event.whole and not event.body:
+            entry.remark, entry.resumes = "after its records", True
+        elif record.is_frame:
             entry.remark = "of unknown type, skipped"
-        elif event.output is None:
+        elif event.output is None and not event.body:
             entry.remark = "emits nothing"
-        elif not self._plan.tagged:
+        elif event.output is not None and not self._plan.tagged:
             pairs = zip(self._plan.tables[0].type.members, event.output)
             values = (f"{member.name}={value_words(value)}" for member, value in pairs)
             entry.notes.append(f"emits {', '.join(values)}")
+        if event.body:
+            entry.remark = f"and {amount(event.body)} of records"
         return entry
 
     def _parts(
@@ -70,6 +78,11 @@ class BinaryInspector:
         for piece in walk.pieces:
             if piece.start + piece.size > len(data):
                 break
+            is_empty = not (piece.size or piece.node.field.name)
+            if is_empty and (
+                piece.node.field.records or getattr(piece.node, "closes", None)
+            ):
+                continue
             if piece.start > reached:
                 parts.append(
                     Part("...", "", "more items", start + reached, start + piece.start)
@@ -119,6 +132,7 @@ class BinaryInspector:
             skipped, narrow = slot.codec.storage.narrowed()
             first, last = first + skipped, first + skipped + narrow.size
         name = piece.name if slot.field.name else "(filler)"
+        name = "(records)" if slot.field.records else name
         type = codec_words(slot.codec) if slot.field.name else ""
         return Part(name, value, type, origin + first, origin + last, bad)
 
@@ -138,7 +152,7 @@ class BinaryInspector:
             "drop", drop.reason, event.start, event.end, drop.message, event.open
         )
         if scene and scene.status in (NO_MATCH, UNKNOWN):
-            detected = self._plan.detected
+            detected = self._candidates(scene)
             entry.reasons = [
                 rule_out(self._probe, it, self._data, scene.offset, scene.cells)
                 for it in detected[:_MOST_REASONS]
@@ -148,10 +162,18 @@ class BinaryInspector:
         if scene and scene.status not in (NO_MATCH, CHECK, TAIL):
             entry.parts = self._attempt(scene, event.end)
         entry.notes += self._notes(event)
-        if scene and self._advised < _MOST_ADVISED:
+        if scene and not scene.level and self._advised < _MOST_ADVISED:
             self._advised += 1
             entry.hints = self._adviser.hints(scene, event.end)
         return entry
+
+    def _candidates(self, scene: Scene) -> list[Record]:
+        plan = self._plan.levels[scene.level]
+        cell = plan.announced_cell or 0
+        if not (plan.announced and scene.cells[cell]):
+            return plan.detected
+        named = plan.records[scene.cells[cell + 1]]
+        return plan.views[named.name].detected if named.name in plan.views else [named]
 
     def _attempt(self, scene: Scene, end: int) -> list[Part]:
         """The fields of the structure that matched, as far as they lie in the drop."""
@@ -174,5 +196,7 @@ class BinaryInspector:
             )
         else:
             yield "no record comes before it"
-        if event.drop.reason == "no-match" and not self._plan.sync:
+        if event.drop.reason == "no-match" and scene and scene.level:
+            yield "the rest of its container's records are dropped"
+        elif event.drop.reason == "no-match" and not self._plan.sync:
             yield "the definition has no <sync>, so all the rest is dropped"

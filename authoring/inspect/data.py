@@ -93,6 +93,7 @@ class Entry:
     reasons: list[Reason] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)
+    resumes: bool = False  # a container, after its records
 
     @property
     def legend(self) -> tuple[str, str]:

@@ -60,10 +60,13 @@ def _rows(
                 size = words.amount(item.storage.width, "bit")
         if it.value:
             type = type.replace(", little endian", "").replace(", big endian", "")
-        parts = [type]
+        parts = [f"records of `{it.records}`" if it.records else type]
+        if isinstance(item, model.Nested) and item.length:
+            parts.append(f"length {words.length_words(item.length)}")
         if it.size:
             if not it.size.measured or it.size.max < most:
-                parts.append(f"size {words.extent_words(it.size, most)}")
+                what = "stride" if it.count and it.is_bounded else "size"
+                parts.append(f"{what} {words.extent_words(it.size, most)}")
         elif not it.fixed and it.item_fixed:
             each = words.amount(it.item_min_size)
             parts.append(f"{each} each" if it.count else each)
@@ -78,7 +81,7 @@ def _rows(
         place = (*anchor, bit, len(path))
         yield Row(own, it, place, shown, size, ", ".join(parts))
         if isinstance(item, model.Nested):
-            inner = (place, 0) if it.count else (anchor, offset)
+            inner = (place, 0) if it.count or it.is_bounded else (anchor, offset)
             yield from _rows(item.fields, own, *inner, most)
         anchor, offset = (
             (anchor, offset + it.min_size) if it.fixed else ((*place, -1), 0)
@@ -127,7 +130,7 @@ def describe(checked: Checked) -> list[str]:
 
 def _describe_binary(plan: Plan) -> list[str]:
     definition = plan.definition
-    shown = {*(it.name for it in definition.occurring), definition.frame}
+    shown = {*(it.name for it in definition.occurring), *definition.frames.values()}
     sections = [_structure(plan, it) for it in plan.records if it.name in shown]
     general = [
         f"variable `{it.name}`: {words.variable_words(it)}"
@@ -153,12 +156,16 @@ def _structure(plan: Plan, record: Record) -> list[str]:
         for it in structure.actions
         if record.table or it != model.Submit()
     ]
-    if record is plan.frame:
+    if record.is_frame:
         when = "no other structure matches"
         actions = ["skip" if length and length.skip_types else "drop"]
+    elif structure.place:
+        own = f", {when}" if structure.full_condition else ""
+        when = f"once, at the {structure.place}{own}"
     elif not structure.detected:
         when = "announced"
     facts = {
+        "among": structure.stream and f"the records of `{structure.stream}`",
         "when": when,
         "length": words.length_words(length),
         "then": "; ".join(actions) or "nothing",

@@ -76,7 +76,7 @@ def _exact(entries: Sequence[Entry]) -> Map:
         result.add(it.start, it.end, Counter({kind: it.end - it.start}))
         if kind == DROP:
             result.note_drop(it.start, it.end)
-        elif kind != PADDING:
+        elif kind != PADDING and not it.resumes:
             result.counts[kind] += 1
     return result
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, cast
 
 from ...generator.binary.model import Structure
+from ...generator.binary.plan.records import Record
 from ...runtime.binary.framing import FillSkipping
 from ...runtime.binary.parser import StructureParser
 from ...runtime.binary.rules import UNKNOWN, Stop
@@ -27,6 +28,10 @@ class Seen:
     cells: list[Any]  # before it
     output: Any = None
     announcer: Seen | None = None
+    whole: Seen | None = (
+        None  # of a container, which is shown before and after its body
+    )
+    body: int = 0  # the size of that
 
 
 @dataclass
@@ -51,6 +56,7 @@ class Scene:
     previous: Seen | None
     counts: list[int]
     drops: int
+    level: int = 0  # in containers, which of the plan's
 
     def proven(self, kind: int) -> bool:
         """Whether more records of this kind have passed than there were drops to follow them."""
@@ -81,6 +87,7 @@ class Tracer(FillSkipping[Any]):
     """Comes before a generated parser among the bases of a class."""
 
     probe: ClassVar[Probe]
+    _level = 0  # which only a parser of containers changes
     _lost: Drop | None = None  # a parser that cannot lose track has none
 
     def __init__(self, **options: Any) -> None:
@@ -108,8 +115,19 @@ class Tracer(FillSkipping[Any]):
             if announced and self._previous:
                 seen.announcer = self._previous.announcer or self._previous
             self._note_record(seen)
+            if record.structure.body:
+                self._open_container(seen, record)
         self._note_fill(kind, start + size, self.offset + after)
         return result
+
+    def _open_container(self, seen: Seen, record: Record) -> None:
+        """Leave a gap for its records."""
+        cell = self.probe.plan.stream_cells[self.probe.plan.inside(record).level]
+        first, last = (self.offset + it for it in self._cells[cell : cell + 2])
+        if first < last:
+            self.events[-1] = replace(seen, end=first, whole=seen, body=last - first)
+            if last < seen.end:
+                self.events.append(replace(seen, start=last, whole=seen))
 
     def _handle(self, stop: Stop) -> int:
         status, pos, kind, size = stop.reason, stop.pos, stop.kind, stop.size
@@ -117,7 +135,7 @@ class Tracer(FillSkipping[Any]):
             return super()._handle(stop)
         outer, count = self._scene, self._counts[kind]
         offset, cells = self.offset + pos, self.state
-        known = (self._previous, list(self._counts), self._drops)
+        known = (self._previous, list(self._counts), self._drops, self._level)
         self._scene = self._lost_scene = Scene(
             status, offset, kind, size, stop.fault, stop.rest, cells, *known
         )
@@ -135,8 +153,10 @@ class Tracer(FillSkipping[Any]):
     def _drop(self, drop: Drop, *, counted: bool = False) -> None:
         super()._drop(drop, counted=counted)
         scene, place = self._lost_scene if counted else self._scene, len(self.events)
-        if drop.reason == "unknown-tail" and self._previous:
-            self._previous.end = drop.offset
+        if drop.reason == "unknown-tail":
+            end = drop.offset + drop.length
+            seen = (it for it in reversed(self.events) if isinstance(it, Seen))
+            next(it for it in seen if it.end == end).end = drop.offset
             place -= isinstance(self.events[-1], Filled)
         self.events.insert(place, self._dropped_event(drop, scene))
 
@@ -155,6 +175,11 @@ class Tracer(FillSkipping[Any]):
             last.end = end
         elif end > start:
             self.events.append(Filled(kind, start, end))
+
+    def put_in_order(self) -> None:
+        """What follows a container's body is noted before its records are."""
+        if self.probe.plan.stream_cells:
+            self.events.sort(key=lambda it: it.start)
 
     def unfinished(self, offset: int) -> list[Event]:
         """The last events, if a drop or fill has gone on for too long after `offset`."""
@@ -181,9 +206,11 @@ def trace(
     traced = type("Traced", (Tracer, parser), {"probe": probe})
     tracer = cast(type[Tracer], traced).restore(mark)
     for _ in feeding(tracer, data):
+        tracer.put_in_order()
         yield from tracer.events[:-1]  # the last may still grow
         del tracer.events[:-1]
         if not view.whole and (rest := tracer.unfinished(view.offset)):
             yield from rest
             return
+    tracer.put_in_order()
     yield from tracer.events

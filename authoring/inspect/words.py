@@ -164,7 +164,8 @@ def action_words(action: model.Action) -> str:
         return f"set `{action.variable.name}` to {value}"
     if isinstance(action, model.Expect):
         count = extent_words(action.count, (1 << 32) - 1)
-        text = f"expect `{action.structure}` times {count}"
+        what = "records of " if action.detects else ""
+        text = f"expect {what}`{action.structure}` times {count}"
         return text if action.hold else f"{text}, not held"
     return "submit"
 

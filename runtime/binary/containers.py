@@ -161,7 +161,9 @@ class Ending(Bounded[Item]):
         self._parse_to_end(pos)
         self._end += self._held
         if not self._held:
-            if pos:
+            cells = self._cells
+            # A block that is still open reports it itself.
+            if pos and not any(cells[it.block] for it in self.RULES.required):
                 message = f"the trailer `{name}` is missing"
                 self._drop(self._damage(pos, pos, "missing-trailer", message))
         elif is_cut and not self.RULES.kinds[self._TRAILER].evidence:

@@ -37,7 +37,8 @@ def lint(plan: Plan, report: Report, varying: Collection[str] = ()) -> None:
     for condition, context in conditions:
         with suppress(TooHard):
             _check_condition(condition, context, space, report)
-    _check_order(plan, space, report)
+    for stream in plan.views.values():
+        _check_order(stream, space, report)
     _check_sync(plan, report)
     _check_groups(plan, report)
 

@@ -377,6 +377,12 @@ class DefinitionReader:
                 if target.place or target.name == target.stream:
                     message = f"`{target.name}` has a place of its own, so it cannot be announced"
                     raise Problem("not-applicable", message)
+        for it in read:
+            base = self._bases[it.name]
+            if base in announced and it.condition:
+                message = f"`{it.name}` is not detected among the announced `{base}`"
+                help = f'for that, write records="{base}" on the `<expect>`'
+                self._report.warning("shadowed-structure", message, it.location, help)
         announced |= {it.name for it in read if it.place}
         settled = []
         for it in read:

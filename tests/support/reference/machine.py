@@ -54,7 +54,7 @@ class Window:
             self._trailer(last, data)
         else:
             self._records()
-            if last and data:
+            if last and data and not any(it.lacks_trailer for it in self.blocks):
                 self._drop("missing-trailer", 0)
         for block in self.blocks:
             if block.lacks_trailer:
