@@ -9,11 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...generator.binary.carrier.pcap import CarriedPlan, without_carrier
 from ...generator.binary.plan.records import Plan
 from ...generator.canonical import Node
 from ...generator.compiler import Checked
 from .binary import binary_changes
-from .changes import Change, data_if
+from .changes import Change, data_if, was
 from .nodes import Difference, differences, part
 from .schemas import schema_changes
 
@@ -22,10 +23,19 @@ def compare(old: Checked, new: Checked) -> list[Change]:
     if old.kind != new.kind:
         changes = [Change("document", f"<{old.kind}> -> <{new.kind}>", "data")]
     elif isinstance(old.plan, Plan) and isinstance(new.plan, Plan):
-        changes = list(binary_changes(old.plan, new.plan))
+        changes = [*_carrier_changes(old.plan, new.plan)]
+        changes += binary_changes(without_carrier(old.plan), without_carrier(new.plan))
     else:
         changes = list(_plain_changes(old.plan.meaning, new.plan.meaning))
     return [*changes, *schema_changes(old, new)]
+
+
+def _carrier_changes(old: Plan, new: Plan) -> Iterator[Change]:
+    before, after = (
+        it.traffic.text if isinstance(it, CarriedPlan) else "" for it in (old, new)
+    )
+    if before != after:
+        yield Change("document", was("carrier", before, after), "data")
 
 
 def _plain_changes(old: Node, new: Node) -> Iterator[Change]:

@@ -72,8 +72,11 @@ def render_rows(plan: Plan, options: Options) -> str:
         return render_module(program)
     from .emit.encoder.module import render_encoder
 
-    own = lower(plan.carried) if isinstance(plan, CarriedPlan) else program
-    return f"{render_module(program)}\n\n{render_encoder(own)}"
+    if isinstance(plan, CarriedPlan):
+        encoder = render_encoder(lower(plan.carried), plan.traffic)
+    else:
+        encoder = render_encoder(program)
+    return f"{render_module(program)}\n\n{encoder}"
 
 
 def render_arrow(plan: Plan, options: Options) -> str:

@@ -120,6 +120,7 @@ class Record:
         """All that the walk over its fields evaluates."""
         steps = walk_steps(self.layout.steps)
         own = [it for step in steps for it in step_expressions(step)]
+        own += [it for update in self.structure.updates for it in update.expressions]
         return [*own, *derived_expressions(self.output)]
 
     @cached_property

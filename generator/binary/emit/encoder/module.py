@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from .... import types
 from ....code import PRELUDE, Block, Code, link, source_text
 from ....render import literal, render
-from ...libraries import FORMS
+from ...carrier.traffic import Traffic
+from ...libraries import FORMS, runtime
 from ...plan.layout import Derived, Loop, Nest, Node, Slot, When, walk
 from ...plan.records import Plan, Record
 from ...program import Program
@@ -19,8 +20,11 @@ from .fills import Fills
 from .records import RecordEncoder
 from .scalars import Scalars, refuse
 
+_CAPTURES = runtime("encode.captures")
 
-def render_encoder(program: Program) -> str:
+
+def render_encoder(program: Program, traffic: Traffic | None = None) -> str:
+    """With `traffic`, it writes a capture of that."""
     plan = program.plan
     detections = {
         name: Detection(view, str(number or ""))
@@ -54,13 +58,20 @@ def render_encoder(program: Program) -> str:
         arguments.append(forms.record(record.layout.members, type))
         arguments += _announcement(plan, record)
         structures.append((record.name, type, ", ".join(arguments)))
-        if plan.definition.streams or plan.placed("start") or plan.placed("end"):
+        if (
+            traffic
+            or plan.definition.streams
+            or plan.placed("start")
+            or plan.placed("end")
+        ):
             places[type.python] = place_text(plan, record, closing)
+    base = ENCODING.ContainerEncoder if places else "StreamEncoder"
     text = render(
         "binary/encoder.py.j2",
         plan=plan,
         structures=structures,
-        base=ENCODING.ContainerEncoder if places else "StreamEncoder",
+        base=_CAPTURES.CaptureEncoder if traffic else base,
+        route=traffic and f"{_CAPTURES.Route}{traffic.example()}",
         places=places,
         has_seams=has_seams,
         rivals={k: v for it in detections.values() for k, v in it.rivals.items()},
