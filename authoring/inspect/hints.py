@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...generator.binary import model
+from ...generator.binary.fields.endings import Measurable
 from ...generator.binary.plan.layout import Slot
 from ...generator.binary.plan.records import Plan, Record
 from ...runtime.binary.parser import StructureParser
@@ -138,11 +139,15 @@ class Adviser:
         length = record.structure.length
         assert length
         slot = record.slot(length.source)
-        size = slot.codec.storage.size
-        raw = sample.data[pos + slot.offset : pos + slot.offset + size]
-        if len(raw) < size:
+        storage, at = slot.codec.storage, pos + slot.offset
+        size = storage.size
+        if isinstance(storage, Measurable):
+            at = pos + record.layout.lead.size
+            size = storage.measure(sample.data, at, max(at, len(sample.data)))
+        if len(raw := sample.data[at : at + size]) < size:
             return 0
-        return int(stored_value(slot, raw) * length.unit + length.adjust)
+        longer = size - 1 if length.counts_rest else 0
+        return int(stored_value(slot, raw) * length.unit + length.adjust + longer)
 
     def _leads_on(
         self, record: Record, scene: Scene, sample: Sample, pos: int, delta: int

@@ -10,14 +10,16 @@ from .values import Misfit, ValueWriter, integer_writer, ipv4_number, write_ipv6
 
 
 def terminated_writer(
-    write: ValueWriter, mark: bytes, unit: int, size: int
+    write: ValueWriter, mark: bytes, unit: int, size: int, pad: bytes
 ) -> ValueWriter:
-    """In a fixed `size`, zeros follow the terminator. It is left out if it has no room."""
+    """In a fixed `size`, zeros follow the terminator. If it has no room, a `pad` that is trimmed may."""
 
     def write_terminated(value: Any) -> bytes:
         raw: bytes = write(value)
         if size and len(raw) > size:
             raise Misfit(f"has {len(raw)} bytes, the field {size}")
+        if pad and size and len(raw + mark) > size:
+            raw += pad * ((size - len(raw)) // len(pad))
         whole = (raw + mark).ljust(size, b"\0")[: size or None]
         kept = len(before_terminator(whole, mark, unit))
         if kept < len(raw):

@@ -130,7 +130,12 @@ class Terminated(Measurable, Stretchable):
         return None
 
     def writer(self) -> Writer:
-        form = self.terminator, self._unit, self.size
+        text, pad = self.inner, b""
+        if isinstance(text, Text):
+            pad = text.trim[:1]
+        elif isinstance(text, Utf16):
+            pad = text.trim[:1].encode(text.encoding)
+        form = self.terminator, self._unit, self.size, pad
         return Writer.made(terminated_writer, self.inner.writer(), *form)
 
     def stretched(self, raw: str, least: str, most: str) -> str:

@@ -356,10 +356,15 @@ class Walk:
         goes_on: Expression = more
         if loop.extent.max < self._plan.definition.max_record:
             goes_on = joined(
-                "and", more, Relation("<=", count, Constant(loop.extent.max))
+                "and", more, Relation("<", count, Constant(loop.extent.max))
             )
         yield Items(loop, count, each, goes_on)
-        if goes_on != more or loop.extent.min > 1:
+        if goes_on != more:
+            yield Branch(
+                more,
+                [self._bad_length(f"has no last item within the `max` of `{name}`")],
+            )
+        if loop.extent.min > 1:
             yield self._within_limits(loop, loop.extent)
 
     def _filling(self, loop: Loop, bounds: _Bounds) -> Iterator[Step]:

@@ -79,4 +79,5 @@ def _envelope(level, structures):
     if len(owners) != 1:
         return None
     (owner,) = owners
-    return None if owner.varies or owner in structures else owner
+    varies = any(it.varies and it.name != owner.length.field for it in owner.fields)
+    return None if varies or owner in structures else owner

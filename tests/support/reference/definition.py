@@ -4,7 +4,7 @@ import re
 from copy import copy
 from xml.etree import ElementTree
 
-from . import edited
+from . import edited, endings
 from .containers import Streams
 from .spelling import condition_of, is_expression
 
@@ -81,6 +81,7 @@ class Field:
             or self.amount
             or self.condition is not None
         )
+        endings.settle(self)
 
     def in_order(self, variables):
         """With the byte order that a variable gives it. Tags and lengths take it for false."""
@@ -112,12 +113,16 @@ class Field:
 
     @property
     def least_item_bits(self):
+        if (bits := endings.least_item_bits(self)) is not None:
+            return bits
         return self.nested.least * 8 if self.nested else self.bits or 8
 
     @property
     def least_bits(self):
         if self.condition is not None or self.is_computed:
             return 0
+        if (bits := endings.least_bits(self)) is not None:
+            return bits
         if self.is_rest or self.sized_by or self.amount:
             return number(self.element, "min", 0) * self.least_item_bits
         return number(self.element, "count", 1) * self.least_item_bits
@@ -157,6 +162,7 @@ class Structure:
         ]
         for field in self.fields[len(base.fields) if base else 0 :]:
             field.owner = self.name
+        endings.settle_padding(self.fields)
         self.at = element.get("at")
         self.body = next((field for field in self.fields if field.records), None)
         self.varies = any(field.varies for field in self.fields)

@@ -4,7 +4,7 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from . import values
+from . import endings, values
 from .conditions import holds
 from .definition import Field, number
 from .expressions import Computed, Names
@@ -93,11 +93,13 @@ class Walk:
         self.tests = []  # each `valid`, with its names
 
     def fields(self, fields):
-        cells, outer = {}, self.levels
+        cells, outer, start = {}, self.levels, self.at
         for index, field in enumerate(fields):
             node, self.levels = None, ((field.owner, cells), *outer)
             if field.is_computed:
                 node = Computed(field, self._names())
+            elif align := number(field.element, "align"):
+                self._item(field, (start - self.at) % (8 * align))
             elif self._is_there(field, cells):
                 node = self._field(field, cells, fields[index + 1 :])
             if field.records:
@@ -136,9 +138,13 @@ class Walk:
         return all(passes(*it) for it in self.tests)
 
     def _field(self, field, cells, later):
+        if field.get("until"):
+            return self._until(field, cells)
         if field.is_rest:
             room = len(self.data) * 8 - self.at - sum(f.least_bits for f in later)
-            if field.nested and field.nested.varies:
+            if (field.is_measured and field.is_list) or (
+                field.nested and field.nested.varies
+            ):
                 return self._varying_rest(field, self.at + room)
             amount, left_over = divmod(room, field.least_item_bits)
             if left_over:
@@ -154,15 +160,42 @@ class Walk:
             amount = self.computed(field.amount)
             amount = -1 if amount is None else amount
         elif field.is_list:
-            amount = int(field.get("count"))
+            amount = int(field.get("size" if field.fills else "count"))
         else:
             return self._item(field, field.bits)
         self._check_limits(field, amount)
+        if field.fills:
+            return self._filling(field, amount)
+        if amount > (endings.largest_amount(field) or amount):
+            raise BadSize
         if self.at + amount * field.least_item_bits > self.largest * 8:
             raise BadSize
         if field.is_list:
             return [self._item(field, field.bits) for _ in range(amount)]
         return self._item(field, amount * 8)
+
+    def _until(self, field, cells):
+        items = []
+        while len(items) < number(field.element, "max", self.largest):
+            items.append(self._item(field, field.bits))
+            cells[field.name] = items[-1]
+            if self.computed(field.get("until")):
+                self._check_limits(field, len(items))
+                return items
+        raise BadSize
+
+    def _filling(self, field, size):
+        whole, end, items = self.data, self.at + 8 * size, []
+        if end > 8 * min(self.largest, len(whole)):
+            raise BadSize if end > 8 * self.largest else Short
+        self.data = whole[: end // 8]
+        try:
+            while self.at < end:
+                items.append(self._item(field, field.bits))
+        except Short:
+            raise BadSize from None
+        self.data = whole
+        return items
 
     def _varying_rest(self, field, end):
         items = []
@@ -179,6 +212,10 @@ class Walk:
     def _item(self, field, bits):
         if field.nested:
             return self.fields(field.nested.fields)
+        if field.is_measured:
+            if (size := endings.measure(field, self.data[self.at // 8 :])) is None:
+                raise BadSize
+            bits = 8 * size
         cell = Cell(field.in_order(self.variables), self.at, bits)
         self.at += bits
         if self.at > self.largest * 8:

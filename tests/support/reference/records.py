@@ -91,7 +91,7 @@ class Found:
         bits = evidence(structure.condition, structure)
         bits += sum(f.bits for f in structure.fields if f.checksum is not None)
         if length and not self.is_open_ended:
-            bits += structure.field(length.field).bits
+            bits += structure.field(length.field).bits or 8
         return bits
 
 
@@ -136,9 +136,17 @@ def _first_match(definition, structures, data, state):
     return None
 
 
+def _length_cell(structure, data):
+    field = structure.field(structure.length.field)
+    if not field.is_measured:
+        return find(fixed_part(structure), structure.length.field)
+    head = structure.fields[: structure.fields.index(field) + 1]
+    return Walk(data, {}, 1 << 30).fields(head)[field.name]
+
+
 def stated_size(structure, data):
     length = structure.length
-    cell = find(fixed_part(structure), length.field)
+    cell = _length_cell(structure, data)
     try:
         size = cell.stored(data) * length.unit + length.adjust
     except values.BadValue:
@@ -152,7 +160,9 @@ def _measure(found, definition, state):
         if len(found.data) < fixed_size(structure):
             raise Short
         size = stated_size(structure, found.data)
-        if not structure.least <= size <= length.max:
+        cell = _length_cell(structure, found.data)
+        longer = cell.bits // 8 - 1 if cell.field.is_measured else 0
+        if not structure.least + longer <= size <= length.max:
             raise BadSize
         if size > len(found.data):
             raise Short

@@ -9,6 +9,7 @@ from itertools import groupby
 from math import isnan
 from typing import NamedTuple
 
+from . import endings
 from .definition import integer
 from .edited import unedit
 from .floats import float_value, float_word
@@ -50,7 +51,9 @@ def _match(pattern, text):
 
 def stored(field, raw):
     """An int (unscaled), bool, float or bytes. `raw` is bytes, or a bit field's number."""
-    kind = field.type
+    kind, raw = field.type, endings.whole_value(field, raw)
+    if kind in endings.VARINTS:
+        return endings.varint_value(kind, raw)
     if kind == "boolean":
         return raw not in (0, b"\0")
     if field.is_binary or kind == "ipv4":
@@ -115,7 +118,7 @@ def _text(field, raw):
     if len(raw) % width:
         raise BadValue
     units = [raw[at : at + width] for at in range(0, len(raw), width)]
-    if field.bits and bytes(width) in units:
+    if field.bits and bytes(width) in units and not field.get("terminator"):
         units = units[: units.index(bytes(width))]
     while units and units[-1] in [
         c.encode(field.encoding) for c in field.get("trim", "")
