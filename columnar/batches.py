@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ..runtime.drops import DataError
 from ..runtime.metrics import Metrics
-from ..runtime.parser import StreamParser
+from ..runtime.parser import Chunk, StreamParser
 from ..runtime.reader import Reader, Source
 
 Batch = tuple[str, pa.RecordBatch]  # with the name of its table
@@ -20,6 +20,20 @@ _READERS: WeakKeyDictionary[Any, Reader[Batch]] = WeakKeyDictionary()
 def metrics(reader: pa.RecordBatchReader) -> Metrics:
     """The metrics of a reader that `read` returned. pyarrow's class has no room for them."""
     return _READERS[reader].metrics
+
+
+def full_chunks(pieces: Iterable[Chunk], size: int) -> Iterator[Chunk]:
+    """Joins what pipes and codecs give, since each batch has a fixed cost."""
+    held: list[Chunk] = []
+    total = 0
+    for piece in pieces:
+        held.append(piece)
+        total += len(piece)
+        if total >= size:
+            yield piece if len(held) == 1 else b"".join(held)
+            held, total = [], 0
+    if held:
+        yield held[0] if len(held) == 1 else b"".join(held)
 
 
 def read_table(
@@ -47,7 +61,7 @@ def batch_reader(
     def warning_of_drops() -> Iterator[pa.RecordBatch]:
         # A query may stop after any batch, and pyarrow does not tell us when it closes.
         for batch in batches:
-            if pairs.feeder.log.count:
+            if pairs.feeder.warn:
                 pairs.feeder.warn()
             yield batch
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
 import pyarrow as pa
 
 from ..runtime.drops import HEAD_BYTES, Drop
+from ..runtime.parser import Chunk
 from ..runtime.spl.files import BinFileParser
-from .batches import Batch
+from .batches import Batch, full_chunks
 from .from_rows import array_from_values, batch_from_rows
 
 _ARROW_REFUSALS = (OverflowError, pa.ArrowInvalid)
@@ -17,7 +19,6 @@ _ARROW_REFUSALS = (OverflowError, pa.ArrowInvalid)
 class BinBatchParser(BinFileParser[Batch]):
     SCHEMA: ClassVar[pa.Schema]
     CHUNK_SIZE = 1 << 20
-    FULL_CHUNKS = True
 
     def __init__(
         self, *, structure: str | None = None, threads: int = 1, **options: Any
@@ -26,6 +27,9 @@ class BinBatchParser(BinFileParser[Batch]):
         if structure is not None and structure not in self.STRUCTURES:
             raise ValueError(f"structure is one of {list(self.STRUCTURES)}")
         super().__init__(**options)
+
+    def stream(self, chunks: Iterable[Chunk], **inputs: Any) -> Iterator[list[Batch]]:
+        return super().stream(full_chunks(chunks, self.CHUNK_SIZE), **inputs)
 
     def _count_records(self, out: list[Batch]) -> int:
         return sum(batch.num_rows for _, batch in out)
@@ -55,7 +59,7 @@ class BinBatchParser(BinFileParser[Batch]):
                     "1678 to 2261, and no null as the key of a map"
                 )
                 head = data[at : at + min(size, HEAD_BYTES)]
-                drop = Drop(self._origin + at, size, "out-of-range", head, message)
+                drop = Drop(self.offset + at, size, "out-of-range", head, message)
                 self._drop(drop._replace(field=field.name))
                 self._counts[0] -= 1
                 self._sizes[0] -= size

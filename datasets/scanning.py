@@ -149,14 +149,16 @@ def _batch_parser(engine: Engine, live: bool, exact_text: bool) -> Any:
     if not (live or exact_text):
         return engine.arrow.Parser
 
-    class Parser(engine.arrow.Parser):  # type: ignore[misc, name-defined]
-        FULL_CHUNKS = not live
+    from ..columnar.batches import full_chunks
 
-        def stream(self, chunks: Iterable[bytes], **inputs: Any) -> Iterator[list[Any]]:
+    class Parser(engine.arrow.Parser):  # type: ignore[misc, name-defined]
+        def stream(self, chunks: Iterable[Any], **inputs: Any) -> Iterator[list[Any]]:
             """Each chunk's batches at once, or its rows where a batch would not be exact.
 
             A batch cannot tell a byte that does not decode from the text `\\xNN`.
             """
+            if not live:
+                chunks = full_chunks(chunks, self.CHUNK_SIZE)
             feeds = (methodcaller("feed", chunk, **inputs) for chunk in chunks)
             for step in chain(feeds, [methodcaller("finish")]):
                 before, escaped = self.checkpoint(), self.metrics.escaped

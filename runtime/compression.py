@@ -26,12 +26,17 @@ def import_codec(suffix: str) -> Any:
 
 
 def compression_hint(head: bytes) -> str:
-    suffix = next((s for s, it in COMPRESSIONS.items() if head.startswith(it[0])), "")
-    return suffix and f"the input starts like a {suffix} file: unpack or rename it"
+    for suffix, (start, _, _) in COMPRESSIONS.items():
+        if head.startswith(start):
+            return f"the input starts like a {suffix} file: unpack or rename it"
+    return ""
 
 
-def read_pieces(file: IO[bytes], size: int, suffix: str = "") -> Iterator[bytes]:
-    """The content, at most `size` bytes at a time."""
+def read_pieces(file: Any, size: int, suffix: str = "") -> Iterator[Any]:
+    """The content of a file or of bytes, at most `size` at a time."""
+    if isinstance(file, (bytes, bytearray, memoryview)):
+        view = memoryview(file).cast("B")
+        return (view[at : at + size] for at in range(0, len(view), size))
     if suffix in COMPRESSIONS:
         start = getattr(import_codec(suffix), COMPRESSIONS[suffix][2])
         return _unpacked(file, size, suffix, start)

@@ -35,17 +35,14 @@ class Drop(NamedTuple):
         return f"record {self.suspects[0]} is suspect" if self.suspects else ""
 
     def __str__(self) -> str:
-        if self.line is None:
-            place = f"offset {self.offset}"
-            sample = self.head[:16].hex(" ")
-        else:
-            place = f"line {self.line}" + (
-                f", column {self.column}" if self.column else ""
-            )
-            sample = repr(self.head)[1:]
+        place, sample = f"offset {self.offset}", self.head[:16].hex(" ")
+        if self.line is not None:
+            column = f", column {self.column}" if self.column else ""
+            place, sample = f"line {self.line}{column}", repr(self.head)[1:]
         text = f"{place}: {self.message or self.reason}"
         if self.length:
-            text += f"; dropped {self.length} byte{'s' * (self.length != 1)}: {sample}"
+            unit = "byte" if self.length == 1 else "bytes"
+            text += f"; dropped {self.length} {unit}: {sample}"
         return printable(f"{text} ({self.doubt})" if self.suspects else text)
 
 
@@ -63,8 +60,7 @@ class DropLog:
 
     def __init__(self) -> None:
         self.first: list[Drop] = []
-        self.count = 0
-        self.bytes = 0
+        self.count = self.bytes = 0
 
     def __call__(self, drop: Drop) -> None:
         self.count += 1
@@ -74,9 +70,6 @@ class DropLog:
 
     def raise_any(self) -> None:
         if self.count:
-            message = str(self.first[0])
-            if self.count > 1:
-                message = (
-                    f"{self.count} drops, {self.bytes} bytes; the first at {message}"
-                )
+            total = f"{self.count} drops, {self.bytes} bytes; the first at "
+            message = f"{total if self.count > 1 else ''}{self.first[0]}"
             raise DataError(message, tuple(self.first))

@@ -32,10 +32,8 @@ class Metrics(NamedTuple):
 
     @property
     def record_stats(self) -> dict[str, dict[str, int]]:
-        return {
-            name: {"records": count, "bytes": self.record_byte_counts[name]}
-            for name, count in self.record_counts.items()
-        }
+        counts, sizes = self.record_counts, self.record_byte_counts
+        return {it: {"records": counts[it], "bytes": sizes[it]} for it in counts}
 
     def as_dict(self) -> dict[str, Any]:
         """The same under the names that IBM Streams uses, such as `nBytesDroppedTotal`."""

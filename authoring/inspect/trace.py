@@ -88,7 +88,6 @@ class Tracer(FillSkipping[Any]):
 
     probe: ClassVar[Probe]
     _level = 0  # which only a parser of containers changes
-    _lost: Drop | None = None  # a parser that cannot lose track has none
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)

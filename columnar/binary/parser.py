@@ -16,7 +16,7 @@ import pyarrow as pa
 from ...runtime.binary.parser import StructureParser
 from ...runtime.binary.rules import FULL, Stop
 from ...runtime.parser import Chunk
-from ..batches import Batch
+from ..batches import Batch, full_chunks
 from ..from_rows import count_escaped
 from ..kernels import allocate
 from .found import Found, number_array
@@ -35,7 +35,6 @@ class TableBuilder(NamedTuple):
 class ArrowParser(StructureParser[Batch]):
     """Like the row module's parser, but it gives (table name, record batch) pairs."""
 
-    FULL_CHUNKS = True
     _TABLES: ClassVar[dict[str, TableBuilder]]
     _SHAPE: ClassVar[StateShape]
     _KERNELS: ClassVar[tuple[Callable[..., tuple[int, ...]], ...]]
@@ -69,6 +68,7 @@ class ArrowParser(StructureParser[Batch]):
         return batches + self.feed(view[_LARGEST_PIECE:])
 
     def stream(self, chunks: Iterable[Chunk], **inputs: Any) -> Iterator[list[Batch]]:
+        chunks = full_chunks(chunks, self.CHUNK_SIZE)
         if self._threads <= 1:
             yield from super().stream(chunks, **inputs)
             return
@@ -130,7 +130,7 @@ class ArrowParser(StructureParser[Batch]):
                 state.tape[1 : state.tape[0]],
                 shape.levels,
                 state.heap,
-                (self._origin, self._number, dict(self._inputs)),
+                (self.offset, self._number, dict(self._inputs)),
             )
             if self._defer:
                 self._defer(found)
@@ -150,7 +150,7 @@ class ArrowParser(StructureParser[Batch]):
                 end,
                 final,
                 excused,
-                self._origin,
+                self.offset,
                 state.cells,
                 state.heap,
                 state.counts,

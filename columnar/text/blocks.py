@@ -6,7 +6,7 @@ records go in at their places, so both give the same values, drops and counts.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -14,9 +14,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ...runtime.parser import Chunk
 from ...runtime.text.framing import MANY_LINES, LineBlock
 from ...runtime.text.lines import STRAY_CHARACTERS, LineParser, decode_lines, lines_with
-from ..batches import Batch
+from ..batches import Batch, full_chunks
 from ..from_rows import batch_from_rows
 
 Flags = NDArray[np.bool_]
@@ -101,7 +102,6 @@ class ArrowLines(LineParser[Batch]):
     """Goes before a format's parser, and makes it give (table name, batch) pairs."""
 
     CHUNK_SIZE = 1 << 22
-    FULL_CHUNKS = True
     BLOCK_SIZE = 5 << 20
     SMALL_BLOCK: ClassVar[int] = 1 << 14  # the row parser is quicker below this
     SIEVE: ClassVar[type[Sieve]] = Sieve
@@ -122,6 +122,9 @@ class ArrowLines(LineParser[Batch]):
             False  # whether the latest block had many lines, and no record
         )
         self._first_number = 0  # of the block's records in the input
+
+    def stream(self, chunks: Iterable[Chunk], **inputs: Any) -> Iterator[list[Batch]]:
+        return super().stream(full_chunks(chunks, self.CHUNK_SIZE), **inputs)
 
     def _read_columns(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
         """A row for each of `sieve.lines`, or None to leave the block to the row parser."""

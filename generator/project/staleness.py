@@ -49,7 +49,9 @@ def _essence(source: str | bytes) -> tuple[object, list[object]]:
             ):
                 builds.append(build.value)
                 build.value = ""
-            case ast.Assign([ast.Name("__all__")], ast.List(names)):
+            case ast.Assign([ast.Name("__all__")], ast.List(names)) | ast.AugAssign(
+                ast.Name("__all__"), _, ast.List(names)
+            ):
                 names.sort(key=ast.dump)
             case ast.Delete([ast.Tuple(targets)]):  # formatters drop its brackets
                 node.targets = targets

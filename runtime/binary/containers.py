@@ -81,7 +81,7 @@ class Containing(Bounded[Item]):
         self.RULES = self.RULES._replace(  # type: ignore[misc]
             scan=stream.scan, variable_count=0, announced=stream.announced
         )
-        self._allowance = Allowance(self._origin + pos, self._PACE)
+        self._allowance = Allowance(self.offset + pos, self._PACE)
         self._finish_bodies()
         self._parse_to_end(pos)
         self._level, self.RULES, self._end, self._final, self._allowance = outer  # type: ignore[misc]
@@ -97,11 +97,11 @@ class Containing(Bounded[Item]):
 
     def _skip_fill(self, pos: int) -> int:
         """In a body, alignment counts from its start."""
-        origin = self._origin
+        origin = self.offset
         if self._level:
-            self._origin = -self._cells[self._STREAMS[self._level].cell + 3]
+            self.offset = -self._cells[self._STREAMS[self._level].cell + 3]
         after: int = super()._skip_fill(pos)  # type: ignore[misc]
-        self._origin = origin
+        self.offset = origin
         return after
 
     def _suspects(self, fresh: int) -> range:
@@ -140,7 +140,7 @@ class Ending(Bounded[Item]):
     def _is_trailer(self, data: bytes, pos: int, end: int) -> bool:
         if pos < 0:
             return False
-        trials = Trials(self.RULES, data, end, True, self._origin, self._inputs)
+        trials = Trials(self.RULES, data, end, True, self.offset, self._inputs)
         stop = trials.scan(pos, end, True, self._expecting(self.state))
         return stop.reason != NO_MATCH
 

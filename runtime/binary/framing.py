@@ -52,7 +52,7 @@ class FillSkipping(StructureParser[Item]):
 
     def _skip_fill(self, pos: int) -> int:
         kind, end = self.RULES.kinds[self._filling], self._end
-        boundary = pos + -(self._origin + pos) % kind.align if kind.align else end + 1
+        boundary = pos + -(self.offset + pos) % kind.align if kind.align else end + 1
         after = min(boundary, end)
         if kind.fill != ANY_FILL:
             after = fill_end(self._data, pos, after, kind.fill)

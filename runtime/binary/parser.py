@@ -20,10 +20,6 @@ from .rules import DONE, SHORT, VOUCHING_BITS, Kind, Rules, Stop
 class StructureParser(StreamParser[Item]):
     RULES: ClassVar[Rules]
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self._reset()
-
     def _reset(self) -> None:
         self._cells = list(self.RULES.cells)
         self._last = -1  # the kind of the last record
@@ -71,7 +67,7 @@ class StructureParser(StreamParser[Item]):
             self._end,
             self._final,
             excused,
-            self._origin,
+            self.offset,
             self._number,
             self._inputs,
             self._cells,
@@ -131,7 +127,7 @@ class StructureParser(StreamParser[Item]):
     def _damage(self, start: int, end: int, reason: str, message: str) -> Drop:
         head = self._data[start : min(end, start + HEAD_BYTES)]
         previous = self.STRUCTURES[self._last] if self._last >= 0 else None
-        return Drop(self._origin + start, end - start, reason, head, message, previous)
+        return Drop(self.offset + start, end - start, reason, head, message, previous)
 
     def _accusing(self, drop: Drop, kind: Kind) -> Drop:
         """With its suspects, unless the tag of its own `kind` shows that the parser is in step."""
@@ -143,7 +139,12 @@ class StructureParser(StreamParser[Item]):
         self._cleared = self._sent + fresh
         return drop._replace(suspects=suspects) if suspects else drop
 
+    @property
+    def suspects(self) -> range:
+        return self._suspects(0)
+
     def _suspects(self, fresh: int) -> range:
+        """`fresh` records have come of the present chunk."""
         rules, after = self.RULES, self._number + fresh + 1
         doubt = (
             rules.kinds[self._last].doubt

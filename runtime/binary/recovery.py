@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..checkpoints import restored_drop, restored_like
+from ..checkpoints import restored_drop, restored_like, saved_drop
 from ..drops import HEAD_BYTES, Drop
 from ..parser import Item
 from .parser import StructureParser
@@ -42,21 +42,20 @@ class Recovering(StructureParser[Item]):
         super()._reset()
         if (cell := self.RULES.longest) >= 0:
             self._cells[cell] = earlier[cell]
-        self._lost: Drop | None = None  # grows until parsing resumes
-        self._allowance = Allowance(self._origin, self._PACE)
-        self._reread, self._waited_at = 0, self._origin
+        self._lost = None
+        self._allowance = Allowance(self.offset, self._PACE)
+        self._reread, self._waited_at = 0, self.offset
 
-    def _start_input(self) -> None:
-        super()._start_input()
+    def finish(self) -> list[Item]:
+        records = super().finish()
         self._allowance, self._waited_at = Allowance(0, self._PACE), 0
-
-    def _is_failing(self) -> bool:
-        return self._lost is not None
+        return records
 
     def _save(self) -> Any:
         it = self._allowance
         allowance = [it.resume, it.short, it.long, it.wasted, it.has_saved]
-        return {**super()._save(), "lost": self._lost, "allowance": allowance}
+        lost = saved_drop(self._lost)
+        return {**super()._save(), "lost": lost, "allowance": allowance}
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
@@ -101,7 +100,7 @@ class Recovering(StructureParser[Item]):
 
         A list shows its size only item by item, and is walked from its start each time.
         """
-        offset, held = self._origin + pos, self._end - pos
+        offset, held = self.offset + pos, self._end - pos
         self._reread = max(self._reread - 4 * (offset - self._waited_at), 0)
         if self._reread > _FREE_REREADING and wanted < held + held // 2:
             wanted = held + held // 2
@@ -123,7 +122,7 @@ class Recovering(StructureParser[Item]):
         else:
             certain = reason == FAULT and size == kind.size
         if not certain:
-            self._allowance.limit_waste(self._origin + pos, walked(self.RULES, stop))
+            self._allowance.limit_waste(self.offset + pos, walked(self.RULES, stop))
             within = claimed if claimed <= self._end else -1
             found = self._searcher().next_run(
                 first, last, self._cells, within, fields_end
@@ -159,7 +158,7 @@ class Recovering(StructureParser[Item]):
         size = walked(self.RULES, stop)
         if stop.reason == SHORT and stop.size <= self.RULES.max_record:
             size = min(size, self._end - stop.pos)
-        self._allowance.waste(self._origin + stop.pos, size)
+        self._allowance.waste(self.offset + stop.pos, size)
         drop = self._damage(stop.pos, end, "bad-length", message)
         return self._accusing(drop, kind)
 
@@ -180,7 +179,7 @@ class Recovering(StructureParser[Item]):
         """Garbage can look like a record with a tail, so what follows must bear the length out."""
         name, size, used = self.STRUCTURES[stop.kind], stop.size, stop.size - stop.rest
         pos, claimed, allowance = stop.pos, stop.pos + size, self._allowance
-        allowance.resume = max(allowance.resume, self._origin + claimed)
+        allowance.resume = max(allowance.resume, self.offset + claimed)
         if self._searcher().lengths_lead_on(claimed, self._cells):
             after = self._accept(pos)
             message = f"`{name}` has {size} bytes, but its fields only {used}"
@@ -209,7 +208,7 @@ class Recovering(StructureParser[Item]):
     def _lose_track(self, stop: Stop, problem: str) -> int:
         message = f"`{self.STRUCTURES[stop.kind]}` {problem}"
         self._allowance.has_saved = False
-        self._allowance.limit_waste(self._origin + stop.pos, walked(self.RULES, stop))
+        self._allowance.limit_waste(self.offset + stop.pos, walked(self.RULES, stop))
         self._get_lost(self._bad_length(stop, stop.pos + 1, message))
         self._dropped += 1
         self._announce(0)
@@ -279,7 +278,7 @@ class Recovering(StructureParser[Item]):
             self._data,
             self._end,
             self._final,
-            self._origin,
+            self.offset,
             self._inputs,
         )
 

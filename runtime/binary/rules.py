@@ -6,25 +6,16 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 
-class Stop:
+class Stop(NamedTuple):
     """Why and where a scan stopped consuming clean records."""
 
-    __slots__ = ("fault", "kind", "last", "pos", "reason", "rest", "size")
-
-    def __init__(
-        self,
-        reason: int,
-        pos: int,
-        last: int,
-        kind: int = 0,
-        size: int = 0,
-        fault: int = 0,
-        rest: int = 0,
-    ) -> None:
-        self.reason, self.pos = reason, pos
-        self.last = last  # the kind of the last record consumed, or -1
-        self.kind, self.size = kind, size  # of the record at `pos`
-        self.fault, self.rest = fault, rest
+    reason: int
+    pos: int
+    last: int  # the kind of the last record consumed, or -1
+    kind: int = 0  # of the record at `pos`
+    size: int = 0
+    fault: int = 0
+    rest: int = 0
 
 
 DONE = 0

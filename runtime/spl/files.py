@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..checkpoints import restored_drop
+from ..checkpoints import restored_drop, saved_drop
 from ..drops import HEAD_BYTES, Drop
 from ..parser import Item, StreamParser
 from .wire import WIRE_FAULTS, WireDamage, WireType, find_damage
@@ -26,12 +26,11 @@ class BinFileParser(StreamParser[Item]):
         False  # whether the file has `writePunctuations`' bytes
     )
     MAX_RECORD_BYTES: ClassVar[int] = 256 << 20
-    _failure: Drop | None = None  # grows until the window ends
     _tries = 0
 
     def _consume(self, data: bytes, end: int, final: bool, out: list[Item]) -> int:
         at = 0
-        if self._failure is None:
+        if self._lost is None:
             records, starts, at, markers = self._read_records(data)
             if at:
                 self._tries = 0
@@ -39,15 +38,15 @@ class BinFileParser(StreamParser[Item]):
                 self._sizes[0] += at - markers
                 self._deliver(records, starts, data, out)
             if at < end:
-                self._failure = self._diagnose(data, at, final)
-        if self._failure is None:
+                self._lost = self._diagnose(data, at, final)
+        if self._lost is None:
             return at
-        head = (self._failure.head + data[at : at + HEAD_BYTES])[:HEAD_BYTES]
-        length = self._failure.length + end - at
-        self._failure = self._failure._replace(head=head, length=length)
+        head = (self._lost.head + data[at : at + HEAD_BYTES])[:HEAD_BYTES]
+        length = self._lost.length + end - at
+        self._lost = self._lost._replace(head=head, length=length)
         self._dropped += end - at
         if final:
-            self._drop(self._failure, counted=True)
+            self._drop(self._lost, counted=True)
         return end
 
     def _deliver(
@@ -102,8 +101,8 @@ class BinFileParser(StreamParser[Item]):
                 self._wanted = max(self._wanted, 2 * (len(data) - at))
             return None
         if attribute:
-            cause = f"attribute {attribute!r} at {self._origin + offset}: {cause}"
-        return Drop(self._origin + at, 0, reason, b"", cause, field=attribute or None)
+            cause = f"attribute {attribute!r} at {self.offset + offset}: {cause}"
+        return Drop(self.offset + at, 0, reason, b"", cause, field=attribute or None)
 
     def _damage(self, data: bytes, at: int) -> WireDamage:
         if self.PUNCTUATED and data[at]:
@@ -116,14 +115,11 @@ class BinFileParser(StreamParser[Item]):
         return WireDamage(at, "", f"the record has {stop - at} bytes", stop)
 
     def _reset(self) -> None:
-        self._failure = None
+        self._lost = None
         self._tries = 0
 
-    def _is_failing(self) -> bool:
-        return self._failure is not None
-
     def _save(self) -> Any:
-        return self._failure
+        return saved_drop(self._lost)
 
     def _load(self, state: Any) -> None:
-        self._failure = restored_drop(state)
+        self._lost = restored_drop(state)

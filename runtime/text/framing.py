@@ -42,7 +42,6 @@ class LineFramer(StreamParser[Item]):
     NUL: ClassVar[str] = ""  # what a NUL in the input stands for
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
         self._line = 0  # lines used of the current input
         self._reach = self.BLOCK_SIZE  # the size of the next block
         self._patience = 0  # the buffer size at which to look at an open record again
@@ -50,7 +49,7 @@ class LineFramer(StreamParser[Item]):
         self._source = b""
         self._end = 0
         self._final = False
-        self._reset()
+        super().__init__(**options)
 
     def feed(self, chunk: Chunk, **inputs: Any) -> list[Item]:
         """The records that this chunk completes. Keywords set the input attributes."""
@@ -78,9 +77,10 @@ class LineFramer(StreamParser[Item]):
         self._codec = codec
         self._newline = b"\n" if codec == "utf-8" else "\n".encode(codec)
 
-    def _start_input(self) -> None:
-        super()._start_input()
+    def finish(self) -> list[Item]:
+        records = super().finish()
         self._line = 0
+        return records
 
     def _save(self) -> Any:
         return [self._line, self._fresh, self._refusal, self._overlong, self._codec]
@@ -202,7 +202,7 @@ class LineFramer(StreamParser[Item]):
         """Pass over what is here of a line past the limit."""
         ended = self._line_end(at)
         stop = ended or self._end - (self._end - at) % len(self._newline)
-        offset, length, head = self._overlong or (self._origin + at, 0, b"")
+        offset, length, head = self._overlong or (self.offset + at, 0, b"")
         head += self._source[at : min(stop, at + HEAD_BYTES - len(head))]
         length += stop - at
         self._dropped += stop - at

@@ -266,7 +266,7 @@ class LineParser(LineFramer[Item]):
         if self._on_drop is not None:
             model = Drop(0, 0, error.reason, b"", error.message(""), field=error.field)
             parts: dict[str, Any] = dict(zip(model._fields, map(repeat, model)))
-            parts["offset"] = map(add, starts, repeat(self._origin))
+            parts["offset"] = map(add, starts, repeat(self.offset))
             parts["length"] = sizes
             parts["head"] = [
                 source[at : at + (min(HEAD_BYTES, size))]
@@ -396,7 +396,7 @@ class LineParser(LineFramer[Item]):
         self, at: int, reason: str, why: str, line: int, column: int, field: str | None
     ) -> None:
         head = self._source[at : min(self._stop, at + HEAD_BYTES)]
-        place = (self._origin + at, self._stop - at)
+        place = (self.offset + at, self._stop - at)
         self._drop(Drop(*place, reason, head, why, None, line, column, field))
 
     def _more_lines(self) -> Iterator[str]:

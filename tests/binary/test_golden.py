@@ -46,4 +46,5 @@ def test_record_classes_and_read_come_first(definition):
 def test_untagged_records_of_fixed_size_need_no_search():
     source = recordsmith.generate(EXAMPLES / "utmp/structure.xml").source
     assert not re.search("Trials|Search|Recovering|FillSkipping|BlockChecking", source)
+    assert len(source.splitlines()) <= 700
     assert source.splitlines().index("class LoginRecord(NamedTuple):") < 80

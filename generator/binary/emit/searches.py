@@ -14,6 +14,7 @@ from ..plan.evidence import condition_bits, has_checksum, is_open_ended
 from ..plan.layout import Loop, walk_steps
 from ..plan.records import Plan, Record
 from ..plan.search import Search
+from ..program import Program
 
 
 def recovery(plan: Plan) -> dict[str, Any]:
@@ -42,6 +43,15 @@ def recovery(plan: Plan) -> dict[str, Any]:
         "sync_searches": _sync_searches(plan),
         "streams": [*map(_stream, plan.levels)] if plan.stream_cells else [],
     }
+
+
+def cannot_fail(program: Program) -> bool:
+    """Whether the input is one structure of fixed size over and over, which any bytes fit."""
+    plan = program.plan
+    if len(plan.records) != 1 or program.faults or plan.cells:
+        return False
+    kind = _kind(plan, plan.records[0])
+    return recovery(plan)["bases"] == ["StructureParser"] and kind == Kind(kind.size)
 
 
 def scan_name(plan: Plan) -> str:

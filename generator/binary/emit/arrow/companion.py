@@ -12,6 +12,7 @@ from ...plan.records import Plan, Record
 from ...program import Program, Try
 from ..detection import Chooser
 from ..kinds import kind_table, kind_text
+from ..rows.module import is_uniform
 from ..searches import scan_name
 from .columns import ColumnEmitter
 from .expressions import Heap, KernelText, is_uint64, load
@@ -62,6 +63,7 @@ def render_companion(program: Program) -> str:
         levels=[len(level.marks) for level in columns.levels.values()],
         padding=padding(plan),
         chunk_size=_chunk_size(plan),
+        uniform=is_uniform(program),
     )
     return link(text)
 

@@ -19,7 +19,7 @@ from ...read.mapping import FromVariable
 from ..detection import Chooser
 from ..kinds import kind_text
 from ..python import constant_text, load
-from ..searches import call_source, recovery, scan_name
+from ..searches import call_source, cannot_fail, recovery, scan_name
 from .scan import RowEmitter, stop_text
 from .values import Scope
 
@@ -44,7 +44,8 @@ class _Stopped(Exception):
     """Carries a `Stop` from a structure's function to the scan."""'''
 
 
-def render_module(program: Program) -> str:
+def render_module(program: Program, general: bool = False) -> str:
+    """With `general`, its parser is a `StructureParser` even where less would do."""
     plan = program.plan
     variables = [it for it in plan.definition.variables if not it.is_hidden]
     functions: list[str] = []
@@ -71,9 +72,16 @@ def render_module(program: Program) -> str:
         faults={constant_text(n): call_source(it) for it, n in program.faults.items()},
         required=list(map(constant_text, program.required)),
         chunk_size=_chunk_size(plan),
+        uniform=is_uniform(program) and not general,
         **recovery(plan),
     )
     return link(text)
+
+
+def is_uniform(program: Program) -> bool:
+    """Whether the runtime's `UniformParser` will do, which gives a scan little but the bytes."""
+    context = {"final", "excused", "origin", "number", "inputs", "cells", "sizes"}
+    return cannot_fail(program) and not context & _words(_scan(program, []))
 
 
 def _scan(program: Program, functions: list[str]) -> str:
