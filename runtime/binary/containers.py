@@ -41,7 +41,7 @@ class Bounded(Recovering[Item]):
     def _parse_to_end(self, pos: int) -> None:
         while pos < self._end:
             if self._detour:
-                pos = self._detour(pos)
+                pos = self._detour(self, pos)
                 continue
             stop = self._run(self._data, pos, self._end, -1)
             if stop.last >= 0:

@@ -37,18 +37,18 @@ class FillSkipping(StructureParser[Item]):
         if (kind := restored_like(0, state.get("filling", -1))) != -1:
             if kind < 0 or self.RULES.kinds[kind].fill == NO_FILL:
                 raise ValueError("the checkpoint is damaged")
-            self._filling, self._detour = kind, self._skip_fill
+            self._filling, self._detour = kind, type(self)._skip_fill
 
     def _handle(self, stop: Stop) -> int:
         if stop.reason != FILLING:
             return super()._handle(stop)
-        self._filling, self._detour = stop.kind, self._skip_fill
+        self._filling, self._detour = stop.kind, type(self)._skip_fill
         return stop.pos
 
     def _pass_over(self, kind: int) -> None:
         super()._pass_over(kind)
         if self.RULES.kinds[kind].fill != NO_FILL:
-            self._filling, self._detour = kind, self._skip_fill
+            self._filling, self._detour = kind, type(self)._skip_fill
 
     def _skip_fill(self, pos: int) -> int:
         kind, end = self.RULES.kinds[self._filling], self._end

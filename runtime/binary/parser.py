@@ -24,8 +24,8 @@ class StructureParser(StreamParser[Item]):
         self._cells = list(self.RULES.cells)
         self._last = -1  # the kind of the last record
         self._cleared = self._sent  # records that no later drop will name
-        # Takes the scan's place while fill or damage lasts.
-        self._detour: Callable[[int], int] | None = None
+        # Takes the scan's place while fill or damage lasts. Unbound, so that copies work.
+        self._detour: Callable[[Any, int], int] | None = None
 
     @property
     def state(self) -> list[Any]:
@@ -81,7 +81,7 @@ class StructureParser(StreamParser[Item]):
         self._out, pos = out, 0
         while pos < end and not self._wanted:
             if self._detour:
-                pos = self._detour(pos)
+                pos = self._detour(self, pos)
                 continue
             stop = self._run(data, pos, end, -1)
             if stop.last >= 0:

@@ -63,7 +63,7 @@ class Recovering(StructureParser[Item]):
         saved = restored_like([0, 0, 0, 0, False], state["allowance"])
         it.resume, it.short, it.long, it.wasted, it.has_saved = saved
         if lost := restored_drop(state["lost"]):
-            self._lost, self._detour = lost, self._look_for_exit
+            self._lost, self._detour = lost, type(self)._look_for_exit
         # Kernels index by kinds without a check.
         if cell >= 0 and not 0 <= self._cells[cell + 1] < len(self.STRUCTURES):
             raise ValueError("the checkpoint is damaged")
@@ -215,7 +215,7 @@ class Recovering(StructureParser[Item]):
         return stop.pos + 1
 
     def _get_lost(self, drop: Drop) -> None:
-        self._lost, self._detour = drop, self._look_for_exit
+        self._lost, self._detour = drop, type(self)._look_for_exit
 
     def _look_for_exit(self, pos: int) -> int:
         lost = self._lost
