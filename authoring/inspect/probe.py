@@ -193,7 +193,7 @@ class Walk:
                     raise _Stopped
                 case Anchor(number):
                     self._locals[anchor_name(number)] = self._locals["at"]
-                case Measure(storage, found, limit):
+                case Measure(_, storage, found, limit):
                     at = self._locals["at"]
                     end = max(at, min(len(self._data), self.value(limit)))
                     self._locals[found.name] = storage.measure(self._data, at, end)

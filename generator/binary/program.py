@@ -86,6 +86,7 @@ class Anchor:
 class Measure:
     """Set `size` for a value at `AT` that shows its own end. It passes `limit` if the end is not before that."""
 
+    slot: Slot
     storage: Measurable
     size: Local
     limit: Expression

@@ -1,7 +1,8 @@
 """Values that show their own end: text with a terminator, and integers of varying size.
 
-A `..._size` function looks at the bytes from `at` to `limit`. If the value goes on past them, it
-gives more bytes than they are. It gives `NO_VARINT` for what no 64-bit integer is written as.
+A size is found from the bytes from `at` to `limit`. If the value goes on past them, it is more
+bytes than they are. A `take_` function gives a varint's size and value. That size is `NO_VARINT`
+for what no 64-bit integer is written as.
 """
 
 from __future__ import annotations
@@ -26,59 +27,43 @@ def before_terminator(raw: bytes, mark: bytes, unit: int) -> bytes:
     return raw[: find_terminator(raw, 0, len(raw), mark, unit)]
 
 
-def _groups(data: bytes, at: int, limit: int) -> int:
-    """Up to the first byte without the top bit."""
-    end, stop = at, min(limit, at + 10)
-    while end < stop and data[end] > 127:
-        end += 1
-    return end - at + 1
+def take_uleb128(data: bytes, at: int, limit: int, top: int = 1) -> tuple[int, int]:
+    """A tenth byte is 0 or `top`."""
+    number = shift = 0
+    for byte in data[at : min(limit, at + 10)]:
+        if byte < 128:
+            if shift == 63 and byte not in (0, top):
+                return NO_VARINT, 0
+            return shift // 7 + 1, number | byte << shift
+        number |= (byte & 127) << shift
+        shift += 7
+    return shift // 7 + 1, 0
 
 
-def uleb128_size(data: bytes, at: int, limit: int) -> int:
-    size = _groups(data, at, limit)
-    overflows = size == 10 <= limit - at and data[at + 9] > 1
-    return NO_VARINT if overflows else size
+def take_sleb128(data: bytes, at: int, limit: int) -> tuple[int, int]:
+    size, number = take_uleb128(data, at, limit, 127)
+    sign = 1 << 7 * size - 1
+    return size, (number ^ sign) - sign
 
 
-def sleb128_size(data: bytes, at: int, limit: int) -> int:
-    size = _groups(data, at, limit)
-    overflows = size == 10 <= limit - at and data[at + 9] not in (0, 127)
-    return NO_VARINT if overflows else size
+def take_zigzag(data: bytes, at: int, limit: int) -> tuple[int, int]:
+    size, number = take_uleb128(data, at, limit)
+    return size, number >> 1 ^ -(number & 1)
 
 
-def vlq_size(data: bytes, at: int, limit: int) -> int:
-    size = _groups(data, at, limit)
-    return NO_VARINT if size == 10 and data[at] > 0x81 else size
-
-
-def ber_size(data: bytes, at: int, limit: int) -> int:
-    if at >= limit or data[at] < 128:
-        return 1
-    return data[at] - 127 if 128 < data[at] <= 136 else NO_VARINT
-
-
-def read_uleb128(raw: bytes) -> int:
-    number = 0
-    for byte in raw[::-1]:
+def take_vlq(data: bytes, at: int, limit: int) -> tuple[int, int]:
+    number, size = 0, 1
+    for byte in data[at : min(limit, at + 10)]:
         number = number << 7 | byte & 127
-    return number
+        if byte < 128:
+            break
+        size += 1
+    return NO_VARINT if size == 10 and data[at] > 0x81 else size, number
 
 
-def read_sleb128(raw: bytes) -> int:
-    return read_uleb128(raw) - ((raw[-1] & 64) << 7 * len(raw) - 6)
-
-
-def read_zigzag(raw: bytes) -> int:
-    number = read_uleb128(raw)
-    return number >> 1 ^ -(number & 1)
-
-
-def read_vlq(raw: bytes) -> int:
-    number = 0
-    for byte in raw:
-        number = number << 7 | byte & 127
-    return number
-
-
-def read_ber(raw: bytes) -> int:
-    return int.from_bytes(raw[1:] or raw, "big")
+def take_berlength(data: bytes, at: int, limit: int) -> tuple[int, int]:
+    first = data[at] if at < limit else 0
+    if first < 128:
+        return 1, first
+    size = first - 127 if 128 < first <= 136 else NO_VARINT
+    return size, int.from_bytes(data[at + 1 : at + size], "big")

@@ -37,8 +37,12 @@ class Measurable(Storage):
     def measure(self, data: bytes, at: int, limit: int) -> int: ...
 
     @abstractmethod
-    def measure_in_rows(self, size: str, limit: str) -> Code:
-        """Set `size`, for a value at the local `at`."""
+    def measure_in_rows(self, size: str, limit: str, item: str) -> Code:
+        """Set `size` for a value at the local `at`. If it is all there, set `item`, unless that is empty."""
+
+    def taken(self, item: str) -> str:
+        """The stored value, from such an item."""
+        return item
 
     @abstractmethod
     def measure_in_kernels(self, limit: str) -> str: ...
@@ -83,15 +87,18 @@ class Terminated(Measurable, Stretchable):
     def measure(self, data: bytes, at: int, limit: int) -> int:
         return endings.terminated_size(data, at, limit, self.terminator, self._unit)
 
-    def measure_in_rows(self, size: str, limit: str) -> Code:
+    def measure_in_rows(self, size: str, limit: str, item: str) -> Code:
         mark = self.terminator
         if self._unit > 1:
             measure = helper(endings.terminated_size)
-            return [f"{size} = {measure}(data, at, {limit}, {mark!r}, {self._unit})"]
+            code: Code = [f"{size} = {measure}(data, at, {limit}, {mark!r}, 2)"]
+            return [*code, f"{item} = data[at : at + {size}]"] if item else code
         sought = mark[0] if len(mark) == 1 else repr(mark)
+        found = [f"{item} = data[at:mark]"] if item else []
         return [
-            f"{size} = data.find({sought}, at, {limit}) - at + {len(mark)}",
-            Block(f"if {size} < {len(mark)}", f"{size} = {limit} - at + 1"),
+            f"mark = data.find({sought}, at, {limit})",
+            Block("if mark >= 0", *found, f"{size} = mark - at + {len(mark)}"),
+            Block("else", f"{size} = {limit} - at + 1"),
         ]
 
     def measure_in_kernels(self, limit: str) -> str:
@@ -162,6 +169,9 @@ class _TerminatedBytes(Terminated):
 
     def stored(self, items: Sequence[str]) -> str:
         return self.inner.stored([self._cut_in_rows(items[0])])
+
+    def taken(self, item: str) -> str:
+        return self.inner.stored([item])
 
     def load(self, at: str) -> str:
         return self.load_varying(at, str(self.size))
@@ -243,17 +253,16 @@ def _read_terminator(text: str) -> bytes:
 
 
 class _Form(NamedTuple):
-    size: Callable[[bytes, int, int], int]
-    read: Callable[[bytes], int]
-    signed: bool = False
+    take: Callable[[bytes, int, int], tuple[int, int]]
+    signed: str = ""  # the value of a single byte, if it is not that byte
 
 
 _FORMS = {
-    "uleb128": _Form(endings.uleb128_size, endings.read_uleb128),
-    "sleb128": _Form(endings.sleb128_size, endings.read_sleb128, signed=True),
-    "zigzag": _Form(endings.uleb128_size, endings.read_zigzag, signed=True),
-    "vlq": _Form(endings.vlq_size, endings.read_vlq),
-    "berlength": _Form(endings.ber_size, endings.read_ber),
+    "uleb128": _Form(endings.take_uleb128),
+    "sleb128": _Form(endings.take_sleb128, "({0} ^ 64) - 64"),
+    "zigzag": _Form(endings.take_zigzag, "{0} >> 1 ^ -({0} & 1)"),
+    "vlq": _Form(endings.take_vlq),
+    "berlength": _Form(endings.take_berlength),
 }
 
 
@@ -281,7 +290,7 @@ class Varint(Integral, Measurable):
 
     @property
     def type(self) -> types.Type:
-        return types.Integer(64, _FORMS[self.form].signed)
+        return types.Integer(64, bool(_FORMS[self.form].signed))
 
     @property
     def unended(self) -> str:
@@ -300,22 +309,25 @@ class Varint(Integral, Measurable):
         return range(low, low + (1 << 64))
 
     def measure(self, data: bytes, at: int, limit: int) -> int:
-        return _FORMS[self.form].size(data, at, limit)
+        return _FORMS[self.form].take(data, at, limit)[0]
 
-    def measure_in_rows(self, size: str, limit: str) -> Code:
-        longer = f"{helper(_FORMS[self.form].size)}(data, at, {limit})"
-        return [f"{size} = 1 if at < {limit} and data[at] < 128 else {longer}"]
+    def measure_in_rows(self, size: str, limit: str, item: str) -> Code:
+        form, item = _FORMS[self.form], item or "_number"
+        signed = [f"{item} = {form.signed.format(item)}"] if form.signed else []
+        is_short = f"at < {limit} and ({item} := data[at]) < 128"
+        return [
+            Block(f"if {is_short}", f"{size} = 1", *signed),
+            Block("else", f"{size}, {item} = {helper(form.take)}(data, at, {limit})"),
+        ]
 
     def measure_in_kernels(self, limit: str) -> str:
         return f"{_ENDINGS.varint_size}(data, at, {limit}, {self._in_kernels})"
 
     def read(self, raw: bytes) -> int:
-        return _FORMS[self.form].read(raw)
+        return _FORMS[self.form].take(raw, 0, len(raw))[1]
 
     def stored(self, items: Sequence[str]) -> str:
-        form, raw = _FORMS[self.form], items[0]
-        read = f"{helper(form.read)}({raw})"
-        return read if form.signed else f"({raw}[0] if len({raw}) == 1 else {read})"
+        return f"{helper(_FORMS[self.form].take)}({items[0]}, 0, len({items[0]}))[1]"
 
     def load(self, at: str) -> str:
         return f"{_ENDINGS.load_varint}(data, {at}, {self._in_kernels})"

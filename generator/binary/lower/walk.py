@@ -277,7 +277,7 @@ class Walk:
         if is_capped:
             limit = Arithmetic("min", limit, add(AT, most))
         moved, within = self._advance(size, bounds)
-        yield from (Measure(storage, size, limit), moved)
+        yield from (Measure(slot, storage, size, limit), moved)
         if is_capped or is_varint:
             unended = unended or self._bad_length(f"{storage.unended} `{slot.name}`")
             yield stop_if(size, ">", Constant(most), unended)

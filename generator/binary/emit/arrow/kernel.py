@@ -135,7 +135,7 @@ class KernelEmitter:
                 ]
             case Anchor(number, used):
                 return [f"{anchor_name(number)} = at"] if used else []
-            case Measure(measured, found, limit):
+            case Measure(_, measured, found, limit):
                 return [f"{found.name} = {measured.measure_in_kernels(text(limit))}"]
             case Load():
                 return []  # values are read where they lie

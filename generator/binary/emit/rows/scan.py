@@ -170,8 +170,8 @@ class RowEmitter:
                 ]
             case Anchor(number, used):
                 return [f"{anchor_name(number)} = at"] if used else []
-            case Measure(storage, size, limit):
-                return storage.measure_in_rows(size.name, self.text(limit))
+            case Measure():
+                return self._measure(it)
             case Load(part):
                 return (
                     self._unpack(part) if isinstance(part, Run) else self._slice(part)
@@ -243,8 +243,15 @@ class RowEmitter:
             made = f"[{record_text(type, values)} for {targets(names)} in {each}]"
         return [*self._steps(bulk.enter), f"out += {made}", *self._steps(bulk.leave)]
 
+    def _measure(self, it: Measure) -> Code:
+        slot, values, item = it.slot, self._values, ""
+        if slot in self._record.read:
+            item = values.local("v" if it.storage.domain == "int" else "b", slot)
+            values.items[slot], values.taken[slot] = [item], it.storage.taken(item)
+        return it.storage.measure_in_rows(it.size.name, self.text(it.limit), item)
+
     def _slice(self, slot: Slot) -> Code:
-        if slot not in self._record.read:
+        if slot not in self._record.read or slot in self._values.taken:
             return []
         name = self._values.local("b", slot)
         self._values.items[slot] = [name]

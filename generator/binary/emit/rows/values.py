@@ -48,6 +48,7 @@ class Values:
         # The locals: unpacked items, checked values, and lists and optional fields.
         self.items: dict[Slot, list[str]] = {}
         self.stored: dict[Slot, str] = {}
+        self.taken: dict[Slot, str] = {}  # stored values that came with their size
         self._collected: dict[Node, str] = {}
         self._types: dict[Node, types.Type] = {}
         for source, type in zip(
@@ -118,6 +119,8 @@ class Values:
 
     def read(self, slot: Slot) -> str:
         """The stored value."""
+        if slot in self.taken:
+            return self.taken[slot]
         if slot in self.items:
             return slot.codec.storage.stored(self.items[slot])
         return load(slot.codec.storage, anchor_name(slot.anchor), slot.offset)
