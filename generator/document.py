@@ -69,7 +69,9 @@ def read_document(source: Source, report: Report) -> Element | None:
             report.error("too-deep", _TOO_DEEP, at)
         else:
             cause = error.msg.replace("\n", "")
-            report.error("not-xml", f"not well-formed XML: {cause}", at)
+            is_sign = re.search("Unescaped '<'|EntityRef", cause)
+            help = "write `<` as `&lt;` and `&` as `&amp;`" if is_sign else ""
+            report.error("not-xml", f"not well-formed XML: {cause}", at, help)
         return None
     info = root.getroottree().docinfo
     lines = _Lines(name, content, info.encoding or "utf-8")

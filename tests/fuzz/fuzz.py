@@ -27,15 +27,18 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import conftest  # noqa: F401 - turns the bounds checks on
 from binary.test_mutated_documents import mutate
+import language
 from serializer.test_random import Draw, check_mutation
 from text.conftest import _define
 from text.test_agreement import FORMATS, NOISE, damaged
 
 from support import EXAMPLES
+from support.agreement import arrow_values, comparable
 from support.randomized import random_documents, random_windows
 from support.reference import Definition
 
 START = Random().randrange(10**6)
+ACCEPTED = []  # structures with expressions, for the next batch
 LATEST = []  # the inputs of the case that is running
 PATIENCE = 40  # seconds of CPU time, enough to compile kernels
 EDITS = st.lists(
@@ -172,7 +175,39 @@ def checkpoints(random, edits):
         drain(restored, data[cut:], 1000)
 
 
+def expressions(random, edits):
+    """Each is refused or runs. Now and then a batch of them meets the kernels."""
+    text = language.expression(random, random.randint(1, 4))
+    for _ in edits[:1] if random.random() < 0.3 else ():
+        text = language.garbled(text, random)
+    structure = language.structure(len(ACCEPTED), text, random)
+    LATEST[:] = [structure.replace(language.FIELDS, "")]
+    with suppress(recordsmith.DefinitionError):
+        module = recordsmith.load(language.document([structure]), encoder=True)
+        for _ in range(20):
+            data, encoder = language.record(len(ACCEPTED), random), module.Encoder()
+            for record in module.Parser(on_drop=bool).feed(data)[:1]:
+                with suppress(module.EncodeError):
+                    (again,) = module.read(encoder.encode(record))
+                    assert comparable(again) == comparable(record)
+        ACCEPTED.append(structure)
+    if len(ACCEPTED) == 12:
+        batch, ACCEPTED[:] = list(ACCEPTED), []
+        module = recordsmith.load_arrow(language.document(batch))
+        for number in list(range(len(batch))) * 40:
+            data = language.record(number, random)
+            LATEST[:] = batch[number].replace(language.FIELDS, ""), data
+            rows, arrow = module.rows.Parser(on_drop=bool), module.Parser(on_drop=bool)
+            found = [comparable(it, as_arrow=True) for it in rows.feed(data)[:1]]
+            tables = dict(arrow.feed(data))
+            if found and rows.metrics.record_counts_total[name := f"r{number}"]:
+                values = arrow_values(tables[name].to_struct_array())
+                assert comparable(values[:1], as_arrow=True) == found
+            assert rows.metrics.record_counts_total == arrow.metrics.record_counts_total
+
+
 TARGETS = {
+    "expressions": expressions,
     "documents": documents,
     "binary": parsers(binary_case, 3),
     "text": parsers(text_case, len(FORMATS)),
