@@ -13,6 +13,7 @@ import traceback
 import zlib
 from contextlib import suppress
 from functools import cache
+from itertools import count
 from pathlib import Path
 from random import Random
 from xml.etree.ElementTree import fromstring, tostring
@@ -26,8 +27,8 @@ import recordsmith
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import conftest  # noqa: F401 - turns the bounds checks on
-from binary.test_mutated_documents import mutate
 import language
+from binary.test_mutated_documents import mutate
 from serializer.test_random import Draw, check_mutation
 from text.conftest import _define
 from text.test_agreement import FORMATS, NOISE, damaged
@@ -177,20 +178,23 @@ def checkpoints(random, edits):
 
 def expressions(random, edits):
     """Each is refused or runs. Now and then a batch of them meets the kernels."""
-    text = language.expression(random, random.randint(1, 4))
-    for _ in edits[:1] if random.random() < 0.3 else ():
-        text = language.garbled(text, random)
-    structure = language.structure(len(ACCEPTED), text, random)
-    LATEST[:] = [structure.replace(language.FIELDS, "")]
-    with suppress(recordsmith.DefinitionError):
-        module = recordsmith.load(language.document([structure]), encoder=True)
-        for _ in range(20):
-            data, encoder = language.record(len(ACCEPTED), random), module.Encoder()
-            for record in module.Parser(on_drop=bool).feed(data)[:1]:
-                with suppress(module.EncodeError):
-                    (again,) = module.read(encoder.encode(record))
-                    assert comparable(again) == comparable(record)
-        ACCEPTED.append(structure)
+    for tries in count():  # reading is quick, and running is not
+        text = language.expression(random, random.randint(1, 4))
+        if random.random() < 0.3:
+            text = language.garbled(text, random)
+        structure = language.structure(len(ACCEPTED), text, random)
+        LATEST[:] = [structure.replace(language.FIELDS, "")]
+        found = recordsmith.validate(language.document([structure]))
+        if not any(str(it).startswith("error") for it in found) and tries > 10:
+            break
+    module = recordsmith.load(language.document([structure]), encoder=True)
+    for _ in range(20):
+        data, encoder = language.record(len(ACCEPTED), random), module.Encoder()
+        for record in module.Parser(on_drop=bool).feed(data)[:1]:
+            with suppress(module.EncodeError):
+                (again,) = module.read(encoder.encode(record))
+                assert comparable(again) == comparable(record)
+    ACCEPTED.append(structure)
     if len(ACCEPTED) == 12:
         batch, ACCEPTED[:] = list(ACCEPTED), []
         module = recordsmith.load_arrow(language.document(batch))

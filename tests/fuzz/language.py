@@ -16,14 +16,100 @@ FIELDS = """
 <field name="points" structure="point" count="low"/><field name="text" type="rstring" size="low // 2"/>
 <field name="count" type="uleb128"/>
 """
-_NUMBERS = (
-    "a u i x flag price tens digits maybe low high side day twice opt count here.y there.y here.z"
-    " points[0].y points[-1].y points[a].y len(points) len(text) magic[1] magic[low] mode"
-    " 0 1 2 3 63 64 -1 255 0.0 1.5 1e308 2**63 0xFFFFFFFFFFFFFFFF -2**63 True"
-).split()
-_OTHERS = "name old magic text label host side 'buy' 'a' '' 'é' b'ab' '10.0.0.1' None here points".split()
-_BINARY = "+ - * / // % & | ^ << >> ** == != < <= > >= and or".split()
-_TOKENS = (*_NUMBERS, *_OTHERS, *_BINARY, *"()[],.:=!'\"#\\{}", "if", "lambda", "not in", "\n")
+_NUMBERS = [
+    "a",
+    "u",
+    "i",
+    "x",
+    "flag",
+    "price",
+    "tens",
+    "digits",
+    "maybe",
+    "low",
+    "high",
+    "side",
+    "day",
+    "twice",
+    "opt",
+    "count",
+    "here.y",
+    "there.y",
+    "here.z",
+    "points[0].y",
+    "points[-1].y",
+    "points[a].y",
+    "len(points)",
+    "len(text)",
+    "magic[1]",
+    "magic[low]",
+    "mode",
+    "0",
+    "1",
+    "2",
+    "3",
+    "63",
+    "64",
+    "-1",
+    "255",
+    "0.0",
+    "1.5",
+    "1e308",
+    "2**63",
+    "0xFFFFFFFFFFFFFFFF",
+    "-2**63",
+    "True",
+]
+_OTHERS = [
+    "name",
+    "old",
+    "magic",
+    "text",
+    "label",
+    "host",
+    "side",
+    "'buy'",
+    "'a'",
+    "''",
+    "'é'",
+    "b'ab'",
+    "'10.0.0.1'",
+    "None",
+    "here",
+    "points",
+]
+_BINARY = [
+    "+",
+    "-",
+    "*",
+    "/",
+    "//",
+    "%",
+    "&",
+    "|",
+    "^",
+    "<<",
+    ">>",
+    "**",
+    "==",
+    "!=",
+    "<",
+    "<=",
+    ">",
+    ">=",
+    "and",
+    "or",
+]
+_TOKENS = (
+    *_NUMBERS,
+    *_OTHERS,
+    *_BINARY,
+    *"()[],.:=!'\"#\\{}",
+    "if",
+    "lambda",
+    "not in",
+    "\n",
+)
 _FORMS = (
     "({0} if {1} else {2})",
     "({0} if {1} else None)",
@@ -59,15 +145,18 @@ def garbled(text, random):
 
 def structure(number, text, random):
     quoted = quoteattr(text)
-    own, last = f'when="tag == {number}"', random.choice(
-        [
-            *[f'<field name="v" value={quoted}/>'] * 5,
-            f'<field name="v" value={quoted} type="int32" scale="3"/>',
-            f'<field name="v" type="uint8" when={quoted}/>',
-            f'<field name="v" type="uint8" valid={quoted}/>',
-            f'<field name="v" type="blob" size={quoted} max="9"/>',
-            "",
-        ]
+    own, last = (
+        f'when="tag == {number}"',
+        random.choice(
+            [
+                *[f'<field name="v" value={quoted}/>'] * 5,
+                f'<field name="v" value={quoted} type="int32" scale="3"/>',
+                f'<field name="v" type="uint8" when={quoted}/>',
+                f'<field name="v" type="uint8" valid={quoted}/>',
+                f'<field name="v" type="blob" size={quoted} max="9"/>',
+                "",
+            ]
+        ),
     )
     if not last:
         own = f"when={quoteattr(f'tag == {number} and ({text})')}"
