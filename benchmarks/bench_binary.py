@@ -141,6 +141,33 @@ def jpss_to_arrow() -> Iterator[Row]:
         yield Row("", times["ours"], NS, name, times[name], target)
 
 
+def calibrations_to_arrow() -> Iterator[Row]:
+    """Twenty 16-bit readings, each with a polynomial beside it."""
+    fields = "".join(
+        f'<field name="raw{n}" type="uint16"/>'
+        f'<field name="value{n}" value="-40.5 + raw{n} * (0.01 + raw{n} * 2e-7)"/>'
+        for n in range(20)
+    )
+    document = f'<structures endian="big"><structure name="r">{fields}</structure></structures>'
+    count = 500_000
+    data = np.random.default_rng(0).bytes(40 * count)
+    arrow = recordsmith.load_arrow(document.encode())
+
+    def by_numpy() -> list[np.ndarray]:
+        columns = []
+        for stored in np.frombuffer(data, ">u2").reshape(-1, 20).T:
+            raw = stored.astype(np.uint16)
+            columns += [raw, -40.5 + raw * (0.01 + raw * 2e-7)]
+        return columns
+
+    def ours() -> list[np.ndarray]:
+        return arrow.read(data).read_all().columns
+
+    assert all(map(np.array_equal, ours(), by_numpy()))
+    times = per_record({"ours": (ours, count), "NumPy": (by_numpy, count)}, 3)
+    yield Row("", times["ours"], NS, "NumPy", times["NumPy"], 1)
+
+
 def garbage_scan(load) -> Iterator[Row]:
     module = load(EXAMPLES / "cdr/structure.xml", mapping=EXAMPLES / "cdr/mapping.xml")
     garbage = b"?" + np.random.default_rng(0).bytes(LARGE - 1).replace(b"CDRB", b"none")
@@ -212,6 +239,7 @@ def run() -> Iterator[Row]:
             "Calls as rows": calls_as_rows,
             "Calls to Arrow": calls_to_arrow,
             "JPSS to Arrow": jpss_to_arrow,
+            "Calibrations to Arrow": calibrations_to_arrow,
             "Garbage scan for a 4-byte tag, rows": partial(
                 garbage_scan, recordsmith.load
             ),

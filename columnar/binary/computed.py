@@ -5,10 +5,20 @@ Every integer is an int64 here. `unsigned` says that one stands for a uint64.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
-from ..kernels import Vector, inlined, load_byte, wrapping_product, wrapping_sum
+from ..kernels import (
+    Vector,
+    allocate,
+    inlined,
+    load_byte,
+    wrapping_product,
+    wrapping_sum,
+)
 from .found import Found, Places, number_array
 from .numbers import bits_array, numbers_of
 
@@ -50,6 +60,18 @@ def span_size(data: Vector, span: int) -> int:
 @inlined
 def span_byte(data: Vector, span: int, index: int) -> int:
     return load_byte(data, (span >> 32) + index)
+
+
+def computed_values(
+    compute: Callable[..., None],
+    dtype: Any,
+    floats: tuple[float, ...],
+    count: int,
+    *columns: pa.Array,
+) -> Vector:
+    values = allocate(count, dtype)
+    compute(values, floats, *map(numbers_of, columns))
+    return values
 
 
 def span_places(found: Found, field: str, spans: Vector) -> Places:

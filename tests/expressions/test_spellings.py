@@ -2,7 +2,8 @@
 
 import pytest
 
-import recordsmith
+from recordsmith.generator.compiler import generate
+from recordsmith.generator.options import Options
 
 from support.binary import compare, field, quoted, structure, structures
 
@@ -29,7 +30,8 @@ def module_of(*parts, attributes=""):
     variable = '<variable name="mode" type="uint8" value="0"/>'
     sync = '<sync><structure name="r"/></sync>'
     own = structure("r", *FIELDS, *parts, attributes=attributes)
-    source = recordsmith.generate(structures(variable, own, sync), encoder=True).source
+    document = structures(variable, own, sync)
+    source = generate(document, Options(encoder=True), pretty=False).source
     return source[source.index("import ") :]
 
 

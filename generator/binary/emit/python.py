@@ -74,6 +74,11 @@ def python_text(expression: Expression, leaf: Callable[[Read], str]) -> str:
                 return f"len({spell(term)})"
             case ByteOf(term, index):
                 return f"{spell(term)}[{spell(index)}]"
+            # Beside a float, Python converts an integer by itself, and sooner.
+            case Arithmetic(op, left, Convert("float", right)):
+                return operation(Arithmetic(op, left, right), spell)
+            case Arithmetic(op, Convert("float", left), right):
+                return operation(Arithmetic(op, left, right), spell)
             case Arithmetic() | Junction() | Not() | Conditional():
                 return operation(it, spell)
         assert_never(it)

@@ -29,6 +29,7 @@ from ...read.mapping import (
 )
 from ..kinds import kind_table, kind_text
 from ..python import text_function
+from .computed import ColumnKernels
 from .expressions import as_word
 
 _GATHER, _NESTING = columnar("gather"), columnar("nesting")
@@ -77,6 +78,7 @@ class ColumnEmitter:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self.has_holes = False
+        self.kernels = ColumnKernels(plan)
         self.levels: dict[tuple[Record, Loop | None], Level] = {}
 
     def function(self, table: Table) -> Code:
@@ -324,6 +326,8 @@ class ColumnEmitter:
             if places.shifts not in gatherer.shifts:
                 gatherer.shifts.append(places.shifts)
             unclosed_call += f", place={1 + gatherer.shifts.index(places.shifts)}"
+        if not text_size and f"{unclosed_call})" in gatherer.columns:  # an operand
+            return f"{gatherer.name}[{gatherer.columns.index(f'{unclosed_call})')}]"
         gatherer.columns.append(f"{unclosed_call})")
         gatherer.text_size += text_size
         return f"{gatherer.name}[{len(gatherer.columns) - 1}]"
@@ -356,6 +360,13 @@ class ColumnEmitter:
             words += ".view(np.float64)"
         return _column_of(codec, words)
 
+    def _operand(self, slot: Slot, rows: _Rows) -> str:
+        self.has_holes |= bool(slot.anchor)  # it may be optional
+        places = _Places(
+            self._anchor(rows, slot.anchor), slot.offset, slot.codec.storage.size
+        )
+        return self._stored(slot.codec.storage, places)
+
     def _derived(self, node: Derived, rows: _Rows) -> str:
         formula = node.formula
         match formula.value:
@@ -364,6 +375,9 @@ class ColumnEmitter:
             case Constant(value):
                 number = as_word(int(value)) if isinstance(value, int) else value
                 values = f"np.full({rows.count}, {literal(number)})"
+            case _ if found := self.kernels.call(formula, rows.record, rows.level):
+                columns = "".join(f", {self._operand(it, rows)}" for it in found[1])
+                values = f"{found[0]}, {rows.count}{columns})"
             case _:
                 values = self._mark(rows, f"word{node.number}", wide=True)
                 if formula.domain == "bytes":

@@ -46,6 +46,7 @@ def render_companion(program: Program) -> str:
         "binary/companion.py.j2",
         plan=plan,
         builders=builders,
+        computers=columns.kernels.functions(),
         kinds={
             it.table.name: kind_text(it)
             for it in plan.records
