@@ -42,7 +42,7 @@ def test_inspect_shows_computed_values_and_what_is_not_valid(tmp_path):
         run(tmp_path, "inspect", EXAMPLES[0][0].encode(), data).output.split()
     )
     assert "raw 6500 7 celsius 25.0" in shown
-    assert "words 9, which fails its `valid`" in shown
+    assert "words <- 9, which fails its `valid`" in shown
 
 
 @pytest.mark.parametrize(
