@@ -219,8 +219,9 @@ class Pair:
             before += f" of size {old.spot.size}"
             after += f" of size {new.spot.size}"
         node = self._in_new_names(old.node, path[:-1])
+        keeps_more = same(node, without(new.node, "lenient"))
         for what in described(name, node, new.node, (before, after)):
-            yield self._change(what, "data")
+            yield self._change(what, data_if(not keeps_more))
         sizes = old.spot.item_size, new.spot.item_size
         if new.nested and sizes[0] != sizes[1] and without(node, "item").parts:
             yield self._change(was(f"bytes in each {name}", *sizes), "data")

@@ -31,9 +31,10 @@ class Wording:
         structure = record.structure
         self.size = size_words(structure)
         self.min_size, self.fixed = structure.min_size, structure.fixed
-        self.checked = {
-            it.path for it in record.checked
-        }  # a bad value drops the record
+        rows = field_rows(structure, plan.definition.max_record)
+        strict = {it.name for it in record.checked if not record.nulls.catching(it)}
+        # Where a bad value drops the record.
+        self.checked = {it.path for it in rows if it.name in strict}
         self.emits = structure.submits if record.table else 0
         self.parts = {
             "condition": words.condition_words(structure.full_condition)
@@ -45,7 +46,7 @@ class Wording:
         }
         self.sources = [source_words(it) for it in record.sources]
         self.spots: dict[Path, list[Spot]] = {}  # filler's paths end in "", and repeat
-        for row in field_rows(structure, plan.definition.max_record):
+        for row in rows:
             spot = Spot(
                 row.place,
                 row.offset,

@@ -88,7 +88,7 @@ class BinaryInspector:
                     Part("...", "", "more items", start + reached, start + piece.start)
                 )
             parts.append(self._part(piece, data, start, walk.fields_end))
-            reached = piece.start + piece.size
+            reached = max(reached, piece.start + piece.size)  # views overlap
         if reached < len(data):
             what = "not read" if reached >= walk.fields_end else "more items"
             parts.append(Part("...", "", what, start + reached, start + len(data)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 from ...generator.binary import model
@@ -51,7 +51,10 @@ def _rows(
     for it in fields:
         item, own = it.item, (*path, it.name)
         bit, size = 8 * offset, str(it.min_size) if it.fixed else "varies"
-        if isinstance(item, model.Nested):
+        if isinstance(item, model.Union):
+            selector = item.selector
+            type = f"switch on `{selector.text}`" if selector else "overlay"
+        elif isinstance(item, model.Nested):
             type = "structure"
         else:
             type = words.codec_words(item) if it.name or it.size else "filler"
@@ -74,18 +77,39 @@ def _rows(
         parts += [f"if {words.condition_words(it.condition)}"] if it.condition else []
         parts += [f"computed as {words.condition_words(it.value)}"] if it.value else []
         parts += [f"valid if {words.condition_words(it.valid)}"] if it.valid else []
+        parts += ["null if bad"] if it.lenient else []
         parts += [words.checksum_words(it.checksum)] if it.checksum else []
         shown = f"+{bit // 8}" if anchor else str(bit // 8)
         if bit % 8:
             shown += f":{bit % 8}"
         place = (*anchor, bit, len(path))
         yield Row(own, it, place, shown, size, ", ".join(parts))
-        if isinstance(item, model.Nested):
+        if isinstance(item, model.Union):
+            yield from _case_rows(item, own, anchor, offset, most)
+        elif isinstance(item, model.Nested):
             inner = (place, 0) if it.count or it.is_bounded else (anchor, offset)
             yield from _rows(item.fields, own, *inner, most)
         anchor, offset = (
             (anchor, offset + it.min_size) if it.fixed else ((*place, -1), 0)
         )
+
+
+def _case_rows(
+    union: model.Union,
+    path: tuple[str, ...],
+    anchor: tuple[int, ...],
+    offset: int,
+    most: int,
+) -> Iterator[Row]:
+    """They all start where the union does."""
+    for it in union.fields:
+        row, *inner = _rows([replace(it, condition=None)], path, anchor, offset, most)
+        type = row.type if it.name or row.size != "0" else "nothing"
+        if union.is_partial and it is union.fields[-1]:
+            type = "a bad record"
+        if it.condition != union.ALWAYS:
+            type += f", if {words.condition_words(it.condition)}"
+        yield from (replace(row, field=it, type=type), *inner)
 
 
 def size_words(structure: model.Structure) -> str:

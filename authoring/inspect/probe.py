@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, assert_never
 
@@ -26,6 +27,7 @@ from ...generator.binary.plan.layout import Derived, Loop, Path, Run, Slot, anch
 from ...generator.binary.plan.records import Plan, Record
 from ...generator.binary.plan.uses import fact_local, list_of
 from ...generator.binary.program import (
+    Abandon,
     Anchor,
     Assign,
     Branch,
@@ -106,6 +108,10 @@ class _Stopped(Exception):
     pass
 
 
+class _Abandoned(Exception):
+    pass
+
+
 class Walk:
     """Over a record's fields, as far as its bytes and lengths allow. It checks no value."""
 
@@ -139,7 +145,7 @@ class Walk:
                     [
                         it
                         for it in procedure.checks
-                        if isinstance(it, Items | Require | Compute)
+                        if isinstance(it, Items | Require | Compute | Maybe | Assign)
                     ]
                 )
         self.pieces.sort(key=lambda it: (it.start, not isinstance(it.node, Derived)))
@@ -185,6 +191,12 @@ class Walk:
                     self._locals[target.name] = self.value(
                         Arithmetic(op, target, value) if op else value
                     )
+                case Maybe(can_abandon=True):
+                    with suppress(_Abandoned):
+                        self._steps([Branch(it.test, it.steps)])
+                case Abandon(flag):
+                    self._locals[flag.name] = 1
+                    raise _Abandoned
                 case Branch(test, inner) | Maybe(_, test, inner):
                     if self.value(test):
                         self._steps(inner)

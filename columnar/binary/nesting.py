@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ..from_rows import array_from_values
 from ..kernels import Vector, allocate, inlined, kernel, load_byte
-from .found import Places
+from .found import Places, number_array
 
 
 def list_offsets(counts: Vector) -> Vector:
@@ -110,3 +110,20 @@ def _blank_filled(
 ) -> None:
     for i in range(len(at)):
         out[i] = hole if is_filled(data, at[i] + offset, size, byte) else at[i]
+
+
+def unless_null(at: Vector, null: Vector, hole: int) -> Vector:
+    """The places of values, but absent where a value is bad."""
+    return np.where(null, np.int32(hole), at)
+
+
+def merged_array(type: pa.DataType, *cases: tuple[Vector, pa.Array]) -> pa.Array:
+    """One column for the cases of a switch: for each, where it is chosen, and its column."""
+    chosen = [it for it in cases if it[0].any()] or cases[:1]
+    arrays = [it if it.type == type else it.cast(type) for _, it in chosen]
+    if len(arrays) == 1:
+        return arrays[0]
+    rows = np.arange(len(arrays[0]), dtype=np.int64)
+    for number, (has, _) in enumerate(chosen):
+        rows += has * np.int64(number * len(rows))
+    return pa.concat_arrays(arrays).take(number_array(rows, pa.int64()))

@@ -88,6 +88,8 @@ def _field(it: model.Field) -> Node:
         fields = [_field(field) for field in it.item.fields]
         length = unless(None, it.item.length and _length(it.item.length))
         item = node("Nested", name=it.item.name, fields=fields, length=length)
+        if isinstance(union := it.item, model.Union):
+            item.parts.update(_union(union).parts)
     else:
         item = it.item.canonical()
     return node(
@@ -99,8 +101,20 @@ def _field(it: model.Field) -> Node:
         condition=unless(None, it.condition and _condition(it.condition)),
         checksum=unless(None, it.checksum and it.checksum.canonical()),
         value=unless(None, it.value and _condition(it.value)),
+        lenient=unless(False, it.lenient),
         valid=unless(None, it.valid and _condition(it.valid)),
         records=unless("", it.records),
+    )
+
+
+def _union(it: model.Union) -> Node:
+    """What it has beyond a nested structure. Its cases' conditions tell of the selector."""
+    return node(
+        "Union",
+        kind="overlay" if it.is_overlay else "switch",
+        partial=unless(False, it.is_partial),
+        shared=unless(False, it.shared is not None),
+        room=unless(0, it.room),
     )
 
 

@@ -6,8 +6,9 @@ Conditions, extents and lengths keep their spelling, and each gives its `express
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import ClassVar
 
 from .. import types
 from . import expressions
@@ -26,10 +27,11 @@ from .expressions import (
 from .expressions import FieldRef as FieldRef  # noqa: PLC0414
 from .expressions import Operand as Operand  # noqa: PLC0414
 from .expressions import Variable as Variable  # noqa: PLC0414
-from .expressions.formula import every, implied
+from .expressions.formula import TRUE, every, implied
 from .fields.checksums import Checksum as Checksum  # noqa: PLC0414
 from .fields.codec import Codec
 from .fields.digits import Digits
+from .fields.integers import Bool
 from .fields.storage import Value
 
 DEFAULT_MAX_RECORD = 16 << 20
@@ -162,6 +164,33 @@ class Nested:
 
 
 @dataclass(frozen=True)
+class Union(Nested):
+    """The cases of a switch, or the views of an overlay. Each has a condition, and names fields
+    as the union's neighbours do."""
+
+    selector: Formula | None = None  # of a switch
+    is_partial: bool = False  # its last case stands for the values that have none
+    shared: types.Type | None = None  # its type, unless it is a record of its cases
+    room: int = 0  # its size, if that is fixed
+    ALWAYS: ClassVar[Formula] = Formula(TRUE, Codec(Bool(1)), text="True")
+
+    @property
+    def is_overlay(self) -> bool:
+        return self.selector is None
+
+    @cached_property
+    def bare(self) -> list[Field]:
+        """The cases as they are once they are chosen."""
+        cases = self.fields[:-1] if self.is_partial else self.fields
+        return [replace(it, condition=None) for it in cases]
+
+
+def case_path(union: tuple[str, ...], name: str) -> tuple[str, ...]:
+    """No longer than the union's own, so that names in both mean the same."""
+    return *union[:-1], f"{union[-1]}.{name}"
+
+
+@dataclass(frozen=True)
 class Field(Placed):
     name: str  # empty for filler
     item: Codec | Nested
@@ -171,16 +200,21 @@ class Field(Placed):
     checksum: Checksum | None = None
     value: Formula | None = None  # of a computed field, which takes no bytes
     valid: Condition | None = None
+    lenient: bool = False  # an item that is bad is None
     description: str = field(default="", compare=False)
     records: str = field(default="", kw_only=True)  # the stream that its bytes are
 
     @property
     def is_bounded(self) -> bool:
         """Whether it is a nested structure that a size or its length ends."""
+        if isinstance(self.item, Union):
+            return False
         return isinstance(self.item, Nested) and bool(self.size or self.item.length)
 
     @cached_property
     def item_fixed(self) -> bool:
+        if isinstance(self.item, Union):
+            return bool(self.item.room)
         if self.is_bounded:
             return False
         if isinstance(self.item, Nested):
@@ -189,6 +223,9 @@ class Field(Placed):
 
     @cached_property
     def item_min_size(self) -> int:
+        if isinstance(self.item, Union):
+            least = min(it.min_size for it in self.item.bare)
+            return self.size.min if self.size else self.item.room or least
         if isinstance(self.item, Nested):
             return self.size.min if self.size else min_size(self.item.fields)
         if self.value:
@@ -213,6 +250,8 @@ class Field(Placed):
 
     @property
     def rest(self) -> bool:
+        if isinstance(self.item, Union) and not (self.size or self.item.room):
+            return any(it.rest for it in self.item.fields)
         return any(extent and extent.rest for extent in (self.size, self.count))
 
     @cached_property
@@ -223,6 +262,10 @@ class Field(Placed):
             if isinstance(item, Nested)
             else item.type
         )
+        if isinstance(item, Union) and item.shared:
+            type = item.shared
+        if self.lenient:
+            type = types.optional(type)
         if self.count:
             type = types.List(type)
         absent = self.condition or (self.value and self.value.present)

@@ -150,6 +150,15 @@ class Maybe:
     node: When
     test: Expression
     steps: Sequence[Step]
+    unless: Local | None = None  # it is absent after all if the steps set this
+    can_abandon: bool = False
+
+
+@dataclass(frozen=True)
+class Abandon:
+    """Set the flag, and leave the innermost list, or case that `can_abandon`."""
+
+    flag: Local
 
 
 @dataclass(frozen=True)
@@ -196,6 +205,7 @@ Step = (
     | Verify
     | Items
     | Maybe
+    | Abandon
     | Tally
 )
 

@@ -31,12 +31,17 @@ def recovery(plan: Plan) -> dict[str, Any]:
         CONTAINERS.Ending: plan.placed("end"),
         CONTAINERS.Containing: plan.stream_cells,
         "Syncing" if plan.sync else "Recovering": recovers,
+        "NullCounting": plan.null_cells,
         "BlockChecking": plan.blocks,
         "FillSkipping": any(it.structure.fill for it in plan.records),
     }
     return {
         "bases": [name for name, needed in parts.items() if needed]
         or ["StructureParser"],
+        "nulls": {
+            cell: f"bad value in {'.'.join((name, *path))}"
+            for (name, path), cell in plan.null_cells.items()
+        },
         "kinds": [call_source(_kind(plan, record)) for record in plan.records],
         "entry": search_source(plan.entry_search) if recovers else "",
         "pace": min((_pace(it) for it in plan.records), default=1),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
 from typing import Any
@@ -26,6 +26,7 @@ class Codec:
     meaning: Meaning | None = None
     nulls: tuple[Value, ...] = ()  # the stored values that mean None
     null_fills: tuple[int, ...] = ()  # the bytes that do, where they fill the field
+    lenient: bool = field(default=False, compare=False)  # a bad value is None
 
     @property
     def nullable(self) -> bool:
@@ -133,8 +134,19 @@ class Codec:
         writer = meaning.writer(plain, storage) if meaning else plain
         if nulls := list(self._nulls(plain)):
             writer = Writer.made(nullable_writer, writer, *nulls)
+        elif self.spoiled is not None:
+            writer = Writer.made(nullable_writer, writer, self.spoiled)
         repeats = storage.repeats or (meaning and meaning.repeats)
         return Writer.made(Remembered, writer) if repeats else writer
+
+    @cached_property
+    def spoiled(self) -> bytes | None:
+        """For `bad="null"`: bytes that are no value, which the encoder writes for None."""
+        storage = self.storage
+        if not (self.lenient and isinstance(storage, Fallible) and storage.size):
+            return None
+        fills = (bytes([it]) * storage.size for it in (0xFF, 0x00, 0x40))
+        return next((it for it in fills if storage.is_bad(storage.read(it))), None)
 
     def _nulls(self, plain: Writer) -> Iterator[Any]:
         """The results of the writer that the parser reads as None."""

@@ -20,7 +20,7 @@ from ..model import (
     operands,
 )
 from ..plan.evidence import condition_pins
-from ..plan.layout import When, walk_steps
+from ..plan.layout import Case, When, walk_steps
 from ..plan.records import Plan, Record
 from ..read.mapping import FromVariable
 from .boxes import Context, Covers, Space, TooHard, can_be, meet, pinned
@@ -64,7 +64,7 @@ def _conditions(plan: Plan) -> Iterator[tuple[Condition, Context]]:
         if record.structure.condition:
             yield record.structure.condition, Context(record.layout)
         for step in walk_steps(record.layout.steps):
-            if isinstance(step, When):
+            if isinstance(step, When) and not (isinstance(step, Case) and step.refuses):
                 yield step.condition, Context(record.layout, step.path[:-1])
 
 

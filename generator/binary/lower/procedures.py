@@ -59,6 +59,7 @@ from ..read.mapping import FromRecord
 from . import totals
 from .choices import lower_choices
 from .containers import Body
+from .nulls import with_nulls
 from .walk import AFTER, Faults, Walk, stop_if
 
 _LONGEST_HOLD = 1 << 20  # longer announced runs are not held back
@@ -138,7 +139,8 @@ class _Lowering:
             fill = [body.scanning(), *fill, body.if_unfinished()]
         close += fill
         steps = enter, measure, fields, checks, effects, leave, close
-        return Procedure(*steps, walk.size, walk.end, self._bulk())
+        procedure = Procedure(*steps, walk.size, walk.end, self._bulk())
+        return with_nulls(procedure, self._plan, self._record)
 
     def _unknown(self) -> Step:
         length, stop = self._structure.length, Stop("UNKNOWN", SIZE)

@@ -26,7 +26,8 @@ from ..expressions import (
 from ..fields.endings import Measurable, Varint
 from ..model import Condition, Extent, Length, soundness
 from ..plan import layout
-from ..plan.layout import Bound, Loop, Run, Slot, When, anchor_name, walk_steps
+from ..plan.layout import Bound, Case, Loop, Run, Slot, When, anchor_name, walk_steps
+from ..plan.nulls import Fallible
 from ..plan.records import Plan, Record
 from ..program import (
     AT,
@@ -48,6 +49,7 @@ from ..program import (
     Step,
     Stop,
 )
+from .unions import SharedBytes, before_cases, case_steps, no_case
 
 AFTER = Local("after")  # the end of a record of fixed size
 _BAD = Local("bad")  # the first fault among the values
@@ -169,6 +171,7 @@ class Walk:
     def value_checks(self) -> Iterator[Step]:
         """They wait until the record's end is known."""
         if self._structure.fixed:
+            yield from before_cases(self._record)
             yield from self._parts(self._record.layout.lead)
         elif self._record.can_be_bad:
             yield Branch(_BAD, [Stop("FAULT", SIZE, _BAD)])
@@ -246,6 +249,9 @@ class Walk:
             yield Branch(
                 negation(inside(sound, it.path[:-1])), [self._bad_length(message)]
             )
+        if isinstance(it, Case):
+            yield from self._case(it, bounds)
+            return
         steps = [*self._steps(it.steps, bounds)]
         if it in self._record.consulted:
             yield Assign(flag := Local(f"has{it.anchor}"), Constant(0))
@@ -282,6 +288,14 @@ class Walk:
             unended = unended or self._bad_length(f"{storage.unended} `{slot.name}`")
             yield stop_if(size, ">", Constant(most), unended)
         yield within
+
+    def _case(self, it: Case, bounds: _Bounds) -> Iterator[Step]:
+        """Of a switch that has no size but its case's."""
+        if it.refuses:
+            test = inside(it.condition.expression, it.path[:-1])
+            yield Branch(test, [self._bad_length(f"cannot be read: {no_case(it)}")])
+        else:
+            yield from case_steps(self._record, it, [*self._steps(it.steps, bounds)])
 
     def _advance(self, size: Expression, bounds: _Bounds) -> Iterator[Step]:
         if bounds.overrun:
@@ -402,17 +416,29 @@ class Walk:
                 yield from self._check(part)
         for node in filter(self._record.output.__contains__, run.derived):
             problem = f"`{node.name}` cannot be computed"
-            yield Compute(node, self._if_bad(problem) if node.formula.sound else None)
+            yield Compute(
+                node, self._if_bad(problem, node) if node.formula.sound else None
+            )
         for rule in run.rules:
             yield Require(
-                rule, self._if_bad(f"`{'.'.join(rule.path)}` fails its `valid`")
+                rule, self._if_bad(f"`{'.'.join(rule.path)}` fails its `valid`", rule)
             )
 
     def _check(self, slot: Slot) -> Iterator[Step]:
         if slot in self._record.checked:
-            yield Check(slot, self._if_bad(f"`{slot.name}` {slot.codec.fault}"))
+            yield Check(slot, self._if_bad(f"`{slot.name}` {slot.codec.fault}", slot))
+        if slot.cases:
+            yield from SharedBytes(
+                self._record,
+                self._faults.numbers,
+                lambda steps, limit: self._steps(steps, _Bounds(limit)),
+                self._parts,
+                self._if_bad,
+            ).steps(slot)
 
-    def _if_bad(self, problem: str) -> Stop | Assign:
+    def _if_bad(self, problem: str, where: Fallible) -> Stop | Assign:
+        if null := self._record.nulls.catching(where):
+            return Assign(null.flag, Constant(1))
         fault = self._faults.number("bad-value", f"has a bad value: {problem}")
         if self._structure.fixed:
             return Stop("FAULT", self.size, fault)

@@ -7,16 +7,27 @@ is found while the record is walked. `steps` say how to walk; nodes say how valu
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
+from ... import types
 from ...code import plus
 from ..expressions import Expression, Formula, inside
 from ..fields.checksums import Checksum
 from ..fields.codec import Codec
 from ..fields.integers import Int
-from ..fields.text import Filler
-from ..model import Condition, Extent, Field, Length, Nested, Structure, min_size
+from ..fields.text import Blob, Filler
+from ..model import (
+    Condition,
+    Extent,
+    Field,
+    Length,
+    Nested,
+    Structure,
+    Union,
+    case_path,
+    min_size,
+)
 
 Path = tuple[str, ...]
 _TAIL = Field("", Codec(Filler(0)))
@@ -35,6 +46,7 @@ class Slot:
     trailing: int = 0  # the bytes after it, for an extent that takes the rest
     origin: tuple[Run, int] | None = None  # where its structure starts, for `align`
     closes: Bound | None = None  # it is the tail of that, and `extent` is the whole's
+    cases: Sequence[Case] = ()  # of the union whose bytes it is
 
     @property
     def name(self) -> str:
@@ -94,6 +106,36 @@ class When:
     anchor: int
     steps: list[Step]
     item: Node
+
+
+@dataclass(eq=False)
+class Case(When):
+    """Of a switch, or a view of an overlay."""
+
+    union: Union
+    refuses: bool  # it stands for the values that have no case
+
+    def lies_in(self, slot: Slot) -> bool:
+        """Whether it fits its union's bytes, whatever the data."""
+        field = self.field
+        room = slot.extent.min if slot.extent else slot.codec.storage.size
+        bare = replace(field, condition=None)
+        return bare.fixed and bare.min_size <= room
+
+    @property
+    def needs_floats(self) -> bool:
+        """Whether it has integers, and its switch floats."""
+        own, shared = self.field.item, self.union.shared
+        is_whole = isinstance(own, Codec) and isinstance(own.type, types.Integer)
+        return bool(is_whole and shared and types.Float(64) in shared.walk())
+
+
+@dataclass(eq=False)
+class UnionNest(Nest):
+    """Its cases are steps of their own, unless its size is known: then a slot has them."""
+
+    union: Union
+    cases: list[Case]  # also those without a value
 
 
 @dataclass(eq=False)
@@ -180,7 +222,9 @@ def walk_steps(steps: Sequence[Step]) -> Iterator[Step]:
     """With the parts of runs, and all that loops and optional fields hold."""
     for step in steps:
         yield step
-        if not isinstance(step, Slot):
+        if isinstance(step, Slot):
+            yield from walk_steps(step.cases)
+        else:
             yield from walk_steps(step.parts if isinstance(step, Run) else step.steps)
 
 
@@ -273,6 +317,8 @@ class _Builder:
         return loop
 
     def _single(self, it: Field, path: Path, trailing: int, steps: list[Step]) -> Node:
+        if isinstance(it.item, Union):
+            return self._union(it, it.item, path, trailing, steps)
         if isinstance(it.item, Nested):
             bounds = _bounds(it, it.item, path)
             steps += (Run(next(self._anchors), opens=bound) for bound, _, _ in bounds)
@@ -291,6 +337,31 @@ class _Builder:
             run.size += it.item.storage.advance
         self.slots[path] = slot
         return slot
+
+    def _union(
+        self, it: Field, union: Union, path: Path, trailing: int, steps: list[Step]
+    ) -> Node:
+        slot = None
+        if it.size or union.room:
+            blob = replace(it, item=Codec(Blob(union.room)))
+            slot, trailing = self._single(blob, path, trailing, steps), 0
+            del self.slots[path]  # nothing reads it as such
+        cases = []
+        for case in union.fields:
+            assert case.condition
+            own, anchor = case_path(path, case.name), next(self._anchors)
+            inner: list[Step] = []
+            item = self._tested(case, own, trailing, inner)
+            refuses = union.is_partial and case is union.fields[-1]
+            when = own, case, case.condition, anchor, inner, item
+            cases.append(Case(*when, union, refuses))
+        if isinstance(slot, Slot):
+            slot.cases = cases
+        else:
+            steps += cases
+        members: list[Node] = [case for case in cases if case.field.name]
+        self.nodes |= {case.path: case for case in members}
+        return UnionNest(path, it, members, union, cases)
 
     def _run(self, steps: list[Step]) -> Run:
         if steps and isinstance(steps[-1], Run) and not steps[-1].opens:

@@ -29,9 +29,11 @@ from .evidence import (
     sealed_structures,
 )
 from .layout import (
+    Derived,
     Layout,
     Loop,
     Node,
+    Path,
     Run,
     Slot,
     Step,
@@ -39,6 +41,7 @@ from .layout import (
     walk,
     walk_steps,
 )
+from .nulls import Nulls
 from .search import Search, any_of, with_successor
 from .uses import derived_expressions, nodes_read, step_expressions
 
@@ -82,20 +85,33 @@ class Record:
 
     @cached_property
     def checked(self) -> set[Slot]:
-        """The slots whose bad values drop the record."""
+        """The slots whose bad values drop the record, or become None."""
+        wanted = {*self.output, *self._kept}
+        return {it for it in wanted if isinstance(it, Slot) and it.codec.checked}
+
+    @cached_property
+    def nulls(self) -> Nulls:
+        derived = (it for it in self.output if isinstance(it, Derived))
+        unsure = (it for it in derived if it.formula.sound)
+        return Nulls(self.layout, {*(self.checked - self._kept), *unsure})
+
+    @cached_property
+    def _kept(self) -> set[Slot]:
+        """Those whose values outlast the record."""
         stored = [
             it.source for it in self.structure.actions if isinstance(it, model.Store)
         ]
         summed = [term for _, term in self.totals if term]
-        kept = {*self.output, *map(self.slot, (*stored, *summed, *self.compared))}
-        return {node for node in kept if isinstance(node, Slot) and node.codec.checked}
+        return set(map(self.slot, (*stored, *summed, *self.compared)))
 
     @cached_property
     def read(self) -> set[Node]:
         """The nodes that anything needs, once the structure is detected."""
         lists = {it for it in walk_steps(self.layout.steps) if isinstance(it, Loop)}
         lists = {it for it in lists if it in self.consulted or self.has_checks(it)}
-        return {*self.output, *self.steering, *lists}
+        steps = walk_steps(self.layout.steps)
+        unions = (it for it in steps if isinstance(it, Slot) and it.cases)
+        return {*self.output, *self.steering, *lists, *unions}
 
     @cached_property
     def steering(self) -> set[Slot]:
@@ -128,6 +144,8 @@ class Record:
         return set(nodes_read(self.layout, self.expressions))
 
     def _tests_values(self, steps: Sequence[Step]) -> bool:
+        if any(isinstance(it, Slot) and it.cases for it in walk_steps(steps)):
+            return True
         runs = [it for it in walk_steps(steps) if isinstance(it, Run)]
         derived = (it for run in runs for it in run.derived if it in self.output)
         return any(run.rules for run in runs) or any(it.formula.sound for it in derived)
@@ -184,6 +202,8 @@ class Plan:
     # See `doubt` and `longest` in the runtime's `Rules`.
     doubt_cell: int | None = None
     longest_cell: int | None = None
+    # By structure and field, those that count the bad values which became None.
+    null_cells: dict[tuple[str, Path], int] = field(default_factory=dict)
     stream_cells: dict[str, int] = field(default_factory=dict)  # each body's first
     level: str = ""
     top: Plan | None = None
@@ -409,6 +429,10 @@ def make_plan(
     if plan.unmeasured:
         plan.longest_cell = len(cells)
         cells.append(_USUAL_SIZE)
+    for record in records:
+        for node in filter(record.output.__contains__, record.nulls.by_node):
+            plan.null_cells[record.name, node.path] = len(cells)
+            cells.append(0)
     return plan
 
 

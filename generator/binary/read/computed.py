@@ -34,7 +34,9 @@ _TYPES = [*_INTEGERS, "float64", "boolean", "rstring", "blob", "ipv4"]
 def read_computed(element: Element, scope: Scope, report: Report) -> Field:
     if not element.get("name"):
         raise Problem("missing-attribute", "`<field>` needs the attribute `name`")
-    extras = [it for it in element.attributes if it not in (*_ALLOWED, "description")]
+    extras = [
+        it for it in element.attributes if it not in (*_ALLOWED, "bad", "description")
+    ]
     extras += [it.tag for it in element.children if it.tag not in ("enum", "condition")]
     for extra in extras:
         message = f"`{extra}` does not apply to a computed field"

@@ -23,6 +23,7 @@ from .endings import check_varint_length, is_fixed_but_for_length
 from .fields import FieldReader
 from .orders import ORDER, check_orders
 from .scope import Scope, look_up, members
+from .unions import leaves
 from .updates import read_table
 from .vocabulary import DEFAULTS
 
@@ -257,10 +258,12 @@ class DefinitionReader:
         own = [as_filler(it, self._report) for it in element.all("field")]
         fields = reader.read(own, base.structure.fields if base else (), broken)
         inner = [
-            self._read[f.item.name] for f in fields if isinstance(f.item, model.Nested)
+            self._read[f.item.name]
+            for f in leaves(fields)
+            if isinstance(f.item, model.Nested)
         ]
         depth = 1 + max((it.depth for it in inner if it), default=0)
-        weight = len(fields) + sum(it.weight for it in inner if it)
+        weight = len([*leaves(fields)]) + sum(it.weight for it in inner if it)
         self._weight += weight
         if depth > MAX_NESTING:
             raise Problem(
@@ -345,9 +348,7 @@ class DefinitionReader:
             message = f"`{name}` submits more than {MAX_SUBMITS} times"
             raise Problem("too-large", message)
         if structure.submits > 1 and _computes_in_lists(structure.fields):
-            message = (
-                f"`{name}` has computed fields in a list, so it can submit only once"
-            )
+            message = f"`{name}` has unions, nulls or computed fields in a list, so it can submit only once"
             raise Problem("not-applicable", message)
         if structure.submits > 1 and not structure.fixed:
             raise Problem(
@@ -454,7 +455,7 @@ def _computes_in_lists(fields: tuple[model.Field, ...], listed: bool = False) ->
     return any(
         _computes_in_lists(it.item.fields, listed or bool(it.count))
         if isinstance(it.item, model.Nested)
-        else listed and it.value
+        else listed and (it.value or it.lenient or it.condition)
         for it in fields
     )
 
@@ -477,7 +478,8 @@ def _reference(element: Element, what: str) -> str | None:
 def _lenders(element: Element) -> set[str]:
     nested = (
         it.get("structure")
-        for it in element.all("field")
+        for field in element.all("field")
+        for it in (field, *field.children)
         if "structure" in it.attributes
     )
     return {*_spellings(element, "base"), *nested}

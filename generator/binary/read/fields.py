@@ -19,6 +19,7 @@ from .endings import read_extents, without_list_size
 from .extents import folded
 from .orders import read_switched
 from .scope import Member, Scope, members
+from .unions import UnionReader, is_union
 from .unused import warn_of_unused
 
 _ON_NESTED = (
@@ -35,10 +36,12 @@ _ON_NESTED = (
     "max",
     "when",
     "valid",
+    "bad",
     "description",
 )
 # These stand in until the earlier fields are known, which their expressions may name.
 _COMPUTED, _NESTED = Nested("value", ()), Nested("structure", ())
+_UNION = Nested("union", ())
 
 
 @dataclass
@@ -70,13 +73,42 @@ class FieldReader:
             with reporting(self.report, element.location):
                 if item:
                     scope = replace(self.scope, fields=known, what="earlier field")
-                    field = self._field(element, item, scope, fields)
-                    fields.append(with_valid(field, element, scope))
+                    fields.append(self._whole(element, item, scope, fields))
                     known.update(members(fields[-1:]))
             if len(fields) == count:
                 known[name] = None
                 broken.add(name)
         return tuple(fields)
+
+    def _whole(
+        self,
+        element: Element,
+        item: Codec | Nested,
+        scope: Scope,
+        before: Sequence[Field],
+    ) -> Field:
+        def case(part: Element) -> Field:
+            part = folded(part)
+            return self._whole(part, self._item(part), scope, ())
+
+        if item is _UNION:
+            field = UnionReader(scope, case, self.max_record, self.report).field(
+                element
+            )
+        else:
+            field = self._field(element, item, scope, before)
+        if not field.fixed and any(it.rest for it in before):
+            raise Problem(
+                "bad-size",
+                "only fields of fixed size can follow one that takes the rest",
+            )
+        lenient = element.get("bad") == "null"
+        if lenient and (field.checksum or not field.name):
+            what = "a checksum" if field.checksum else "filler"
+            raise Problem("not-applicable", f"`bad` does not apply to {what}")
+        if lenient and isinstance(field.item, Codec):
+            field = replace(field, item=replace(field.item, lenient=True))
+        return replace(with_valid(field, element, scope), lenient=lenient)
 
     def _items(self, elements: Sequence[Element]) -> list[Codec | Nested | None]:
         items: list[Codec | Nested | None] = [None] * len(elements)
@@ -89,6 +121,8 @@ class FieldReader:
     def _item(self, element: Element) -> Codec | Nested:
         if not element.get("name") and element.get("type").strip() != "filler":
             raise Problem("missing-attribute", "`<field>` needs the attribute `name`")
+        if is_union(element):
+            return _UNION
         if "value" in element.attributes:
             return _COMPUTED
         element = without_list_size(element)
@@ -185,11 +219,6 @@ class FieldReader:
             )
         if count and not field.item_min_size:
             raise Problem("bad-size", "the items of a list need at least one byte")
-        if not field.fixed and any(it.rest for it in before):
-            raise Problem(
-                "bad-size",
-                "only fields of fixed size can follow one that takes the rest",
-            )
         if checksum := element.first("checksum"):
             field = replace(field, checksum=read_checksum(checksum, field, before))
         return field

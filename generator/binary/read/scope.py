@@ -13,7 +13,7 @@ from ..fields.codec import Codec
 from ..fields.meanings import Enumerated
 from ..fields.tables import Table
 from ..literals import Problem
-from ..model import Field, FieldRef, Nested, Operand, Variable
+from ..model import Field, FieldRef, Nested, Operand, Union, Variable, case_path
 
 _T = TypeVar("_T")
 
@@ -67,12 +67,13 @@ def _members(
     for field in fields:
         if field.name:
             yield Member((*path, field.name), field, offset)
-        if isinstance(field.item, Nested) and not (field.count or field.condition):
-            yield from _members(
-                field.item.fields,
-                (*path, field.name),
-                None if field.is_bounded else offset,
-            )
+        item, own = field.item, (*path, field.name)
+        is_sure = not (field.count or field.condition or field.lenient)
+        if is_sure and isinstance(item, Union):
+            cases = (it for it in item.fields if it.name and not item.shared)
+            yield from (Member(case_path(own, it.name), it, None) for it in cases)
+        elif is_sure and isinstance(item, Nested):
+            yield from _members(item.fields, own, None if field.is_bounded else offset)
         offset = offset + field.min_size if field.fixed and offset is not None else None
 
 

@@ -127,6 +127,10 @@ _FIELD = Rule(
         ),
         "null": Attribute("Ours. The value that means None."),
         "nullFill": Attribute("Ours. The bytes that, filling the field, mean None."),
+        "bad": Attribute(
+            "Ours. Whether a bad value drops the record (default), or is None.",
+            choices=("drop", "null"),
+        ),
         "sizeField": Attribute("Ours. The earlier field that has the size."),
         "count": Attribute(
             "Ours. Makes it a list of this many: a number, an expression or rest."
@@ -161,6 +165,28 @@ _FIELD = Rule(
     },
     single=("condition", "checksum"),
 )
+
+
+def _part(name: str, description: str, *without: str, **own: Attribute) -> Rule:
+    """Of a switch or an overlay: a field, but for what only a whole field can be."""
+    left_out = ("value", "records", "bits", "align", *without)
+    kept = {k: v for k, v in _FIELD.attributes.items() if k not in left_out}
+    children = {it: _FIELD.children[it] for it in ("enum", "null")}
+    return Rule(name, description, kept | own, children)
+
+
+_FIELD.children |= {
+    "case": _part(
+        "Case",
+        "Ours. What a switch holds for some values. Without a type, nothing.",
+        "when",
+        value=_needed("The values, between commas."),
+    ),
+    "default": _part("Default", "Ours. What a switch holds for other values.", "when"),
+    "view": _part("View", "Ours. One of several ways to read the field's bytes."),
+}
+_FIELD.attributes["switch"] = Attribute("Ours. The expression that chooses a case.")
+_FIELD.single += ("default",)
 
 _TARGET = {"as": _needed("The variable.")}
 _ACTION = Rule(

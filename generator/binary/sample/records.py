@@ -24,6 +24,7 @@ from ..model import (
     terms_of,
 )
 from ..plan.layout import (
+    Case,
     Derived,
     Loop,
     Nest,
@@ -31,6 +32,7 @@ from ..plan.layout import (
     Path,
     Run,
     Slot,
+    UnionNest,
     When,
     walk,
     walk_steps,
@@ -87,6 +89,7 @@ class RecordMaker:
         self._cells: Sequence[Any] = ()
         self._stored: dict[Slot, Value] = {}
         self._pinned: set[Slot] = set()
+        self._room: int | None = None  # of the union that is being made
 
     def _survey(self, of_variables: dict[Operand, list[Compare]]) -> None:
         record, structure = self._record, self._record.structure
@@ -217,6 +220,7 @@ class RecordMaker:
         return int(value) if inside else self._any(slot)
 
     def _tuple(self, members: Sequence[Node], type: types.Type) -> Any:
+        type = types.required(type)
         assert isinstance(type, types.Tuple)
         plain = self._plain
         values = [
@@ -230,6 +234,8 @@ class RecordMaker:
             return self._scalar(node)
         if isinstance(node, Derived):
             return None  # the encoder has no use for it
+        if isinstance(node, UnionNest):
+            return self._union(node, types.required(type))
         if isinstance(node, Nest):
             return self._tuple(node.members, type)
         if isinstance(node, Loop) and node.extent.until:
@@ -237,7 +243,9 @@ class RecordMaker:
         if isinstance(node, Loop):
             count = range(self._count(node))
             self._operands.facts["count", node.path] = len(count)
-            return [self._value(node.item, type.parts[0]) for _ in count]
+            return [
+                self._value(node.item, types.required(type).parts[0]) for _ in count
+            ]
         present = self._operands.value(node.condition.expression, node.path[:-1])
         self._operands.facts["has", node.path] = present
         return self._value(node.item, types.required(type)) if present else None
@@ -266,6 +274,37 @@ class RecordMaker:
         self._operands.facts["count", loop.path] = len(items)
         return items
 
+    def _union(self, node: UnionNest, type: types.Type) -> Any:
+        """Of an overlay's views just one has a value: if possible, one that could drop the record."""
+        test, within = self._operands.value, node.path[:-1]
+        named = [it for it in node.cases if it.field.name]
+        fit = [it for it in named if test(it.condition.expression, within)]
+        chosen = self._random.choice([*filter(self._is_strict, fit)] or fit or named)
+        self._operands.facts |= {("has", it.path): False for it in named}
+        value = None
+        if fit:
+            self._operands.facts["has", chosen.path] = True
+            own = type if node.union.shared else type.parts[named.index(chosen)]
+            self._room = self._room_of(node)
+            value = self._value(chosen.item, types.required(own))
+            self._room = None
+        if node.union.shared:
+            return value
+        values = [value if it is chosen else None for it in named]
+        return tuple.__new__(getattr(self._module, type.python), values)
+
+    def _is_strict(self, view: Case) -> bool:
+        checked = self._record.checked.intersection(walk(view))
+        return not all(map(self._record.nulls.catching, checked))
+
+    def _room_of(self, node: UnionNest) -> int | None:
+        """The bytes that a case which takes the rest must fill, unless any number will do."""
+        size = node.field.size
+        if size and size.formula:
+            wanted: int = self._operands.value(size.formula.expression, node.path[:-1])
+            return max(0, min(wanted, _LARGEST_AMOUNT))
+        return node.union.room or None
+
     def _scalar(self, slot: Slot) -> Any:
         if slot in self._fills.observed:
             if slot.extent and not slot.codec.storage.domain:
@@ -290,6 +329,8 @@ class RecordMaker:
                 extent.formula.expression, step.path[:-1]
             )
             return max(0, min(wanted, extent.min + _LARGEST_AMOUNT))
+        if extent.rest and self._room is not None:
+            return self._room // (step.field.item_min_size if step.field.count else 1)
         length = structure.length
         if extent.rest and length and self._record.slot(length.source) in self._tests:
             size: int = self._value_of(length.source) * length.unit + length.adjust

@@ -11,12 +11,23 @@ from ....records import Table
 from ....render import arrow_type, literal
 from ...expressions import Constant
 from ...fields.codec import Codec, is_nan
+from ...fields.floats import IbmFloat
 from ...fields.orders import Switched
 from ...fields.storage import Storage, Value
 from ...fields.text import Blob, Text
 from ...libraries import FOUND, NUMBERS, SPELLING, columnar
 from ...model import Variable
-from ...plan.layout import Derived, Loop, Nest, Node, Slot, When, anchor_name, walk
+from ...plan.layout import (
+    Derived,
+    Loop,
+    Nest,
+    Node,
+    Slot,
+    UnionNest,
+    When,
+    anchor_name,
+    walk,
+)
 from ...plan.records import Plan, Record
 from ...read.mapping import (
     FromConstant,
@@ -34,6 +45,7 @@ from .expressions import as_word
 
 _GATHER, _NESTING = columnar("gather"), columnar("nesting")
 _COMPUTED = columnar("computed")
+_LISTS = columnar("lists")
 
 
 @dataclass
@@ -54,6 +66,8 @@ class _Rows:
     level: Loop | None = None
     anchors: tuple[tuple[int, str], ...] = ()  # those that need no marks
     there: str = ""  # the flags of the optional field that they lie in
+    null: str = ""  # the flags of those that are None for a bad value
+    floats: bool = False  # whether a switch makes its lists of numbers `float64`
 
 
 @dataclass(frozen=True)
@@ -234,29 +248,54 @@ class ColumnEmitter:
         return dict(rows.anchors).get(anchor) or self._mark(rows, anchor_name(anchor))
 
     def _node(self, node: Node, rows: _Rows) -> str:
+        null = rows.record.nulls.by_node.get(node)
+        if not null or null.is_case:
+            return self._good_node(node, rows)
+        self.has_holes = True
+        rows = replace(rows, null=self._mark(rows, null.flag.name))
+        return (
+            f"{_NESTING.null_unless}({rows.null} == 0, {self._good_node(node, rows)})"
+        )
+
+    def _good_node(self, node: Node, rows: _Rows) -> str:
         if isinstance(node, Slot):
             size = (
                 self._mark(rows, f"n{node.anchor}")
                 if node.extent
                 else node.codec.storage.size
             )
-            return self._scalar(
-                node.codec, _Places(self._anchor(rows, node.anchor), node.offset, size)
+            at = self._anchor(rows, node.anchor)
+            if rows.null and node.codec.checked and not node.extent:
+                at = f"{_NESTING.unless_null}({at}, {rows.null}, found.hole)"
+                at = self._let("at", at)
+            return self._scalar(node.codec, _Places(at, node.offset, size))
+        if isinstance(node, UnionNest) and node.union.shared:
+            shared = types.required(node.union.shared)
+            rows = replace(rows, floats=shared == types.List(types.Float(64)))
+            cases = (
+                f"({self._mark(rows, f'has{it.anchor}')}, {self._node(it, rows)})"
+                for it in node.cases
+                if it.field.name
             )
+            return f"{_NESTING.merged_array}({arrow_type(node.union.shared)}, {', '.join(cases)})"
         if isinstance(node, Derived):
             return self._derived(node, rows)
         if isinstance(node, Nest):
             members = (
-                f"{it.path[-1]!r}: {self._node(it, rows)}" for it in node.members
+                f"{it.field.name!r}: {self._node(it, rows)}" for it in node.members
             )
             return f"{_NESTING.struct_array}({rows.count}, {{{', '.join(members)}}})"
         if isinstance(node, When):
-            self.has_holes = True
+            is_empty = isinstance(node.item, Loop) and not node.item.extent.fixed
+            self.has_holes |= not is_empty  # where it is absent
             rows = replace(rows, there=self._mark(rows, f"has{node.anchor}"))
             return (
                 f"{_NESTING.null_unless}({rows.there}, {self._node(node.item, rows)})"
             )
-        computes = any(isinstance(it, Derived) for it in walk(node))
+        computes = any(
+            isinstance(it, Derived | UnionNest) or it in rows.record.nulls.by_node
+            for it in walk(node)
+        )
         if node.extent.fixed and node.stride and computes and rows.there:
             counts = f"{rows.there} * {node.extent.min}"  # absent items have no marks
             offsets = self._let("offsets", f"{_NESTING.list_offsets}({counts})")
@@ -269,8 +308,10 @@ class ColumnEmitter:
                 "offsets",
                 f"{_NESTING.list_offsets}({self._mark(rows, f'n{node.anchor}')})",
             )
+        if numbers := self._listed_numbers(node, rows, offsets):
+            return f"{_NESTING.list_array}({offsets}, {numbers})"
         items = replace(
-            rows, count=f"int({offsets}[-1])", level=node, anchors=(), there=""
+            rows, count=f"int({offsets}[-1])", level=node, anchors=(), there="", null=""
         )
         if node.stride:
             places = f"{_NESTING.spread}({self._anchor(rows, node.anchor)}, {node.offset}, {offsets}, {node.stride})"
@@ -278,6 +319,29 @@ class ColumnEmitter:
                 items, anchors=((node.item_anchor, self._let("at", places)),)
             )
         return f"{_NESTING.list_array}({offsets}, {self._node(node.item, items)})"
+
+    def _listed_numbers(self, loop: Loop, rows: _Rows, offsets: str) -> str:
+        """The items, if they are plain numbers that can be copied a list at a time."""
+        item = loop.item
+        if not (isinstance(item, Slot) and item.codec.is_plain and loop.stride):
+            return ""
+        storage, form = item.codec.storage, item.codec.storage.bit_form
+        type = storage.type
+        bits = type.bits if isinstance(type, types.Integer | types.Float) else 0
+        if isinstance(storage, IbmFloat) and storage.size == loop.stride == 4:
+            function, options = _LISTS.listed_floats, f"{_LISTS.IBM}, {storage.big}"
+        elif (
+            rows.floats and form and form.signed and form.width == 8 * loop.stride == 32
+        ):
+            kind = _LISTS.IEEE if isinstance(type, types.Float) else _LISTS.SIGNED
+            function, options = _LISTS.listed_floats, f"{kind}, {form.big}"
+        elif form and form.width == bits == 8 * loop.stride:
+            function = _LISTS.listed_numbers
+            options = f"{arrow_type(type)}, {form.big}"
+        else:
+            return ""
+        lists = _Places(self._anchor(rows, loop.anchor), loop.offset, storage.size)
+        return f"{function}({self._places(lists)}, {offsets}, {options})"
 
     def _places(self, places: _Places) -> str:
         at = (

@@ -23,6 +23,7 @@ from ...libraries import FOUND, READING, RULES, columnar
 from ...plan.layout import Loop, Run, anchor_name, walk, walk_steps
 from ...plan.records import Plan, Record
 from ...program import (
+    Abandon,
     Anchor,
     Assign,
     Branch,
@@ -158,6 +159,8 @@ class KernelEmitter:
                 return self._items(it)
             case Maybe():
                 return self._maybe(it)
+            case Abandon(flag):
+                return [f"{flag.name} = 1", "break"]
             case Keep(variable, value, index) if index:
                 at = f"(cells[{self._plan.cell(variable)}] >> 32) + ({text(index)})"
                 return [f"heap[{at}] = {text(value)}"]
@@ -264,13 +267,20 @@ class KernelEmitter:
         runs = (step for step in walk_steps(it.node.steps) if isinstance(step, Run))
         for node in (node for run in runs for node in run.derived):
             absent |= {f"word{node.number}": "0", f"has{node.number}": "0"}
-        before = [
+        before: Code = [
             f"{name} = {value}" for name, value in absent.items() if name in marks
         ]
         present = self._steps(it.steps)
         if (flag := f"has{it.node.anchor}") in marks:
             present.append(f"{flag} = 1")
-        return [*before, Block(f"if {self._text(it.test)}", *present)]
+        head = f"{'while' if it.can_abandon else 'if'} {self._text(it.test)}"
+        if it.can_abandon:
+            present.append("break")
+        code: Code = [*before, Block(head, *present or ["pass"])]
+        if it.unless and any(node in self._levels for node in walk(it.node)):
+            noted = f"noted{it.node.anchor}"  # its items must leave the tape again
+            code, before = [f"{noted} = taped", *code], [*before, f"taped = {noted}"]
+        return [*code, when(it.unless.name, *before)] if it.unless and before else code
 
     def _note(self, loop: Loop | None) -> Code:
         if not (level := self._levels.get(loop)):

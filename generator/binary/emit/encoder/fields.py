@@ -17,7 +17,18 @@ from ...fields.endings import Stretchable, Terminated
 from ...fields.text import Text
 from ...libraries import FORMS, ITERTOOLS, STRUCT
 from ...model import Compare, Condition, Extent, Operand
-from ...plan.layout import Derived, Loop, Nest, Node, Run, Slot, Step, When
+from ...plan.layout import (
+    Case,
+    Derived,
+    Loop,
+    Nest,
+    Node,
+    Run,
+    Slot,
+    Step,
+    UnionNest,
+    When,
+)
 from ..operators import enclosed
 from ..python import targets
 from .bounds import tail_code
@@ -35,6 +46,7 @@ from .scalars import (
     refuse,
     write,
 )
+from .unions import Unions
 
 _OPERATORS = {"==": "is", "!=": "is not", "in": "is one of", "between": "is between"}
 
@@ -69,6 +81,14 @@ def describe(condition: Condition) -> str:
     return f"{left} {_OPERATORS.get(condition.op, condition.op)} {right}"
 
 
+def _with_unions(steps: Sequence[Step]) -> Iterator[Step]:
+    """After each run, the unions that lie in it."""
+    for step in steps:
+        yield step
+        if isinstance(step, Run):
+            yield from (it for it in step.parts if isinstance(it, Slot) and it.cases)
+
+
 class Functions:
     """Those of one encoder, by name."""
 
@@ -87,6 +107,7 @@ class Fields:
     def __init__(self, scalars: Scalars, functions: Functions) -> None:
         self._scalars, self._functions = scalars, functions
         self.record, self.fills = scalars.record, scalars.fills
+        self._unions = Unions(self, scalars)
 
     def unpack(self, members: Sequence[Node], value: str) -> Code:
         names = [
@@ -98,23 +119,29 @@ class Fields:
         code: Code = [f"{targets(names) or '()'} = {value}"]
         for it in members:
             if isinstance(it, Nest):
-                code += self.unpack(
-                    it.members, f"{FORMS.as_tuple}({self._scalars.local('f', it)})"
-                )
+                code += self._unpack_nest(it, self._scalars.local("f", it))
         return code
+
+    def _unpack_nest(self, nest: Nest, value: str) -> Code:
+        if isinstance(nest, UnionNest) and nest.union.shared:
+            self._unions.values |= dict.fromkeys(nest.cases, value)
+            return []
+        return self.unpack(nest.members, f"{FORMS.as_tuple}({value})")
 
     def convert_runs(self, body: Body) -> None:
         body.code += needs_stream(body.steps)
         runs = (step for step in body.steps if isinstance(step, Run))
         for part in (part for run in runs for part in run.parts if part.field.name):
             if isinstance(part, Loop):
-                body.code += [] if self.fills.given else self._chunk(part, body)
-            elif part not in self.fills.ignored and part not in self.fills.totals:
+                body.code += [] if self.fills.given else self.chunk(part, body)
+            elif not (
+                part.cases or part in self.fills.ignored or part in self.fills.totals
+            ):
                 body.code += self._scalars.convert(part)
         for step in body.steps:
             filled_in = step in self.fills.ignored or step in self.fills.totals
             if isinstance(step, Slot) and is_measured(step) and not filled_in:
-                body.code += self._chunk(step, body)
+                body.code += self.chunk(step, body)
 
     def convert_varying(self, body: Body, later: Step | None = None) -> None:
         """All steps but runs and `later`."""
@@ -122,16 +149,21 @@ class Fields:
         in_order = bool(
             self.fills.given
         )  # a list's items may read what comes before it
-        for step in body.steps if in_order else sorted(body.steps, key=is_deferred):
-            if isinstance(step, Run) and in_order:
+        steps = list(_with_unions(body.steps))
+        for step in steps if in_order else sorted(steps, key=is_deferred):
+            if isinstance(step, Case):
+                body.code += self._unions.case(step, body)
+            elif isinstance(step, Slot) and step.cases:
+                body.code += self._unions.shared_bytes(step, body)
+            elif isinstance(step, Run) and in_order:
                 for loop in (
                     it for it in step.parts if isinstance(it, Loop) and it.field.name
                 ):
-                    body.code += self._chunk(loop, body)
+                    body.code += self.chunk(loop, body)
             elif isinstance(step, When):
                 body.code += self.optional_chunk(step, body)
             elif not (isinstance(step, Run) or step is later or is_measured(step)):
-                body.code += self._chunk(step, body)
+                body.code += self.chunk(step, body)
         body.code += self._paddings(body.steps)
 
     def _paddings(self, steps: Sequence[Step]) -> Iterator[str | Block]:
@@ -180,7 +212,7 @@ class Fields:
         """A function for a record that is optional or in a list, or for an item that may be `ending` its list."""
         around, self._scalars.within = self._scalars.within, nest.path
         if isinstance(nest, Nest):
-            body = Body(steps, self.unpack(nest.members, f"{FORMS.as_tuple}(record)"))
+            body = Body(steps, self._unpack_nest(nest, "record"))
         else:
             body = Body(steps, [f"{self._scalars.local('f', nest)} = record"])
         self.convert_runs(body)
@@ -218,7 +250,7 @@ class Fields:
             code.append(Block("if cells is None", unknown))
         flag = self._scalars.local("has", when)
         code += [f"{flag} = {present}", f'{chunk} = b""']
-        code.append(Block(f"if {flag}", *self._present(when, body, flag)))
+        code.append(Block(f"if {flag}", *self.present(when, body, flag)))
         wrong = refuse(
             f"must be there if {describe(when.condition)}, and None otherwise",
             name,
@@ -229,7 +261,7 @@ class Fields:
         body.checks.append(Block(f"if {known}{differs}", wrong))
         return code
 
-    def _present(self, when: When, body: Body, flag: str) -> Code:
+    def present(self, when: When, body: Body, flag: str) -> Code:
         item, chunk = when.item, self._bytes(when)
         if not when.field.name and isinstance(run := when.steps[0], Run):
             return [f"{chunk} = bytes({run.size})"]
@@ -240,9 +272,9 @@ class Fields:
         if isinstance(item, Slot) and not item.extent:
             written = f"{item.codec.writer.name}({value})"
             return [f"{chunk} = {alone(item.codec, written)}"]
-        return self._chunk(item, body, value, f"{flag} and ")
+        return self.chunk(item, body, value, f"{flag} and ")
 
-    def _chunk(
+    def chunk(
         self, step: Slot | Loop, body: Body, value: str = "", guard: str = ""
     ) -> Code:
         """A list, or text, bytes or filler whose size varies."""

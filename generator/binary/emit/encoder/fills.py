@@ -7,11 +7,24 @@ from collections.abc import Iterator
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
+from .... import types
 from ...fields.endings import Stretchable
 from ...fields.storage import Value
 from ...fields.text import Text
 from ...model import Compare, Condition, Extent, FieldRef, Variable, conjuncts, operands
-from ...plan.layout import Loop, Nest, Node, Run, Slot, Step, When, walk, walk_steps
+from ...plan.layout import (
+    Case,
+    Loop,
+    Nest,
+    Node,
+    Run,
+    Slot,
+    Step,
+    UnionNest,
+    When,
+    walk,
+    walk_steps,
+)
 from ...plan.records import Record
 from ...plan.uses import derived_expressions, nodes_read, step_expressions
 
@@ -26,11 +39,17 @@ def is_deferred(step: Step) -> bool:
         return False
     if not step.field.name:
         return True
+    if isinstance(step, Slot):
+        return bool(step.cases)
+    if isinstance(step, Case) and step.union.shared:
+        return True
+    if isinstance(step, When) and isinstance(step.item, UnionNest):
+        return isinstance(step.item.union.shared, types.Optional)
     # None may mean absent, or present and null.
     return (
         isinstance(step, When)
         and isinstance(step.item, Slot)
-        and step.item.codec.nullable
+        and (step.item.codec.nullable or step.item.codec.lenient)
     )
 
 
@@ -47,6 +66,8 @@ def is_sized_first(step: Step) -> bool:
     """Whether an expression gives the size before the field is written: filler, or padded text."""
     if not (isinstance(step, Slot | Loop) and step.extent and step.extent.formula):
         return False
+    if isinstance(step, Slot) and step.cases:
+        return True
     text = step.codec.storage if isinstance(step, Slot) else None
     if isinstance(text, Stretchable):
         return True
@@ -85,6 +106,7 @@ class Fills:
         self.observed: set[Slot] = set()  # by conditions, actions and sums
         self._early: set[Slot] = set()  # read before the length and checksums are known
         self._sized: set[Slot] = set()  # always set by a size or count
+        self._choosing: set[Slot] = set()  # a case
         self._survey_steps()
         self.checksums, self.circular = _checksum_order(record)
         late = [] if self.circular else list(self.checksums)
@@ -98,6 +120,7 @@ class Fills:
             self.defaults.setdefault(slot, 0)
         self.given = set(_read_early(record))  # checked, where others are filled in
         self.ignored -= self.given
+        self.ignored -= self._choosing
         for slot in record.layout.slots.values():
             match slot.field.valid:
                 case Compare("==", FieldRef(path), (value,), None, None) if (
@@ -118,6 +141,8 @@ class Fills:
         steps = list(walk_steps(self._record.layout.steps))
         optional = {step.item for step in steps if isinstance(step, When)}
         for step in steps:
+            if isinstance(step, Case):
+                self._choosing |= self._named(step.condition, step.path[:-1])
             if isinstance(step, When) and is_deferred(step):
                 self._early |= self._named(step.condition, step.path[:-1])
             if not isinstance(step, Slot | Loop) or not (extent := step.extent):

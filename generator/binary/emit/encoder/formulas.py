@@ -72,10 +72,11 @@ def operand_text(scalars: Scalars, it: FieldRef | Fact | Item) -> str:
 def with_outer(scalars: Scalars, nest: Nest | Slot, code: Code) -> list[str]:
     """The locals of enclosing functions that a nested record's code reads."""
     words = set(re.findall(r"\w+", outline(source_text(code))))
+    own = ".".join((*nest.path, ""))  # a union's cases have paths of its own length
     return [
         name
         for (_, node), name in scalars.named.items()
-        if name in words and node.path[: len(nest.path)] != nest.path
+        if name in words and not ".".join((*node.path, "")).startswith(own)
     ]
 
 

@@ -10,7 +10,7 @@ from ....code import PRELUDE, Block, Code, link, source_text
 from ....render import literal, render
 from ...carrier.traffic import Traffic
 from ...libraries import FORMS, runtime
-from ...plan.layout import Derived, Loop, Nest, Node, Slot, When, walk
+from ...plan.layout import Derived, Loop, Nest, Node, Slot, UnionNest, When, walk
 from ...plan.records import Plan, Record
 from ...program import Program
 from .containers import ENCODING, announced_by, index_path, place_text, with_named_body
@@ -101,7 +101,7 @@ class _Forms:
         fields = (self._field(*pair) for pair in zip(members, type.parts))
         return f"{FORMS.RecordForm}({type.python}, ({''.join(f'{it}, ' for it in fields)}))"
 
-    def _field(self, node: Node, type: types.Type) -> str:
+    def _field(self, node: Node, type: types.Type, name: str = "") -> str:
         if isinstance(node, Derived):
             return f"{FORMS.FieldForm}({node.field.name!r}, repr, default=None, ignored=True)"
         options: dict[str, object] = {}
@@ -113,9 +113,18 @@ class _Forms:
         if isinstance(node, When):
             node, type, options["optional"] = node.item, types.required(type), True
         if isinstance(node, Loop):
-            node, type, options["listed"] = node.item, type.parts[0], True
+            node, type, options["listed"] = (
+                node.item,
+                types.required(type).parts[0],
+                True,
+            )
+        if isinstance(node, UnionNest) and node.union.shared:
+            if not any(isinstance(it, types.Tuple) for it in type.walk()):
+                given = ", default=None" if "default" in options else ""
+                return f"{FORMS.FieldForm}({node.field.name!r}, repr{given})"
+            return self._field(node.members[0], type, node.field.name)
         if isinstance(node, Nest):
-            item = self.record(node.members, type)
+            item = self.record(node.members, types.required(type))
         else:
             assert isinstance(node, Slot)
             item = node.codec.writer.name
@@ -124,7 +133,7 @@ class _Forms:
             if node in self.fills.ignored:
                 options["ignored"] = True
         given = "".join(f", {name}={value}" for name, value in options.items())
-        return f"{FORMS.FieldForm}({node.field.name!r}, {item}{given})"
+        return f"{FORMS.FieldForm}({name or node.field.name!r}, {item}{given})"
 
     def _default(self, slot: Slot) -> str:
         codec, stored = slot.codec, self.fills.defaults[slot]

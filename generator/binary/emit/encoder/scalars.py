@@ -155,7 +155,7 @@ class Scalars:
 def write(codec: Codec, value: str, item: str) -> Code:
     """Usual values take a quick way. The writer takes the others, or refuses them."""
     written = codec.writer.applied(value)
-    if codec.is_plain:
+    if codec.is_plain and not codec.lenient:
         return codec.storage.quick_write(value, item, written)
     return [f"{item} = {written}"]
 

@@ -32,6 +32,7 @@ from ...program import (
     KIND,
     LEAD,
     POS,
+    Abandon,
     Anchor,
     Assign,
     Branch,
@@ -190,6 +191,8 @@ class RowEmitter:
                 return self._items(it)
             case Maybe():
                 return self._maybe(it)
+            case Abandon(flag):
+                return [f"{flag.name} = 1", "break"]
             case Keep(variable):
                 cell = f"cells[{self._plan.cell(variable)}]"
                 names = filter(None, (self._scope.variables.get(variable), cell))
@@ -219,7 +222,9 @@ class RowEmitter:
 
     def _wanted(self, run: Run) -> list[Slot]:
         return [
-            it for it in run.parts if isinstance(it, Slot) and it in self._record.read
+            it
+            for it in run.parts
+            if isinstance(it, Slot) and it in self._record.read and not it.cases
         ]
 
     def _unpacker(self, order: str, codes: str, method: str = "unpack_from") -> str:
@@ -251,7 +256,7 @@ class RowEmitter:
         return it.storage.measure_in_rows(it.size.name, self.text(it.limit), item)
 
     def _slice(self, slot: Slot) -> Code:
-        if slot not in self._record.read or slot in self._values.taken:
+        if slot not in self._record.read or slot in self._values.taken or slot.cases:
             return []
         name = self._values.local("b", slot)
         self._values.items[slot] = [name]
@@ -357,11 +362,13 @@ class RowEmitter:
         return [f"{name} = []", Block(head, *each, f"{name}.append({item})")]
 
     def _maybe(self, it: Maybe) -> Code:
-        head, present = f"if {self.text(it.test)}", self._steps(it.steps)
-        if it.node not in self._record.output:
-            return [Block(head, *present)]
-        name, value = self._values.collect(it.node), self._values.value(it.node.item)
-        return [f"{name} = None", Block(head, *present, f"{name} = {value}")]
+        before, present = Code(), self._steps(it.steps)
+        if it.node in self._record.output:
+            before, keep = self._values.optional(it.node)
+            present.append(keep)
+        if it.can_abandon:
+            return [*before, Block(f"while {self.text(it.test)}", *present, "break")]
+        return [*before, Block(f"if {self.text(it.test)}", *present or ["pass"])]
 
     def _emit(self) -> Code:
         type, values = self._values.row()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import assert_never
 
 from .... import types
-from ....code import Library, bare, constant, plus
+from ....code import Code, Library, bare, constant, plus
 from ....names import Namespace, identifier
 from ....render import literal
 from ...expressions import Constant, Variable
@@ -15,7 +15,17 @@ from ...fields.codec import is_nan
 from ...fields.text import Text
 from ...libraries import CHARACTERS, TYPING
 from ...model import Submit
-from ...plan.layout import Derived, Loop, Nest, Node, Slot, When, anchor_name
+from ...plan.layout import (
+    Case,
+    Derived,
+    Loop,
+    Nest,
+    Node,
+    Slot,
+    UnionNest,
+    When,
+    anchor_name,
+)
 from ...plan.records import Record
 from ...read.mapping import (
     FromConstant,
@@ -50,6 +60,12 @@ class Values:
         self.stored: dict[Slot, str] = {}
         self.taken: dict[Slot, str] = {}  # stored values that came with their size
         self._collected: dict[Node, str] = {}
+        self._switches = {  # those whose cases share a type, and so a local
+            case: it
+            for it in record.output
+            if isinstance(it, UnionNest) and it.union.shared
+            for case in it.members
+        }
         self._types: dict[Node, types.Type] = {}
         for source, type in zip(
             record.sources, record.table.type.parts if record.table else ()
@@ -60,7 +76,10 @@ class Values:
     def _note_types(self, node: Node, type: types.Type) -> None:
         """The table's types have the class names."""
         self._types[node] = type = types.required(type)
-        if isinstance(node, Nest):
+        if isinstance(node, UnionNest) and node.union.shared:
+            for member in node.members:
+                self._note_types(member, type)
+        elif isinstance(node, Nest):
             for member, part in zip(node.members, type.parts):
                 self._note_types(member, part)
         elif not isinstance(node, Slot | Derived):
@@ -80,6 +99,19 @@ class Values:
         )
         self._collected[node] = name
         return name
+
+    def optional(self, node: When) -> tuple[Code, str]:
+        """What makes its local None, and what sets that where it is there."""
+        value, owner = self.value(node.item), self._switches.get(node, node)
+        if isinstance(node, Case) and node.needs_floats:
+            value = (
+                f"list(map(float, {value}))" if node.field.count else f"float({value})"
+            )
+        before: Code = []
+        if owner not in self._collected:
+            self._collected[owner] = self.collect(node)
+            before = [f"{self._collected[owner]} = None"]
+        return before, f"{self._collected[owner]} = {value}"
 
     def hold(self, node: Derived) -> str:
         """The local for a computed field."""
@@ -145,6 +177,12 @@ class Values:
         return tests
 
     def value(self, node: Node) -> str:
+        null, value = self._record.nulls.by_node.get(node), self._good_value(node)
+        return f"(None if {null.flag.name} else {value})" if null else value
+
+    def _good_value(self, node: Node) -> str:
+        if isinstance(node, UnionNest) and node.union.shared:
+            return self._collected[node]
         if isinstance(node, Nest):
             members = [self.value(it) for it in node.members]
             return record_text(self._types[node].python, members)

@@ -18,6 +18,7 @@ from ...expressions import (
     Relation,
     Variable,
     domain,
+    inside,
 )
 from ...expressions import operations as operate
 from ...expressions.formula import Guard, every, implied, within
@@ -25,7 +26,7 @@ from ...fields.codec import Codec, is_nan
 from ...fields.ip import Ip
 from ...fields.text import Blob, Text
 from ...literals import Problem
-from ...model import Field, Nested
+from ...model import Field, Nested, Union, case_path
 from ..scope import Scope, look_up
 
 _TRUTHS = {"true": True, "false": False}
@@ -103,6 +104,8 @@ class Place:
 
     def value(self) -> Formula:
         field = self.field
+        if isinstance(field.item, Union) and field.item.shared:
+            return self._chosen(field.item)
         if self.is_list or not isinstance(field.item, Codec):
             what = "a list" if self.is_list else "a structure"
             help = (
@@ -114,11 +117,32 @@ class Place:
             if self.index:
                 message = "a computed field of a list's items can only be output"
                 raise Problem("unusable-field", message)
-            return self.guarded(field.value.inside(self.path[:-1], self.up))
+            return self._unless_bad(field.value.inside(self.path[:-1], self.up))
         reference = FieldRef(self.path, field.item, self.up)
-        return self.guarded(
+        return self._unless_bad(
             operand(Item(reference, self.index.value) if self.index else reference)
         )
+
+    def _unless_bad(self, it: Formula) -> Formula:
+        """With `bad="null"`, what would be bad is None."""
+        if self.field.lenient:
+            valid = self.field.valid if not (self.index or self.field.count) else None
+            test = inside(valid.expression, self.path[:-1], self.up) if valid else None
+            it = replace(it, present=every(it.known, test), sound=None)
+        return self.guarded(it)
+
+    def _chosen(self, switch: Union) -> Formula:
+        """The value of a switch whose cases share a type."""
+        if self.index:
+            raise Problem("unusable-field", "a switch in a list can only be output")
+        self._require_fixed()
+        value = operate.NONE
+        for case in (it for it in reversed(switch.fields) if it.name):
+            path = case_path(self.path, case.name)
+            bare = replace(case, condition=None)
+            test = operate.typed(Fact("has", path, self.up))
+            value = operate.chosen(test, Place(bare, path, self.up).value(), value)
+        return self._unless_bad(value)
 
     def _require_fixed(self) -> None:
         if not self.leads:
@@ -128,13 +152,24 @@ class Place:
 
     def is_there(self) -> Formula:
         """A value of no interest, which is None where the field is."""
-        if self.is_list or not isinstance(self.field.item, Codec):
+        item = self.field.item
+        if isinstance(item, Union) and item.shared:
+            return self.value()
+        if self.is_list or not isinstance(item, Codec):
             self._require_fixed()
-        elif self.field.value or self.field.item.nullable:
+            self._require_sure()
+        elif self.field.value or item.nullable or self.field.lenient:
             return self.value()
         elif self.there:
             self._require_fixed()
         return self.guarded(operate.literal(0))
+
+    def _require_sure(self) -> None:
+        """Whether a structure is None for a bad value shows too late, but for a union's case."""
+        is_case = self.path[-1] != self.field.name
+        if self.field.lenient and not (self.is_list or is_case):
+            message = f'`{self.name}` has bad="null", so it can only be output'
+            raise Problem("unusable-field", message)
 
     def count(self) -> Formula:
         extent = self.field.count
@@ -150,6 +185,11 @@ class Place:
                 f"pick an item first: `{self.name}[0].{name}`" if self.is_list else ""
             )
             raise Problem("unknown-name", f"`{self.name}` has no fields", help)
+        self._require_sure()
+        union = self.field.item if isinstance(self.field.item, Union) else None
+        if union and (union.shared or self.index):
+            message = f"the cases of `{self.name}` cannot be named here"
+            raise Problem("unusable-field", message)
         fields = self.field.item.fields
         names = [it.name for it in fields]
         spelled = name if name in names else _spelled(name, names)
@@ -158,10 +198,10 @@ class Place:
             raise Problem("unknown-name", message, suggest(name, filter(None, names)))
         at = names.index(spelled)
         fixed = all(it.fixed for it in fields[: at + 1])
-        if self.there and not fixed:
+        if self.there and not (fixed or union):
             message = f"`{name}` is not at a fixed offset in the optional `{self.name}`"
             raise Problem("unusable-field", message)
-        path = (*self.path, spelled)
+        path = case_path(self.path, spelled) if union else (*self.path, spelled)
         leads = self.leads and fixed
         return replace(
             self,
@@ -223,6 +263,7 @@ def _field(scope: Scope, name: str, up: int) -> Place | None:
     field = member.field
     is_nested = isinstance(field.item, Nested) and not (field.count or field.condition)
     leads = member.offset is not None and (field.fixed or is_nested) and not field.count
+    leads = leads and not isinstance(field.item, Union)
     return Place(field, member.path, up, leads or not scope.leading_only)
 
 

@@ -1,0 +1,252 @@
+"""Switches, overlays and `bad="null"`, on bytes and values that are written out by hand."""
+
+import pytest
+
+import recordsmith
+
+from support.binary import check, computed, field, structure, structures, tagged
+
+BACK_ENDS = ["rows", "arrow"]
+POINT = structure("point", field("x", "int8"), field("y", "int8"))
+
+
+def switch(name, on, *cases, attributes=""):
+    return f'<field name="{name}" switch="{on}" {attributes}>{"".join(cases)}</field>'
+
+
+def case(value, attributes=""):
+    return f'<case value="{value}" {attributes}/>'
+
+
+def overlay(name, *views, attributes=""):
+    inner = "".join(f"<view {it}/>" for it in views)
+    return f'<field name="{name}" {attributes}>{inner}</field>'
+
+
+SWITCHES = structures(
+    POINT,
+    tagged(
+        "record",
+        1,
+        field("kind", "uint8"),
+        field("n", "uint8"),
+        switch(
+            "detail",
+            "kind",
+            case("1, 2", 'name="level" type="uint16"'),
+            case(3, 'name="place" structure="point"'),
+            case(4, 'name="path" structure="point" count="n"'),
+            case(5),
+            '<default name="raw" type="blob" size="n"/>',
+        ),
+        field("end", "uint8"),
+    ),
+    tagged(
+        "samples",
+        2,
+        field("format", "uint8", children='<enum value="1" name="ibm"/>'),
+        field("n", "uint8"),
+        switch(
+            "values",
+            "format",
+            case("ibm", 'type="ibmfloat32" count="n"'),
+            case(3, 'type="int16" count="n"'),
+            case(5, 'type="float32" count="n"'),
+        ),
+    ),
+    tagged(
+        "sized",
+        3,
+        field("kind", "rstring", 'size="1"'),
+        field("n", "uint8"),
+        switch(
+            "body",
+            "kind",
+            case("N, ','", 'name="number" type="uint16"'),
+            case("T", 'name="text" type="rstring" size="rest"'),
+            case("L", 'name="list" type="uint16" count="rest"'),
+            attributes='size="n"',
+        ),
+        field("end", "uint8"),
+    ),
+    tagged(
+        "fixed",
+        4,
+        field("flags", "uint8"),
+        switch(
+            "number",
+            "flags &amp; 1",
+            case(0, 'type="uint16"'),
+            case(1, 'type="int16" endian="little"'),
+        ),
+        switch(
+            "more",
+            "flags >> 4",
+            case(1, 'type="uint8"'),
+            "<default/>",
+            attributes='when="flags != 0"',
+        ),
+    ),
+    attributes='endian="big"',
+)
+SWITCH_RECORDS = {
+    "01 02 00 0102 09": ("record", 1, 2, 0, (258, None, None, None), 9),
+    "01 03 00 01ff 09": ("record", 1, 3, 0, (None, (1, -1), None, None), 9),
+    "01 04 02 01020304 09": (
+        "record",
+        1,
+        4,
+        2,
+        (None, None, [(1, 2), (3, 4)], None),
+        9,
+    ),
+    "01 05 00 09": ("record", 1, 5, 0, (None, None, None, None), 9),
+    "01 07 01 aa 09": ("record", 1, 7, 1, (None, None, None, b"\xaa"), 9),
+    "02 01 02 c276a000 41100000": ("samples", 2, "ibm", 2, [-118.625, 1.0]),
+    "02 03 05 fffe 0001 0002 0003 0100": (
+        "samples",
+        2,
+        "3",
+        5,
+        [-2.0, 1.0, 2.0, 3.0, 256.0],
+    ),
+    "02 05 01 3fc00000": ("samples", 2, "5", 1, [1.5]),
+    "03 2c 02 0007 09": ("sized", 3, ",", 2, (7, None, None), 9),
+    "03 54 02 6869 09": ("sized", 3, "T", 2, (None, "hi", None), 9),
+    "03 4c 04 00010002 09": ("sized", 3, "L", 4, (None, None, [1, 2]), 9),
+    "04 00 fffe": ("fixed", 4, 0, 65534, None),
+    "04 01 feff": ("fixed", 4, 1, -2, None),
+    "04 11 feff 07": ("fixed", 4, 17, -2, 7),
+}
+
+
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_switches(back_end):
+    check(back_end, SWITCHES, " ".join(SWITCH_RECORDS), SWITCH_RECORDS.values())
+
+
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_a_size_bounds_its_case(back_end):
+    spare, short, uneven, unknown = (
+        "034e03 0007ee 09",
+        "034e01 00 09",
+        "034c03 000100 09",
+        "035801 00 09",
+    )
+    good = ("sized", 3, "N", 3, (7, None, None), 9)
+    drops = [(7, 5, "bad-value"), (19, 7, "bad-value"), (33, 5, "bad-value")]
+    data = spare.join(["", short, uneven, unknown, ""])
+    check(back_end, SWITCHES, data, [good] * 4, drops)
+
+
+def test_a_value_without_a_case_is_named():
+    drops = []
+    parser = recordsmith.load(SWITCHES).Parser(on_drop=drops.append)
+    assert parser.feed(bytes.fromhex("020900")) + parser.finish() == []
+    assert "`values` has no case for its `format`" in drops[0].message
+
+
+def test_switches_are_encoded():
+    module = recordsmith.load(SWITCHES, encoder=True)
+    data = bytes.fromhex(" ".join(SWITCH_RECORDS))
+    assert module.encode_all(module.Parser().feed(data)) == data
+
+
+OVERLAYS = structures(
+    structure(
+        "date", field("month", "bcd", 'size="1"'), field("day", "bcd", 'size="1"')
+    ),
+    structure(
+        "counted",
+        field("n", "uint8"),
+        '<field name="items" structure="item" count="n"/>',
+    ),
+    structure("item", field("n", "uint8"), field("text", "rstring", 'size="n"')),
+    tagged(
+        "plain",
+        1,
+        field("kind", "uint8"),
+        overlay(
+            "u",
+            'name="text" type="rstring" size="4"',
+            'name="word" type="uint32"',
+            'name="date" structure="date" bad="null"',
+            'name="first" type="uint8" when="kind == 1"',
+        ),
+        field("end", "uint8"),
+    ),
+    tagged(
+        "walked",
+        2,
+        overlay(
+            "u",
+            'name="raw" type="blob" size="rest"',
+            'name="list" structure="counted" bad="null"',
+            attributes='size="5"',
+        ),
+    ),
+    tagged(
+        "nulls",
+        3,
+        field("amount", "packed", 'size="2" bad="null"'),
+        field("digits", "bcd", 'size="1" count="2" bad="null"'),
+        '<field name="date" structure="date" bad="null"/>',
+        field("small", "uint8", 'valid="small &lt; 9" bad="null"'),
+        computed("share", "8 // small", 'bad="null"'),
+        field("strict", "bcd", 'size="1"'),
+    ),
+    attributes='endian="big"',
+)
+OVERLAY_RECORDS = {
+    "01 01 12310041 09": ("plain", 1, 1, ("\x121", 0x12310041, (12, 31), 0x12), 9),
+    "01 00 4a424344 09": ("plain", 1, 0, ("JBCD", 0x4A424344, None, None), 9),
+    "02 0201610162": ("walked", 2, (b"\x02\x01a\x01b", (2, [(1, "a"), (1, "b")]))),
+    "02 0201610262": ("walked", 2, (b"\x02\x01a\x02b", None)),
+    "02 0101630000": ("walked", 2, (b"\x01\x01c\0\0", (1, [(1, "c")]))),
+    "03 123d 1234 1231 02 07": ("nulls", 3, -123, [12, 34], (12, 31), 2, 4, 7),
+}
+BAD_VALUES = {
+    "03 4040 ff34 12ff 00 07": ("nulls", 3, None, [None, 34], None, 0, None, 7),
+    "03 001c ffff 0101 10 07": ("nulls", 3, 1, [None, None], (1, 1), None, None, 7),
+}
+
+
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_overlays_and_nulls(back_end):
+    records = OVERLAY_RECORDS | BAD_VALUES
+    check(back_end, OVERLAYS, " ".join(records), records.values())
+
+
+@pytest.mark.parametrize("load", [recordsmith.load, recordsmith.load_arrow])
+@pytest.mark.parametrize("chunk", [1, 1000])
+def test_nulls_are_counted_once_and_only_in_records_that_are_kept(load, chunk):
+    dropped = "03 4040 ffff ffff 00 ff"
+    data = bytes.fromhex(" ".join([*OVERLAY_RECORDS, dropped, *BAD_VALUES]))
+    module = load(OVERLAYS)
+    parser = module.Parser()
+    for at in range(0, len(data), chunk):
+        parser.feed(data[at : at + chunk])
+        parser = module.Parser.restore(parser.checkpoint())
+    parser.finish()
+    counts = {"amount": 1, "digits": 3, "date": 1, "small": 1, "share": 1}
+    assert parser.metrics.n_drops_total == 1
+    assert parser.metrics.notes == {
+        "bad value in plain.u.date": 1,
+        "bad value in walked.u.list": 1,
+        **{f"bad value in nulls.{name}": n for name, n in counts.items()},
+    }
+
+
+def test_overlays_are_encoded():
+    module = recordsmith.load(OVERLAYS, encoder=True)
+    data = bytes.fromhex(" ".join(OVERLAY_RECORDS))
+    assert module.encode_all(module.Parser().feed(data)) == data
+
+
+def test_none_is_written_as_bytes_that_are_bad():
+    document = structures(
+        structure("entry", field("n", "packed", 'size="2" bad="null"'))
+    )
+    module = recordsmith.load(document, encoder=True)
+    assert module.encode(module.EntryRecord(None)) == b"\xff\xff"
+    assert module.encode(module.EntryRecord(5)) == b"\x00\x5c"
