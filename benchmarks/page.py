@@ -18,6 +18,7 @@ CHARTED = 5  # comparisons from each area
 _ORDER = [
     "binary",
     "formats",
+    "endings",
     "encoder",
     "tables",
     "text",
