@@ -16,18 +16,13 @@
     <field name="peers" structure="peer" count="peer_count"/>
   </structure>
 
-  <structure name="rib_ipv4" base="header" when="type == 13 and subtype in (2, 3, 8, 9)">
+  <structure name="rib" base="header" when="type == 13 and subtype in (2, 3, 4, 5, 8, 9, 10, 11)">
     <field name="sequence" type="uint32"/>
-    <field name="prefix_length" type="uint8" valid="prefix_length &lt;= 32"/>
-    <field name="prefix" type="ipv4" size="(prefix_length + 7) // 8"/>
-    <field name="entry_count" type="uint16"/>
-    <field name="entries" structure="entry" count="entry_count"/>
-  </structure>
-
-  <structure name="rib_ipv6" base="header" when="type == 13 and subtype in (4, 5, 10, 11)">
-    <field name="sequence" type="uint32"/>
-    <field name="prefix_length" type="uint8" valid="prefix_length &lt;= 128"/>
-    <field name="prefix" type="ipv6" size="(prefix_length + 7) // 8"/>
+    <field name="prefix_length" type="uint8"/>
+    <field name="prefix" switch="subtype">
+      <case value="2, 3, 8, 9" type="ipv4" size="(prefix_length + 7) // 8"/>
+      <default type="ipv6" size="(prefix_length + 7) // 8"/>
+    </field>
     <field name="entry_count" type="uint16"/>
     <field name="entries" structure="entry" count="entry_count"/>
   </structure>
@@ -64,13 +59,13 @@
         <enum value="1" name="egp"/>
         <enum value="2" name="incomplete"/>
       </case>
-      <case value="2" name="as_path" structure="segment" count="rest" size="size"/>
+      <case value="2" name="as_path" structure="segment" count="rest"/>
       <case value="3" name="next_hop" type="ipv4"/>
       <case value="4" name="med" type="uint32"/>
       <case value="5" name="local_pref" type="uint32"/>
-      <case value="8" name="communities" structure="community" count="rest" size="size"/>
-      <case value="14" name="reach" structure="reach"/>
-      <default name="other" type="blob" size="size"/>
+      <case value="8" name="communities" structure="community" count="rest"/>
+      <case value="14" name="reach" structure="reach" size="rest"/>
+      <default name="other" type="blob" size="rest"/>
     </field>
   </structure>
 
@@ -98,6 +93,6 @@
     <field name="hops_size" value="full_size if lead == 0 else lead"/>
     <field name="ipv4_hop" type="ipv4" when="hops_size == 4"/>
     <field name="ipv6_hops" type="ipv6" count="rest" size="hops_size" when="hops_size != 4"/>
-    <field name="routes" type="blob" size="size - 4 - hops_size" when="lead == 0"/>
+    <field name="routes" type="blob" size="rest"/>
   </structure>
 </structures>

@@ -18,7 +18,7 @@ def test_equals_mrtparse(parse, source):
         data = MRT["table_dump"](40)
     records, drops = parse("mrt/structure.xml", data)
     assert drops == []
-    assert {"rib_ipv4", "rib_ipv6"} <= {table for table, _ in records}
+    assert {it["subtype"] for table, it in records if table == "rib"} == {2, 4}
     found = [
         MRT["ours"]({name: MRT["as_dicts"](it) for name, it in record.items()})
         for _, record in records
