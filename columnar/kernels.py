@@ -112,6 +112,7 @@ def _low_float(builder: Any, bits: Any) -> Any:
 
 # Words are int64, with the first byte lowest: Numba runs on little-endian machines only.
 load_byte = _loader(8)
+load_int16 = _loader(16)
 load_int32 = _loader(32)
 load_word = _loader(64)
 store_byte = _storer(8)
@@ -173,6 +174,59 @@ def copy_sixteen(_: Any, data: Any, at: Any, out: Any, to: Any) -> Any:
     return numba.int64(data, numba.int64, out, numba.int64), generate
 
 
+def _sixteen_of(builder: Any, byte: Any) -> Any:
+    first = builder.insert_element(_vector(16, 8)(None), byte, _WORD(0))
+    return builder.shuffle_vector(first, first, _vector(16, 32)(None))
+
+
+@_intrinsic
+def copy_padded(
+    _: Any, data: Any, at: Any, size: Any, pad: Any, out: Any, to: Any
+) -> Any:
+    """Copy 1 to 239 bytes, 16 at a time and with no branch on what they hold.
+
+    Gives their size without `pad` at the end, or 255 if one of them is zero.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data, at, size, pad, out, to = arguments
+        kind, byte, compare = _vector(16, 8), ir.IntType(8), builder.icmp_unsigned
+        sizes, pads = (
+            _sixteen_of(builder, builder.trunc(it, byte)) for it in (size, pad)
+        )
+        most = cgutils.alloca_once_value(builder, kind(None))
+        ends = cgutils.alloca_once_value(builder, kind(list(range(1, 17))))
+
+        def block_at(index: int, array: Any, start: Any) -> Any:
+            address = _address(
+                context, builder, signature.args[index], array, start, 128
+            )
+            return builder.bitcast(address, kind.as_pointer())
+
+        with cgutils.for_range_slice(builder, _WORD(0), size, _WORD(16)) as (done, _):
+            block = builder.load(block_at(0, data, builder.add(at, done)), align=1)
+            builder.store(block, block_at(4, out, builder.add(to, done)), align=1)
+            end, before = builder.load(ends), builder.load(most)
+            mark = builder.select(compare("==", block, pads), kind(None), end)
+            mark = builder.or_(
+                mark, builder.sext(compare("==", block, kind(None)), kind)
+            )
+            mark = builder.select(compare("<=", end, sizes), mark, kind(None))
+            builder.store(
+                builder.select(compare(">", mark, before), mark, before), most
+            )
+            builder.store(builder.add(end, kind([16] * 16)), ends)
+        greatest = cgutils.get_or_insert_function(
+            builder.module,
+            ir.FunctionType(byte, [kind]),
+            "llvm.vector.reduce.umax.v16i8",
+        )
+        return builder.zext(builder.call(greatest, [builder.load(most)]), _WORD)
+
+    word = numba.int64
+    return word(data, word, word, word, out, word), generate
+
+
 @_intrinsic
 def first_of_two(_: Any, data: Any, at: Any, one: Any, other: Any) -> Any:
     """The index of the first of 16 bytes that is `one` or `other`, or 16."""
@@ -183,11 +237,10 @@ def first_of_two(_: Any, data: Any, at: Any, one: Any, other: Any) -> Any:
             context, builder, signature.args[0], arguments[0], arguments[1], 128
         )
         block = builder.load(builder.bitcast(source, kind.as_pointer()), align=1)
-        hits = []
-        for code in arguments[2:]:
-            first = builder.insert_element(kind(None), code, _WORD(0))
-            each = builder.shuffle_vector(first, first, _vector(16, 32)(None))
-            hits.append(builder.icmp_unsigned("==", block, each))
+        hits = [
+            builder.icmp_unsigned("==", block, _sixteen_of(builder, it))
+            for it in arguments[2:]
+        ]
         return _first_set(builder, builder.sext(builder.or_(*hits), kind))
 
     return numba.int64(data, numba.int64, numba.uint8, numba.uint8), generate

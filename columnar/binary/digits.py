@@ -212,14 +212,38 @@ def _gather_digits(
     table: Vector,
     out: Vector,
 ) -> None:
+    """Only a null can be bad here. It gets 0, which fits any type."""
     wide = len(out) > len(at)
+    # The usual forms get loops of their own, in which the others and the high word fold away.
+    if not wide and form == DIGITS_ZONED and extra < 0:
+        _gather_narrow(data, at, offset, size, DIGITS_ZONED, -1, table, out)
+    elif not wide and form in (DIGITS_PACKED, DIGITS_UNSIGNED):
+        _gather_narrow(data, at, offset, size, DIGITS_PACKED, 0, table, out)
+    else:
+        for i in range(len(at)):
+            good, high, low = load_digits(
+                data, at[i] + offset, size, form, extra, table
+            )
+            if wide:
+                out[2 * i], out[2 * i + 1] = low * good, high * good
+            else:
+                out[i] = low * good
+
+
+@inlined
+def _gather_narrow(
+    data: Vector,
+    at: Vector,
+    offset: int,
+    size: int,
+    form: int,
+    extra: int,
+    table: Vector,
+    out: Vector,
+) -> None:
     for i in range(len(at)):
-        good, high, low = load_digits(data, at[i] + offset, size, form, extra, table)
-        # Only a null can be bad here. It gets 0, which fits any type.
-        if wide:
-            out[2 * i], out[2 * i + 1] = low * good, high * good
-        else:
-            out[i] = low * good
+        good, _, low = load_digits(data, at[i] + offset, size, form, extra, table)
+        out[i] = low * good
 
 
 def multiplied_array(plain: pa.Array, type: pa.DataType, zeros: int) -> pa.Array:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ..kernels import (
     Vector,
+    copy_padded,
     copy_sixteen,
     first_bytes,
     inlined,
@@ -210,6 +211,30 @@ def _gather_text(
     return end
 
 
+@inlined
+def _gather_padded(
+    data: Vector,
+    block: _Block,
+    out: Vector,
+    size: int,
+    pad: int,
+    text: Vector,
+    base: int,
+    end: int,
+) -> int:
+    """The same for text of under 240 bytes, or -1 as soon as a value has a NUL."""
+    scratch, first, count, offset, to = block
+    store_int32(out, to, end)
+    for row in range(count):
+        at = load_int32(scratch, first + 4 * row) + offset
+        length = copy_padded(data, at, size, pad, text, base + end)
+        if length > size:
+            return -1
+        end += length
+        store_int32(out, to + 4 * row + 4, end)
+    return end
+
+
 @kernel
 def _gather_columns(
     data: Vector,
@@ -268,6 +293,14 @@ def _gather_columns(
                         data, block, out, max(size, 2), 0, text, base, start
                     )
                 else:
-                    end = _gather_text(data, block, out, size, pad, text, base, start)
+                    end = -1
+                    if pad and size < 240:
+                        end = _gather_padded(
+                            data, block, out, size, pad, text, base, start
+                        )
+                    if end < 0:
+                        end = _gather_text(
+                            data, block, out, size, pad, text, base, start
+                        )
                 used[index, 0] = end
                 used[index, 1] |= high_bits(text, base + start, base + end)

@@ -17,6 +17,7 @@ from ..kernels import (
     inlined,
     kernel,
     load_byte,
+    load_int16,
     load_word,
     store_word,
 )
@@ -40,7 +41,9 @@ def string_array(
     offsets: Vector, values: Vector, type: pa.DataType = _STRING
 ) -> pa.Array:
     used = values[: offsets[-1]]
-    if len(used) < len(values) // 3:  # do not let a batch hold on to the spare room
+    if (
+        len(used) < (len(values) - _SLACK) // 3
+    ):  # do not let a batch hold on to the spare room
         used = allocate(len(used), np.uint8)
         used[:] = values[: len(used)]
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(used)]
@@ -178,7 +181,7 @@ def decoded_array(
         else:
             return array
     elif not keeps_ascii:
-        translated = allocate(len(values), np.uint8)
+        translated = allocate(int(offsets[-1]) + _SLACK, np.uint8)
         if _translate(values, int(offsets[-1]), to_ascii, translated):
             return string_array(offsets, translated)
     new_offsets, new_values = text_buffers(len(offsets) - 1, 4 * int(offsets[-1]))
@@ -196,8 +199,11 @@ def decoded_array(
 
 @cache
 def _ascii_table(encoding: str) -> tuple[Vector, bool]:
+    """For two bytes at a time; and whether the encoding needs none for ASCII."""
     table = ascii_translation(encoding)
-    return byte_table(table), table.startswith(bytes(range(128)))
+    single = byte_table(table).astype(np.uint16)
+    pairs = (single[:, None] << 8 | single).tobytes()
+    return byte_table(pairs), table.startswith(bytes(range(128)))
 
 
 @cache
@@ -219,8 +225,8 @@ def _translate(values: Vector, size: int, table: Vector, out: Vector) -> bool:
     """Gives whether all became ASCII."""
     for eight in range((size + 7) >> 3):
         word, translated = load_word(values, 8 * eight), 0
-        for i in range(8):
-            translated |= load_byte(table, word >> 8 * i & 255) << 8 * i
+        for i in range(4):
+            translated |= load_int16(table, 2 * (word >> 16 * i & 0xFFFF)) << 16 * i
         store_word(out, 8 * eight, translated)
     return high_bits(out, 0, size) == 0
 
