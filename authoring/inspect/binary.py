@@ -109,12 +109,12 @@ class BinaryInspector:
             )
         slot = node.item if isinstance(node, Loop) else node
         assert isinstance(slot, Slot)
-        value, bad = "", False
+        value, bad, raw = "", False, data[first:last] + bytes(piece.zeros)
         try:
             if isinstance(node, Loop) and slot.field.name:
-                value = self._items(slot, data[first:last], node.stride)
+                value = self._items(slot, raw, piece.count)
             elif slot.field.name:
-                value = value_words(field_value(slot, data[first:last]))
+                value = value_words(field_value(slot, raw))
         except ValueError as error:
             value, bad = str(error), True
         if piece.problem:
@@ -128,7 +128,7 @@ class BinaryInspector:
             )
             if value != str(right := checksum.of(covered, storage)):
                 value, bad = f"{value}, but the bytes give {right} (0x{right:x})", True
-        if not isinstance(node, Loop) and not slot.extent:
+        if not (isinstance(node, Loop) or slot.extent or piece.zeros):
             skipped, narrow = slot.codec.storage.narrowed()
             first, last = first + skipped, first + skipped + narrow.size
         name = piece.name if slot.field.name else "(filler)"
@@ -136,14 +136,16 @@ class BinaryInspector:
         type = codec_words(slot.codec) if slot.field.name else ""
         return Part(name, value, type, origin + first, origin + last, bad)
 
-    def _items(self, slot: Slot, raw: bytes, stride: int) -> str:
-        places = range(0, len(raw), stride)
-        values = [
-            field_value(slot, raw[at : at + stride]) for at in places[:MOST_ITEMS]
-        ]
+    def _items(self, slot: Slot, raw: bytes, count: int) -> str:
+        shown, stride = min(count, MOST_ITEMS), len(raw) // max(count, 1)
+        if bits := slot.field.bit_item:
+            values = list(map(slot.codec.meant, bits.read_all(raw, shown)))
+        else:
+            places = (n * stride for n in range(shown))
+            values = [field_value(slot, raw[at : at + stride]) for at in places]
         text = value_words(values)
-        if len(places) > MOST_ITEMS or text.endswith("..."):
-            return f"{text.rstrip('.]')}...] ({amount(len(places), 'item')})"
+        if count > MOST_ITEMS or text.endswith("..."):
+            return f"{text.rstrip('.]')}...] ({amount(count, 'item')})"
         return text
 
     def _drop(self, event: Dropped) -> Entry:

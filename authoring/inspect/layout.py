@@ -55,10 +55,10 @@ def _rows(
             selector = item.selector
             type = f"switch on `{selector.text}`" if selector else "overlay"
         elif isinstance(item, model.Nested):
-            type = "structure"
+            type = "structure, zeros omitted" if item.omits_zeros else "structure"
         else:
             type = words.codec_words(item) if it.name or it.size else "filler"
-            if isinstance(item.storage, Bits):
+            if isinstance(item.storage, Bits) and not it.bit_item:
                 bit += item.storage.first
                 size = words.amount(item.storage.width, "bit")
         if it.value:
@@ -66,7 +66,9 @@ def _rows(
         parts = [f"records of `{it.records}`" if it.records else type]
         if isinstance(item, model.Nested) and item.length:
             parts.append(f"length {words.length_words(item.length)}")
-        if it.size:
+        if it.bit_item:
+            parts.append(f"{words.amount(it.bit_item.width, 'bit')} each")
+        elif it.size:
             if not it.size.measured or it.size.max < most:
                 what = "stride" if it.count and it.is_bounded else "size"
                 parts.append(f"{what} {words.extent_words(it.size, most)}")

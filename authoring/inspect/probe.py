@@ -35,6 +35,7 @@ from ...generator.binary.program import (
     Compute,
     Emit,
     Enter,
+    Extend,
     Items,
     Keep,
     Load,
@@ -72,6 +73,8 @@ class Piece:
     size: int
     value: Any = None  # of a computed field
     problem: str = ""  # that an expression finds
+    count: int = 1
+    zeros: int = 0  # that follow, but were left out
 
 
 def in_order(slot: Slot, cells: Sequence[Any]) -> Slot:
@@ -126,6 +129,7 @@ class Walk:
             "lead": record.layout.lead.size,
         }
         self._indexes: dict[Path, int] = {}  # of the items that it is in
+        self._cuts: dict[Run, int] = {}  # where runs that omit zeros end
         self.pieces: list[Piece] = []
         self.size = 0  # that the record claims
         self.fields_end = 0  # 0 unless it gets there
@@ -170,12 +174,24 @@ class Walk:
         size = (
             self._locals[f"n{slot.anchor}"] if slot.extent else slot.codec.storage.size
         )
-        raw = self._data[start : start + size]
+        start, given = self._given(slot, start, size)
+        raw = self._data[start : start + given] + bytes(size - given)
         return (
             slot.codec.is_filled(raw)
             if isinstance(it, Fact)
             else stored_value(in_order(slot, self._cells), raw)
         )
+
+    def _given(
+        self, node: Slot | Loop | Derived, start: int, size: int
+    ) -> tuple[int, int]:
+        """The start and size of those of its bytes that were not left out."""
+        if isinstance(node, Derived) or not (
+            run := self._record.layout.cut.get(node.anchor)
+        ):
+            return start, size
+        start = min(start, self._cuts[run])
+        return start, min(size, self._cuts[run] - start)
 
     def _start(self, node: Slot | Loop | Derived) -> int:
         """A run without bytes has no anchor."""
@@ -209,6 +225,10 @@ class Walk:
                     at = self._locals["at"]
                     end = max(at, min(len(self._data), self.value(limit)))
                     self._locals[found.name] = storage.measure(self._data, at, end)
+                case Extend(run, given):
+                    at = self._locals["at"]
+                    self._locals[anchor_name(run.anchor)] = at - self.value(given)
+                    self._cuts[run] = at
                 case Load() | Items() if self._locals["at"] > len(self._data):
                     raise _Stopped
                 case Load(part):
@@ -235,7 +255,8 @@ class Walk:
                 self._steps(it.steps)
                 self._indexes[loop.path] += 1
         elif isinstance(loop.item, Slot):
-            self._note(loop, self.value(it.count) * loop.stride)
+            count = self.value(it.count)
+            self._note(loop, loop.field.span(count), count=count)
         else:
             for index in range(min(self.value(it.count), MOST_ITEMS)):
                 self._indexes[loop.path] = index
@@ -273,6 +294,7 @@ class Walk:
         size: int,
         value: Any = None,
         problem: str = "",
+        count: int = 1,
     ) -> None:
         indexes = [
             self._indexes.get(node.path[: n + 1], -1) for n in range(len(node.path))
@@ -283,9 +305,9 @@ class Walk:
                 node = in_order(node, self._cells)
             elif isinstance(node, Loop) and isinstance(node.item, Slot):
                 node = replace(node, item=in_order(node.item, self._cells))
-            self.pieces.append(
-                Piece(node, ".".join(names), self._start(node), size, value, problem)
-            )
+            start, given = self._given(node, self._start(node), size)
+            facts = value, problem, count, size - given
+            self.pieces.append(Piece(node, ".".join(names), start, given, *facts))
 
 
 class Probe:

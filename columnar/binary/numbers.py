@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..kernels import Vector, allocate, as_float64, inlined, kernel
+from ..kernels import Vector, allocate, as_float64, inlined, kernel, store_word
 from .found import Places, number_array
 from .reading import load_bits
 
@@ -75,6 +75,52 @@ def _gather_bits(
 ) -> None:
     for i in range(len(at)):
         out[i] = load_bits(data, at[i] + offset, first, width, signed, big)
+
+
+def bit_items_array(
+    places: Places, type: pa.DataType, width: int, signed: bool, big: bool
+) -> pa.Array:
+    """The items of lists of bit fields. `places.size` has the lists' offsets."""
+    offsets = np.asarray(places.size)
+    size = (
+        1
+        if type == pa.bool_() and width <= 8
+        else 8
+        if type == pa.bool_()
+        else type.byte_width
+    )
+    out = allocate(size * int(offsets[-1]) + 8, np.uint8)
+    _gather_bit_items(
+        places.data, places.at, places.offset, offsets, width, signed, big, size, out
+    )
+    values = out[:-8].view(f"i{size}")
+    return (
+        converted_array(values, type)
+        if type == pa.bool_()
+        else number_array(values, type)
+    )
+
+
+@kernel
+def _gather_bit_items(
+    data: Vector,
+    at: Vector,
+    offset: int,
+    offsets: Vector,
+    width: int,
+    signed: bool,
+    big: bool,
+    size: int,
+    out: Vector,
+) -> None:
+    """Each store of a word overwrites the spare bytes of the one before."""
+    for row in range(len(at)):
+        bit = 8 * (at[row] + offset)
+        for item in range(offsets[row], offsets[row + 1]):
+            store_word(
+                out, size * item, load_bits(data, bit >> 3, bit & 7, width, signed, big)
+            )
+            bit += width
 
 
 def boolean_array(plain: pa.Array) -> pa.Array:

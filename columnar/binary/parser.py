@@ -18,7 +18,7 @@ from ...runtime.binary.rules import FULL, Stop
 from ...runtime.parser import Chunk
 from ..batches import Batch, full_chunks
 from ..from_rows import count_escaped
-from ..kernels import allocate
+from ..kernels import Vector, allocate
 from .found import Found, number_array
 from .state import KernelState, StateShape
 
@@ -113,7 +113,7 @@ class ArrowParser(StructureParser[Batch]):
     def _consume(self, data: bytes, end: int, final: bool, out: list[Batch]) -> int:
         shape = self._SHAPE
         room = (end // shape.smallest + 1) * shape.most_submits
-        self._bytes = np.frombuffer(data, np.uint8)
+        self._bytes = self._for_kernels(data, end)
         self._starts, self._kinds = allocate(room, np.int32), allocate(room, np.uint16)
         self._found = 0
         state = self._state = KernelState(shape, len(self.STRUCTURES), end)
@@ -163,9 +163,16 @@ class ArrowParser(StructureParser[Batch]):
             latest = last if last >= 0 else latest
             if reason != FULL:
                 break
-            state.grow_tape()
+            self._make_room(size)
         state.save(self._cells)
         return Stop(reason, pos, latest, kind, size, fault, rest)
+
+    def _for_kernels(self, data: bytes, end: int) -> Vector:
+        return np.frombuffer(data, np.uint8)
+
+    def _make_room(self, size: int) -> None:
+        """`size` is that of the stop, which is 0 where the tape is full."""
+        self._state.grow_tape()
 
     def _count_records(self, out: list[Batch]) -> int:
         return self._found

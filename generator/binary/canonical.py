@@ -87,7 +87,10 @@ def _field(it: model.Field) -> Node:
     if isinstance(it.item, model.Nested):
         fields = [_field(field) for field in it.item.fields]
         length = unless(None, it.item.length and _length(it.item.length))
-        item = node("Nested", name=it.item.name, fields=fields, length=length)
+        zeros = unless(False, it.item.omits_zeros)
+        item = node(
+            "Nested", name=it.item.name, fields=fields, length=length, omits_zeros=zeros
+        )
         if isinstance(union := it.item, model.Union):
             item.parts.update(_union(union).parts)
     else:

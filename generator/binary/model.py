@@ -28,6 +28,7 @@ from .expressions import FieldRef as FieldRef  # noqa: PLC0414
 from .expressions import Operand as Operand  # noqa: PLC0414
 from .expressions import Variable as Variable  # noqa: PLC0414
 from .expressions.formula import TRUE, every, implied
+from .fields.bit_lists import BitItem
 from .fields.checksums import Checksum as Checksum  # noqa: PLC0414
 from .fields.codec import Codec
 from .fields.digits import Digits
@@ -161,6 +162,7 @@ class Nested:
     name: str
     fields: tuple[Field, ...]
     length: Length | None = field(default=None, kw_only=True)
+    omits_zeros: bool = field(default=False, kw_only=True)  # its size may cut them off
 
 
 @dataclass(frozen=True)
@@ -245,8 +247,18 @@ class Field(Placed):
     def min_size(self) -> int:
         if self.count and self.count.in_bytes and not self.condition:
             return self.count.min
-        items = self.count.min if self.count else 1
-        return 0 if self.condition else self.item_min_size * items
+        return 0 if self.condition else self.span(self.count.min if self.count else 1)
+
+    def span(self, items: int) -> int:
+        """The least bytes that so many items take."""
+        return (
+            self.bit_item.span(items) if self.bit_item else self.item_min_size * items
+        )
+
+    @property
+    def bit_item(self) -> BitItem | None:
+        storage = self.item.storage if isinstance(self.item, Codec) else None
+        return storage if isinstance(storage, BitItem) else None
 
     @property
     def rest(self) -> bool:

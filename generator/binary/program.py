@@ -93,6 +93,14 @@ class Measure:
 
 
 @dataclass(frozen=True)
+class Extend:
+    """Anchor a run that has only the `given` bytes before `AT`. It is read as if zeros followed."""
+
+    run: Run
+    given: Local
+
+
+@dataclass(frozen=True)
 class Load:
     """The bytes of a run, or of a slot whose size varies, have arrived and can be read."""
 
@@ -197,6 +205,7 @@ Step = (
     | Branch
     | Stop
     | Anchor
+    | Extend
     | Measure
     | Load
     | Check

@@ -41,6 +41,7 @@ from ..program import (
     Branch,
     Check,
     Compute,
+    Extend,
     Items,
     Load,
     Maybe,
@@ -222,6 +223,11 @@ class Walk:
             room = subtract(add(bounds.limit, -tail.trailing), AT)
             yield from self._measure(tail, tail.extent, room)
         yield from self._advance(left, bounds)
+        if bound.nested.omits_zeros:
+            (run,) = steps
+            assert isinstance(run, Run)
+            yield from (Extend(run, left), Load(run), *self._parts(run))
+            return
         yield from (Assign(edge, AT), Assign(AT, left, "-"))
         overrun = self._bad_length(f"has fields that overrun `{name}`")
         yield from self._steps(steps, _Bounds(edge, overrun=overrun))
@@ -335,6 +341,8 @@ class Walk:
             yield from self._until(loop, loop.extent.until, bounds)
         elif loop.extent.in_bytes:
             yield from self._filling(loop, bounds)
+        elif item := loop.field.bit_item:
+            yield from self._bit_list(loop, item.width, own)
         elif loop.stride:
             # Rounded up, so that bytes left over are an overrun.
             fitting = Arithmetic("//", subtract(AT, own.limit), Constant(loop.stride))
@@ -353,6 +361,15 @@ class Walk:
             yield Assign(left, count)
             steps = self._steps(loop.steps, bounds._replace(owed=owed))
             yield Items(loop, count, [Assign(left, one, "-"), *steps], left)
+
+    def _bit_list(self, loop: Loop, width: int, bounds: _Bounds) -> Iterator[Step]:
+        """The rest has as many items as fit, or one too many if a whole byte would be left."""
+        count, room = amount_of(loop), times(subtract(bounds.limit, AT), 8)
+        fitting = Arithmetic("//", add(room, max(width - 8, 0)), Constant(width))
+        yield from self._measure(loop, loop.extent, fitting)
+        size = Arithmetic("//", add(times(count, width), 7), Constant(8))
+        yield from self._advance(size, bounds)
+        yield self._strided(loop, count)
 
     def _until(self, loop: Loop, last: Condition, bounds: _Bounds) -> Iterator[Step]:
         count, more = amount_of(loop), Local(f"more{loop.anchor}")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 
 from ... import types
@@ -176,6 +177,7 @@ class Run:
     derived: list[Derived] = field(default_factory=list)
     rules: list[Validity] = field(default_factory=list)
     opens: Bound | None = None  # then it has nothing else
+    is_cut: bool = False  # it is all of a bounded structure that omits its last zeros
 
 
 @dataclass(eq=False)
@@ -202,6 +204,18 @@ class Layout:
     def lead(self) -> Run:
         assert isinstance(self.steps[0], Run)
         return self.steps[0]
+
+    @cached_property
+    def cut(self) -> dict[int, Run]:
+        """For each anchor in a run that omits zeros, that run."""
+        runs = (
+            it for it in walk_steps(self.steps) if isinstance(it, Run) and it.is_cut
+        )
+        return {it.anchor: run for run in runs for it in walk_steps([run])}
+
+    def buffer(self, anchor: int) -> str:
+        """In rows, the local that has the bytes at this anchor."""
+        return f"whole{self.cut[anchor].anchor}" if anchor in self.cut else "data"
 
 
 def anchor_name(anchor: int) -> str:
@@ -311,7 +325,7 @@ class _Builder:
         )
         if run:
             run.parts.append(loop)
-            run.size += it.count.min * loop.stride
+            run.size += it.span(it.count.min)
         else:
             steps.append(loop)
         return loop
@@ -323,6 +337,8 @@ class _Builder:
             bounds = _bounds(it, it.item, path)
             steps += (Run(next(self._anchors), opens=bound) for bound, _, _ in bounds)
             nest = Nest(path, it, self.fields(it.item.fields, path, steps))
+            if it.item.omits_zeros:
+                self._run(steps).is_cut = True
             for bound, named, extent in reversed(bounds):
                 place = next(self._anchors), 0, extent, trailing
                 steps.append(Slot(named, _TAIL, Codec(Filler(0)), *place, closes=bound))

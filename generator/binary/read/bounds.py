@@ -9,7 +9,7 @@ from ..fields.codec import Codec
 from ..fields.endings import Varint
 from ..fields.text import Filler
 from ..literals import Problem, integer_attribute
-from ..model import Extent, Field, Nested, min_size
+from ..model import Extent, Field, Nested, Union, min_size
 from .extents import read_extent
 from .scope import Scope
 
@@ -35,6 +35,8 @@ def read_bound(
         size = Extent(number, number)
     _check_item(item, size)
     least = min_size(item.fields)
+    if "zeros" in given:
+        return _omitting_zeros(item, size), size
     if not size:
         return item, None
     if size.max < least:
@@ -46,6 +48,27 @@ def read_bound(
         )
         return replace(item, fields=(*item.fields, *filler)), None
     return item, replace(size, min=max(size.min, least))
+
+
+def _omitting_zeros(item: Nested, size: Extent | None) -> Nested:
+    if not size or size.fixed:
+        raise Problem(
+            "not-applicable", "`zeros` needs a `size` or `stride` that varies"
+        )
+    if item.length or not (
+        all(it.fixed for it in item.fields) and min_size(item.fields)
+    ):
+        message = f"`{item.name}` has no fixed size, so it cannot omit zeros"
+        raise Problem("not-applicable", message)
+    if _has_union(item):
+        message = f"`{item.name}` has a switch or an overlay, so it cannot omit zeros"
+        raise Problem("not-applicable", message)
+    return replace(item, omits_zeros=True)
+
+
+def _has_union(item: Nested) -> bool:
+    inner = (it.item for it in item.fields if isinstance(it.item, Nested))
+    return isinstance(item, Union) or any(map(_has_union, inner))
 
 
 def _stride(element: Element, scope: Scope, most: int) -> Extent | None:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from ...diagnostics import suggest
 from ...document import Element
 from ..fields.addresses import Dotted, Octets
+from ..fields.bit_lists import BitItem
 from ..fields.catalogue import FIELD_TYPES
 from ..fields.codec import Codec
 from ..fields.digits import MAX_DIGITS, Digits
@@ -103,6 +104,22 @@ def _with_nulls(codec: Codec, element: Element, name: str) -> Codec:
     words = element.get("nullFill").replace(",", " ").split() or [""]
     fills = (read_integer(it, range(256), "`nullFill`") for it in words)
     return replace(codec, null_fills=tuple(dict.fromkeys(fills)))
+
+
+def as_bit_item(codec: Codec, element: Element) -> Codec:
+    """A bit field with a count is the item of a list."""
+    storage, is_list = (
+        codec.storage,
+        {"count", "countField"} & element.attributes.keys(),
+    )
+    if (
+        not (type(storage) is Bits and is_list)
+        or element.get("type").strip() == "filler"
+    ):
+        return codec
+    if "unit" in element.attributes:
+        raise Problem("not-applicable", "a list of bit fields cannot be of times")
+    return replace(codec, storage=BitItem.of(storage))
 
 
 def null_texts(element: Element) -> list[str]:

@@ -54,10 +54,17 @@ def read_extents(
     size = read_extent(own, "size", scope, largest) or _measured(own, storage, most)
     if isinstance(item, Nested):
         item, size = read_bound(own, item, size, scope, most)
+    elif "zeros" in element.attributes:
+        raise Problem("not-applicable", "`zeros` needs a `structure`")
     elif "stride" in element.attributes:
         help = "make the items a nested structure"
         raise Problem("not-applicable", "`stride` needs a `structure`", help)
     single = Field(element.get("name"), item, size)
+    if single.bit_item and (own is not element or "until" in element.attributes):
+        message = "a list of bit fields ends only by its `count`"
+        raise Problem(
+            "not-applicable", message, 'compute it, as in count="size * 8 // 12"'
+        )
     if own is not element:
         count: Extent | None = _filling(element, single, scope, most)
     elif "until" in element.attributes:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 
 from ...diagnostics import Report
 from ...document import Element
+from ..fields.bit_lists import BitItem
 from ..fields.codec import Codec
 from ..fields.integers import Bits
 from ..literals import Problem, reporting
 from ..model import Field, Nested
 from .checksums import read_checksum
-from .codec import read_field_codec
+from .codec import as_bit_item, read_field_codec
 from .computed import read_computed, with_valid
 from .conditions import read_when
 from .endings import read_extents, without_list_size
@@ -30,6 +31,7 @@ _ON_NESTED = (
     "size",
     "sizeField",
     "stride",
+    "zeros",
     "until",
     "adjust",
     "min",
@@ -135,7 +137,7 @@ class FieldReader:
                 return codec
             codec = read_field_codec(element, self.defaults)
             warn_of_unused(element, codec.storage, self.report)
-            return codec
+            return as_bit_item(codec, element)
         extras = [name for name in element.attributes if name not in _ON_NESTED]
         for extra in (
             *extras,
@@ -155,7 +157,11 @@ class FieldReader:
         for index, item in enumerate([*items, None]):
             if item is _COMPUTED:
                 continue
-            if isinstance(item, Codec) and isinstance(bits := item.storage, Bits):
+            if (
+                isinstance(item, Codec)
+                and isinstance(bits := item.storage, Bits)
+                and not isinstance(bits, BitItem)
+            ):
                 pending.append((index, item, replace(bits, first=used)))
                 used += bits.width
                 if used % 8:
@@ -212,10 +218,14 @@ class FieldReader:
                 "the items of a list cannot take their size from outside",
                 help,
             )
-        if "bits" in element.attributes and (count or field.condition):
+        if (
+            "bits" in element.attributes
+            and not field.bit_item
+            and (count or field.condition)
+        ):
             help = "put whole bytes of them in a nested structure"
             raise Problem(
-                "not-applicable", "a bit field cannot be a list or optional", help
+                "not-applicable", "this bit field cannot be a list or optional", help
             )
         if count and not field.item_min_size:
             raise Problem("bad-size", "the items of a list need at least one byte")

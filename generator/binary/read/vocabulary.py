@@ -142,6 +142,10 @@ _FIELD = Rule(
         "align": Attribute(
             "Ours. Filler up to a multiple of this from its structure's start."
         ),
+        "zeros": Attribute(
+            "Ours. The size of a nested structure may cut off zeros at its end.",
+            choices=("omitted",),
+        ),
         "stride": Attribute("Ours. The bytes from one item of a list to the next."),
         "countField": Attribute(
             "Ours. Makes it a list; the earlier field that has the count."

@@ -310,6 +310,9 @@ class ColumnEmitter:
             )
         if numbers := self._listed_numbers(node, rows, offsets):
             return f"{_NESTING.list_array}({offsets}, {numbers})"
+        if node.field.bit_item and isinstance(node.item, Slot):
+            lists = _Places(self._anchor(rows, node.anchor), node.offset, offsets)
+            return f"{_NESTING.list_array}({offsets}, {self._scalar(node.item.codec, lists)})"
         items = replace(
             rows, count=f"int({offsets}[-1])", level=node, anchors=(), there="", null=""
         )

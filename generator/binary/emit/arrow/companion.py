@@ -5,9 +5,11 @@ from __future__ import annotations
 from ....code import PRELUDE, Block, Code, link, plus, source_text
 from ....names import Namespace, identifier
 from ....render import comment, render
+from ...fields.text import Text
 from ...libraries import RULES
 from ...model import Store
 from ...plan.dispatch import kinds_in
+from ...plan.layout import Slot
 from ...plan.records import Plan, Record
 from ...program import Program, Try
 from ..detection import Chooser
@@ -16,7 +18,7 @@ from ..rows.module import is_uniform
 from ..searches import scan_name
 from .columns import ColumnEmitter
 from .expressions import Heap, KernelText, is_uint64, load
-from .kernel import KernelEmitter, padding, tabled
+from .kernel import KernelEmitter, omits_zeros, padding, tabled
 
 _MIB = 1 << 20
 
@@ -63,6 +65,7 @@ def render_companion(program: Program) -> str:
         has_holes=columns.has_holes,
         levels=[len(level.marks) for level in columns.levels.values()],
         padding=padding(plan),
+        omits_zeros=omits_zeros(plan),
         chunk_size=_chunk_size(plan),
         uniform=is_uniform(program),
     )
@@ -140,4 +143,11 @@ def _byte_stores(record: Record) -> int:
 def _chunk_size(plan: Plan) -> int:
     """Small enough for the cache, unless the fixed cost of many columns weighs more."""
     columns = sum(len(list(table.type.walk())) for table in plan.tables)
-    return _MIB * min(16, 2 + columns // 128)
+    slots = (
+        it for record in plan.records for it in record.output if isinstance(it, Slot)
+    )
+    texts = (it.codec.storage for it in slots if isinstance(it.codec.storage, Text))
+    translated = sum(
+        it.encoding != "utf-8" for it in texts
+    )  # each takes calls of its own
+    return _MIB * min(16, 2 + columns // 128 + min(2, translated // 4))

@@ -32,6 +32,7 @@ from ...program import (
     Dispatch,
     Emit,
     Enter,
+    Extend,
     Items,
     Keep,
     Load,
@@ -51,6 +52,7 @@ from ..searches import scan_name
 from .columns import Level
 from .expressions import Heap, KernelText, as_word
 
+_ZEROS = columnar("zeros")
 _LARGEST_TABLE = 1 << 16
 
 
@@ -79,6 +81,10 @@ def tabled(dispatch: Dispatch, cases: dict[int, Code]) -> Code:
     ]
 
 
+def omits_zeros(plan: Plan) -> bool:
+    return any(record.layout.cut for record in plan.records)
+
+
 def padding(plan: Plan) -> int:
     """The zeros after the data."""
     steps = (it for record in plan.records for it in walk_steps(record.layout.steps))
@@ -103,8 +109,11 @@ class KernelEmitter:
     def _hole(self) -> str:
         """Where absent values are read. `end` may lie before the end of the data."""
         plan = self._plan
-        is_short = plan.level or plan.placed("end")
-        return f"len(data) - {padding(plan) - 1}" if is_short else "end + 1"
+        if not (plan.level or plan.placed("end")):
+            return "end + 1"
+        if omits_zeros(plan):
+            return f"{_ZEROS.stored_hole}(data)"
+        return f"len(data) - {padding(plan) - 1}"
 
     def body(self, it: Procedure) -> Code:
         code = self._steps([*it.enter, *it.measure, *it.walk, *it.checks])
@@ -138,6 +147,16 @@ class KernelEmitter:
                 return [f"{anchor_name(number)} = at"] if used else []
             case Measure(_, measured, found, limit):
                 return [f"{found.name} = {measured.measure_in_kernels(text(limit))}"]
+            case Extend(run, given):
+                name, place = (
+                    anchor_name(run.anchor),
+                    f"data, at - {given.name}, {given.name}",
+                )
+                full = self._step(Stop("FULL", Constant(run.size)))
+                return [
+                    f"{name} = {_ZEROS.zero_extended}({place}, {run.size})",
+                    Block(f"if {name} < 0", *full),
+                ]
             case Load():
                 return []  # values are read where they lie
             case Check(_, if_bad):

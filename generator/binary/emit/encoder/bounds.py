@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from ....code import Block, Code, plus
 from ...libraries import FORMS
 from ...model import Length
-from ...plan.layout import Slot, Step
+from ...plan.layout import Run, Slot, Step
 from .fills import amounts
 from .formulas import computed_amount
 from .scalars import Scalars, dotted
@@ -28,6 +28,12 @@ def tail_code(
         return _with_length(scalars, tail, bound.length, inner, size_of)
     allowed = amounts(extent)
     code: Code = [f"used = {size_of(inner, 0)}"]
+    last = f"{chunk} = bytes({size} - used)"
+    if isinstance(run := inner[-1] if inner else None, Run) and run.is_cut:
+        code = []  # the tail has all of its bytes
+        whole = " + ".join(scalars.pack_run(run.parts, code))
+        code += [f'{chunk} = ({whole}).rstrip(b"\\0")', f"used = len({chunk})"]
+        last = f'{chunk} = {chunk}.ljust({size}, b"\\0")'
     source = extent.source and scalars.record.slot(extent.source, tail.path[:-1])
     given = plus(scalars.read(source), extent.adjust) if source else str(extent.min)
     if extent.formula:
@@ -45,7 +51,7 @@ def tail_code(
         wrong = f"raise {FORMS.wrong_amount}({dotted(tail)!r}, used, 'bytes', {room})"
         code += [f"{size} = {given}", _within(tail, size, allowed)]
         code.append(Block(f"if used {'!=' if is_exact else '>'} {size}", wrong))
-    return [*code, f"{chunk} = bytes({size} - used)"]
+    return [*code, last]
 
 
 def _with_length(

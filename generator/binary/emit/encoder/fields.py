@@ -186,7 +186,8 @@ class Fields:
                 yield f"{self._bytes(step)} = bytes(-({size}) % {step.extent.align})"
 
     def size_of(self, steps: Sequence[Step], extra: int = 0) -> str:
-        fixed = sum(step.size for step in steps if isinstance(step, Run)) + extra
+        runs = (it for it in steps if isinstance(it, Run) and not it.is_cut)
+        fixed = sum(run.size for run in runs) + extra
         varying = [f"len({self._bytes(it)})" for it in steps if not isinstance(it, Run)]
         return plus(" + ".join(varying), fixed) if varying else str(fixed)
 
@@ -197,7 +198,9 @@ class Fields:
         pieces = []
         for step in body.steps:
             if isinstance(step, Run):
-                parts = [it for it in step.parts if it is not without]
+                parts = [
+                    it for it in step.parts if it is not without and not step.is_cut
+                ]
                 pieces += self._scalars.pack_run(parts, body.code)
             else:
                 pieces.append(self._bytes(step))
@@ -319,6 +322,11 @@ class Fields:
             listed = f"{value} if type({value}) is list else {FORMS.as_list}({value})"
             written = f"{chunk} = {self._joined(step, value, amount)}"
             code = [f"{amount} = len({listed})", check, written]
+            if extent.rest and (bits := step.field.bit_item) and bits.width < 8:
+                wrong = refuse("leaves room for another item in its last byte", name)
+                code.append(
+                    Block(f"if -{amount} * {bits.width} % 8 >= {bits.width}", wrong)
+                )
             if extent.in_bytes:
                 code = [code[0], written, f"{amount} = len({chunk})", check]
         if source:
@@ -395,6 +403,8 @@ class Fields:
         codec, storage = item.codec, packed_as(item.codec)
         if not (packs_as_is(codec) and has_own_code(codec)):
             value = f"map({codec.writer.name}, {value})"
+        if loop.field.bit_item:
+            return loop.field.bit_item.packed(value)
         if codec.writes_bytes:
             return f'b"".join({value})'
         if has_own_code(codec):

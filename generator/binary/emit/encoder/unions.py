@@ -141,6 +141,10 @@ class Unions:
         for part in (it for it in run.parts if it.field.name):
             if isinstance(part, Slot):
                 yield load(part.codec.storage, base, part.offset)
+            elif bits := part.field.bit_item:
+                yield bits.unpacked(
+                    "data", plus(base, part.offset), str(part.extent.min)
+                )
             else:
                 each = ", ".join(self._stored(*_item_of(part)))
                 yield f"[[{each}] {_over(part, base)}]"

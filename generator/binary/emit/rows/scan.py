@@ -41,6 +41,7 @@ from ...program import (
     Compute,
     Emit,
     Enter,
+    Extend,
     Items,
     Keep,
     Load,
@@ -77,6 +78,7 @@ class RowEmitter:
 
     def __init__(self, plan: Plan, record: Record, scope: Scope) -> None:
         self._plan, self._record, self._scope = plan, record, scope
+        self._buffer = record.layout.buffer
         self._values = Values(record, scope, self.text)
         lead = str(record.layout.lead.size)
         self._constants = {KIND.name: kind_text(record), LEAD.name: lead}
@@ -120,14 +122,18 @@ class RowEmitter:
                 return self._scope.variables[it]
             case Fact("filled", path):
                 slot = self._record.layout.slots[path]
-                return filled_test(slot, anchor_name(slot.anchor))
+                return filled_test(
+                    slot, anchor_name(slot.anchor), self._buffer(slot.anchor)
+                )
             case Fact(what):
                 name = fact_local(self._record.layout, it)
                 return f"({name} != 0)" if what == "has" else name
             case Item(field, index):
                 loop = list_of(self._record.layout, slot := self._record.slot(field))
                 start = item_start(loop, anchor_name(loop.anchor), index, self.text)
-                return load(slot.codec.storage, start, slot.offset)
+                return load(
+                    slot.codec.storage, start, slot.offset, self._buffer(loop.anchor)
+                )
             case Local(name):
                 return self._constants.get(name, name)
             case Search():
@@ -173,6 +179,12 @@ class RowEmitter:
                 return [f"{anchor_name(number)} = at"] if used else []
             case Measure():
                 return self._measure(it)
+            case Extend(run, given):
+                whole = f'data[at - {given.name} : at].ljust({run.size}, b"\\0")'
+                return [
+                    f"{self._buffer(run.anchor)} = {whole}",
+                    f"{anchor_name(run.anchor)} = 0",
+                ]
             case Load(part):
                 return (
                     self._unpack(part) if isinstance(part, Run) else self._slice(part)
@@ -271,7 +283,7 @@ class RowEmitter:
                 it for it in slots if (it.codec.storage.order or orders[0]) == order
             ]
             codes, names = self._values.format(group)
-            call = f"{self._unpacker(order, codes)}(data, {anchor_name(run.anchor)})"
+            call = f"{self._unpacker(order, codes)}({self._buffer(run.anchor)}, {anchor_name(run.anchor)})"
             if len(orders) == 1 and self._is_whole_record(names):
                 self._unpacked_whole = call
             else:
@@ -344,6 +356,15 @@ class RowEmitter:
             head = f"while {self.text(it.more)}"
         elif not (is_output or self._record.has_checks(loop)):
             return []
+        elif isinstance(loop.item, Slot) and (bits := loop.field.bit_item):
+            self._values.items[loop.item] = ["item"]
+            each_value, items = (
+                bare(self._values.value(loop.item)),
+                bits.unpacked(self._buffer(loop.anchor), start, count),
+            )
+            if each_value != "item":
+                items = f"[{each_value} for item in {items}]"
+            return [f"{self._values.collect(loop)} = {items}"]
         elif is_output and isinstance(loop.item, Slot) and loop.item.codec.as_is:
             order, (code,) = (
                 loop.item.codec.storage.order,
@@ -352,7 +373,9 @@ class RowEmitter:
             call = f'{STRUCT.unpack_from}(f"{order or "<"}{{{count}}}{code}", '
             if loop.extent.fixed:
                 call = f"{struct_method('unpack_list', order, count + code)}("
-            return [f"{self._values.collect(loop)} = list({call}data, {start}))"]
+            return [
+                f"{self._values.collect(loop)} = list({call}{self._buffer(loop.anchor)}, {start}))"
+            ]
         else:
             head = strided_head(loop, count)
         each = self._steps(it.steps)

@@ -164,7 +164,11 @@ class Values:
                 plus(anchor_name(slot.anchor), slot.offset + n) for n in (0, size)
             )
             unpacked = codec.storage.codes == [f"{size}s"]
-            raw = self.items[slot][0] if unpacked else f"data[{start} : {end}]"
+            raw = (
+                self.items[slot][0]
+                if unpacked
+                else f"{self._record.layout.buffer(slot.anchor)}[{start} : {end}]"
+            )
             filled = constant("NULL", f"{bytes([fill])!r} * {size}")
             tests.append(f"{raw} {op} {filled}")
         for null in codec.nulls:

@@ -213,6 +213,8 @@ class Place:
         )
 
     def item(self, index: Formula) -> Place:
+        if self.field.bit_item:
+            raise Problem("unusable-field", "a list of bit fields has no `[i]`")
         if self.index or self.carry or not self.field.item_fixed:
             message = (
                 "only a list whose items have one size, in no other list, has `[i]`"

@@ -1,0 +1,61 @@
+"""Structures whose trailing zeros were left out. A scan makes whole copies of them after the data.
+
+So they are read like any others. The last two words of such data are the hole's place, and where
+the next copy goes.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..kernels import Vector, allocate, inlined, load_word, store_word
+from .parser import ArrowParser
+from .text import copy_bytes
+
+_SPARE = 48  # after the last copy: for the two words, and for what is read or written past it
+
+
+def _with_room(data: Vector, hole: int, top: int) -> Vector:
+    """The first `top` bytes of the data, and as many again for copies."""
+    if (size := 2 * top + _SPARE) >= 1 << 31:
+        raise OverflowError(
+            "one chunk of input has over 1 GB with the zeros that it omits"
+        )
+    larger = allocate(size, np.uint8)
+    larger[:top] = data[:top]
+    larger[-16:] = np.array([hole, top], np.int64).view(np.uint8)
+    larger.flags.writeable = (
+        False  # like other data, or each kernel would be compiled twice
+    )
+    return larger
+
+
+class ZeroExtending(ArrowParser):
+    def _for_kernels(self, data: bytes, end: int) -> Vector:
+        return _with_room(super()._for_kernels(data, end), end + 1, len(data))
+
+    def _make_room(self, size: int) -> None:
+        if not size:
+            return super()._make_room(size)
+        hole, top = self._bytes[-16:].view(np.int64).tolist()
+        self._bytes = _with_room(self._bytes, hole, top)
+
+
+@inlined
+def stored_hole(data: Vector) -> int:
+    return load_word(data, len(data) - 16)
+
+
+@inlined
+def zero_extended(data: Vector, at: int, given: int, size: int) -> int:
+    """Where the `given` bytes lie with zeros up to `size`, or -1 if there is no room."""
+    if given >= size:
+        return at
+    top = load_word(data, len(data) - 8)
+    if top + size + _SPARE > len(data):
+        return -1
+    copy_bytes(data, at, given, data, top)
+    for zero in range(top + given, top + size, 8):
+        store_word(data, zero, 0)
+    store_word(data, len(data) - 8, top + size)
+    return top
