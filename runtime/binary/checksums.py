@@ -8,6 +8,7 @@ from functools import reduce
 from itertools import accumulate
 from operator import xor
 from struct import unpack
+from zlib import adler32
 
 
 def xor_bytes(data: bytes) -> int:
@@ -19,8 +20,20 @@ def fletcher16(data: bytes) -> int:
 
 
 def fletcher16_bytes(data: bytes) -> int:
-    """Modulo 256."""
-    return (sum(accumulate(data)) & 255) << 8 | sum(data) & 255
+    """Modulo 256, with no step in Python for each byte.
+
+    For 256 bytes, Adler-32 has the first sum, and the second modulo 65521. The bytes as one number,
+    modulo 255 squared, give the second modulo 255, and the two remainders settle it. What comes
+    before such a block adds a multiple of 256 to its second sum, so blocks count from the end.
+    """
+    low = high = 0
+    for end in range(len(data), 0, -256):
+        block = data[end - 256 if end > 256 else 0 : end]
+        second, first = divmod(adler32(block, 0), 65536)
+        other = (int.from_bytes(block, "big") % 65025 - first) // 255 + first
+        low += first
+        high += second + 65521 * ((other - second) * 91 % 255)  # 91 inverts 65521
+    return (high & 255) << 8 | low & 255
 
 
 def fletcher32(data: bytes, big: bool) -> int:

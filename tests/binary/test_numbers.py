@@ -5,6 +5,8 @@ are the check values of their catalogue.
 """
 
 from decimal import Decimal
+from itertools import accumulate
+from random import Random
 
 import pytest
 from click.testing import CliRunner
@@ -289,6 +291,25 @@ def test_checksums(back_end, module, number, due):
     check(
         back_end, DOCUMENT, data, [record] * 2, [(len(good), len(good), "bad-checksum")]
     )
+
+
+@pytest.mark.parametrize("size", (0, 1, 23, 255, 256, 257, 1000))
+def test_fletcher_modulo_256_of_long_records(size):
+    parts = (
+        field("data", "blob", f'size="{size + 1}"'),
+        field(
+            "sum",
+            "uint16",
+            "",
+            '<checksum algorithm="fletcher16" modulus="256" from="1"/>',
+        ),
+    )
+    records, data = [], b""
+    for covered in (b"\xff" * size, Random(size).randbytes(size)):
+        sums = list(accumulate(covered, initial=0))
+        data += b"x" + covered + bytes([sums[-1] % 256, sum(sums) % 256])
+        records.append(("s", b"x" + covered, int.from_bytes(data[-2:], "little")))
+    check("rows", structures(structure("s", *parts)), data, records)
 
 
 def test_a_crc_takes_its_extra_byte_last(back_end, module):
