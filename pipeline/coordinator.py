@@ -90,7 +90,8 @@ class Coordinator:
         """An entry stays for the files that arrived in its time, however long they have waited."""
         if self._config.on_expiry and self._config.keep_context is not None:
             waiting = (*self.intake, *(job.arrival for job in self.jobs))
-            now = min([time.time(), *(arrival.stat.st_ctime for arrival in waiting)])
+            times = (arrival.stat.st_ctime for arrival in waiting)
+            now = min([self._storage.clock.steady(), *times])
             verdicts = (job.verdict for job in self.jobs if job.verdict)
             in_use = {place for verdict in verdicts for place in verdict.changes}
             self.expiry.close_entries(now - self._config.keep_context, in_use)

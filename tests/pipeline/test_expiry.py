@@ -23,6 +23,12 @@ def totals(site):
     return sorted((row["window"], row["total"]) for row in rows)
 
 
+def advance(monkeypatch, hours, *clocks):
+    for name in clocks:
+        now = getattr(time, name)
+        monkeypatch.setattr(time, name, lambda now=now: now() + hours * 3600)
+
+
 def test_a_total_is_written_when_its_entry_expires(site):
     site.configure(WINDOWS + 'keep = "1h"', STEPS).put("a.json", [1, 2, 11])
     site.run()
@@ -39,10 +45,24 @@ def test_an_entry_stays_for_a_file_that_came_in_its_time(site, monkeypatch):
     site.configure(WINDOWS + 'keep = "1h"', STEPS).put("a.json", [1])
     site.run()
     site.put("b.json", [2])
-    now = time.time
-    for hours in 2, 4:
-        monkeypatch.setattr(time, "time", lambda hours=hours: now() + hours * 3600)
+    for _ in range(2):
+        advance(monkeypatch, 2, "time", "monotonic")
         site.run()
+    assert totals(site) == [(0, 3)]
+
+
+def test_a_clock_that_jumps_ahead_closes_no_window(site, monkeypatch):
+    site.configure(WINDOWS + 'keep = "1h"', STEPS).put("a.json", [1])
+    site.run()
+    advance(monkeypatch, 48, "time")
+    site.run()
+    site.run()
+    assert totals(site) == []
+    advance(monkeypatch, -48, "time")
+    site.put("b.json", [2])
+    site.run()
+    advance(monkeypatch, 2, "time", "monotonic")
+    site.run()
     assert totals(site) == [(0, 3)]
 
 
