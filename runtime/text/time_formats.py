@@ -58,11 +58,13 @@ _STRPTIME_PARTS = {
     "t": "[ \t]+",
     "%": "%",
 }
-# The dates that need no format, since they can be read in one way only.
+# The dates that need no format, since they can be read in one way only. Wherever
+# dates are written with dots, the day comes first.
 PLAIN_DATE_PATTERN = (
     "(?:(?P<Y>[0-9]{4})[-/.](?P<m>[0-9]{1,2})[-/.](?P<d>[0-9]{1,2})"
     f"|(?:{_WEEKDAY_PATTERN},? )?(?:"
     r"(?P<d_1>[0-9]{1,2})(?:\.? |[-/])(?P<b_1>[A-Za-z]{3,9})(?:[.,]? |[-/])"
+    r"|(?P<d_3>[0-9]{1,2})\.(?P<m_1>[0-9]{1,2})\."
     r"|(?P<b_2>[A-Za-z]{3,9})\.? {1,2}(?P<d_2>[0-9]{1,2}),? "
     ")(?P<Y_1>[0-9]{4}))"
 )

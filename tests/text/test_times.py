@@ -13,6 +13,8 @@ from recordsmith.cli.main import main
 EIGHT = datetime(2024, 1, 31, 8, tzinfo=UTC)
 SPELLINGS = {
     "2024/01/31": EIGHT.replace(hour=0),
+    "31.01.2024": EIGHT.replace(hour=0),
+    "1.2.2024 08:00": EIGHT.replace(month=2, day=1),
     "31 Jan 2024": EIGHT.replace(hour=0),
     "31-JAN-2024 08:00": EIGHT,
     "January 31, 2024 8:00 AM": EIGHT,
