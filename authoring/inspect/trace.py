@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, cast
 
 from ...generator.binary.model import Structure
 from ...generator.binary.plan.records import Record
-from ...runtime.binary.framing import FillSkipping
+from ...runtime.binary.observing import Observed
 from ...runtime.binary.parser import StructureParser
-from ...runtime.binary.rules import UNKNOWN, Stop
+from ...runtime.binary.rules import Stop
 from ...runtime.drops import Drop
 from .data import LONGEST_DROP, Data, View, feeding
 from .probe import Probe
@@ -83,11 +84,10 @@ def is_padding(structure: Structure) -> bool:
     return bool(structure.fill and lone and not structure.actions)
 
 
-class Tracer(FillSkipping[Any]):
+class Tracer(Observed):
     """Comes before a generated parser among the bases of a class."""
 
     probe: ClassVar[Probe]
-    _level = 0  # which only a parser of containers changes
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -96,62 +96,46 @@ class Tracer(FillSkipping[Any]):
         self._scene: Scene | None = None
         self._lost_scene: Scene | None = None
 
-    def _run(self, data: bytes, pos: int, stop: int, excused: int) -> Stop:
-        cells, out, emitted = self.state, self._out, len(self._out)
-        announced = self.RULES.announced >= 0 and cells[self.RULES.announced]
-        result = super()._run(data, pos, pos + 1, excused)
-        after, kind = result.pos, result.last
-        if kind < 0:
-            return result
-        record, size = self.probe.plan.records[kind], after - pos
+    def on_record(
+        self, kind: int, start: int, raw: bytes, cells: list[Any], emitted: list[Any]
+    ) -> None:
+        record, size = self.probe.plan.records[kind], len(raw)
         if is_padding(record.structure):
             size = 0
         elif record.structure.fill:
-            size = self.probe.walk(record, data[pos:after], cells).size
-        start = self.offset + pos
+            size = self.probe.walk(record, raw, cells).size
         if size:
-            seen = Seen(kind, start, start + size, cells, *out[emitted:][:1])
+            seen = Seen(kind, start, start + size, cells, *emitted[:1])
+            announced = self.RULES.announced >= 0 and cells[self.RULES.announced]
             if announced and self._previous:
                 seen.announcer = self._previous.announcer or self._previous
             self._note_record(seen)
             if record.structure.body:
                 self._open_container(seen, record)
-        self._note_fill(kind, start + size, self.offset + after)
-        return result
+        self.on_fill(kind, start + size, start + len(raw))
 
     def _open_container(self, seen: Seen, record: Record) -> None:
         """Leave a gap for its records."""
         cell = self.probe.plan.stream_cells[self.probe.plan.inside(record).level]
-        first, last = (self.offset + it for it in self._cells[cell : cell + 2])
+        first, last = (self.offset + it for it in self.state[cell : cell + 2])
         if first < last:
             self.events[-1] = replace(seen, end=first, whole=seen, body=last - first)
             if last < seen.end:
                 self.events.append(replace(seen, start=last, whole=seen))
 
-    def _handle(self, stop: Stop) -> int:
-        status, pos, kind, size = stop.reason, stop.pos, stop.kind, stop.size
-        if stop.last >= 0:
-            return super()._handle(stop)
-        outer, count = self._scene, self._counts[kind]
-        offset, cells = self.offset + pos, self.state
-        known = (self._previous, list(self._counts), self._drops, self._level)
-        self._scene = self._lost_scene = Scene(
-            status, offset, kind, size, stop.fault, stop.rest, cells, *known
-        )
-        after = super()._handle(stop)
+    def on_unknown(self, kind: int, start: int, end: int, cells: list[Any]) -> None:
+        self._note_record(Seen(kind, start, end, cells))
+
+    @contextmanager
+    def on_trouble(self, stop: Stop, start: int) -> Iterator[None]:
+        facts = stop.reason, start, stop.kind, stop.size, stop.fault, stop.rest
+        scene = Scene(*facts, self.state, self._previous, *self.counts, self.level)
+        outer, self._scene, self._lost_scene = self._scene, scene, scene
+        yield
         self._scene = outer
-        if status == UNKNOWN and self._counts[kind] > count:
-            self._note_record(Seen(kind, offset, offset + size, cells))
-        return after
 
-    def _skip_fill(self, pos: int) -> int:
-        kind, after = self._filling, super()._skip_fill(pos)
-        self._note_fill(kind, self.offset + pos, self.offset + after)
-        return after
-
-    def _drop(self, drop: Drop, *, counted: bool = False) -> None:
-        super()._drop(drop, counted=counted)
-        scene, place = self._lost_scene if counted else self._scene, len(self.events)
+    def on_dropped(self, drop: Drop, was_lost: bool) -> None:
+        scene, place = self._lost_scene if was_lost else self._scene, len(self.events)
         if drop.reason == "unknown-tail":
             end = drop.offset + drop.length
             seen = (it for it in reversed(self.events) if isinstance(it, Seen))
@@ -168,7 +152,7 @@ class Tracer(FillSkipping[Any]):
         self._previous = seen
         self.events.append(seen)
 
-    def _note_fill(self, kind: int, start: int, end: int) -> None:
+    def on_fill(self, kind: int, start: int, end: int) -> None:
         last = self.events[-1] if self.events else None
         if isinstance(last, Filled) and last.kind == kind:
             last.end = end
@@ -182,7 +166,7 @@ class Tracer(FillSkipping[Any]):
 
     def unfinished(self, offset: int) -> list[Event]:
         """The last events, if a drop or fill has gone on for too long after `offset`."""
-        lost, last = self._lost, self.events[-1] if self.events else None
+        lost, last = self.lost, self.events[-1] if self.events else None
         if lost and self.offset > max(lost.offset, offset) + LONGEST_DROP:
             dropped = self._dropped_event(lost, self._lost_scene)
             return [*self.events, replace(dropped, open=True)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from itertools import chain, groupby, islice
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -97,6 +97,11 @@ class StreamEncoder(Generic[Encoded]):
 
     def _unfinished(self, cells: list[Any]) -> str:
         return ""
+
+    @property
+    def state(self) -> Sequence[Any]:
+        """For tools: the cells, as a parser of the output so far would have them."""
+        return self._cells
 
     @property
     def awaited(self) -> str:

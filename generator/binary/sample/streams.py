@@ -136,7 +136,7 @@ class Sampler:
 
     def _announced(self) -> list[Record]:
         """Those of which one must come."""
-        cell, cells = self._plan.announced_cell, self._encoder._cells
+        cell, cells = self._plan.announced_cell, self._encoder.state
         if cell is None or not (cells[cell] and self._level.announced):
             return []
         named = self._plan.records[cells[cell + 1]]
@@ -159,7 +159,7 @@ class Sampler:
 
     def _write_trailer(self, trailer: Record) -> bool:
         """Unless a block that it does not end is open."""
-        cells = self._encoder._cells
+        cells = self._encoder.state
         others = (it for it in self._plan.blocks if it.block.trailer != trailer.name)
         is_early = any(it.block.required and cells[it.open] for it in others)
         return not is_early and self._write(trailer, 0)
@@ -209,7 +209,7 @@ class Sampler:
 
     def _choices(self, room: int) -> Iterator[Record]:
         """The structures to try, the most wanted first."""
-        cells, random = self._encoder._cells, self._random
+        cells, random = self._encoder.state, self._random
         variables = tuple(cells[: len(self._plan.definition.variables)])
         due, barred = self._block_needs(room)
         allowed = self._allowed(self._level, variables, frozenset(barred))
@@ -256,7 +256,7 @@ class Sampler:
         barred: set[str | None] = set()
         for cells in self._plan.blocks:
             header, trailer = cells.block.header, cells.block.trailer
-            if self._encoder._cells[cells.open]:
+            if self._encoder.state[cells.open]:
                 barred.add(header if cells.block.required else None)
                 age = self._number - self._last_seen.get(header or trailer, 0)
                 old = age >= LONGEST_BLOCK and not self._mostly_fails(trailer)
@@ -279,7 +279,7 @@ class Sampler:
         )
         for _ in range(_TRIES):
             try:
-                data = encoder.encode(self._makers[record].make(encoder._cells, room))
+                data = encoder.encode(self._makers[record].make(encoder.state, room))
             except self._module.EncodeError:
                 continue
             self._recent.append(_Written(name, data, before, not encoder.awaited))
