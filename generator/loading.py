@@ -64,7 +64,7 @@ class ParserFiles:
 
     def _import(self, path: Path) -> ModuleType:
         # A package of its own for each folder keeps equal file names apart.
-        folder = path.parent.resolve()
+        folder = path.parent.absolute() if self.cached else path.parent.resolve()
         key = folder.name if self.cached else _short_hash(os.fsencode(folder))
         package = f"{__name__}.{key}"
         name = f"{package}.{path.stem.replace('.', '-')}"  # a dot would mean a package

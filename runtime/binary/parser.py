@@ -9,6 +9,8 @@ that it knows, and passes on the others. A tool may extend `_run`, `_handle`, `_
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
+from operator import add, mul
 from typing import Any, ClassVar
 
 from ..checkpoints import restored_like
@@ -37,8 +39,13 @@ class StructureParser(StreamParser[Item]):
 
     def _byte_counts(self) -> list[int]:
         # A scan adds to `_sizes` only what a structure's fixed size does not cover.
-        parts = zip(self.RULES.kinds, self._counts, self._sizes)
-        return [kind.size * count + extra for kind, count, extra in parts]
+        fixed = map(mul, self._fixed_sizes(), self._counts)
+        return list(map(add, fixed, self._sizes))
+
+    @classmethod
+    @cache
+    def _fixed_sizes(cls) -> list[int]:
+        return [kind.size for kind in cls.RULES.kinds]
 
     def _save(self) -> Any:
         return {"cells": self._cells, "last": self._last, "cleared": self._cleared}
@@ -84,12 +91,12 @@ class StructureParser(StreamParser[Item]):
                 pos = self._detour(self, pos)
                 continue
             stop = self._run(data, pos, end, -1)
-            if stop.last >= 0:
-                self._last = stop.last
-            pos = stop.pos
-            if stop.reason == SHORT and stop.size + stop.rest <= 1024 and not final:
-                self._wanted = stop.size + stop.rest  # as most chunks end
-            elif stop.reason != DONE:
+            reason, pos, last, _, size, _, rest = stop
+            if last >= 0:
+                self._last = last
+            if reason == SHORT and size + rest <= 1024 and not final:
+                self._wanted = size + rest  # as most chunks end
+            elif reason != DONE:
                 pos = self._handle(stop)
         if final:
             self._report_unfinished()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
@@ -37,7 +37,7 @@ class SyncSearcher(Searcher):
         super().__init__(*others)
         self._sync = sync
 
-    def next_sync(self, pos: int, cells: list[Any], refusals: Counter[str]) -> int:
+    def next_sync(self, pos: int, cells: list[Any], refusals: dict[str, int]) -> int:
         """The first place from `pos` where a sync structure is confirmed, or the end."""
         sync, data, end, tried = self._sync, self._data, self._end, 0
 
@@ -133,7 +133,7 @@ class Syncing(Recovering[Item]):
 
     def _reset(self) -> None:
         super()._reset()
-        self._refusals: Counter[str] = Counter()  # of the tags in the present drop
+        self._refusals: dict[str, int] = defaultdict(int)  # in the present drop
 
     def _save(self) -> Any:
         return {**super()._save(), "refusals": list(self._refusals.items())}
@@ -152,7 +152,7 @@ class Syncing(Recovering[Item]):
         return self._searcher().next_sync(pos, self._cells, self._refusals)
 
     def _explain(self, message: str) -> str:
-        if total := self._refusals.total():
+        if total := sum(self._refusals.values()):
             reasons = sorted((-n, why) for why, n in self._refusals.items() if n)
             tags = "1 sync tag was" if total == 1 else f"{total} sync tags were"
             each = [f"{-n} because {why}" for n, why in reasons]

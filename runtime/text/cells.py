@@ -12,7 +12,6 @@ import re
 import sys
 from array import array
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from decimal import Context, Decimal, Inexact, InvalidOperation
 from itertools import compress, repeat
 from operator import not_
@@ -131,7 +130,7 @@ class Cell:
         if len(cells) == 1:
             return [self.read(cells[0])]
         failed = None
-        if not (self._met_blanks or any(text in cells for text in self._disguised)):
+        if not (self._met_blanks or any(map(cells.__contains__, self._disguised))):
             try:
                 return self.convert_all(cells)
             except CELL_ERRORS:
@@ -147,8 +146,12 @@ class Cell:
 
     def read_column(self, cells: Column, doubts: set[int]) -> Column:
         """Read what can be, and put the indexes of the rest in `doubts`."""
-        with suppress(*CELL_ERRORS):
+        try:
             return self.read_all(cells)
+        except CELL_ERRORS:
+            return self._read_some(cells, doubts)
+
+    def _read_some(self, cells: Column, doubts: set[int]) -> Column:
         is_strict = self.kind in ("integer", "float", "decimal", "choice")
         if not is_strict or all(
             it in self.blanks or self.fullmatch(it) for it in cells[:8]

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from copy import copy
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any, ClassVar
 
@@ -168,9 +169,8 @@ class CsvParser(LineParser[Item]):
         self._header = ""
         self._closest: list[str] = []  # what the best candidate for a header lacked
         self._above = 0  # lines that were no header
-        self._keys = [_column_key(it[0]) for it in self.COLUMNS if it[0] is not None]
         if not self.HEADER:
-            names = [name for name, _, _ in self.COLUMNS if name is not None]
+            names = tuple(name for name, _, _ in self.COLUMNS if name is not None)
             self._layout = self._bind(names, self.DELIMITERS[0], False, len(names))
             self._layout.spellings = set()
 
@@ -335,7 +335,12 @@ class CsvParser(LineParser[Item]):
     def _may_be_header(self, text: str) -> bool:
         """A quick look, which spares most bad lines the full one."""
         key = _column_key(text.replace('""', '"'))
-        return any(map(key.__contains__, self._keys))
+        return any(map(key.__contains__, self._keys()))
+
+    @classmethod
+    @cache
+    def _keys(cls) -> list[str]:
+        return [_column_key(name) for name, _, _ in cls.COLUMNS if name is not None]
 
     def _use_header(self, text: str, layout: CsvLayout) -> None:
         """The first two rows show whether the rows differ from it by a trailing separator."""
@@ -361,20 +366,23 @@ class CsvParser(LineParser[Item]):
             names = probe.split(header)[0] or []
             spaced = 0 < header.count(f"{delimiter} ") >= len(names) - 1
             try:
-                return self._bind(names, delimiter, spaced, width or len(names))
+                return self._bind(tuple(names), delimiter, spaced, width or len(names))
             except LookupError as error:
                 if not self._closest or len(error.args) < len(self._closest):
                     self._closest = list(error.args)
         return None
 
+    @classmethod
+    @lru_cache(16)  # many small files have the same header
     def _bind(
-        self, names: list[str], delimiter: str, spaced: bool, width: int
+        cls, header: tuple[str, ...], delimiter: str, spaced: bool, width: int
     ) -> CsvLayout:
         """Raises LookupError with what the header lacks."""
+        names = list(header)
         keys = list(map(_column_key, names))
         fields: list[tuple[int | str | None, Cell]] = []
         lacking = []
-        for name, required, cell in self.COLUMNS:
+        for name, required, cell in cls.COLUMNS:
             if name is None:
                 fields.append((cell.name, cell))
                 continue
@@ -388,15 +396,13 @@ class CsvParser(LineParser[Item]):
                 cell.trim += " "
             fields.append((among.index(key) if key in among else None, cell))
         if lacking or not any(isinstance(source, int) for source, _ in fields):
-            raise LookupError(
-                *lacking or [f"the column `{c[0]}`" for c in self.COLUMNS]
-            )
+            raise LookupError(*lacking or [f"the column `{c[0]}`" for c in cls.COLUMNS])
         return CsvLayout(
-            self.RECORD,
+            cls.RECORD,
             fields,
             names=names,
             spaced=spaced,
             width=max(width, _filled(names)),
             separator=delimiter,
-            comment=self.COMMENT,
+            comment=cls.COMMENT,
         )

@@ -97,6 +97,8 @@ class LineFramer(StreamParser[Item]):
         self._notes[name] = self._notes.get(name, 0) + count
 
     def _advance(self, chunk: Chunk, final: bool) -> list[Item]:
+        if final and self._sent and not (self._buffer or self._overlong):
+            return []  # as most inputs end; one without records may still owe its columns
         out = super()._advance(chunk, final)
         while self._paused:  # so that the drops of one chunk do not pile up
             size = memoryview(chunk).nbytes
@@ -117,7 +119,7 @@ class LineFramer(StreamParser[Item]):
             if len(self._pending_drops) > max(MANY_LINES, (end - at) >> 6):
                 self._paused = True
                 break
-            if not self._overlong and (nuls := self._nuls_at(at)):
+            if not (self._overlong or data[at]) and (nuls := self._nuls_at(at)):
                 self._note(NUL_NOTE, nuls)
                 at += nuls
                 continue
@@ -165,9 +167,11 @@ class LineFramer(StreamParser[Item]):
         self._fresh = not first and len(data) <= self.MAX_LINE
         if self._fresh or self.BINARY:
             return 0
-        for name, look in (("utf-16", _WIDE_TEXT), ("utf-32", _WIDER_TEXT)):
-            if len(self._newline) == 1 and look.match(data, 0, first or len(data)):
-                self._refusal = f"the input is {name.upper()}: use --encoding {name}"
+        if len(self._newline) == 1 and (0 in data[:2] or data[:1] in b"\xfe\xff"):
+            for name, look in (("utf-16", _WIDE_TEXT), ("utf-32", _WIDER_TEXT)):
+                if look.match(data, 0, first or len(data)):
+                    advice = f"use --encoding {name}"
+                    self._refusal = f"the input is {name.upper()}: {advice}"
         is_one_line = self.FRAMED and self._final and first <= self.MAX_LINE
         if (
             is_one_line

@@ -7,12 +7,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from itertools import chain, islice, repeat
 from typing import Any, ClassVar, NoReturn
 
 from ..checkpoints import restored_like
-from ..parser import Item
+from ..parser import Chunk, Item
 from .cells import (
     CELL_ERRORS,
     NUMBER_PATTERN,
@@ -22,7 +22,7 @@ from .cells import (
     finite_floats,
 )
 from .columns import make_records
-from .json_keys import KeyPath, first_names, has_key, missing_key_note
+from .json_keys import KeyPath, first_names, missing_key_note, missing_keys
 from .lines import LineParser, Mismatch
 
 _NULL = type(None)
@@ -279,9 +279,14 @@ class JsonParser(LineParser[Item]):
 
     def _reset(self) -> None:
         super()._reset()
-        self._unseen = list(_key_paths(self.LAYOUT, []))  # in this window
+        self._unseen = self._all_paths()  # in this window
         self._names: list[str] = []
         self._counted = sum(self._counts)  # before this window
+
+    @classmethod
+    @cache
+    def _all_paths(cls) -> list[KeyPath]:
+        return list(_key_paths(cls.LAYOUT, []))
 
     def _save(self) -> Any:
         keys = [self._unseen, self._names, self._counted]
@@ -300,13 +305,18 @@ class JsonParser(LineParser[Item]):
         used = super()._consume(data, end, final, out)
         if self._unseen and used:
             lines = self._as_utf8(data[:used])
-            self._unseen = [path for path in self._unseen if not has_key(lines, path)]
-            self._names = self._names or first_names(lines)
-        if final and not self._paused and (count := sum(self._counts) - self._counted):
+            self._unseen = missing_keys(lines, self._unseen)
+            if self._unseen and not self._names:
+                self._names = first_names(lines)
+        return used
+
+    def _advance(self, chunk: Chunk, final: bool) -> list[Item]:
+        out = super()._advance(chunk, final)
+        if final and (count := sum(self._counts) - self._counted):
             for path in self._unseen:
                 if not any(path[:n] in self._unseen for n in range(len(path))):
                     self._note(missing_key_note(path, self._names), count)
-        return used
+        return out
 
     def _parse_line(self, line: str) -> Any:
         try:

@@ -30,7 +30,18 @@ def _lines_holding(data: bytes, needle: bytes) -> Iterator[bytes]:
         yield data[data.rfind(b"\n", 0, at) + 1 : end]
 
 
-def has_key(data: bytes, path: KeyPath) -> bool:
+def missing_keys(data: bytes, paths: list[KeyPath]) -> list[KeyPath]:
+    """The first line mostly settles it."""
+    try:
+        first = json.loads(data[: data.index(b"\n")].decode())
+    except (ValueError, RecursionError):
+        first = None
+    known = first if type(first) is dict else {}
+    others = (it for it in paths if len(it) > 1 or it[0] not in known)
+    return [path for path in others if not _has_key(data, path)]
+
+
+def _has_key(data: bytes, path: KeyPath) -> bool:
     """`data` is whole lines. One that names the key but is no JSON counts as having it."""
     for ascii_only in {True, str(path[-1]).isascii()}:
         needle = json.dumps(path[-1], ensure_ascii=ascii_only).encode()

@@ -88,7 +88,8 @@ def decode_plain(data: bytes, doubts: set[int]) -> str:
     """As `decode_lines`, and lines with NULs or a BOM are doubtful too."""
     text = decode_lines(data, doubts)
     for stray in STRAY_CHARACTERS:
-        doubts.update(lines_with(text, stray, "\n"))
+        if stray in text:
+            doubts.update(lines_with(text, stray, "\n"))
     return text
 
 
@@ -101,7 +102,7 @@ class LineParser(LineFramer[Item]):
     _made_with: dict[str, Any]
 
     def __new__(cls, *_: Any, **options: Any) -> Any:
-        parser = super().__new__(cls)
+        parser = object.__new__(cls)
         parser._made_with = options
         return parser
 
@@ -196,7 +197,7 @@ class LineParser(LineFramer[Item]):
         if doubts:
             block.starts = block.starts or self._line_starts(block)
         starts, first = block.starts, self._line + 1
-        for short, indexes in self._sort_out(block, doubts):
+        for short, indexes in self._sort_out(block, doubts) if doubts else ():
             if short:
                 run = [index for index in indexes if index >= after]
                 lines += len(run)
