@@ -20,7 +20,7 @@ def usage_error(message: str) -> click.UsageError:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def show_text(diagnostics: Sequence[Diagnostic]) -> None:

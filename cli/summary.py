@@ -108,4 +108,4 @@ class Summary:
 def _listed(counts: Counter[str]) -> str:
     ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
     text = ", ".join(f"{name} {count:,}" for name, count in ranked[:_NAMES_SHOWN])
-    return text + ", ..." * (len(ranked) > _NAMES_SHOWN)
+    return f"{text}, ..." if len(ranked) > _NAMES_SHOWN else text

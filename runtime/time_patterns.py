@@ -67,7 +67,7 @@ def time_reader(
     pieces = {part: f"([0-9]{{{width}}})" for part, width in TIME_PARTS.items()}
     pieces["%z"] = "([+-](?:[01][0-9]|2[0-3])[0-5][0-9])"
     source = "".join(pieces.get(part) or re.escape(part) for part in shape)
-    match = re.compile(source + "[acef]" * (symbols == "packed")).fullmatch
+    match = re.compile(f"{source}[acef]" if symbols == "packed" else source).fullmatch
     letters = [part[-1] for part in shape if part in TIME_PARTS]
     tick = next(
         (10 ** (6 - TIME_PARTS[p]) for p in shape if p in TIME_PARTS and "f" in p), 0

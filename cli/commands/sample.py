@@ -63,7 +63,6 @@ def command(
         say("warning: found no way to go on to the count")
     if absent := sampler.absent:
         names = ", ".join(f"`{name}`" for name in absent[:_MOST_NAMES])
-        names += f" and {len(absent) - _MOST_NAMES:,} more" * (
-            len(absent) > _MOST_NAMES
-        )
+        if len(absent) > _MOST_NAMES:
+            names += f" and {len(absent) - _MOST_NAMES:,} more"
         say(f"warning: no {names}: a larger --count or another --seed may find them")

@@ -29,7 +29,8 @@ def show_description(lines: Sequence[str]) -> None:
 
 
 def size_of(entry: Entry) -> str:
-    return "at least " * entry.open + amount(entry.end - entry.start)
+    size = amount(entry.end - entry.start)
+    return f"at least {size}" if entry.open else size
 
 
 def show_entries(entries: Sequence[Entry], data: Data) -> None:
@@ -50,8 +51,10 @@ def show_entries(entries: Sequence[Entry], data: Data) -> None:
 
 def _entry(entry: Entry, data: Data, margin: int) -> Iterator[str]:
     dropped = entry.kind == "drop"
-    title = printable(f"offset {entry.start}: {'DROP ' * dropped}{entry.name}")
-    remark = f"{':' if dropped else ','} {printable(entry.remark)}" * bool(entry.remark)
+    title = printable(f"offset {entry.start}: {'DROP ' if dropped else ''}{entry.name}")
+    remark = (
+        f"{':' if dropped else ','} {printable(entry.remark)}" if entry.remark else ""
+    )
     yield f"{style(title, 'red' if dropped else None, bold=True)}, {size_of(entry)}{remark}"
     if entry.text is not None:
         yield from _text(entry.text, entry.column)
@@ -83,9 +86,8 @@ def _part(part: Part, tint: str, data: Data, margin: int, width: int) -> Iterato
         digits = raw[at : at + _ROW].hex(" ")
         place = style(f"{part.start + at:{margin}}", dim=True)
         if at:
-            yield f"{place}  {style(digits, tint)}" + " ..." * (
-                at + _ROW == len(raw) < size
-            )
+            more = " ..." if at + _ROW == len(raw) < size else ""
+            yield f"{place}  {style(digits, tint)}{more}"
         else:
             yield f"{place}  {style(f'{digits:{3 * _ROW}}', tint)} {label}"
 
@@ -100,7 +102,7 @@ def _dump(entry: Entry, data: Data, margin: int) -> Iterator[str]:
         digits = style(
             f"{piece.hex(' '):{3 * row}}", "red" if entry.kind == "drop" else None
         )
-        more = " ..." * (at + row == len(raw) < size)
+        more = " ..." if at + row == len(raw) < size else ""
         yield f"{style(f'{entry.start + at:{margin}}', dim=True)}  {digits} |{letters}|{more}"
 
 
@@ -111,7 +113,8 @@ def _text(text: str, column: int | None) -> Iterator[str]:
     first = max(0, at - _TEXT_WIDTH // 2) if _TEXT_WIDTH <= at < len(text) else 0
     for line in lines[:_MOST_ROWS]:
         shown = printable(line.removesuffix("\r")[first : first + _TEXT_WIDTH])
-        yield f"  | {'...' * bool(first)}{shown}{'...' * (len(line) > first + _TEXT_WIDTH)}"
+        more = "..." if len(line) > first + _TEXT_WIDTH else ""
+        yield f"  | {'...' if first else ''}{shown}{more}"
     if len(lines) > _MOST_ROWS:
         yield "  | ..."
     elif column and at <= len(text):

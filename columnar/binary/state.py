@@ -66,7 +66,8 @@ class KernelState:
             if letter == "s":
                 word = self.heap[word >> 32 :][: word & 0xFFFFFFFF].tobytes()
             elif letter != "q":
-                word = unpack(f"<{letter}{'7x' * (letter == '?')}", pack("<q", word))[0]
+                layout = "<?7x" if letter == "?" else f"<{letter}"
+                word = unpack(layout, pack("<q", word))[0]
             values[index] = word
         self._held = list(values)
 

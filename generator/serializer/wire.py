@@ -96,7 +96,7 @@ def _runs(values: Sequence[_Value]) -> Iterator[list[_Value]]:
 
 
 def _tuple_of(items: Sequence[str]) -> str:
-    return f"({', '.join(items)}{',' * (len(items) == 1)})"
+    return f"({', '.join(items)}{',' if len(items) == 1 else ''})"
 
 
 def _targets(names: Sequence[str]) -> str:

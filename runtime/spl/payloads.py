@@ -51,7 +51,7 @@ class PayloadFormat(Generic[WireRecord]):
             raise _payload_error(self.wire, data, start) from None
         if at < len(data) and not allow_trailing:
             extra = len(data) - at
-            message = f"offset {at}: {extra} trailing byte{'s' * (extra > 1)}"
+            message = f"offset {at}: {extra} trailing byte{'s' if extra > 1 else ''}"
             raise DeserializeError(f"{message} after the last attribute", at)
         return record
 
@@ -133,7 +133,8 @@ def _type_list_error(expected: str, found: str) -> TypeListError:
     def quoted(text: str | None) -> str:
         if text is None:
             return "nothing more"
-        return repr(text[:_TYPE_LIST_QUOTE]) + "..." * (len(text) > _TYPE_LIST_QUOTE)
+        more = "..." if len(text) > _TYPE_LIST_QUOTE else ""
+        return repr(text[:_TYPE_LIST_QUOTE]) + more
 
     error = TypeListError(
         f"offset 0: the type list differs at attribute {number}: "

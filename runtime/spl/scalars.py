@@ -92,7 +92,7 @@ class WireEnum(WireFixed):
         self._members = members
         self._positions = {name: position for position, name in enumerate(members)}
         listed = ", ".join(map(repr, members[:12]))
-        self.expects = f"one of {listed}{', ...' * (len(members) > 12)}"
+        self.expects = f"one of {listed}{', ...' if len(members) > 12 else ''}"
 
     def to_field(self, value: str) -> int:
         return self._positions[value]

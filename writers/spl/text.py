@@ -93,7 +93,8 @@ def _composite_speller(type: types.Type, spells: list[Spell]) -> Spell:
 
 
 def _not_finite(value: float) -> str:
-    return "-" * (math.copysign(1, value) < 0) + ("nan" if value != value else "inf")
+    sign = "-" if math.copysign(1, value) < 0 else ""
+    return sign + ("nan" if value != value else "inf")
 
 
 def _float64(value: float) -> str:
@@ -123,7 +124,8 @@ def _decimal(value: Decimal | int) -> str:
     number = Decimal(value)
     if number.is_finite():
         return str(number)
-    return "-" * number.is_signed() + ("nan" if number.is_nan() else "inf")
+    sign = "-" if number.is_signed() else ""
+    return sign + ("nan" if number.is_nan() else "inf")
 
 
 def _timestamp(value: datetime) -> str:
