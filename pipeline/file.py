@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -36,3 +37,9 @@ class File:
     def count(self, name: str, amount: int = 1) -> None:
         """Add to a counter in the file's statistics."""
         self.counters[str(name)] += int(amount)
+
+
+def copy_of(file: File, lookups: Mapping[str, Lookup]) -> File:
+    """For an attempt whose changes must not reach the next."""
+    attributes, counters = deepcopy(file.attributes), file.counters.copy()
+    return replace(file, attributes=attributes, counters=counters, lookups=lookups)

@@ -25,7 +25,9 @@ class Clock:
         seen, gaps = ledger.fact("clock") or (ledger.last_commit() or time.time(), [])
         self._seen: float = seen
         self._gaps: list[tuple[float, float]] = gaps  # the end and the length of each
-        self._boot, self._jumps = ledger.fact("clock_jumps") or (_boot_time(), [])
+        boot, jumps = ledger.fact("clock_jumps") or (_boot_time(), [])
+        self._boot: float = boot
+        self._jumps: list[tuple[float, float]] = jumps  # gaps that uptime lacks
         self.pause = time.time() - seen  # since the last run
 
     @property
@@ -51,7 +53,7 @@ class Clock:
     def steady(self) -> float:
         """As `trusted`, but a pause counts at once if the machine's uptime bears it out."""
         self.lag()
-        return self._seen - float(sum(length for _, length in self._jumps))
+        return self._seen - sum(length for _, length in self._jumps)
 
     def save(self) -> None:
         self._ledger.set_fact("clock_jumps", [self._boot, self._jumps])

@@ -9,7 +9,6 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,7 +19,7 @@ from ..commit.ledger import Changes, Ledger
 from ..config.hooks import Hook
 from ..config.settings import Config
 from ..errors import BadFile
-from ..file import File
+from ..file import File, copy_of
 from ..rejects import Rejects
 from ..steps.context import State
 from ..steps.running import Step
@@ -59,7 +58,7 @@ class Decider:
         stem = prepared.folder / str(file_id)  # each decision has an id of its own
         rejects = Rejects(stem.with_suffix(".rejects"))
         # The context's function may change it, and the file may be decided again.
-        file = deepcopy(prepared.file) if self._config.context else prepared.file
+        file = copy_of(prepared.file, {}) if self._config.context else prepared.file
         tables = Spool(stem.with_suffix(".tables"))
         decision = Decision(
             file_id, file, stem.with_suffix(".marks"), tables, rejects.spool

@@ -10,7 +10,6 @@ import os
 import socket
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from copy import deepcopy
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -35,6 +34,7 @@ from ..dedup import files as key_files
 from ..dedup.store import stage_keys
 from ..disk import fresh_folder, remove, sync
 from ..errors import BadFile, PipelineError, blaming_file, describe
+from ..file import copy_of
 from ..intake.rest import Rest, copy_beginning
 from ..keys import hash_columns, hash_values
 from ..lookups.store import open_lookups
@@ -83,7 +83,7 @@ class _Work:
         self.folder = fresh_folder(order.folder)
         self._rejects = Rejects(self.folder / "rejects")
         self._tally = Tally()
-        self._file = replace(deepcopy(order.file), lookups=open_lookups(order.lookups))
+        self._file = copy_of(order.file, open_lookups(order.lookups))
 
     @property
     def errors(self) -> int:
@@ -116,8 +116,8 @@ class _Work:
         )
 
     def deliver(self, prepared: Prepared, decision: Decision) -> Result:
-        self._tally = deepcopy(prepared.tally)
-        self._file = replace(deepcopy(decision.file), lookups=self._file.lookups)
+        self._tally = prepared.tally.copy()
+        self._file = copy_of(decision.file, self._file.lookups)
         marks = key_files.read_marks(decision.marks)
         chunks = self._unmarked(prepared.records, marks, decision.names)
         keys = self._stage_keys(prepared, decision, marks)

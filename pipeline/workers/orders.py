@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -48,6 +49,9 @@ class Tally:
     notes: Counter[str] = field(default_factory=Counter)
     warning: str = ""
     worker: str = ""
+
+    def copy(self) -> Tally:
+        return Tally(**{name: copy(value) for name, value in vars(self).items()})
 
 
 @dataclass(frozen=True)
