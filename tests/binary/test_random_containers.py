@@ -22,7 +22,7 @@ def agree(module, seed, streams):
         assert parsed_result(module, windows, random, restores=0.2) == expected
 
 
-@pytest.mark.parametrize("seed", range(18 * SCALE))
+@pytest.mark.parametrize("seed", range(12 * SCALE))
 def test_rows(seed):
     document, mapping = random_containers(seed)
     agree(recordsmith.load(document, mapping=mapping), seed, 6)

@@ -38,7 +38,8 @@ def given_values(value, filled_in):
 def filled_in(document):
     fields = list(fromstring(document).iter("field"))
     checksums = {it.get("name") for it in fields if it.find("checksum") is not None}
-    return {"length", *checksums, *(it.get("sizeField") for it in fields)}
+    sizes = (it.get("sizeField") or it.get("size") for it in fields)
+    return {"length", *checksums, *sizes}
 
 
 def test_parsed_streams_are_written_back():

@@ -35,7 +35,7 @@ from text.test_agreement import FORMATS, NOISE, damaged
 
 from support import EXAMPLES
 from support.agreement import arrow_values, comparable
-from support.randomized import random_documents, random_windows
+from support.randomized import random_containers, random_documents, random_windows
 from support.reference import Definition
 
 START = Random().randrange(10**6)
@@ -68,6 +68,12 @@ def binary_case(number, random):
     return document, mapping, b"".join(windows)
 
 
+def container_case(number, random):
+    document, mapping = random_containers(number)
+    windows = random_windows(Definition(document), random.randrange(10**6))
+    return document, mapping, b"".join(windows)
+
+
 def text_case(number, random):
     fields, directives, (header, *lines) = list(FORMATS.values())[number % len(FORMATS)]
     return _define(fields, **directives), None, damaged(random, header, lines)
@@ -80,7 +86,7 @@ def wire_case(number, random):
     return f"<serializer type={quoteattr(type)}/>".encode(), None, value()[1]
 
 
-CASES = (binary_case, text_case, wire_case)
+CASES = (binary_case, container_case, text_case, wire_case)
 
 
 @cache
@@ -214,6 +220,7 @@ TARGETS = {
     "expressions": expressions,
     "documents": documents,
     "binary": parsers(binary_case, 3),
+    "containers": parsers(container_case, 3),
     "text": parsers(text_case, len(FORMATS)),
     "wire": parsers(wire_case, 60),
     "checkpoints": checkpoints,

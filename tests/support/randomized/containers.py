@@ -1,4 +1,4 @@
-"""Seeded random definitions with containers, announced families, and a file's header and trailer."""
+"""Seeded random definitions with containers, bounded structures, announced families, headers and trailers."""
 
 from random import Random
 
@@ -28,7 +28,9 @@ class _ContainerMaker(_Maker):
                 self.root.append(self.placed(place))
         if self.chance(0.5):
             self.root.append(element("sync", element("structure", name=top)))
-        self.root.extend(self.parts)
+        for part in reversed(self.parts):  # but those whose field was removed
+            if self.root.find(f".//field[@structure='{part.get('name')}']") is not None:
+                self.root.append(part)
         return self.root
 
     def stream(self, name, depth):
@@ -78,6 +80,30 @@ class _ContainerMaker(_Maker):
             container.append(
                 self.checksum() if self.chance(0.5) else self.named(self.any())
             )
+
+    def sized(self, depth):
+        """Often a nested structure with a bound, and the fields that give it."""
+        if depth > 1 or self.chance(0.4):
+            return super().sized(depth)
+        name = f"bounded{next(self.names)}"
+        inner = element("structure", name=name, **self.defaults())
+        how = self.random.choice(("size", "size", "stride", "stride", None))
+        if not how or self.chance(0.2):
+            length, field = self.length()
+            length.attrib.pop("unknownTypes", None)
+            inner.extend([length, field])
+        inner.append(self.named(self.field(type="uint8")))
+        inner.extend(self.body(self.random.randint(0, 2), depth + 1, may_vary=True))
+        inner.extend([self.rest()] if self.chance(0.25) else [])
+        self.parts.append(inner)
+        field = element("field", structure=name)
+        if how == "stride" or (not how and self.chance(0.5)):
+            field.set("count", str(self.random.randint(1, 3)))
+        if not how:
+            return [field]
+        source = self.named(self.field(type="uint16"))
+        field.set(how, "200" if self.chance(0.15) else source.get("name"))
+        return [source, field]
 
     def placed(self, place):
         self.framing = "plain"

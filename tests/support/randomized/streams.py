@@ -190,6 +190,9 @@ class _RecordWriter:
     def _fields(self, fields, wishes):
         cells, amounts = {}, {}
         for field in fields:
+            if field.bound and field.bound.text and not field.bound.is_number:
+                room = field.bound.least + self.random.choice((0, 1, 4, 20, 40))
+                wishes[field.bound.text] = room - field.bound.adjust
             if field.sized_by:
                 amounts[field] = self._amount(field.element)
                 if field.records:
@@ -229,6 +232,19 @@ class _RecordWriter:
         return cells
 
     def _item(self, field, bits, wishes):
+        if bound := field.bound:
+            inner = _RecordWriter(self.random, self.variables)
+            data = inner.record(field.nested, {}, self.random.random() < 0.1)
+            if bound.text:
+                size = (
+                    bound.least
+                    if bound.is_number
+                    else wishes[bound.text] + bound.adjust
+                )
+                data = (data + self.random.randbytes(size))[:size]
+            self.data += data
+            self.at += 8 * len(data)
+            return None
         if field.nested:
             return self._fields(field.nested.fields, {})
         field = field.in_order(self.variables)

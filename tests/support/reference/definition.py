@@ -5,6 +5,7 @@ from copy import copy
 from xml.etree import ElementTree
 
 from . import edited, endings
+from .bounds import take_bound
 from .containers import Streams
 from .spelling import condition_of, is_expression
 
@@ -41,6 +42,7 @@ class Field:
 
     def __init__(self, element, defaults=(), nested=None):
         given = {**dict(defaults), **element.attrib}
+        self.bound = take_bound(given, nested)
         self.element, self.get, self.nested = element, given.get, nested
         self.name, self.type = given.get("name"), given.get("type", "")
         self.records = given.get("records")
@@ -97,6 +99,8 @@ class Field:
     def _item_bits(self):
         if self.is_computed:
             return 0
+        if self.bound:
+            return self.bound.least * 8 if self.bound.is_fixed else None
         if self.nested:
             return None if self.nested.varies else self.nested.least * 8
         if self.is_packed:
@@ -113,6 +117,8 @@ class Field:
 
     @property
     def least_item_bits(self):
+        if self.bound:
+            return self.bound.least * 8
         if (bits := endings.least_item_bits(self)) is not None:
             return bits
         return self.nested.least * 8 if self.nested else self.bits or 8

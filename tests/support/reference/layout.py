@@ -1,5 +1,6 @@
 """Where a record's fields lie. Positions are in bits from the record's start."""
 
+from contextlib import contextmanager
 from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
@@ -143,7 +144,7 @@ class Walk:
         if field.is_rest:
             room = len(self.data) * 8 - self.at - sum(f.least_bits for f in later)
             if (field.is_measured and field.is_list) or (
-                field.nested and field.nested.varies
+                field.nested and field.bits is None
             ):
                 return self._varying_rest(field, self.at + room)
             amount, left_over = divmod(room, field.least_item_bits)
@@ -161,6 +162,8 @@ class Walk:
             amount = -1 if amount is None else amount
         elif field.is_list:
             amount = int(field.get("size" if field.fills else "count"))
+        elif field.bound:
+            return self._bounded(field, sum(it.least_bits for it in later) // 8)
         else:
             return self._item(field, field.bits)
         self._check_limits(field, amount)
@@ -185,16 +188,10 @@ class Walk:
         raise BadSize
 
     def _filling(self, field, size):
-        whole, end, items = self.data, self.at + 8 * size, []
-        if end > 8 * min(self.largest, len(whole)):
-            raise BadSize if end > 8 * self.largest else Short
-        self.data = whole[: end // 8]
-        try:
+        end, items = self.at + 8 * size, []
+        with self._within(end):
             while self.at < end:
                 items.append(self._item(field, field.bits))
-        except Short:
-            raise BadSize from None
-        self.data = whole
         return items
 
     def _varying_rest(self, field, end):
@@ -209,7 +206,57 @@ class Walk:
         if not number(element, "min", 0) <= amount <= number(element, "max", amount):
             raise BadSize
 
+    def _bounded(self, field, trailing=0):
+        bound = field.bound
+        if not bound.text:
+            return self._with_length(field.nested)
+        if bound.text == "rest":
+            size = len(self.data) - self.at // 8 - trailing
+        else:
+            size = self.computed(bound.text)
+            size = -1 if size is None else size + bound.adjust
+        if not bound.least <= size <= bound.most:
+            raise BadSize
+        with self._within(self.at + 8 * size):
+            if field.nested.length:
+                return self._with_length(field.nested)
+            return self.fields(field.nested.fields)
+
+    def _with_length(self, structure):
+        length, start = structure.length, self.at
+        rest = self.data[start // 8 :]
+        if len(rest) < fixed_size(structure):
+            raise Short
+        cell = find(fixed_part(structure), length.field)
+        try:
+            size = cell.stored(rest) * length.unit + length.adjust
+        except values.BadValue:
+            raise BadSize from None
+        size += cell.end_byte * length.counts_rest
+        if not fixed_size(structure) <= size <= length.max:
+            raise BadSize
+        with self._within(start + 8 * size):
+            cells = self.fields(structure.fields)
+            if self.at < start + 8 * size and not length.skips_tails:
+                raise BadSize
+        return cells
+
+    @contextmanager
+    def _within(self, end):
+        """Nothing may pass `end`, and the walk goes on from there."""
+        whole = self.data
+        if end > 8 * min(self.largest, len(whole)):
+            raise BadSize if end > 8 * self.largest else Short
+        self.data = whole[: end // 8]
+        try:
+            yield
+        except Short:
+            raise BadSize from None
+        self.data, self.at = whole, end
+
     def _item(self, field, bits):
+        if field.bound:
+            return self._bounded(field)
         if field.nested:
             return self.fields(field.nested.fields)
         if field.is_measured:

@@ -78,7 +78,10 @@ class Found:
 
     @property
     def has_rest(self):
-        return any(f.is_rest for f in self.structure.fields)
+        return any(
+            f.is_rest or (f.bound and f.bound.text == "rest")
+            for f in self.structure.fields
+        )
 
     @property
     def is_open_ended(self):
