@@ -4,7 +4,15 @@ import pytest
 
 import recordsmith
 
-from support.binary import check, computed, field, structure, structures, tagged
+from support.binary import (
+    check,
+    computed,
+    field,
+    mapping,
+    structure,
+    structures,
+    tagged,
+)
 
 BACK_ENDS = ["rows", "arrow"]
 POINT = structure("point", field("x", "int8"), field("y", "int8"))
@@ -250,3 +258,96 @@ def test_none_is_written_as_bytes_that_are_bad():
     module = recordsmith.load(document, encoder=True)
     assert module.encode(module.EntryRecord(None)) == b"\xff\xff"
     assert module.encode(module.EntryRecord(5)) == b"\x00\x5c"
+
+
+OPERANDS = structures(
+    structure(
+        "entry",
+        field("wide", "boolean"),
+        switch(
+            "n", "wide", case("false", 'type="uint8"'), case("true", 'type="uint16"')
+        ),
+        field("text", "rstring", 'size="n"'),
+        overlay(
+            "u", 'name="byte" type="uint8"', 'name="two" type="bcd" size="1" bad="null"'
+        ),
+        computed("sum", "u.byte + u.two"),
+    )
+)
+
+
+def test_unions_are_operands():
+    records = [
+        ("entry", False, 1, "a", (0x12, 12), 30),
+        ("entry", True, 2, "bc", (0xFF, None), None),
+    ]
+    check("rows", OPERANDS, "00 01 61 12  01 0200 6263 ff", records)
+    module = recordsmith.load(OPERANDS, encoder=True)
+    data = bytes.fromhex("00 01 61 12  01 0200 6263 ff")
+    assert module.encode_all(module.read(data)) == data
+
+
+def test_a_mapping_takes_a_switch_or_one_view():
+    rules = mapping(
+        '<attribute name="n"/>',
+        '<attribute name="two"><from field="u.two"/></attribute>',
+    )
+    records = [("Record", 1, 12), ("Record", 0, None)]
+    check("rows", OPERANDS, "00 01 61 12  00 00 ff", records, mapping=rules)
+
+
+@pytest.mark.parametrize(
+    ("document", "name", "values", "message"),
+    [
+        (SWITCHES, "record", {"kind": 3, "n": 0, "detail": {"level": 1}, "end": 0}, "`detail.level` of `record` must be there if `kind` is one of 1, 2"),
+        (SWITCHES, "samples", {"format": "9", "values": []}, "`values` of `samples` has no case for its `format`"),
+        (SWITCHES, "samples", {"format": "3", "values": [0.5]}, "not a whole number"),
+        (SWITCHES, "fixed", {"flags": 0, "number": -1}, "`number` of `fixed` does not fit the case"),
+        (SWITCHES, "fixed", {"flags": 2, "number": 1, "more": 1}, "`more` of `fixed` must be None"),
+        (OVERLAYS, "plain", {"kind": 0, "u": {"text": "a", "word": 0x62000000}, "end": 0}, "disagrees with another view"),
+        (OVERLAYS, "plain", {"kind": 0, "u": {"first": 1}, "end": 0}, "its `when` does not hold"),
+        (OVERLAYS, "walked", {"u": {"raw": b"abc"}}, "has 3 bytes, but may have 5"),
+    ],
+    ids=lambda it: it if isinstance(it, str) else "",
+)  # fmt: skip
+def test_the_encoder_refuses_what_would_not_read_back(document, name, values, message):
+    module = recordsmith.load(document, encoder=True)
+    (cls,) = (cls for cls, (own, _) in module.ENCODABLE.items() if own == name)
+    with pytest.raises(module.EncodeError, match=message):
+        module.encode(module.build(cls, **values))
+
+
+def test_one_view_is_enough_unless_it_spoils_another():
+    views = 'name="byte" type="uint8"', 'name="digits" type="bcd" size="2"'
+    document = structures(structure("entry", overlay("u", *views)))
+    module = recordsmith.load(document, encoder=True)
+    assert module.encode(module.EntryRecord((0x12, None))) == b"\x12\x00"
+    with pytest.raises(module.EncodeError, match=r"`u\.digits`.*would be dropped"):
+        module.encode(module.EntryRecord((0xFF, None)))
+
+
+_BYTE, _TEXT = 'type="uint8"', 'type="rstring" size="2"'
+
+
+@pytest.mark.parametrize(
+    ("union", "message"),
+    [
+        (switch("s", "k", case(1, _BYTE), case("2, 1", _BYTE)), "`1` has a case already"),
+        (switch("s", "k", case(256, _BYTE)), "`256` is out of range for `k`"),
+        (switch("s", "k", case(1, _BYTE), case(2, _TEXT)), "so each needs a `name`"),
+        (switch("s", "k", case(1, 'type="int64"'), case(2, 'type="float32"')), "differ in type"),
+        (switch("s", "k", case(1, _TEXT), attributes='size="1"'), "needs 2 bytes, but `s` has 1"),
+        (switch("s", "k", case(1, _BYTE), attributes='count="2"'), "put it on each `<case>`"),
+        (switch("s", "k"), "a switch needs a `<case>`"),
+        (switch("s", "k", case(1)), "`s` has only filler"),
+        (switch("s", "kk", case(1, _BYTE)), "did you mean `k`"),
+        (f'<field name="s">{case(1, _BYTE)}</field>', "a field with cases needs a `switch`"),
+        (overlay("u", f'name="a" {_BYTE}', f'name="a" {_TEXT}'), "`u` has `a` twice"),
+        (overlay("u", 'name="a" type="blob" size="k"'), "give `u` a `size`"),
+        ('<field type="filler" size="1" bad="null"/>', "`bad` does not apply to filler"),
+    ],
+    ids=lambda it: "" if it.startswith("<") else it,
+)  # fmt: skip
+def test_mistakes(union, message):
+    with pytest.raises(recordsmith.DefinitionError, match=message):
+        recordsmith.load(structures(structure("r", field("k", "uint8"), union)))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from ..expressions import Local
 from ..model import soundness
@@ -16,6 +16,7 @@ from .layout import (
     Node,
     Run,
     Slot,
+    Step,
     UnionNest,
     Validity,
     When,
@@ -42,13 +43,12 @@ class Null:
 class Nulls:
     def __init__(self, layout: Layout, tested: Collection[Node]) -> None:
         """`tested` has the slots and computed fields that may become None if they are bad."""
-        self._layout = layout
+        self._layout, self._tested = layout, tested
         self._around: dict[Node, Null] = {}
         for member in layout.members:
             self._survey(member, None, None, False)
-        used = map(self._nearest, self._fallible(tested))
+        used = map(self._nearest, self._fallible(layout.steps))
         self.by_node = {it.node: it for it in used if it}
-        self._tested = tested
 
     def _survey(
         self, node: Node, around: Null | None, level: Loop | None, is_case: bool
@@ -65,18 +65,18 @@ class Nulls:
         elif isinstance(node, When):
             self._survey(node.item, around, level, isinstance(node, Case))
 
-    def _fallible(self, tested: Collection[Node]) -> Iterator[Fallible]:
-        for step in walk_steps(self._layout.steps):
+    def _fallible(self, steps: Sequence[Step]) -> Iterator[Fallible]:
+        for step in walk_steps(steps):
             if isinstance(step, Run):
                 yield from step.rules
-                yield from (it for it in step.derived if it in tested)
+                yield from (it for it in step.derived if it in self._tested)
             elif isinstance(step, Slot):
                 yield from (
                     it
                     for it in step.cases
                     if it.refuses or soundness(it.condition) or not it.lies_in(step)
                 )
-                if step in tested:
+                if step in self._tested:
                     yield step
 
     def _nearest(self, it: Fallible) -> Null | None:
@@ -88,3 +88,11 @@ class Nulls:
         """None if a fault there drops the record."""
         is_kept = isinstance(it, Slot) and it not in self._tested
         return None if is_kept else self._nearest(it)
+
+    def uncaught(self, view: Case) -> list[Fallible]:
+        """What can drop the record in a view. The view itself stands for its sizes."""
+        bare = replace(view.field, condition=None)
+        is_rest = bare.rest and isinstance(view.item, Slot)  # any bytes fit
+        sizes: list[Fallible] = [] if bare.fixed or is_rest else [view]
+        found = (*sizes, *self._fallible(view.steps))
+        return [it for it in found if not self.catching(it)]

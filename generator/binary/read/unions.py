@@ -83,7 +83,9 @@ class UnionReader:
         if len(fields) < len(parts):
             raise Problem()
         if not any(it.name for it in fields):
-            raise Problem("no-value", f"`{element.get('name')}` has only filler")
+            raise Problem(
+                "missing-attribute", f"`{element.get('name')}` has only filler"
+            )
         return tuple(fields)
 
     def _view(self, element: Element) -> Field:
@@ -159,7 +161,7 @@ def _check_form(element: Element) -> None:
             message = f"`{it}` does not apply to {what}"
             raise Problem("not-applicable", message, "" if it in PARTS else help)
     if is_switch and not element.first("case"):
-        raise Problem("no-value", "a switch needs a `<case>`")
+        raise Problem("missing-attribute", "a switch needs a `<case>`")
     if len(element.children) > MAX_CASES:
         raise Problem("too-large", f"{what} has at most {MAX_CASES} parts")
 

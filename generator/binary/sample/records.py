@@ -24,7 +24,6 @@ from ..model import (
     terms_of,
 )
 from ..plan.layout import (
-    Case,
     Derived,
     Loop,
     Nest,
@@ -279,7 +278,8 @@ class RecordMaker:
         test, within = self._operands.value, node.path[:-1]
         named = [it for it in node.cases if it.field.name]
         fit = [it for it in named if test(it.condition.expression, within)]
-        chosen = self._random.choice([*filter(self._is_strict, fit)] or fit or named)
+        strict = list(filter(self._record.nulls.uncaught, fit))
+        chosen = self._random.choice(strict or fit or named)
         self._operands.facts |= {("has", it.path): False for it in named}
         value = None
         if fit:
@@ -292,10 +292,6 @@ class RecordMaker:
             return value
         values = [value if it is chosen else None for it in named]
         return tuple.__new__(getattr(self._module, type.python), values)
-
-    def _is_strict(self, view: Case) -> bool:
-        checked = self._record.checked.intersection(walk(view))
-        return not all(map(self._record.nulls.catching, checked))
 
     def _room_of(self, node: UnionNest) -> int | None:
         """The bytes that a case which takes the rest must fill, unless any number will do."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ....code import Block, Code, plus
 from ...expressions import inside
 from ...fields.storage import Fallible
-from ...libraries import FORMS, runtime
+from ...libraries import FORMS, TYPING, runtime
 from ...lower.unions import no_case
 from ...plan.layout import Case, Loop, Nest, Run, Slot, anchor_name
 from ..operators import enclosed
@@ -56,12 +56,19 @@ class Unions:
             test = f"{self._scalars.local('has', it)} and {value} is not None"
             return [*code, Block(f"if {test}", wrong)]
         own = self._scalars.local("f", it)
-        chosen: Code = [f"{own} = {value} if {known}{self._holds(it)} else None"]
+        chosen: Code = [
+            f"{own}: {TYPING.Any} = {value} if {known}{self._holds(it)} else None"
+        ]
         if it.needs_floats:
             whole = f"{_UNIONS.whole}({own})"
             if it.field.count:
                 whole = f"list(map({_UNIONS.whole}, {FORMS.as_list}({own})))"
-            chosen.append(Block(f"if {own} is not None", f"{own} = {whole}"))
+            chosen.append(
+                Block(
+                    f"if {value} is not None and {known}{self._holds(it)}",
+                    f"{own} = {whole}",
+                )
+            )
         if isinstance(it.item, Nest):
             return chosen + code
         explained = (
@@ -81,13 +88,25 @@ class Unions:
             wrong = refuse(
                 "must be None, as its `when` does not hold", dotted(it), error
             )
-            test = f"{known}{flag} and not ({self._holds(it)})"
+            test = f"{known}{flag} and not {self._holds(it)}"
             body.checks.append(Block(f"if {test}", wrong))
+        if self._is_needed(it):
+            problem = "must be given, or its bytes could drop the record"
+            test = f"{known}not {flag}"
+            if it.condition != it.union.ALWAYS:
+                test += f" and {self._holds(it)}"
+            body.checks.append(Block(f"if {test}", refuse(problem, dotted(it), error)))
         return [
             f"{flag} = {self._scalars.local('f', it)} is not None",
             f'{chunk} = b""',
             Block(f"if {flag}", *self._fields.present(it, body, flag)),
         ]
+
+    def _is_needed(self, view: Case) -> bool:
+        """Whether it can be bad in a way that `_faults` does not test."""
+        first = view.steps[0]
+        tested = set(_plain_slots(first)) if isinstance(first, Run) else set()
+        return not tested.issuperset(self._scalars.record.nulls.uncaught(view))
 
     def shared_bytes(self, slot: Slot, body: Body) -> Code:
         """Of a union whose size is known. What its case leaves is zeros."""
@@ -157,6 +176,11 @@ class Unions:
                     yield f"any({each} {_over(part, base)})"
             elif part in record.checked and not record.nulls.catching(part):
                 yield _is_bad(part, base)
+
+
+def _plain_slots(run: Run) -> Iterator[Slot]:
+    for it in run.parts:
+        yield from _plain_slots(_item_of(it)[0]) if isinstance(it, Loop) else [it]
 
 
 def _item_of(loop: Loop) -> tuple[Run, str]:

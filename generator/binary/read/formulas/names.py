@@ -202,7 +202,7 @@ class Place:
             message = f"`{name}` is not at a fixed offset in the optional `{self.name}`"
             raise Problem("unusable-field", message)
         path = case_path(self.path, spelled) if union else (*self.path, spelled)
-        leads = self.leads and fixed
+        leads = self.leads and (fixed or bool(union))
         return replace(
             self,
             field=fields[at],

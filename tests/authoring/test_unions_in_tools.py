@@ -1,0 +1,63 @@
+"""Switches, overlays and `bad="null"` in `inspect`, `diff` and `sample`, on the manual's examples."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from support import EXAMPLES
+
+PAGE = (EXAMPLES.parent / "docs/unions.md").read_text("utf-8")
+SHOWN = re.findall(
+    r"```xml\n(<structures.*?)```\s+The bytes `(.*?)` give\s+```json\n(.*?)```",
+    PAGE,
+    re.DOTALL,
+)
+SWITCH, OVERLAY = (("s.xml", it[0].encode()) for it in SHOWN)
+
+
+def lines(output):
+    return [" ".join(it.split()) for it in output.splitlines()]
+
+
+@pytest.mark.parametrize(("document", "data", "rows"), SHOWN, ids=["switch", "overlay"])
+def test_the_manual_is_right(cli, document, data, rows):
+    definition = "s.xml", document.encode()
+    output = cli("parse", definition, ("data.bin", bytes.fromhex(data)))
+    found = [json.loads(it) for it in output.splitlines()]
+    assert all(it.pop("_structure") for it in found)
+    assert found == [json.loads(it) for it in rows.splitlines()]
+    cli("sample", definition, "-n", 30, "-o", "sample.bin")
+    assert len(cli("parse", definition, Path("sample.bin")).splitlines()) == 30
+
+
+def test_cases_start_where_their_union_does(cli):
+    assert {
+        "2 varies detail switch on `kind`, size `length`",
+        "2 2 detail.pressure uint16, big endian, if `kind` in 1, 2",
+        "4 2 detail.position.y int16, big endian",
+    } <= set(lines(cli("inspect", SWITCH)))
+    assert {
+        "0 4 data overlay",
+        "0 4 data.due structure, null if bad",
+        "0 1 data.first blob",
+    } <= set(lines(cli("inspect", OVERLAY)))
+
+
+def test_a_trace_shows_each_view(cli):
+    output = cli("inspect", OVERLAY, ("data.bin", bytes.fromhex("f1f2f3f1")))
+    assert {
+        "0 f1 f2 f3 f1 data.amount <- has a bad digit",
+        "2 f3 f1 data.due.day 31",
+    } <= set(lines(output))
+    assert "more items" not in output
+
+
+def test_diff_tells_a_changed_case_from_a_field_that_may_now_be_null(cli):
+    new = SWITCH[1].replace(b'"1, 2"', b'"1"').replace(b'"y"', b'"y" bad="null"')
+    output = lines(cli("diff", SWITCH, ("new.xml", new), status=1))
+    breaking = [it for it in output if it.startswith("breaks data")]
+    assert "`kind` in 1, 2 -> uint16, big endian, if `kind` = 1" in breaking[0]
+    assert not any("position.y" in it for it in breaking)
+    assert any("int16 -> optional<int16>" in it for it in output)
