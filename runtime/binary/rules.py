@@ -32,6 +32,7 @@ CHECK = 10  # a block's check has the `fault`; the trailer's field is `size`
 FULL = 11  # a kernel needs more room
 LONG = 12  # nothing checks the record's `size`, and it is far above those so far
 INSIDE = 13  # the last record is a container whose body is not done
+DISCARD = 14  # a `<drop>` with the `fault`, of `size` bytes; if 0, up to good records
 
 NO_FILL = -2
 ANY_FILL = -1

@@ -62,8 +62,6 @@ class CaptureEncoder(ContainerEncoder[Encoded]):
                 )
             self._levels = (level._replace(parts=payload),)
             return b""
-        if not payload:
-            raise EncodeError("has no bytes, so it would not be read back")
         self._levels = (level._replace(parts=None, number=level.number + 1),)
         if cells and isinstance(seams := cells[-1], Seams):
             cells[-1] = Seams(seams.names)

@@ -9,7 +9,7 @@ from ....runtime.binary.rules import ANY_FILL, NO_FILL, Kind
 from ...code import constant
 from ...names import identifier
 from ..fields.storage import Pins
-from ..libraries import CONTAINERS
+from ..libraries import CONTAINERS, runtime
 from ..plan.evidence import condition_bits, has_checksum, is_open_ended
 from ..plan.layout import Loop, walk_steps
 from ..plan.records import Plan, Record
@@ -20,8 +20,10 @@ from ..program import Program
 def recovery(plan: Plan) -> dict[str, Any]:
     """For the template of the row module."""
     structures = plan.definition.occurring
+    discards = any(it.discard for it in structures)
     recovers = (
-        plan.announced
+        discards
+        or plan.announced
         or plan.stream_cells
         or not plan.detected
         or any(it.structure.full_condition for it in plan.detected)
@@ -30,6 +32,7 @@ def recovery(plan: Plan) -> dict[str, Any]:
     parts = {
         CONTAINERS.Ending: plan.placed("end"),
         CONTAINERS.Containing: plan.stream_cells,
+        runtime("binary.actions").Discarding: discards,
         "Syncing" if plan.sync else "Recovering": recovers,
         "NullCounting": plan.null_cells,
         "BlockChecking": plan.blocks,
