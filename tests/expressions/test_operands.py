@@ -112,3 +112,10 @@ READINGS = [
 
 def test_the_header_the_container_and_the_byte_order_outlast_damage(back_end):
     check(back_end, ELSEWHERE, ORDERED.format("ee"), READINGS, [(15, 1, "no-match")])
+
+
+def test_a_computed_field_that_may_be_bad_does_not_stop_the_encoder():
+    parts = field("n", "uint8"), computed("share", "10 // n", 'bad="null"')
+    module = recordsmith.load(structures(structure("r", *parts)), encoder=True)
+    records = list(module.read(b"\2\0"))
+    assert (records, module.encode_all(records)) == ([(2, 5), (0, None)], b"\2\0")

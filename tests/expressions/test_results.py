@@ -36,7 +36,7 @@ CASES = {
     "u % a": "u in SIGNED",
     "b << 48 | u >> 60 ^ 3": "True",
     "b << a": "a < 64 and b << a in UNSIGNED",
-    "u & ~0xFF": "True",
+    "abs(u) & ~0xFF": "True",
     "u if b else a": "u in SIGNED or not b",
     "a * 0.01 - 40 + x * (0.5 + x * 2e-3)": "True",
     "b / a + 1 / x": "True",

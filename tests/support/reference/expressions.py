@@ -94,7 +94,8 @@ class Computed(NamedTuple):
         source = names.field_of(tree)
         if found is None or isinstance(found, Decimal):
             return found
-        if not (field.type or field.members or field.get("unit")) and source:
+        is_plain = not (field.type or field.members or field.get("unit"))
+        if is_plain and source and not source.scale:
             field = source
         if isinstance(found, bytes) and source:
             return values.shown(source, found)
@@ -189,6 +190,8 @@ class Names(NamedTuple):
         if not isinstance(cell, Known) and _is_null(cell, self.data):
             return None
         found = cell.stored(self.data)
+        if field and field.scale < 0:
+            return found * 10**-field.scale
         return Decimal(f"{found}e-{field.scale}") if field and field.scale else found
 
     def evaluate(self, node):

@@ -123,7 +123,8 @@ def demands(scalars: Scalars, steps: Sequence[Step]) -> Iterator[Block]:
             for rule in step.rules:
                 yield require(rule.test, "fails its `valid`", rule.path)
             for node in step.derived:
-                if (sound := node.formula.sound) and node in scalars.record.output:
+                drops = node in scalars.record.output and not node.field.lenient
+                if (sound := node.formula.sound) and drops:
                     problem = f"cannot be computed as `{node.formula.text}`"
                     yield require(sound, problem, node.path)
         elif isinstance(step, When):

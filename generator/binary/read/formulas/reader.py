@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import reduce
 
 from ....diagnostics import suggest
-from ...expressions import ByteOf, Conditional, Constant, Formula
+from ...expressions import ByteOf, Conditional, Constant, Formula, bounds
 from ...expressions import operations as operate
 from ...expressions.formula import TRUE, opposite
 from ...expressions.tree import Operator
@@ -246,6 +246,8 @@ class Reader:
         if name in ("int", "float"):
             return (operate.as_integer if name == "int" else operate.as_float)(first)
         if name == "abs":
+            if first.domain == "int" and bounds(first.value)[0] >= 0:
+                return operate.typed(first.value, first, scale=operate.scale_of(first))
             above = operate.compared(">", first, operate.literal(0))
             below = operate.calculated("-", operate.literal(0), first)
             return operate.chosen(above, first, below)
