@@ -326,6 +326,15 @@ def test_one_view_is_enough_unless_it_spoils_another():
         module.encode(module.EntryRecord((0xFF, None)))
 
 
+def test_views_that_are_lists_must_agree_too():
+    views = 'name="bytes" type="uint8" count="2"', 'name="word" type="uint16"'
+    document = structures(structure("entry", overlay("u", *views)))
+    module = recordsmith.load(document, encoder=True)
+    assert module.encode(module.EntryRecord(([1, 0], 1))) == b"\x01\x00"
+    with pytest.raises(module.EncodeError, match="disagrees"):
+        module.encode(module.EntryRecord(([1, 0], 0x0201)))
+
+
 _BYTE, _TEXT = 'type="uint8"', 'type="rstring" size="2"'
 
 

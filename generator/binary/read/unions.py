@@ -113,7 +113,8 @@ class UnionReader:
             return replace(self._case(part, texts[0] or "empty"), condition=test)
 
         cases = self._each(element, case)
-        if is_partial := not element.first("default"):
+        has_all = selector.domain == "bool" and len(taken) == 2
+        if is_partial := not (has_all or element.first("default")):
             cases += (Field("", _NOTHING, condition=others()),)
         union = Union(element.get("name"), cases, selector, is_partial=is_partial)
         parts = (it for it in element.children if it.tag in PARTS)

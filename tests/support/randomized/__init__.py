@@ -3,5 +3,6 @@
 from .containers import random_containers
 from .definitions import random_documents
 from .streams import random_windows
+from .unions import random_unions
 
-__all__ = ["random_containers", "random_documents", "random_windows"]
+__all__ = ["random_containers", "random_documents", "random_unions", "random_windows"]

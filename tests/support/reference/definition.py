@@ -8,6 +8,7 @@ from . import edited, endings
 from .bounds import take_bound
 from .containers import Streams
 from .spelling import condition_of, is_expression
+from .unions import PARTS, Union
 
 INHERITED = ("endian", "bitOrder", "encoding", "trim")
 _EXPRESSIONS = ("when", "size", "count", "value", "valid", "until", "switch", "endian")
@@ -40,7 +41,8 @@ def select(selector, names):
 class Field:
     """A field, or the type of a variable or a constant."""
 
-    def __init__(self, element, defaults=(), nested=None):
+    def __init__(self, element, defaults=(), nested=None, union=None):
+        self.union = union
         given = {**dict(defaults), **element.attrib}
         self.bound = take_bound(given, nested)
         self.element, self.get, self.nested = element, given.get, nested
@@ -101,6 +103,8 @@ class Field:
             return 0
         if self.bound:
             return self.bound.least * 8 if self.bound.is_fixed else None
+        if self.union:
+            return self.union.bits
         if self.nested:
             return None if self.nested.varies else self.nested.least * 8
         if self.is_packed:
@@ -119,6 +123,8 @@ class Field:
     def least_item_bits(self):
         if self.bound:
             return self.bound.least * 8
+        if self.union:
+            return self.union.least_bits
         if (bits := endings.least_item_bits(self)) is not None:
             return bits
         return self.nested.least * 8 if self.nested else self.bits or 8
@@ -158,13 +164,15 @@ class Structure:
             if key in (*INHERITED, "align", "fill")
         }
         defaults = {k: v for k, v in self.settings.items() if k in INHERITED}
-        self.fields = (base.fields if base else []) + [
-            Field(
-                f,
-                defaults,
-                f.get("structure") and definition.structure(f.get("structure")),
-            )
-            for f in element.findall("field")
+
+        def read(f):
+            nested = f.get("structure") and definition.structure(f.get("structure"))
+            is_union = any(it.tag in PARTS for it in f)
+            return Field(f, defaults, nested, Union(f, read) if is_union else None)
+
+        self.fields = [
+            *(base.fields if base else ()),
+            *map(read, element.findall("field")),
         ]
         for field in self.fields[len(base.fields) if base else 0 :]:
             field.owner = self.name
@@ -215,7 +223,9 @@ class Definition:
             next((s for s in everything if s.at == at), None) for at in ("start", "end")
         )
         lent = {s.base.name for s in everything if s.base} | self.announced
-        lent |= {field.get("structure") for field in root.iter("field")}
+        lent |= {
+            it.get("structure") for it in root.iter() if it.tag in ("field", *PARTS)
+        }
         self.detectable = [
             s
             for s in everything

@@ -1,6 +1,6 @@
 """Where a record's fields lie. Positions are in bits from the record's start."""
 
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from . import endings, values
 from .conditions import holds
 from .definition import Field, number
 from .expressions import Computed, Names
+from .unions import Floated, Lenient
 
 
 class Short(Exception):
@@ -66,6 +67,12 @@ def value_of(node, data):
         return values.value(node.field, node.raw(data))
     if isinstance(node, Computed):
         return node.shown(data)
+    if isinstance(node, Lenient):
+        with suppress(values.BadValue):
+            return value_of(node.node, data) if node.is_valid else None
+        return None
+    if isinstance(node, Floated):
+        return node.value(lambda inner: value_of(inner, data))
     if isinstance(node, dict):
         return tuple(value_of(inner, data) for inner in node.values())
     return None if node is None else [value_of(item, data) for item in node]
@@ -92,6 +99,7 @@ class Walk:
         self.body = None
         self.levels = ()  # of the structures that it is in
         self.tests = []  # each `valid`, with its names
+        self.fits = True  # whether each union of known size has a case that fits it
 
     def fields(self, fields):
         cells, outer, start = {}, self.levels, self.at
@@ -136,7 +144,7 @@ class Walk:
                 return False
             return is_absent or names.holds(field.get("valid"))
 
-        return all(passes(*it) for it in self.tests)
+        return self.fits and all(passes(*it) for it in self.tests)
 
     def _field(self, field, cells, later):
         if field.get("until"):
@@ -255,6 +263,37 @@ class Walk:
         self.data, self.at = whole, end
 
     def _item(self, field, bits):
+        if field.get("bad") != "null":
+            return self._strict_item(field, bits)
+        around, self.tests, self.fits = (self.tests, self.fits), [], True
+        try:
+            return Lenient(self._strict_item(field, bits), self.is_valid())
+        finally:
+            self.tests, self.fits = around
+
+    def _union(self, union, bits):
+        chosen, cells = union.chosen(self), self.levels[0][1]
+        if bits is None:
+            if not chosen:
+                raise BadSize
+            return union.result({it: self._field(it, cells, ()) for it in chosen if it})
+        start, whole, levels, nodes = self.at, self.data, self.levels, {}
+        if start + bits > 8 * min(self.largest, len(whole)):
+            raise BadSize if start + bits > 8 * self.largest else Short
+        self.fits &= bool(chosen or not union.selector)
+        for field in filter(None, chosen):
+            self.at, self.data = start, whole[: (start + bits) // 8]
+            try:
+                nodes[field] = self._field(field, cells, ())
+            except (Short, BadSize):
+                self.fits &= field.get("bad") == "null" and not field.is_list
+            self.levels = levels
+        self.at, self.data = start + bits, whole
+        return union.result(nodes)
+
+    def _strict_item(self, field, bits):
+        if field.union:
+            return self._union(field.union, bits)
         if field.bound:
             return self._bounded(field)
         if field.nested:

@@ -190,7 +190,9 @@ def _item_of(loop: Loop) -> tuple[Run, str]:
 
 
 def _over(loop: Loop, base: str) -> str:
-    start, stop = (plus(base, loop.offset + n) for n in (0, loop.field.min_size))
+    start, stop = (
+        plus(base, loop.offset + n) for n in (0, loop.extent.min * loop.stride)
+    )
     return (
         f"for {anchor_name(loop.item_anchor)} in range({start}, {stop}, {loop.stride})"
     )
