@@ -18,9 +18,9 @@ from .blocks import read_block
 from .codec import MAX_RECORD, is_big, read_encoding, read_variable_codec
 from .conditions import has_when, read_when
 from .containers import ancestry, as_filler, in_streams, streams_named, with_streams
-from .enclosing import Enclosing, lasting_variables
 from .endings import check_varint_length, is_fixed_but_for_length
 from .fields import FieldReader
+from .formulas.enclosing import Enclosing, lasting_variables
 from .orders import ORDER, check_orders
 from .scope import Scope, look_up, members
 from .unions import leaves

@@ -10,19 +10,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 
-from ...diagnostics import Location, Report
-from ...document import Element
-from ..expressions import Expression, Fact, FieldRef, Formula, IsGood, Item, Variable
-from ..expressions.formula import TRUE, every
-from ..expressions.tree import domain, substituted
-from ..fields.codec import Codec
-from ..fields.storage import Storage, Value
-from ..fields.text import Blob, Text
-from ..literals import Problem
-from ..model import Definition, Store, Structure
-from .computed import widened
-from .containers import ancestry
-from .orders import order_variables
+from ....diagnostics import Location, Report
+from ....document import Element
+from ...expressions import Expression, Fact, FieldRef, Formula, IsGood, Item, Variable
+from ...expressions.formula import TRUE, every
+from ...expressions.tree import domain, substituted
+from ...fields.codec import Codec
+from ...fields.storage import Storage, Value
+from ...fields.text import Blob, Text
+from ...literals import Problem
+from ...model import Definition, Store, Structure
+from ..computed import widened
+from ..containers import ancestry
+from ..orders import order_variables
 
 _NOTHING: dict[str, Value] = {"int": 0, "float": 0.0, "bool": False, "bytes": b""}
 
