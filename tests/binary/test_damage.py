@@ -86,17 +86,18 @@ def lines_run(work):
     return count
 
 
+@pytest.mark.parametrize("excess", (100, 768))
 @pytest.mark.parametrize("damaged", (6, 7), ids=("known", "other"))
 @pytest.mark.parametrize("document", (SKIPPING, CATCHING), ids=("skipped", "caught"))
 def test_a_raised_length_among_other_types_costs_its_own_record(
-    back_end, document, damaged
+    back_end, document, damaged, excess
 ):
     packets, records = [], []
     for n in range(120):
         body = b"UUUUUUUUU" if n % 2 else struct.pack(">I", 0x55550000 + n)
         apid, length = 300 if n % 2 else 40, len(body)
         packets.append(
-            struct.pack(">HH", apid, length + (768 if n == damaged else 0)) + body
+            struct.pack(">HH", apid, length + (excess if n == damaged else 0)) + body
         )
         if n != damaged and apid == 40:
             records.append(("a", 0, 40, 4, 0x55550000 + n))

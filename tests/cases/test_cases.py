@@ -17,6 +17,7 @@ OSLO = {"city": "Oslo", "n": 1, "price": 2.5}
 HOST = {"host": "192.0.2.1"}
 PATH = {"sproc": r"C:\Windows\notepad.exe", "suser": r"CORP\rita"}
 SECOND_OF_JANUARY_2027 = 1798848000
+PACKET_WITH_A_TAIL = bytes.fromhex("8300000001005401000000" + "30750000a861" * 20)
 BUILT_IN = ("clf", "cef", "leef")
 
 # For each input: the exit status, some values of each record, and a part of the summary.
@@ -119,8 +120,9 @@ def test_digits_without_a_leading_one():
     [
         ("only_filler.xml", b"ab", "1 record"),
         ("no_tag.xml", random.Random(1).randbytes(200_000), "(200,000 bytes)"),
+        ("slow_search.xml", PACKET_WITH_A_TAIL * 1000, "1,000 drops (120,000 bytes)"),
     ],
-    ids=("filler", "noise"),
+    ids=("filler", "noise", "tails"),
 )
 def test_made_input(definition, data, summary, tmp_path):
     (path := tmp_path / "a.bin").write_bytes(data)

@@ -46,7 +46,7 @@ from .search import Search, any_of, with_successor
 from .uses import derived_expressions, nodes_read, step_expressions
 
 STRONG_SYNC_BITS = 32
-_USUAL_SIZE = 256  # a record up to this size is never doubted for its length alone
+_USUAL_SIZE = 32  # a record up to this size is never doubted for its length alone
 
 
 @dataclass(eq=False)

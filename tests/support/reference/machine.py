@@ -20,7 +20,7 @@ class Outcome:
     counts: dict = field(default_factory=dict)
     byte_counts: dict = field(default_factory=dict)
     variables: list = field(default_factory=list)  # at the end of each window
-    usual_size: int = 256  # of records with a `rest` field
+    usual_size: int = 32  # of records with a `rest` field
 
 
 def interpret(definition, windows, mapping=None):
