@@ -72,6 +72,14 @@ def _up_to_tail(bound: Bound, steps: Iterator[layout.Step]) -> Iterator[layout.S
             return
 
 
+def _always_fits(extent: Extent) -> bool:
+    """Whether its field cannot hold a number outside the limits."""
+    if not extent.source or extent.source.codec.checked:
+        return False
+    held, adjust = extent.source.codec.storage.range, extent.adjust
+    return extent.min <= held[0] + adjust and held[-1] + adjust <= extent.max
+
+
 class Faults:
     def __init__(self) -> None:
         self.numbers: dict[Fault, Constant] = {}
@@ -162,6 +170,8 @@ class Walk:
         ]
         if self._varint:
             others.remove(self._varint)
+            if not any(not isinstance(it, Run) or it.size for it in others):
+                steps.clear()  # nothing is held to the limit
         else:
             steps.append(Assign(AT, add(POS, lead.size)))
         if self._record.can_be_bad:
@@ -325,7 +335,7 @@ class Walk:
     ) -> Iterator[Step]:
         given = extent.expression
         yield Assign(amount_of(node), inside(given, node.path[:-1]) if given else rest)
-        if not extent.fixed:
+        if not (extent.fixed or _always_fits(extent)):
             yield self._within_limits(node, extent)
 
     def _within_limits(self, node: Slot | Loop, extent: Extent) -> Branch:

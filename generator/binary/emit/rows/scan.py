@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import assert_never
 
 from ....code import Block, Code, bare, plus, when
@@ -24,7 +24,7 @@ from ...expressions import (
 from ...expressions.formula import opposite
 from ...fields.storage import Fallible
 from ...libraries import FRAMING, ITERTOOLS, RULES, STRUCT, TYPING
-from ...plan.layout import Node, Run, Slot, anchor_name
+from ...plan.layout import Loop, Nest, Node, Run, Slot, anchor_name, walk_steps
 from ...plan.records import Plan, Record
 from ...plan.uses import fact_local, list_of
 from ...program import (
@@ -83,6 +83,7 @@ class RowEmitter:
         lead = str(record.layout.lead.size)
         self._constants = {KIND.name: kind_text(record), LEAD.name: lead}
         self._constants[FOUND.name] = "len(out)"
+        self._idle_anchors = set(_read_while_walked(record))
         self._unpacked_whole = ""  # the call that gives the record as it stands
         self._is_apart = False  # in a function of its own
 
@@ -176,7 +177,8 @@ class RowEmitter:
                     f"raise _Stopped({stop})" if self._is_apart else f"return {stop}"
                 ]
             case Anchor(number, used):
-                return [f"{anchor_name(number)} = at"] if used else []
+                is_needed = used and number not in self._idle_anchors
+                return [f"{anchor_name(number)} = at"] if is_needed else []
             case Measure():
                 return self._measure(it)
             case Extend(run, given):
@@ -286,6 +288,9 @@ class RowEmitter:
             call = f"{self._unpacker(order, codes)}({self._buffer(run.anchor)}, {anchor_name(run.anchor)})"
             if len(orders) == 1 and self._is_whole_record(names):
                 self._unpacked_whole = call
+            elif codes == "B":
+                place = f"{self._buffer(run.anchor)}[{anchor_name(run.anchor)}]"
+                code.append(f"{names[0]} = {place}")
             else:
                 code.append(f"{targets(names)} = {call}")
         return code
@@ -376,6 +381,8 @@ class RowEmitter:
             return [
                 f"{self._values.collect(loop)} = list({call}{self._buffer(loop.anchor)}, {start}))"
             ]
+        elif is_output and (made := self._plain_records(it, start)):
+            return [f"{self._values.collect(loop)} = {made}"]
         else:
             head = strided_head(loop, count)
         each = self._steps(it.steps)
@@ -383,6 +390,22 @@ class RowEmitter:
             return [Block(head, *each)]
         name, item = self._values.collect(loop), bare(self._values.value(loop.item))
         return [f"{name} = []", Block(head, *each, f"{name}.append({item})")]
+
+    def _plain_records(self, it: Items, start: str) -> str:
+        """A list without a loop, if `struct` gives each item's values as they are."""
+        loop, item = it.loop, it.loop.item
+        if type(item) is not Nest or len(it.steps) > 1 or not item.members:
+            return ""
+        slots = [m for m in item.members if isinstance(m, Slot) and m.codec.as_is]
+        order, *others = _orders(slots)
+        steers = not self._record.steering.isdisjoint(slots)
+        if len(slots) < len(item.members) or others or steers:
+            return ""
+        codes, _ = self._values.format(slots, loop.stride)
+        places = f"{start} : {start} + {self.text(it.count)} * {loop.stride}"
+        each = f"{self._unpacker(order, codes, 'iter_unpack')}({self._buffer(loop.anchor)}[{places}])"
+        kind = f"{ITERTOOLS.repeat}({self._values.class_of(item)})"
+        return f"[*map(new, {kind}, {each})]"
 
     def _maybe(self, it: Maybe) -> Code:
         before, present = Code(), self._steps(it.steps)
@@ -403,6 +426,15 @@ class RowEmitter:
 
 def stop_text(reason: str, facts: str = "") -> str:
     return f"{RULES.Stop}({getattr(RULES, reason)}, pos, last{facts})"
+
+
+def _read_while_walked(record: Record) -> Iterator[int]:
+    """The anchors of fields whose values are taken as their end is found. Only kernels need them."""
+    for it in walk_steps(record.layout.steps):
+        if isinstance(it, Slot) and it.extent and it.extent.measured:
+            yield it.anchor
+        if isinstance(it, Loop) and it.extent.until and it not in record.consulted:
+            yield it.anchor
 
 
 def _orders(slots: list[Slot]) -> list[str]:

@@ -87,6 +87,9 @@ class Values:
                 node.item, type.parts[0] if isinstance(node, Loop) else type
             )
 
+    def class_of(self, nest: Nest) -> str:
+        return self._types[nest].python
+
     def local(self, prefix: str, node: Node) -> str:
         return self._locals.take(f"{prefix}_{identifier('_'.join(node.path))}")
 
