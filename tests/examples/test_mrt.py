@@ -6,7 +6,6 @@ import pytest
 
 from support import ROOT, sample
 
-pytest.importorskip("mrtparse")
 MRT = runpy.run_path(str(ROOT / "benchmarks/mrt.py"))
 
 
