@@ -287,6 +287,16 @@ def test_unions_are_operands():
     assert module.encode_all(module.read(data)) == data
 
 
+def test_a_case_names_itself_in_valid_and_until():
+    cases = (
+        case(0, 'name="low" type="uint8" valid="low &lt; 9" bad="null"'),
+        case(1, 'name="run" type="uint8" until="run == 0"'),
+    )
+    document = structures(structure("r", field("k", "uint8"), switch("s", "k", *cases)))
+    records = [("r", 0, (3, None)), ("r", 0, (None, None)), ("r", 1, (None, [7, 0]))]
+    check("rows", document, "0003 0009 010700", records)
+
+
 def test_a_mapping_takes_a_switch_or_one_view():
     rules = mapping(
         '<attribute name="n"/>',

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields as attributes
+from dataclasses import is_dataclass, replace
+from typing import Any
 
 from ... import types
-from ...diagnostics import Report
+from ...diagnostics import Location, Report
 from ...document import Element
-from ..expressions import Constant, FieldRef, Formula, Variable
+from ..expressions import Constant, Fact, FieldRef, Formula, Variable
 from ..fields.codec import Codec
 from ..fields.storage import Value
 from ..fields.text import Filler
 from ..literals import Problem, integer_attribute, reporting
-from ..model import Compare, Condition, Field, Nested, Union
+from ..model import Compare, Condition, Field, Nested, Union, case_path
 from .conditions import read_when
 from .extents import read_extent
 from .formulas import read_formula
@@ -75,7 +77,7 @@ class UnionReader:
         fields: list[Field] = []
         for part in sorted(parts, key=lambda it: it.tag == "default"):
             with reporting(self._report, part.location):
-                field = read(part)
+                field = _in_union(read(part), element.get("name"))
                 if field.name and any(it.name == field.name for it in fields):
                     message = f"`{element.get('name')}` has `{field.name}` twice"
                     raise Problem("duplicate-name", message)
@@ -165,6 +167,25 @@ def _check_form(element: Element) -> None:
         raise Problem("missing-attribute", "a switch needs a `<case>`")
     if len(element.children) > MAX_CASES:
         raise Problem("too-large", f"{what} has at most {MAX_CASES} parts")
+
+
+def _in_union(case: Field, union: str) -> Field:
+    """Its `valid` and `until` name the case itself, whose path has the union's name too."""
+
+    def renamed(it: Any) -> Any:
+        if isinstance(it, FieldRef | Fact):
+            is_own = it.path[0] == case.name and not it.up
+            path = (*case_path((union,), case.name), *it.path[1:])
+            return replace(it, path=path) if is_own else it
+        if isinstance(it, tuple):
+            return tuple(map(renamed, it))
+        if isinstance(it, Codec | Variable | Location | type) or not is_dataclass(it):
+            return it
+        parts = {one.name: renamed(getattr(it, one.name)) for one in attributes(it)}
+        return replace(it, **parts)
+
+    count = case.count and replace(case.count, until=renamed(case.count.until))
+    return replace(case, valid=renamed(case.valid), count=count)
 
 
 def _listed(text: str) -> Iterator[str]:
