@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
@@ -88,7 +89,7 @@ class RecordMaker:
         self._cells: Sequence[Any] = ()
         self._stored: dict[Slot, Value] = {}
         self._pinned: set[Slot] = set()
-        self._room: int | None = None  # of the union that is being made
+        self._room: int | None = None  # that the case in the making leaves
 
     def _survey(self, of_variables: dict[Operand, list[Compare]]) -> None:
         record, structure = self._record, self._record.structure
@@ -285,7 +286,11 @@ class RecordMaker:
         if fit:
             self._operands.facts["has", chosen.path] = True
             own = type if node.union.shared else type.parts[named.index(chosen)]
-            self._room = self._room_of(node)
+            room, least = (
+                self._room_of(node),
+                replace(chosen.field, condition=None).min_size,
+            )
+            self._room = room and max(0, room - least)
             value = self._value(chosen.item, types.required(own))
             self._room = None
         if node.union.shared:
@@ -326,7 +331,8 @@ class RecordMaker:
             )
             return max(0, min(wanted, extent.min + _LARGEST_AMOUNT))
         if extent.rest and self._room is not None:
-            return self._room // (step.field.item_min_size if step.field.count else 1)
+            item = step.field.item_min_size if step.field.count else 1
+            return extent.min + self._room // item
         length = structure.length
         if extent.rest and length and self._record.slot(length.source) in self._tests:
             size: int = self._value_of(length.source) * length.unit + length.adjust
