@@ -363,6 +363,7 @@ _BYTE, _TEXT = 'type="uint8"', 'type="rstring" size="2"'
         (f'<field name="s">{case(1, _BYTE)}</field>', "a field with cases needs a `switch`"),
         (overlay("u", f'name="a" {_BYTE}', f'name="a" {_TEXT}'), "`u` has `a` twice"),
         (overlay("u", 'name="a" type="blob" size="k"'), "give `u` a `size`"),
+        (field("d", "bcd", 'size="1" count="2" bad="null"') + "<action><submit/><submit/></action>", "can submit only once"),
         ('<field type="filler" size="1" bad="null"/>', "`bad` does not apply to filler"),
     ],
     ids=lambda it: "" if it.startswith("<") else it,

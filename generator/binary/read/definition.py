@@ -452,10 +452,12 @@ class DefinitionReader:
 
 
 def _computes_in_lists(fields: tuple[model.Field, ...], listed: bool = False) -> bool:
+    if any(it.lenient and (listed or it.count) for it in fields):
+        return True
     return any(
         _computes_in_lists(it.item.fields, listed or bool(it.count))
         if isinstance(it.item, model.Nested)
-        else listed and (it.value or it.lenient or it.condition)
+        else listed and (it.value or it.condition)
         for it in fields
     )
 

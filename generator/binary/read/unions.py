@@ -179,7 +179,7 @@ def _in_union(case: Field, union: str) -> Field:
             return replace(it, path=path) if is_own else it
         if isinstance(it, tuple):
             return tuple(map(renamed, it))
-        if isinstance(it, Codec | Variable | Location | type) or not is_dataclass(it):
+        if not is_dataclass(it) or isinstance(it, (Codec, Variable, Location, type)):
             return it
         parts = {one.name: renamed(getattr(it, one.name)) for one in attributes(it)}
         return replace(it, **parts)
