@@ -83,10 +83,10 @@ class Feeder:
             raise TypeError("open the file in binary mode")
         is_path = isinstance(source, str) or hasattr(source, "__fspath__")
         suffix = os.path.splitext(source)[1].lower() if is_path else ""
-        with open(source, "rb") if is_path else nullcontext(source) as opened:
-            pieces = read_pieces(opened, parser.CHUNK_SIZE, suffix)
+        with open(source, "rb") if is_path else nullcontext(source) as file:
+            raw = getattr(parser, "split", read_pieces)(file, parser.CHUNK_SIZE, suffix)
             yield []
-            yield from parser.stream(self._until_broken(pieces), **inputs)
+            yield from parser.stream(self._until_broken(raw), **inputs)
         if self.warn:
             self.warn.detach()
         if self._broken is not None:

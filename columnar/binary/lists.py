@@ -9,9 +9,9 @@ from ..kernels import (
     Vector,
     allocate,
     as_float32,
-    as_float64,
     inlined,
     kernel,
+    load_int16,
     load_int32,
     load_word,
     store_word,
@@ -19,7 +19,9 @@ from ..kernels import (
 )
 from .found import Places, number_array
 
-IBM, IEEE, SIGNED = range(3)
+IBM, IEEE, SIGNED, SIGNED_SHORT = range(4)
+# By an IBM float's first byte, what its fraction's last bit is worth.
+_IBM_UNITS = np.array([sign * 16.0 ** (n - 70) for sign in (1, -1) for n in range(128)])
 
 
 def listed_numbers(
@@ -77,7 +79,7 @@ def _copy_items(
 
 
 def listed_floats(places: Places, offsets: Vector, form: int, big: bool) -> pa.Array:
-    """From numbers of four bytes, in one of the forms above."""
+    """From numbers in one of the forms above. A short has two bytes, and the others four."""
     out = allocate(int(offsets[-1]), np.float64)
     if len(out):
         _convert_items(places.data, places.at, places.offset, offsets, form, big, out)
@@ -87,11 +89,14 @@ def listed_floats(places: Places, offsets: Vector, form: int, big: bool) -> pa.A
 @inlined
 def _convert(data: Vector, start: int, out: Vector, form: int, big: bool) -> None:
     for i in range(len(out)):
-        word = load_int32(data, start + 4 * i)
-        word = swap_word(word) >> 32 if big else word << 32 >> 32
+        if form == SIGNED_SHORT:
+            word = load_int16(data, start + 2 * i)
+            out[i] = swap_word(word) >> 48 if big else word << 48 >> 48
+            continue
+        raw = load_int32(data, start + 4 * i)
+        word = swap_word(raw) >> 32 if big else raw << 32 >> 32
         if form == IBM:
-            exponent = 1023 - 4 * 64 - 24 + 4 * (word >> 24 & 0x7F)
-            out[i] = (word & 0xFFFFFF) * as_float64(word >> 63 << 63 | exponent << 52)
+            out[i] = (word & 0xFFFFFF) * _IBM_UNITS[(raw if big else raw >> 24) & 0xFF]
         elif form == IEEE:
             out[i] = as_float32(word)
         else:
@@ -115,5 +120,7 @@ def _convert_items(
             _convert(data, start, items, IBM, big)
         elif form == IEEE:
             _convert(data, start, items, IEEE, big)
-        else:
+        elif form == SIGNED:
             _convert(data, start, items, SIGNED, big)
+        else:
+            _convert(data, start, items, SIGNED_SHORT, big)

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from io import BufferedReader
 from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
@@ -15,6 +16,7 @@ import pyarrow as pa
 
 from ...runtime.binary.parser import StructureParser
 from ...runtime.binary.rules import FULL, Stop
+from ...runtime.compression import COMPRESSIONS, read_pieces
 from ...runtime.parser import Chunk
 from ..batches import Batch, full_chunks
 from ..from_rows import count_escaped
@@ -40,6 +42,8 @@ class ArrowParser(StructureParser[Batch]):
     _KERNELS: ClassVar[tuple[Callable[..., tuple[int, ...]], ...]]
     _level = 0  # in containers, the stream that is being parsed
     _view: bytes
+    # Where the latest piece was read to, and the bytes left free before it.
+    _room: tuple[memoryview, int] | None = None
 
     def __init__(
         self,
@@ -85,8 +89,33 @@ class ArrowParser(StructureParser[Batch]):
                 yield self._collect(pending.popleft().result())
         yield self.finish()
 
+    def split(self, file: Any, size: int, suffix: str) -> Iterator[Chunk]:
+        """A reader takes this in place of `read_pieces`."""
+        is_plain = type(file) is BufferedReader and suffix not in COMPRESSIONS
+        if is_plain and file.seekable():
+            return self._pieces_in_place(file, size)
+        return read_pieces(file, size, suffix)
+
+    def _pieces_in_place(self, file: BufferedReader, size: int) -> Iterator[Chunk]:
+        """Each is read to where `_joined` wants it, which saves a copy."""
+        while True:
+            held = len(self._buffer) if len(self._buffer) < size else 0
+            room = allocate(held + size + len(self._PADDING), np.uint8).data
+            if not (count := file.readinto(room[held : held + size])):
+                return
+            self._room = room[: held + count + len(self._PADDING)], held
+            yield room[held : held + count]
+
     def _joined(self, chunk: Chunk) -> bytes:
         """A chunk that is a view of larger bytes may have the buffer before it, and need no copy."""
+        if self._room and isinstance(chunk, memoryview):
+            (room, held), self._room = self._room, None
+            fits = (
+                len(room) - len(self._PADDING) - len(chunk) == held == len(self._buffer)
+            )
+            if fits and chunk.obj is room.obj:
+                room[:held], room[held + len(chunk) :] = self._buffer, self._PADDING
+                return cast(bytes, room.toreadonly())
         whole = chunk.obj if isinstance(chunk, memoryview) else None
         if (
             self._SHAPE.has_holes

@@ -81,6 +81,16 @@ def test_announced_records_are_detected_only_where_they_are_announced(back_end):
     check(back_end, DOCUMENT, "c0 02 01 0209 01", records, [(5, 1, "no-match")])
 
 
+def test_a_file_of_several_chunks(tmp_path):
+    (path := tmp_path / "d.bin").write_bytes(bytes.fromhex(GOOD) * 800_000 + b"\xb0")
+    drops = []
+    tables = recordsmith.load_arrow(DOCUMENT).tables(path, on_drop=drops.append)
+    assert tables["reading"]["v"].value_counts().to_pylist() == [
+        {"values": 9, "counts": 800_000}
+    ]
+    assert [(it.offset, it.reason) for it in drops] == [(4_800_000, "truncated")]
+
+
 def test_numbers_and_offsets_count_through_the_input():
     rules = mapping(
         '<attribute name="v"/>',

@@ -340,7 +340,8 @@ class Walk:
 
     def _within_limits(self, node: Slot | Loop, extent: Extent) -> Branch:
         what = "size" if isinstance(node, Slot) or extent.in_bytes else "count"
-        wrong = self._bad_length(f"has an impossible {what} of `{'.'.join(node.path)}`")
+        name = "its records" if node.field.records else f"`{'.'.join(node.path)}`"
+        wrong = self._bad_length(f"has an impossible {what} of {name}")
         limits = Constant(extent.min), Constant(extent.max)
         return Branch(Not(Between(amount_of(node), *limits)), [wrong])
 

@@ -338,6 +338,11 @@ class ColumnEmitter:
         ):
             kind = _LISTS.IEEE if isinstance(type, types.Float) else _LISTS.SIGNED
             function, options = _LISTS.listed_floats, f"{kind}, {form.big}"
+        elif rows.floats and form and storage.name == "int16" and loop.stride == 2:
+            function, options = (
+                _LISTS.listed_floats,
+                f"{_LISTS.SIGNED_SHORT}, {form.big}",
+            )
         elif form and form.width == bits == 8 * loop.stride:
             function = _LISTS.listed_numbers
             options = f"{arrow_type(type)}, {form.big}"

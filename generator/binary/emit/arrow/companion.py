@@ -9,7 +9,7 @@ from ...fields.text import Text
 from ...libraries import RULES
 from ...model import Store
 from ...plan.dispatch import kinds_in
-from ...plan.layout import Slot
+from ...plan.layout import Loop, Slot, UnionNest
 from ...plan.records import Plan, Record
 from ...program import Program, Try
 from ..detection import Chooser
@@ -150,4 +150,8 @@ def _chunk_size(plan: Plan) -> int:
     translated = sum(
         it.encoding != "utf-8" for it in texts
     )  # each takes calls of its own
-    return _MIB * min(16, 2 + columns // 128 + min(2, translated // 4))
+    nodes = (it for record in plan.records for it in record.output)
+    cases = (case for it in nodes if isinstance(it, UnionNest) for case in it.cases)
+    lists = sum(isinstance(it.item, Loop) for it in cases)  # so does each of these
+    extra = columns // 128 + min(2, translated // 4) + min(6, 2 * lists)
+    return _MIB * min(16, 2 + extra)
