@@ -19,6 +19,7 @@ from ..searches import scan_name
 from .columns import ColumnEmitter
 from .expressions import Heap, KernelText, is_uint64, load
 from .kernel import KernelEmitter, omits_zeros, padding, tabled
+from .long_scans import LONGEST_SCAN, as_function, going_on, without_entering
 
 _MIB = 1 << 20
 
@@ -35,11 +36,12 @@ def render_companion(program: Program) -> str:
         )
         for table in plan.tables
     ]
+    functions: list[str] = []
     scans = [
         (
             scan_name(it.plan),
             source_text(_detection(it, heap), 1),
-            source_text(_bodies(it, heap, columns), 2),
+            source_text(_bodies(it, heap, columns, functions), 2),
         )
         for it in (program, *program.inner)
     ]
@@ -48,7 +50,7 @@ def render_companion(program: Program) -> str:
         "binary/companion.py.j2",
         plan=plan,
         builders=builders,
-        computers=columns.kernels.functions(),
+        computers=[*functions, *columns.kernels.functions()],
         kinds={
             it.table.name: kind_text(it)
             for it in plan.records
@@ -94,36 +96,53 @@ def _detection(program: Program, heap: Heap) -> Code:
     return [Block(f"if cells[{cell}]", *detecting, f"return cells[{cell + 1}]"), *code]
 
 
-def _bodies(program: Program, heap: Heap, columns: ColumnEmitter) -> Code:
-    """Structures that need the same code share it, which keeps compilation short."""
+def _bodies(
+    program: Program, heap: Heap, columns: ColumnEmitter, functions: list[str]
+) -> Code:
+    """If they are long, each becomes one of the `functions`."""
     plan = program.plan
-    shared: dict[str, tuple[Code, list[Record]]] = {}
     chosen = {kind for it in (plan, *plan.families) for kind in kinds_in(it.dispatch)}
-    for record in plan.met:
-        if record.kind not in chosen and record not in plan.announced:
-            continue
-        body = KernelEmitter(plan, record, heap, columns.levels).body(
-            program.procedures[record]
-        )
-        shared.setdefault(source_text(body), (body, []))[1].append(record)
-    groups = sorted(
-        shared.values(), key=lambda group: (not group[1][0].table, -len(group[1]))
-    )
-    shapes = {
-        record.kind: shape
-        for shape, (_, records) in enumerate(groups)
-        for record in records
+    emitters = {
+        it: KernelEmitter(plan, it, heap, columns.levels)
+        for it in plan.met
+        if it.kind in chosen or it in plan.announced
     }
+    bodies = {
+        it: emitter.body(program.procedures[it]) for it, emitter in emitters.items()
+    }
+    lines = sum(it.count("\n") for it in set(map(source_text, bodies.values())))
+    entering: dict[str, Code] = {}
+    if is_long := lines > LONGEST_SCAN:
+        for record, emitter in emitters.items():
+            procedure, steps = without_entering(record, program.procedures[record])
+            bodies[record], entry = emitter.body(procedure), emitter.code(steps)
+            entering[source_text(entry)] = entry
+    groups = _sharing(bodies)
     code: Code = []
     if len(groups) > 1:
-        table = kind_table(plan, "SHAPES", shapes, -1)
-        code.append(f"shape = {table}[kind]")
-    for shape, (body, records) in enumerate(groups):
-        body = [f"# For: {comment(', '.join(it.name for it in records))[:72]}", *body]
-        code += (
-            [Block(f"if shape == {shape}", *body)] if shape < len(groups) - 1 else body
-        )
+        shapes = {it.kind: shape for shape, group in enumerate(groups) for it in group}
+        code.append(f"shape = {kind_table(plan, 'SHAPES', shapes, -1)}[kind]")
+    for shape, records in enumerate(groups):
+        title = f"# For: {comment(', '.join(it.name for it in records))[:72]}"
+        body, test = [title, *bodies[records[0]]], f"if shape == {shape}"
+        is_last = shape == len(groups) - 1
+        if is_long:
+            function, call = as_function(f"_take{len(functions)}", body)
+            functions.append(function)
+            body, test = [call], "else" if is_last else f"el{test}" if shape else test
+        is_bare = is_last and not (is_long and shape)
+        code += body if is_bare else [Block(test, *body)]
+    if is_long:
+        code += [*going_on(), *(line for it in entering.values() for line in it)]
     return code
+
+
+def _sharing(bodies: dict[Record, Code]) -> list[list[Record]]:
+    """Structures that need the same code share it, which keeps compilation short."""
+    shared: dict[str, list[Record]] = {}
+    for record, body in bodies.items():
+        shared.setdefault(source_text(body), []).append(record)
+    return sorted(shared.values(), key=lambda group: (not group[0].table, -len(group)))
 
 
 def _cell_letters(plan: Plan) -> str:

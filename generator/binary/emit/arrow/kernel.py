@@ -116,17 +116,15 @@ class KernelEmitter:
         return f"len(data) - {padding(plan) - 1}"
 
     def body(self, it: Procedure) -> Code:
-        code = self._steps([*it.enter, *it.measure, *it.walk, *it.checks])
+        code = self.code([*it.enter, *it.measure, *it.walk, *it.checks])
         if it.checks and isinstance(it.checks[-1], Stop):
             return code
-        code += self._room(None, self._record.structure.submits) + self._steps(
-            it.effects
-        )
+        code += self._room(None, self._record.structure.submits) + self.code(it.effects)
         if self._levels:
             code = ["taped = tape[0]", *code, "tape[0] = taped"]
-        return [*code, *self._steps([*it.leave, *it.close]), "continue"]
+        return [*code, *self.code([*it.leave, *it.close]), "continue"]
 
-    def _steps(self, steps: Sequence[Step]) -> Code:
+    def code(self, steps: Sequence[Step]) -> Code:
         return [line for step in steps for line in self._step(step)]
 
     def _step(self, it: Step) -> Code:
@@ -135,7 +133,7 @@ class KernelEmitter:
             case Assign(target, value, op):
                 return [f"{text(target)} {op}= {bare(text(value))}"]
             case Branch(test, steps):
-                return [when(text(test), *self._steps(steps))]
+                return [when(text(test), *self.code(steps))]
             case Stop(reason, size, fault, rest):
                 facts = ", ".join(
                     text(fact) if fact else "0" for fact in (size, fault, rest)
@@ -272,9 +270,7 @@ class KernelEmitter:
             head = strided_head(loop, self._text(it.count))
         else:
             return []
-        return [
-            Block(head, *self._steps(it.steps), *self._room(loop), *self._note(loop))
-        ]
+        return [Block(head, *self.code(it.steps), *self._room(loop), *self._note(loop))]
 
     def _maybe(self, it: Maybe) -> Code:
         marks = self._marks
@@ -289,7 +285,7 @@ class KernelEmitter:
         before: Code = [
             f"{name} = {value}" for name, value in absent.items() if name in marks
         ]
-        present = self._steps(it.steps)
+        present = self.code(it.steps)
         if (flag := f"has{it.node.anchor}") in marks:
             present.append(f"{flag} = 1")
         head = f"{'while' if it.can_abandon else 'if'} {self._text(it.test)}"

@@ -1,0 +1,48 @@
+"""Print a long scan in parts. The time that Numba takes grows with the square of a function."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ....code import Block, Code, source_text
+from ...libraries import RULES
+from ...plan.records import Record
+from ...program import Procedure, Step
+
+LONGEST_SCAN = 250  # lines
+_VECTORS = ("data", "cells", "heap", "counts", "sizes", "starts", "kinds", "tape")
+_NUMBERS = ("pos", "stop", "end", "excused", "origin", "found", "last", "kind", "lead")
+_PARAMETERS = {
+    **dict.fromkeys(_VECTORS, "Vector"),
+    **dict.fromkeys(_NUMBERS, "int"),
+    "final": "bool",
+}
+
+
+def without_entering(record: Record, it: Procedure) -> tuple[Procedure, list[Step]]:
+    """And the steps that scan a container's body. They do nothing after any other record.
+
+    So a scan needs them only once, and an inner scan is not inlined for each container.
+    """
+    if not record.structure.body or record.structure.fill or record.is_frame:
+        return it, []
+    *close, scanning, unfinished = it.close
+    return replace(it, close=close), [scanning, unfinished]
+
+
+def as_function(name: str, body: Code) -> tuple[str, str]:
+    """A function that takes one record as `body` does, and its call."""
+    if body[-1] == "continue":
+        body = [*body[:-1], f"return {RULES.DONE}, pos, last, 0, 0, 0, 0, found"]
+    parameters = ", ".join(f"{name}: {type}" for name, type in _PARAMETERS.items())
+    head = f"@inlined\ndef {name}({parameters}) -> tuple[int, ...]:"
+    call = f"taken = {name}({', '.join(_PARAMETERS)})"
+    return f"{head}\n{source_text(body, 1)}", call
+
+
+def going_on() -> Code:
+    """After such a call."""
+    return [
+        Block("if taken[0]", "return taken"),
+        "pos, last, found = taken[1], taken[2], taken[7]",
+    ]
