@@ -13,7 +13,7 @@ import pytest
 import recordsmith
 
 from support import EXAMPLES, sample
-from support.agreement import by_table, comparable, parsed_result
+from support.agreement import SCALE, by_table, comparable, parsed_result
 from support.reference.values import Time
 
 _IEX_TYPES = {
@@ -27,6 +27,12 @@ _IEX_TYPES = {
     "T": ("trade", "Bq8sIqq"),
     "B": ("trade_break", "Bq8sIqq"),
 }
+
+
+@pytest.fixture(autouse=True)
+def _compile_only_at_scale(request):
+    if "arrow" in request.node.name and SCALE == 1:
+        pytest.skip("each takes long to compile: set RECORDSMITH_TEST_SCALE=2")
 
 
 def _iex_records(file):
