@@ -41,6 +41,43 @@ from ..protection import Protected
     help="COBOL: when a record or a view of REDEFINES applies. Repeatable.",
 )
 @click.option(
+    "--rdw",
+    type=click.Choice(["LL00", "00LL", "LLLL", "LL", "ll00", "00ll", "llll", "ll"]),
+    help="COBOL: the bytes of an RDW. L is big endian, l little. Default: LL00.",
+)
+@click.option(
+    "--rdw-counts",
+    type=click.Choice(["record", "rest"]),
+    help="COBOL: with `rest`, an RDW does not count itself. Default: record.",
+)
+@click.option("--header", metavar="NAME|BYTES", help="COBOL: what starts the file.")
+@click.option("--trailer", metavar="NAME|BYTES", help="COBOL: what ends the file.")
+@click.option(
+    "--occurs",
+    type=click.Choice(["padded", "shifted", "unpadded"]),
+    help="COBOL: what OCCURS DEPENDING ON does with the room that it leaves.",
+)
+@click.option(
+    "--dialect",
+    type=click.Choice(["ibm", "gnucobol"]),
+    help="COBOL: the compiler, for the sizes and byte order of numbers. Default: ibm.",
+)
+@click.option(
+    "--point",
+    type=click.Choice([".", ","]),
+    help="COBOL: the decimal point of edited pictures.",
+)
+@click.option(
+    "--pad",
+    type=click.Choice(["nul", "space"]),
+    help="COBOL: what may follow the digits of an unsigned integer.",
+)
+@click.option(
+    "--bad",
+    type=click.Choice(["drop", "null"]),
+    help="COBOL: what a number with bad digits gives. Default: drop.",
+)
+@click.option(
     "--whole", is_flag=True, help="Kaitai: the top-level type is always one record."
 )
 @click.option(

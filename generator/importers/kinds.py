@@ -39,7 +39,10 @@ _KINDS = (
     _Kind(
         "cobol",
         "a COBOL copybook",
-        ("records", "encoding", "floats", "when"),
+        (
+            *("records", "encoding", "floats", "when", "rdw", "rdw_counts"),
+            *("header", "trailer", "occurs", "dialect", "point", "pad", "bad"),
+        ),
         (".cpy", ".cob", ".cbl", ".cobol", ".copy", ".copybook", ".cpb", ".txt", ""),
     ),
     _Kind("kaitai", "a Kaitai schema", ("whole",), (".ksy",)),

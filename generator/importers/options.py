@@ -11,8 +11,17 @@ class ImportOptions:
     # COBOL
     records: str = "fixed"
     encoding: str = "cp037"
-    floats: str = "ibm"
+    floats: str | None = None  # the dialect's
     when: tuple[str, ...] = ()
+    rdw: str = "LL00"
+    rdw_counts: str = "record"
+    header: str | None = None
+    trailer: str | None = None
+    occurs: str | None = None
+    dialect: str | None = None
+    point: str | None = None
+    pad: str | None = None
+    bad: str = "drop"
     # Kaitai
     whole: bool = False
     # XTCE

@@ -16,6 +16,7 @@ from ..expressions import (
     joined,
     subtract,
 )
+from ..fields.endings import Terminated
 from ..plan.layout import Run, Slot
 from ..plan.records import Plan, Record
 from ..program import (
@@ -87,7 +88,9 @@ def _noting(steps: Sequence[Step]) -> Iterator[Step]:
         match it:
             case Load(Slot() as slot) if slot.field.records:
                 yield Assign(BODY, subtract(AT, amount_of(slot)))
-                yield Assign(BODY_END, AT)
+                storage = slot.codec.storage
+                mark = storage.terminator if isinstance(storage, Terminated) else b""
+                yield Assign(BODY_END, add(AT, -len(mark)))
             case Load(Run() as run):
                 yield from _within(run, add(AT, -run.size))
 

@@ -13,7 +13,8 @@ from ..model import Definition, Stream, Structure, Variable, operands
 from .scope import look_up
 
 MAX_DEPTH = 8
-_ON_BODY = ("name", "records", "size", "sizeField", "adjust", "min", "max", "when")
+_ENDS = ("size", "sizeField", "terminator")
+_ON_BODY = ("name", "records", *_ENDS, "adjust", "min", "max", "when")
 
 
 def as_filler(element: Element, report: Report) -> Element:
@@ -26,7 +27,10 @@ def as_filler(element: Element, report: Report) -> Element:
     if others:
         message = f"`{others[0]}` does not apply to a field with `records`"
         report.error("not-applicable", message, element.location)
-    if not kept.keys() & {"size", "sizeField"}:
+    if "terminator" in kept and len(kept.keys() & _ENDS) > 1:
+        message = "a field with `records` has a size or a `terminator`, not both"
+        report.error("bad-size", message, element.location)
+    if not kept.keys() & _ENDS:
         help = 'give it a `size`; size="rest" takes what a `<length>` leaves'
         message = "a field with `records` needs a size"
         report.error("bad-size", message, element.location, help)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ...expressions import Amount, Arithmetic, Constant, Expression, FieldRef
 from ...fields.codec import Codec
+from ...fields.endings import Terminated, with_terminator
 from ...fields.text import Blob
 from ...libraries import runtime
 from ...plan.layout import Nest, Node, lay_out
@@ -20,7 +21,10 @@ def with_named_body(container: Record) -> Record:
     """The container as a record that has its body's bytes among its values."""
     body = container.structure.body
     assert body and isinstance(body.item, Codec)
-    blob = Codec(Blob(body.item.storage.size))
+    storage = body.item.storage
+    blob = Codec(Blob(storage.size))
+    if isinstance(storage, Terminated):
+        blob = Codec(with_terminator(Blob(0), f"0x{storage.terminator.hex()}", True))
     named = replace(body, name=f"{body.records} records", item=blob, records="")
     fields = (named if it is body else it for it in container.structure.fields)
     structure = replace(container.structure, fields=tuple(fields))
