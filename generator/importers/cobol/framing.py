@@ -93,8 +93,8 @@ class Framing:
                 parts = node("action", at), filler(size, at)
                 yield node("structure", at, *parts, name=name, at=place)
         if self._options.records == "bdw":
-            parts = node("action", at), *self._block()
-            yield node("structure", at, *parts, name=names.take("BLOCK"))
+            block = node("action", at), *self._block()
+            yield node("structure", at, *block, name=names.take("BLOCK"))
         if self._is_boxed:
             yield from self._box()
         if self._is_described:

@@ -76,8 +76,10 @@ class Pictures:
         if kinds & {"G", "U", "1"} or ("E" in kinds and "9" in kinds):
             raise unsupported(f"the picture `{item.picture}`", item.at)
         if kinds == {"N"} and usage in ("", "NATIONAL"):
-            form = {"type": "rstring", "size": 2 * length, "encoding": "utf-16-be"}
-            return Stored(2 * length, form)
+            size = 2 * length
+            return Stored(
+                size, {"type": "rstring", "size": size, "encoding": "utf-16-be"}
+            )
         if usage == "NATIONAL" or "N" in kinds:
             raise unsupported(f"the national picture `{item.picture}`", item.at)
         is_display = usage in ("", "DISPLAY")
