@@ -86,7 +86,7 @@ class Containing(Bounded[Item]):
         self._parse_to_end(pos)
         self._level, self.RULES, self._end, self._final, self._allowance = outer  # type: ignore[misc]
 
-    def _searcher(self) -> Searcher:
+    def _searcher(self) -> Any:  # a parser that syncs has a searcher of its own
         if not self._level:
             return super()._searcher()
         entry = self._STREAMS[self._level].entry
