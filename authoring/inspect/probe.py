@@ -77,6 +77,13 @@ class Piece:
     zeros: int = 0  # that follow, but were left out
 
 
+def _place(it: Piece) -> tuple[int, int, int]:
+    """Computed fields come first, then those that were left out, which all lie at one place."""
+    if isinstance(it.node, Derived):
+        return it.start, 0, 0
+    return (it.start, 1, it.node.offset) if it.zeros else (it.start, 2, 0)
+
+
 def in_order(slot: Slot, cells: Sequence[Any]) -> Slot:
     """With the byte order that the variables give it."""
     if not isinstance(storage := slot.codec.storage, Switched):
@@ -152,7 +159,7 @@ class Walk:
                         if isinstance(it, Items | Require | Compute | Maybe | Assign)
                     ]
                 )
-        self.pieces.sort(key=lambda it: (it.start, not isinstance(it.node, Derived)))
+        self.pieces.sort(key=_place)
 
     def value(self, expression: Expression) -> Any:
         return evaluate(expression, self._leaf)

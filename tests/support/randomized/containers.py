@@ -87,6 +87,8 @@ class _ContainerMaker(_Maker):
             return super().sized(depth)
         name = f"bounded{next(self.names)}"
         inner = element("structure", name=name, **self.defaults())
+        if self.chance(0.25):
+            return self.omitting_zeros(inner)
         how = self.random.choice(("size", "size", "stride", "stride", None))
         if not how or self.chance(0.2):
             length, field = self.length()
@@ -104,6 +106,17 @@ class _ContainerMaker(_Maker):
         source = self.named(self.field(type="uint16"))
         field.set(how, "200" if self.chance(0.15) else source.get("name"))
         return [source, field]
+
+    def omitting_zeros(self, inner):
+        bits, pair = self.bit_item(), self.make_nullable()
+        for listed in (bits, pair):
+            listed.set("count", "2")
+        others = self.make_integer(), self.make_packed(), self.make_encoded_text()
+        inner.extend(map(self.named, self.random.sample([bits, pair, *others], 3)))
+        self.parts.append(inner)
+        source = self.named(self.field(type="uint16"))
+        names = {"structure": inner.get("name"), "size": source.get("name")}
+        return [source, element("field", zeros="omitted", **names)]
 
     def placed(self, place):
         self.framing = "plain"

@@ -120,7 +120,8 @@ class _Maker(ConditionMaker):
             "max": self.maybe(4, 20, chance=0.6),
         }
         if self.random.random() < 0.5:
-            field, key = self.item(depth), "countField"
+            field = self.bit_item() if self.chance(0.2) else self.item(depth)
+            key = "countField"
         else:
             field, key = self.unsized(), "sizeField"
         field.attrib.update(
@@ -149,6 +150,7 @@ class _Maker(ConditionMaker):
             else:
                 new = [self.item(depth) if may_vary or self.chance(0.3) else self.any()]
                 if self.random.random() < 0.15:
+                    new = [self.bit_item()] if self.chance(0.2) else new
                     new[0].set("count", str(self.random.randint(1, 3)))
                 if may_vary and self.random.random() < 0.25:
                     test = self.condition([f for f in fields if f.get("name")])
@@ -160,6 +162,7 @@ class _Maker(ConditionMaker):
         field, key = (
             (self.unsized(), "size") if self.chance(0.4) else (self.any(), "count")
         )
+        field = self.bit_item() if key == "count" and self.chance(0.2) else field
         field.set(key, "rest")
         return self.named(field)
 

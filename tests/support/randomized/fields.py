@@ -88,6 +88,14 @@ class FieldMaker:
             if end < total and (type := self.maybe(*FLOATS, chance=0.2)):
                 yield element("field", type=type, bits=type[-2:], bitOrder=order)
 
+    def bit_item(self):
+        """It still needs a count."""
+        bits = self.random.choice((1, 3, 8, 10, 12, 12, 31, 61))
+        type = self.integer_type(*(w for w in (8, 16, 32, 64) if w >= bits))
+        more = self.maybe({"scale": 1}, {"null": 0}, {"type": "boolean"}) or {}
+        order = self.maybe("lsb", chance=0.5)
+        return element("field", **{"type": type, **more}, bits=bits, bitOrder=order)
+
     def make_integer(self):
         return self.field(type=self.integer_type(8, 16, 32, 64))
 

@@ -228,6 +228,7 @@ class _RecordWriter:
                 else 1
             ):
                 items.append(self._item(field, field.bits or 8 * (amount or 0), wishes))
+            self.at += -self.at % 8 if field.is_list else 0
             cells[field.name] = items if field.is_list else items[0]
         return cells
 

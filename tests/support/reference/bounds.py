@@ -11,7 +11,8 @@ class Bound:
         self.adjust = int(settings.get("adjust", 0))
         self.is_number = bool(text) and text.isdigit()
         least = int(text if self.is_number else settings.get("min", 0))
-        self.least = max(least, nested.least)
+        self.omits_zeros = settings.get("zeros") == "omitted"
+        self.least = least if self.omits_zeros else max(least, nested.least)
         self.most = int(settings.get("max", 1 << 62))
         self.is_fixed = self.is_number and not (nested.varies or nested.length)
 
@@ -25,4 +26,5 @@ def take_bound(given, nested):
     else:
         settings = {name: given.pop(name) for name in _OF_A_SIZE if name in given}
         text = settings.get("size") or settings.get("sizeField")
+    settings["zeros"] = given.get("zeros")
     return Bound(nested, text, settings) if text or nested.length else None

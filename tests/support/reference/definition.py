@@ -136,8 +136,13 @@ class Field:
         if (bits := endings.least_bits(self)) is not None:
             return bits
         if self.is_rest or self.sized_by or self.amount:
-            return number(self.element, "min", 0) * self.least_item_bits
-        return number(self.element, "count", 1) * self.least_item_bits
+            return self.bits_for(number(self.element, "min", 0))
+        return self.bits_for(number(self.element, "count", 1))
+
+    def bits_for(self, items):
+        """A list of bit fields is filled up to whole bytes."""
+        bits = items * self.least_item_bits
+        return bits + -bits % 8 if self.is_list else bits
 
 
 class Length:

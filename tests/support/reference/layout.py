@@ -24,15 +24,17 @@ class Cell(NamedTuple):
     field: Field
     start: int
     bits: int
+    cut: int | None = None  # the byte from which zeros were left out
 
     @property
     def end_byte(self):
         return (self.start + self.bits + 7) // 8
 
     def raw(self, data):
-        if self.end_byte > len(data):
+        start, given = self.start // 8, min(self.end_byte, self.cut or self.end_byte)
+        if given > len(data):
             raise Short
-        raw = bytes(data[self.start // 8 : self.end_byte])
+        raw = bytes(data[start:given]).ljust(self.end_byte - start, b"\0")
         if not self.field.is_packed:
             return raw
         if self.field.get("bitOrder") == "lsb":
@@ -96,7 +98,7 @@ class Walk:
     def __init__(self, data, variables, largest):
         self.data, self.variables, self.largest = data, variables, largest
         self.at = 0
-        self.body = None
+        self.body = self.cut = None
         self.levels = ()  # of the structures that it is in
         self.tests = []  # each `valid`, with its names
         self.fits = True  # whether each union of known size has a case that fits it
@@ -156,7 +158,7 @@ class Walk:
             ):
                 return self._varying_rest(field, self.at + room)
             amount, left_over = divmod(room, field.least_item_bits)
-            if left_over:
+            if left_over >= 8:
                 self._check_limits(field, amount + 1)
                 raise Short
         elif field.sized_by:
@@ -182,7 +184,9 @@ class Walk:
         if self.at + amount * field.least_item_bits > self.largest * 8:
             raise BadSize
         if field.is_list:
-            return [self._item(field, field.bits) for _ in range(amount)]
+            items = [self._item(field, field.bits) for _ in range(amount)]
+            self.at += -self.at % 8
+            return items
         return self._item(field, amount * 8)
 
     def _until(self, field, cells):
@@ -226,9 +230,16 @@ class Walk:
         if not bound.least <= size <= bound.most:
             raise BadSize
         with self._within(self.at + 8 * size):
+            if bound.omits_zeros:
+                return self._before_zeros(field.nested)
             if field.nested.length:
                 return self._with_length(field.nested)
             return self.fields(field.nested.fields)
+
+    def _before_zeros(self, structure):
+        self.cut, self.data = len(self.data), bytes(self.data) + bytes(structure.least)
+        cells, self.cut = self.fields(structure.fields), None
+        return cells
 
     def _with_length(self, structure):
         length, start = structure.length, self.at
@@ -302,7 +313,7 @@ class Walk:
             if (size := endings.measure(field, self.data[self.at // 8 :])) is None:
                 raise BadSize
             bits = 8 * size
-        cell = Cell(field.in_order(self.variables), self.at, bits)
+        cell = Cell(field.in_order(self.variables), self.at, bits, self.cut)
         self.at += bits
         if self.at > self.largest * 8:
             raise BadSize
