@@ -10,7 +10,9 @@ import pytest
 import recordsmith
 
 from support import EXAMPLES, run
+from support.agreement import SCALE
 from support.captures import frame, ipv4, pcap, udp
+from support.pipelines import Site
 
 NETFLOW = EXAMPLES / "netflow5/structure.xml"
 NUMBERS = '<structures endian="big"><structure name="number"><field name="n" type="uint16"/></structure></structures>'
@@ -109,3 +111,14 @@ def test_a_project_names_the_carrier(folder):
 def test_text_has_no_carrier():
     (error,) = recordsmith.validate("clf", carrier="pcap")
     assert error.message.startswith("`--carrier` is for binary definitions")
+
+
+@pytest.mark.skipif(SCALE == 1, reason="it takes long to compile")
+def test_a_pipeline_reads_captures(folder):
+    reader = (
+        '[[readers]]\npattern = "pcap"\ndefinition = "numbers.xml"\ncarrier = "pcap"'
+    )
+    site = Site(folder).configure(reader)
+    site.put("a.pcap", pcap([frame(ipv4(udp(b"\1\2")))]))
+    site.run()
+    assert site.rows("a.pcap") == [{"n": 258}]
