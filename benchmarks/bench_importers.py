@@ -9,11 +9,12 @@ from coboljsonifier.config.parser_type_enum import ParseType
 from coboljsonifier.copybookextractor import CopybookExtractor
 from coboljsonifier.parser import Parser
 
+import recordsmith
 from recordsmith.generator.importers.kinds import import_schema
 from recordsmith.generator.importers.options import ImportOptions
 
 from .harness import Row, cases, race
-from .parsers import NS, checked_arrow, drain, per_record, repeated
+from .parsers import NS, drain, per_record, repeated
 
 TITLE = "COBOL copybooks"
 NOTE = (
@@ -60,7 +61,7 @@ def _transactions() -> Iterator[Row]:
         path.write_text(f"       01  SALE.\n{entries}")
         document = import_schema(path, ImportOptions()).document
         layout = CopybookExtractor(str(path)).dict_book_structure
-    arrow = checked_arrow(document.encode(), few)
+    arrow = recordsmith.load_arrow(document.encode())
     peer = Parser(layout, ParseType.BINARY_EBCDIC).build()
 
     def theirs() -> Iterator[dict[str, object]]:
@@ -68,9 +69,14 @@ def _transactions() -> Iterator[Row]:
             peer.parse(few[at : at + SIZE])
             yield peer.value
 
-    for ours, other in zip(arrow.rows.read(few), theirs(), strict=True):
+    columns = arrow.tables(few)["SALE"].to_pylist()
+    for row, ours, other in zip(arrow.rows.read(few), columns, theirs(), strict=True):
         values = [other[name] for name, *_ in FIELDS[:-1]]
-        assert list(ours) == ["" if it is None else it for it in values]
+        assert (
+            list(row)
+            == list(ours.values())
+            == ["" if it is None else it for it in values]
+        )
     data, count = repeated(few, COUNT)
     some = few * 10
     times = per_record(

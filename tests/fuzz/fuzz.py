@@ -27,6 +27,7 @@ import recordsmith
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import conftest  # noqa: F401 - turns the bounds checks on
+import copybook
 import language
 from binary.test_mutated_documents import mutate
 from serializer.test_random import Draw, check_mutation
@@ -216,7 +217,15 @@ def expressions(random, edits):
             assert rows.metrics.record_counts_total == arrow.metrics.record_counts_total
 
 
+def copybooks(random, edits):
+    text, options = copybook.case(random)
+    content = edited(text.encode(), edits[:1] if random.random() < 0.3 else [])
+    LATEST[:] = content, options
+    copybook.check(content, options, random.randbytes(300))
+
+
 TARGETS = {
+    "copybooks": copybooks,
     "expressions": expressions,
     "documents": documents,
     "binary": parsers(binary_case, 3),

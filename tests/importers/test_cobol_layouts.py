@@ -1,12 +1,16 @@
 """Copybooks beside bytes that were laid out by IBM's rules."""
 
+import re
 import struct
 from decimal import Decimal
 
 import pytest
+from click.testing import CliRunner
 
 import recordsmith
+from recordsmith.cli.main import main
 
+from support import EXAMPLES, ROOT
 from support.copybooks import plain
 from support.importing import imported
 
@@ -230,3 +234,35 @@ def test_comments_and_condition_names_become_descriptions(tmp_path):
         """  <structure name="R" description='A &lt;b&gt; &amp; "c"'>""",
         """    <field name="OK" type="rstring" size="1" description="It's set (YES: 'Y')"/>""",
     ]
+
+
+def test_the_example_of_the_manual(monkeypatch):
+    page, folder = (
+        (ROOT / "docs/import-cobol.md").read_text("utf-8"),
+        EXAMPLES / "cobol",
+    )
+    commands, copybook, row = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
+    assert copybook == (folder / "orders.cpy").read_text()
+    monkeypatch.chdir(folder)
+    document = imported(*commands.splitlines()[0].split()[2:-2])
+    assert document == (folder / "structure.xml").read_bytes()
+    parsed = CliRunner().invoke(main, ["parse", "structure.xml", "orders.bin"])
+    assert parsed.stdout.splitlines(keepends=True)[1:] == [row]
+
+
+@pytest.mark.parametrize("records", ["rdw", "bdw", "lines", "fixed"])
+def test_samples_of_each_framing_read_back(tmp_path, records):
+    (tmp_path / "a.cpy").write_text(
+        "01 R. 05 N PIC 9. 05 T PIC X OCCURS 0 TO 2 DEPENDING N."
+    )
+    document = imported(tmp_path / "a.cpy", f"--records={records}", "--encoding=ascii")
+    (tmp_path / "a.xml").write_bytes(document)
+    arguments = ["sample", str(tmp_path / "a.xml"), "-n", "40"]
+    data = CliRunner().invoke(main, arguments, catch_exceptions=False).stdout_bytes
+    rows = list(recordsmith.load(document).read(data))
+    assert len(rows) > 5
+    assert all(len(it.T) == it.N for it in rows)
+    if records == "lines":
+        assert recordsmith.load_arrow(document).tables(data)["R"].to_pylist() == plain(
+            rows
+        )
