@@ -21,14 +21,6 @@
     <field name="type" type="rstring" size="1"/>
   </structure>
 
-  <structure name="price_level" base="message" when="type in ('8', '5')" description="8 is a bid, and 5 an offer.">
-    <field name="flags" type="uint8"/>
-    <field name="time" type="int64" unit="ns"/>
-    <field name="symbol" type="rstring" size="8"/>
-    <field name="size" type="uint32"/>
-    <field name="price" type="int64" scale="4"/>
-  </structure>
-
   <structure name="trade" base="message" when="type == 'T'">
     <field name="flags" type="uint8"/>
     <field name="time" type="int64" unit="ns"/>
@@ -69,5 +61,13 @@
     <field name="event" type="rstring" size="1"/>
     <field name="time" type="int64" unit="ns"/>
     <field name="symbol" type="rstring" size="8"/>
+  </structure>
+
+  <structure name="price_level" base="message" when="type in ('8', '5')" description="8 is a bid, and 5 an offer.">
+    <field name="flags" type="uint8"/>
+    <field name="time" type="int64" unit="ns"/>
+    <field name="symbol" type="rstring" size="8"/>
+    <field name="size" type="uint32"/>
+    <field name="price" type="int64" scale="4"/>
   </structure>
 </structures>

@@ -121,4 +121,4 @@ def test_a_pipeline_reads_captures(folder):
     site = Site(folder).configure(reader)
     site.put("a.pcap", pcap([frame(ipv4(udp(b"\1\2")))]))
     site.run()
-    assert site.rows("a.pcap") == [{"n": 258}]
+    assert site.rows("number-a.pcap") == [{"n": 258}]
