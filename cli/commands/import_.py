@@ -91,6 +91,25 @@ from ..protection import Protected
 @click.option(
     "--target", metavar="TRIPLE", help="C: a clang target. Default: this machine."
 )
+@click.option(
+    "-I",
+    "--include",
+    metavar="FOLDER",
+    multiple=True,
+    help="C: where to look for included headers. Repeatable.",
+)
+@click.option(
+    "-D",
+    "--define",
+    metavar="NAME[=VALUE]",
+    multiple=True,
+    help="C: a macro that the build defines. Repeatable.",
+)
+@click.option(
+    "--enums",
+    type=click.Choice(["int", "short"]),
+    help="C: short is -fshort-enums. Default: int; bare ARM targets have none.",
+)
 def command(schema: str, output: str, **options: Any) -> None:
     """Turn a schema that you have into a structure document.
 

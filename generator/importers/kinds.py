@@ -48,7 +48,7 @@ _KINDS = (
     _Kind("kaitai", "a Kaitai schema", ("whole",), (".ksy",)),
     _Kind("xtce", "an XTCE document", ("raw",), root_element="SpaceSystem"),
     _Kind("sbe", "an SBE schema", ("framing",), root_element="messageSchema"),
-    _Kind("c", "a C header", ("target",), (".h", ".c")),
+    _Kind("c", "a C header", ("target", "include", "define", "enums"), (".h", ".c")),
 )
 _KNOWN = (
     "name a copybook `.cpy`, a Kaitai schema `.ksy`, a C header `.h`, "

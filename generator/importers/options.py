@@ -30,3 +30,6 @@ class ImportOptions:
     framing: str = "none"
     # C
     target: str | None = None
+    include: tuple[str, ...] = ()
+    define: tuple[str, ...] = ()
+    enums: str | None = None

@@ -1,0 +1,201 @@
+"""A header as clang reads it: its errors, its root struct, its places and comments."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from ctypes import c_char_p
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from clang import cindex
+from clang.cindex import Cursor, CursorKind, Type, TypeKind
+
+from ...diagnostics import Location, Report, suggest
+from ..options import ImportOptions
+from ..source import SchemaFile, SchemaProblem, collecting, malformed, unsupported
+from . import exhausted
+from .includes import BUILT_IN, search_flags
+
+_FLAGS = (
+    *("-xc", "-std=gnu17", "-Wunknown-pragmas"),
+    *("-fparse-all-comments", "-fretain-comments-from-system-headers"),
+)
+_BYTE_ORDER = "enum { big = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };"
+# Other compilers obey these. Clang only warns, and would lay the struct out without them.
+_IGNORED = ("-Wunknown-attributes", "-Wunknown-pragmas", "-Wignored-pragmas")
+_LAYOUT_WORDS = re.compile(
+    r"scalar_storage_order|gcc_struct|\b_*(pack(ed)?|align|(big|little)_?endian)_*\b"
+    r"|pragma\s+(enum|bit_order|bitfields?)\b"
+)
+_COMMENT_MARKS = re.compile(r"/\*+[!<]*|\*+/|^\s*(//+[!<]*|\*+(?!/))", re.MULTILINE)
+
+
+def is_a(it: Cursor | Type, *kinds: Any) -> bool:
+    """`.kind` raises for the kinds that the bindings do not know."""
+    return any(it._kind_id == kind.value for kind in kinds)
+
+
+def comment(cursor: Cursor) -> str | None:
+    return _COMMENT_MARKS.sub(" ", cursor.raw_comment or "").strip() or None
+
+
+def tag(declaration: Cursor) -> str | None:
+    """A struct's own name or else its typedef's. Clang spells out where others are."""
+    name: str = declaration.spelling
+    return name if name and " " not in name else None
+
+
+@cache
+def _index() -> Any:
+    # The bindings raise for a comment or a file name that is not UTF-8.
+    text_of = cindex.conf.lib.clang_getCString
+    text_of.restype = c_char_p
+    text_of.errcheck = lambda text, *_: (text and text.decode(errors="replace")) or ""
+    return cindex.Index.create()
+
+
+def _parse(name: bytes, flags: list[str], content: bytes) -> Any:
+    return _index().parse(
+        name,
+        list(map(os.fsencode, flags)),
+        [(name, content), *BUILT_IN],
+        cindex.TranslationUnit.PARSE_SKIP_FUNCTION_BODIES,
+    )
+
+
+class Header:
+    def __init__(self, schema: SchemaFile, options: ImportOptions) -> None:
+        self.schema, self.options = schema, options
+        flags = [*_FLAGS, *search_flags(options.target)]
+        if options.target is not None:
+            flags.append(f"--target={options.target}")
+        self.is_big_endian = self._is_big_endian(flags)
+        flags += [f"-I{folder or '.'}" for folder in options.include]
+        flags += [f"-D{macro or ' '}" for macro in options.define]
+        if options.enums == "short":
+            flags.append("-fshort-enums")
+        name = os.fsencode(schema.path.absolute())
+        self._files = {name.decode(errors="replace"): schema}
+        try:
+            self._unit = _parse(name, flags, schema.content)
+        except cindex.TranslationUnitLoadError:
+            raise exhausted(schema) from None
+
+    def _is_big_endian(self, flags: list[str]) -> bool:
+        try:
+            probe = _parse(b"order.h", flags, _BYTE_ORDER.encode())
+            *_, enum = probe.cursor.get_children()
+            return bool(next(enum.get_children()).enum_value)
+        except (cindex.TranslationUnitLoadError, ValueError):
+            message = f"clang knows no target `{self.options.target}`"
+            help = "such as `x86_64-linux-gnu`, `i686-windows-msvc` or `arm-none-eabi`"
+            at = Location("--target")
+            raise SchemaProblem("unknown-name", message, at, help) from None
+
+    def at(self, it: Any) -> Location:
+        """The line of a cursor or a diagnostic."""
+        place = it.location
+        if place.file is None:
+            return Location("--define") if place.line else self.schema.at()
+        name = place.file.name
+        if name not in self._files:
+            self._files[name] = SchemaFile(Path(name), b"")
+            with collecting(Report()):  # ours have no text to quote
+                self._files[name] = SchemaFile.read(Path(os.path.relpath(name)))
+        return self._files[name].at(place.line)
+
+    def check(self, report: Report) -> None:
+        """An error anywhere counts, as clang goes on by guessing."""
+        for it in self._unit.diagnostics:
+            at = self.at(it)
+            with collecting(report):
+                if it.severity >= cindex.Diagnostic.Error:
+                    raise malformed(it.spelling, at, self._help(it.spelling))
+                if it.option in _IGNORED and (word := _LAYOUT_WORDS.search(at.text)):
+                    raise unsupported(f"this `{word[0]}`: {it.spelling}", at)
+                if it.option == "-Wunknown-attributes" and (
+                    word := _LAYOUT_WORDS.search(it.spelling)  # from a macro
+                ):
+                    raise unsupported(f"this `{word[0]}`: {it.spelling}", at)
+                if it.option == "-Wignored-attributes":
+                    report.warning("unused-part", it.spelling, at)
+        for it in self._unit.cursor.get_children():
+            # To C, `struct a {...} __packed;` without the macro declares a variable.
+            if is_a(it, CursorKind.VAR_DECL) and re.search(
+                "^_.*pack|PACK", it.spelling
+            ):
+                message = f"`{it.spelling}` looks like a macro, but is not defined"
+                help = f"add -D '{it.spelling}=__attribute__((packed))'"
+                report.error("bad-schema", message, self.at(it), help)
+
+    def _help(self, message: str) -> str:
+        if message.endswith("file not found"):
+            help = "name its folder with -I"
+            if self.options.target:
+                help += "; system headers must be those of the target's C library"
+            return help
+        if message.startswith("unknown type name"):
+            return "include the header that declares it, or define it with -D"
+        return ""
+
+    def root(self) -> tuple[str, Cursor]:
+        """The name and the declaration of the struct that the data holds."""
+        named = {
+            name: it
+            for name, it in _named_records(self._unit.cursor)
+            if it.is_definition()
+        }
+        wanted = " ".join((self.options.root or "").split())
+        for name in (wanted, f"struct {wanted}", f"union {wanted}"):
+            if name in named:
+                return wanted.rpartition(" ")[2], named[name]
+        own = {
+            name.rpartition(" ")[2]: it
+            for name, it in named.items()
+            if self.at(it).file == str(self.schema.path)
+        }
+        if wanted:
+            message = f"the header defines no struct or union `{wanted}`"
+            names = [name.rpartition(" ")[2] for name in named]
+            help = suggest(wanted, own) or suggest(wanted, names)
+            raise SchemaProblem("unknown-name", message, Location("--root"), help)
+        nested = {inner.hash for it in own.values() for inner in _held_records(it)}
+        outer = {
+            it.hash: (name, it) for name, it in own.items() if it.hash not in nested
+        }
+        if len(outer) == 1:
+            return next(iter(outer.values()))
+        message = "say with `--root` which struct the data holds"
+        help = ", ".join(f"`{name}`" for name, _ in list(outer.values())[:20])
+        help = f"the header has {help}" if help else "this file itself defines none"
+        raise SchemaProblem("unknown-name", message, self.schema.at(), help)
+
+
+def _named_records(parent: Cursor) -> Iterator[tuple[str, Cursor]]:
+    for it in parent.get_children():
+        if is_a(it, CursorKind.TYPEDEF_DECL):
+            type = it.underlying_typedef_type.get_canonical()
+            if is_a(type, TypeKind.RECORD):
+                yield it.spelling, type.get_declaration()
+        elif is_a(it, CursorKind.STRUCT_DECL, CursorKind.UNION_DECL):
+            if (name := tag(it)) and it.is_definition():
+                yield f"{'union' if is_union(it) else 'struct'} {name}", it
+            yield from _named_records(it)
+
+
+def _held_records(record: Cursor) -> Iterator[Cursor]:
+    for member in record.type.get_fields():
+        type = member.type.get_canonical()
+        while is_a(type, TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY):
+            type = type.get_array_element_type()
+        if is_a(type, TypeKind.RECORD):
+            yield (inner := type.get_declaration())
+            if tag(inner) is None:
+                yield from _held_records(inner)
+
+
+def is_union(declaration: Cursor) -> bool:
+    return is_a(declaration, CursorKind.UNION_DECL)
