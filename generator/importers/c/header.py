@@ -25,21 +25,19 @@ _FLAGS = (
 )
 _BYTE_ORDER = "enum { big = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };"
 # Other compilers obey these. Clang only warns, and would lay the struct out without them.
-_IGNORED = ("-Wunknown-attributes", "-Wunknown-pragmas", "-Wignored-pragmas")
-_LAYOUT_WORDS = re.compile(
-    r"scalar_storage_order|gcc_struct|\b_*(pack(ed)?|align|(big|little)_?endian)_*\b"
-    r"|pragma\s+(enum|bit_order|bitfields?)\b"
+_LAYOUT_ATTRIBUTE = re.compile("scalar_storage_order|gcc_struct")
+_LAYOUT_PRAGMA = re.compile(
+    r"pragma\W+(scalar_storage_order|(un)?pack|align|options|enum|bit_order|bitfield|reverse_bit)",
+    re.IGNORECASE,
 )
+_PACKING_MACRO = re.compile(r"_\w*(pack(ed)?|PACK(ED)?)_*|(\w+_)?PACK(ED)?(_[A-Z_]*)?")
+_TRAILING_COMMENT = re.compile(r";\s*(/\*.*?\*/|//.*)")
 _COMMENT_MARKS = re.compile(r"/\*+[!<]*|\*+/|^\s*(//+[!<]*|\*+(?!/))", re.MULTILINE)
 
 
 def is_a(it: Cursor | Type, *kinds: Any) -> bool:
     """`.kind` raises for the kinds that the bindings do not know."""
     return any(it._kind_id == kind.value for kind in kinds)
-
-
-def comment(cursor: Cursor) -> str | None:
-    return _COMMENT_MARKS.sub(" ", cursor.raw_comment or "").strip() or None
 
 
 def tag(declaration: Cursor) -> str | None:
@@ -97,7 +95,9 @@ class Header:
 
     def at(self, it: Any) -> Location:
         """The line of a cursor or a diagnostic."""
-        place = it.location
+        return self._line(it.location)
+
+    def _line(self, place: Any) -> Location:
         if place.file is None:
             return Location("--define") if place.line else self.schema.at()
         name = place.file.name
@@ -107,6 +107,14 @@ class Header:
                 self._files[name] = SchemaFile.read(Path(os.path.relpath(name)))
         return self._files[name].at(place.line)
 
+    def comment(self, cursor: Cursor) -> str | None:
+        text = cursor.raw_comment
+        # Clang looks for a trailing one only on the line of the name.
+        if not text and (end := cursor.extent.end).line > cursor.location.line:
+            found = _TRAILING_COMMENT.search(self._line(end).text)
+            text = found and found[1]
+        return _COMMENT_MARKS.sub(" ", text or "").strip() or None
+
     def check(self, report: Report) -> None:
         """An error anywhere counts, as clang goes on by guessing."""
         for it in self._unit.diagnostics:
@@ -114,22 +122,31 @@ class Header:
             with collecting(report):
                 if it.severity >= cindex.Diagnostic.Error:
                     raise malformed(it.spelling, at, self._help(it.spelling))
-                if it.option in _IGNORED and (word := _LAYOUT_WORDS.search(at.text)):
-                    raise unsupported(f"this `{word[0]}`: {it.spelling}", at)
-                if it.option == "-Wunknown-attributes" and (
-                    word := _LAYOUT_WORDS.search(it.spelling)  # from a macro
-                ):
-                    raise unsupported(f"this `{word[0]}`: {it.spelling}", at)
                 if it.option == "-Wignored-attributes":
                     report.warning("unused-part", it.spelling, at)
+                elif it.option == "-Wunknown-attributes":
+                    if found := _LAYOUT_ATTRIBUTE.search(it.spelling):
+                        raise unsupported(f"the attribute `{found[0]}`", at)
+                elif it.option in ("-Wunknown-pragmas", "-Wignored-pragmas") and (
+                    found := _LAYOUT_PRAGMA.search(f"{at.text} {it.spelling}")
+                ):
+                    construct = f"this `#pragma {found[1]}`, which clang ignores"
+                    raise unsupported(construct, at, it.spelling)
         for it in self._unit.cursor.get_children():
-            # To C, `struct a {...} __packed;` without the macro declares a variable.
-            if is_a(it, CursorKind.VAR_DECL) and re.search(
-                "^_.*pack|PACK", it.spelling
-            ):
-                message = f"`{it.spelling}` looks like a macro, but is not defined"
-                help = f"add -D '{it.spelling}=__attribute__((packed))'"
-                report.error("bad-schema", message, self.at(it), help)
+            if is_a(it, CursorKind.VAR_DECL):
+                with collecting(report):
+                    self.check_name(it)
+
+    def check_name(self, declared: Cursor) -> None:
+        """Without the macro, `struct {...} __packed;` is good C: it names a variable."""
+        name = declared.spelling
+        if _PACKING_MACRO.fullmatch(name) and any(
+            is_a(it, CursorKind.STRUCT_DECL, CursorKind.UNION_DECL)
+            for it in declared.get_children()
+        ):
+            message = f"`{name}` looks like a macro, but is not defined"
+            help = f"add -D '{name}=__attribute__((packed))'"
+            raise malformed(message, self.at(declared), help)
 
     def _help(self, message: str) -> str:
         if message.endswith("file not found"):

@@ -11,7 +11,7 @@ from ...diagnostics import Location, Report
 from ...names import Namespace
 from ..source import SchemaProblem, collecting, unsupported
 from ..writer import Node, node
-from .header import Header, comment, is_a, is_union, tag
+from .header import Header, is_a, is_union, tag
 from .scalars import scalar
 
 _MAX_DEPTH = 32  # the compiler refuses less, but cannot look before this has returned
@@ -110,7 +110,7 @@ class _Builder:
             fields = self._sequence(record, name, at, depth)
         if fields:
             self._add(name, at, fields).set(
-                size=record.type.get_size(), description=comment(record)
+                size=record.type.get_size(), description=self._header.comment(record)
             )
         known.append((record, name if fields else None))
         return known[-1][1]
@@ -158,6 +158,7 @@ class _Builder:
         for member in members:
             at, field = self._header.at(member.cursor), None
             with collecting(self._report):
+                self._header.check_name(member.cursor)
                 # Before other members, or beside them, `[0]` only marks a place.
                 if _is_open(member.type) and member is members[-1]:
                     construct = f"`{member.name}`, an array whose length C does not say"
@@ -173,7 +174,7 @@ class _Builder:
             if field:
                 field.at = at
                 name = names.take(member.name)
-                yield member, field.set(name=name, description=comment(member.cursor))
+                yield member, field.set(name=name, description=self._header.comment(member.cursor))
 
     def _value(self, type: Type, path: str, at: Location, depth: int) -> Node | None:
         """A field without its name. `path` names the structures that it may need."""
