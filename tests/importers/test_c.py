@@ -41,7 +41,9 @@ def test_random_structs_read_as_gcc_wrote_them(tmp_path, seed):
     expected = random.run(tmp_path, "-fshort-enums" if seed % 2 else "-fno-short-enums")
     options = "--root", "all", "--enums", "short" if seed % 2 else "int"
     module = recordsmith.load(imported(tmp_path / "random.h", *options))
-    for record, values in zip(module.read(tmp_path / "data.bin"), expected, strict=True):
+    for record, values in zip(
+        module.read(tmp_path / "data.bin"), expected, strict=True
+    ):
         assert list(differences(random, record, values)) == []
 
 

@@ -31,7 +31,7 @@ _LAYOUT_PRAGMA = re.compile(
     re.IGNORECASE,
 )
 _PACKING_MACRO = re.compile(r"_\w*(pack(ed)?|PACK(ED)?)_*|(\w+_)?PACK(ED)?(_[A-Z_]*)?")
-_TRAILING_COMMENT = re.compile(r";\s*(/\*.*?\*/|//.*)")
+_TRAILING_COMMENT = re.compile(r"\s*\w+\s*(?:\([^;]*\))?;\s*(/\*.*?\*/|//.*)")
 _COMMENT_MARKS = re.compile(r"/\*+[!<]*|\*+/|^\s*(//+[!<]*|\*+(?!/))", re.MULTILINE)
 
 
@@ -93,11 +93,9 @@ class Header:
             at = Location("--target")
             raise SchemaProblem("unknown-name", message, at, help) from None
 
-    def at(self, it: Any) -> Location:
+    def at(self, it: Any, below: int = 0) -> Location:
         """The line of a cursor or a diagnostic."""
-        return self._line(it.location)
-
-    def _line(self, place: Any) -> Location:
+        place = it.location
         if place.file is None:
             return Location("--define") if place.line else self.schema.at()
         name = place.file.name
@@ -105,13 +103,13 @@ class Header:
             self._files[name] = SchemaFile(Path(name), b"")
             with collecting(Report()):  # ours have no text to quote
                 self._files[name] = SchemaFile.read(Path(os.path.relpath(name)))
-        return self._files[name].at(place.line)
+        return self._files[name].at(place.line + below)
 
     def comment(self, cursor: Cursor) -> str | None:
         text = cursor.raw_comment
-        # Clang looks for a trailing one only on the line of the name.
-        if not text and (end := cursor.extent.end).line > cursor.location.line:
-            found = _TRAILING_COMMENT.search(self._line(end).text)
+        # Clang looks only on the line of the name, and an attribute may have the next.
+        if not text and not re.search("[;,{]", self.at(cursor).text):
+            found = _TRAILING_COMMENT.match(self.at(cursor, below=1).text)
             text = found and found[1]
         return _COMMENT_MARKS.sub(" ", text or "").strip() or None
 

@@ -174,7 +174,12 @@ class _Builder:
             if field:
                 field.at = at
                 name = names.take(member.name)
-                yield member, field.set(name=name, description=self._header.comment(member.cursor))
+                yield (
+                    member,
+                    field.set(
+                        name=name, description=self._header.comment(member.cursor)
+                    ),
+                )
 
     def _value(self, type: Type, path: str, at: Location, depth: int) -> Node | None:
         """A field without its name. `path` names the structures that it may need."""

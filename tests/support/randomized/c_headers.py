@@ -75,7 +75,7 @@ class RandomHeader:
         self.serial += 1
         name, roll = f"m{self.serial}", random.random()
         if roll < 0.35:
-            type, most = random.choice([*INTEGERS.items(), ("bool", 1), ("level", 32)])
+            type, most = random.choice([*INTEGERS.items(), ("bool", 1), ("level", 8)])
             text = f"{type} {name} : {random.randint(1, most)};"
             if random.random() < 0.3:
                 text += f" {type} : {random.choice([0, random.randint(1, most)])};"
