@@ -26,6 +26,7 @@ import recordsmith
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
+import c_header
 import conftest  # noqa: F401 - turns the bounds checks on
 import copybook
 import language
@@ -224,7 +225,15 @@ def copybooks(random, edits):
     copybook.check(content, options, random.randbytes(300))
 
 
+def c_headers(random, edits):
+    text, options = c_header.case(random)
+    content = edited(text.encode(), edits[:1] if random.random() < 0.2 else [])
+    LATEST[:] = content, options
+    c_header.check(content, options, random)
+
+
 TARGETS = {
+    "c_headers": c_headers,
     "copybooks": copybooks,
     "expressions": expressions,
     "documents": documents,

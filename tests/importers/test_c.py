@@ -110,19 +110,25 @@ def test_a_header_as_people_save_it(header):
     extern const int MAX_PACKET;
     static inline int unread(void) { return undeclared; }
     enum mode { OFF, ON, LAST = ON, WIDE = 9 };
+    typedef unsigned char u8; enum sort : u8 { HIGH = 201 };
     struct empty {};
     typedef struct tagged {
         key_t class; struct empty nothing; char mark[0];
         char code[2] __attribute__((packed, nonstring));
         enum mode mode:2; _Atomic short n; float _Complex z; _Float16 h; __int128 wide;
+        enum sort sort;
     } __packed rec;""".replace("\n", "\r\n")
     options = "-Ilib", "-DN=3", "-D", "__packed=__attribute__((packed))"
     document = imported(header(text), *options, "--target", "aarch64-linux-gnu")
     assert 'description="caf\ufffd &lt;&amp;&gt;"'.encode() in document
-    data = struct.pack("<3s2sBh2fe", b"ab", b"XY", 1, -7, 1, 2, 0.5) + b"\xff" * 16
+    data = (
+        struct.pack("<3s2sBh2fe", b"ab", b"XY", 1, -7, 1, 2, 0.5)
+        + b"\xff" * 16
+        + b"\xc9"
+    )
     assert read(document, data) == [
         {".class_.id": "ab", ".code": "XY", ".mode": "ON", ".n": -7}
-        | {".z[0]": 1, ".z[1]": 2, ".h": 0.5, ".wide": -1}
+        | {".z[0]": 1, ".z[1]": 2, ".h": 0.5, ".wide": -1, ".sort": "HIGH"}
     ]
 
 
@@ -177,6 +183,10 @@ REFUSALS = {
     "the target's C library": ("#include <time.h>", "--target", "arm-none-eabi"),
     "say `--enums short`": ("struct a { enum { A } x; };", "--target", "arm-none-eabi"),
     "nested too deeply": ("struct s0 { int x; };" + DEEP,),
+    "no target `x86_64-win64`": ("", "--target", "x86_64-win64"),
+    "gcc and clang": (
+        "typedef int __attribute__((aligned(8))) t; struct a { char c; t x:3; };",
+    ),
     "or its stack": ("int x = " + "!" * 300_000 + "1;",),
 }
 

@@ -38,9 +38,8 @@ def convert(schema: SchemaFile, options: ImportOptions, report: Report) -> Node:
         raise SchemaProblem("unreadable", f"libclang failed: {cause}", schema.at())
     if done.returncode:
         raise exhausted(schema)
-    root: Node | None
-    found: tuple[Diagnostic, ...]
-    root, found = pickle.loads(done.stdout)
+    answer: tuple[Node | None, tuple[Diagnostic, ...]] = pickle.loads(done.stdout)
+    root, found = answer
     if root is None:
         raise DefinitionError(found)
     for it in found:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from ctypes import c_char_p
 from functools import cache
 from pathlib import Path
@@ -23,7 +24,15 @@ _FLAGS = (
     *("-xc", "-std=gnu17", "-Wunknown-pragmas"),
     *("-fparse-all-comments", "-fretain-comments-from-system-headers"),
 )
-_BYTE_ORDER = "enum { big = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };"
+_PROBE = b"""enum {
+    is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__,
+#if __unix__ || _WIN32 || __APPLE__ || _AIX || __MVS__ || __rtems__ || __wasi__
+    has_system = 1
+#else
+    has_system = 0
+#endif
+};"""
+_BARE_TARGET = re.compile(r"[^-]*|.*-(none|unknown|elf|eabi|eabihf)")
 # Other compilers obey these. Clang only warns, and would lay the struct out without them.
 _LAYOUT_ATTRIBUTE = re.compile("scalar_storage_order|gcc_struct")
 _LAYOUT_PRAGMA = re.compile(
@@ -75,7 +84,7 @@ class Header:
         flags += [f"-D{macro or ' '}" for macro in options.define]
         if options.enums == "short":
             flags.append("-fshort-enums")
-        name = os.fsencode(schema.path.absolute())
+        name = os.fsencode(os.path.join(".", schema.path))  # not an option, like `-x.h`
         self._files = {name.decode(errors="replace"): schema}
         try:
             self._unit = _parse(name, flags, schema.content)
@@ -83,15 +92,16 @@ class Header:
             raise exhausted(schema) from None
 
     def _is_big_endian(self, flags: list[str]) -> bool:
-        try:
-            probe = _parse(b"order.h", flags, _BYTE_ORDER.encode())
-            *_, enum = probe.cursor.get_children()
-            return bool(next(enum.get_children()).enum_value)
-        except (cindex.TranslationUnitLoadError, ValueError):
-            message = f"clang knows no target `{self.options.target}`"
-            help = "such as `x86_64-linux-gnu`, `i686-windows-msvc` or `arm-none-eabi`"
-            at = Location("--target")
-            raise SchemaProblem("unknown-name", message, at, help) from None
+        target = self.options.target or ""
+        with suppress(cindex.TranslationUnitLoadError, ValueError):
+            *_, enum = _parse(b"probe.h", flags, _PROBE).cursor.get_children()
+            is_big_endian, has_system = (it.enum_value for it in enum.get_children())
+            # Clang takes a system that it does not know, such as `win64`, for none.
+            if has_system or _BARE_TARGET.fullmatch(target):
+                return bool(is_big_endian)
+        message = f"clang knows no target `{target}`"
+        help = "such as `x86_64-linux-gnu`, `i686-windows-msvc` or `arm-none-eabi`"
+        raise SchemaProblem("unknown-name", message, Location("--target"), help)
 
     def at(self, it: Any, below: int = 0) -> Location:
         """The line of a cursor or a diagnostic."""
@@ -102,7 +112,7 @@ class Header:
         if name not in self._files:
             self._files[name] = SchemaFile(Path(name), b"")
             with collecting(Report()):  # ours have no text to quote
-                self._files[name] = SchemaFile.read(Path(os.path.relpath(name)))
+                self._files[name] = SchemaFile.read(Path(name))
         return self._files[name].at(place.line + below)
 
     def comment(self, cursor: Cursor) -> str | None:
@@ -119,7 +129,8 @@ class Header:
             at = self.at(it)
             with collecting(report):
                 if it.severity >= cindex.Diagnostic.Error:
-                    raise malformed(it.spelling, at, self._help(it.spelling))
+                    message = it.spelling.partition(" with <angled> include")[0]
+                    raise malformed(message, at, self._help(message))
                 if it.option == "-Wignored-attributes":
                     report.warning("unused-part", it.spelling, at)
                 elif it.option == "-Wunknown-attributes":
@@ -147,7 +158,7 @@ class Header:
             raise malformed(message, self.at(declared), help)
 
     def _help(self, message: str) -> str:
-        if message.endswith("file not found"):
+        if "file not found" in message:
             help = "name its folder with -I"
             if self.options.target:
                 help += "; system headers must be those of the target's C library"

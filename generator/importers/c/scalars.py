@@ -47,20 +47,23 @@ def scalar(header: Header, type: Type, at: Location, bits: int | None = None) ->
 def _enum(header: Header, enum: Cursor, at: Location, bits: int | None) -> Node:
     stored = enum.enum_type.get_canonical()
     field = scalar(header, stored, at, bits)
+    size, is_signed = stored.get_size(), is_a(stored, *_SIGNED)
     members: dict[int, Cursor] = {}
     for it in enum.get_children():
         if is_a(it, CursorKind.ENUM_CONSTANT_DECL):
-            members.setdefault(it.enum_value, it)  # later names are aliases
+            # The bindings miss the sign of a type that is a typedef.
+            value = it.enum_value if is_signed else it.enum_value % (1 << 8 * size)
+            members.setdefault(value, it)  # later names are aliases
     if (
         _BARE_ARM.fullmatch(header.options.target or "")
         and header.options.enums is None
-        and stored.get_size() == 4
+        and size == 4
         and all(abs(value) < 1 << 16 for value in members)
     ):
         help = "say `--enums short` for gcc's default, or `--enums int` for clang's"
         raise unsupported("an enum whose size depends on the compiler", at, help)
-    width = bits or 8 * stored.get_size()
-    least = -(1 << width - 1) if is_a(stored, *_SIGNED) else 0
+    width = bits or 8 * size
+    least = -(1 << width - 1) if is_signed else 0
     field.children += [
         node("enum", header.at(it), value=value, name=it.spelling)
         for value, it in members.items()

@@ -55,12 +55,16 @@ def _given(it: Node) -> set[str]:
     return {name for name, value in it.attributes.items() if value is not None}
 
 
-def _members(record: Cursor, start: int = 0) -> Iterator[_Member]:
+def _members(header: Header, record: Cursor, start: int = 0) -> Iterator[_Member]:
     """Those with a value. The members of an anonymous struct are its parent's, as in C."""
     for it in record.type.get_fields():
         type, offset = it.type.get_canonical(), start + it.get_field_offsetof()
         name = it.spelling if " " not in it.spelling else ""
         if it.is_bitfield():
+            if it.type.get_align() > type.get_align():
+                construct = "a bit field of a type with `aligned`"
+                help = "gcc and clang put it in different places"
+                raise unsupported(construct, header.at(it), help)
             if name:
                 yield _Member(name, it, type, offset, it.get_bitfield_width())
         elif name:
@@ -70,7 +74,7 @@ def _members(record: Cursor, start: int = 0) -> Iterator[_Member]:
                 "union" if is_union(inner) else "struct", it, type, offset, None
             )
         else:
-            yield from _members(inner, offset)
+            yield from _members(header, inner, offset)
 
 
 def _filler(start: int, end: int, at: Location) -> Iterator[Node]:
@@ -154,7 +158,7 @@ class _Builder:
     def _fields(
         self, record: Cursor, owner: str, depth: int
     ) -> Iterator[tuple[_Member, Node]]:
-        members, names = list(_members(record)), Namespace()
+        members, names = list(_members(self._header, record)), Namespace()
         for member in members:
             at, field = self._header.at(member.cursor), None
             with collecting(self._report):
