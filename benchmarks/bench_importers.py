@@ -105,10 +105,21 @@ def _large_copybook() -> Iterator[Row]:
     yield Row("", times["ours"], "s", at_most=3)
 
 
+def _large_header() -> Iterator[Row]:
+    types = "int", "char", "double", "short", "void *"
+    members = (f"    {types[n % 5]} f{n}; /* Member {n} */\n" for n in range(5000))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "large.h")
+        path.write_text("struct large {\n" + "".join(members) + "};\n")
+        times = race({"ours": lambda: import_schema(path, ImportOptions())}, 3)
+    yield Row("", times["ours"], "s", at_most=3)
+
+
 def run() -> Iterator[Row]:
     return cases(
         {
             "Card transactions": _transactions,
             "`import` of 5,000 fields": _large_copybook,
+            "`import` of 5,000 members of a C struct": _large_header,
         }
     )
