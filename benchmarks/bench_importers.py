@@ -1,6 +1,7 @@
 """Definitions that `import` makes of copybooks, and the import itself."""
 
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
@@ -111,7 +112,8 @@ def _large_header() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "large.h")
         path.write_text("struct large {\n" + "".join(members) + "};\n")
-        times = race({"ours": lambda: import_schema(path, ImportOptions())}, 3)
+        clock = time.perf_counter  # clang has a process of its own
+        times = race({"ours": lambda: import_schema(path, ImportOptions())}, 3, clock)
     yield Row("", times["ours"], "s", at_most=3)
 
 
