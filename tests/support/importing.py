@@ -22,3 +22,15 @@ def refusal(schema, *options):
     result = _run(schema, options)
     assert (result.exit_code, result.stdout) == (1, "")
     return result.stderr
+
+
+def plain_rows(module, data):
+    """The records as dicts and lists, and the drops."""
+
+    def plain(value):
+        if hasattr(value, "_fields"):
+            return dict(zip(value._fields, map(plain, value)))
+        return list(map(plain, value)) if isinstance(value, list | tuple) else value
+
+    drops = []
+    return list(map(plain, module.read(data, on_drop=drops.append))), drops

@@ -20,6 +20,7 @@ from .traffic import Traffic, read_traffic
 PAYLOAD = "capture.payload"
 # What the carried definition and its mapping can read. Each costs time, so only those
 # that they name are kept.
+_AFTER_HEADER = "capture.after_header"
 FACTS = (
     "capture_time",
     "capture_source",
@@ -50,7 +51,8 @@ class Carrier:
         """The carried document, with the variables that it can read."""
         facts = (it for it in self.document.all("variable") if it.get("name") in FACTS)
         attributes = {**root.attributes, "carrier": self.traffic.text}
-        return replace(root, attributes=attributes, children=(*root.children, *facts))
+        children = (*_with_header_as_container(root), *facts)
+        return replace(root, attributes=attributes, children=children)
 
     def plan_around(
         self, inner: Plan, output: Output | None, report: Report
@@ -88,6 +90,29 @@ def read_carrier(
         _check_names(root, document, report)
         return Carrier(traffic, document)
     return None
+
+
+def _with_header_as_container(root: Element) -> Iterator[Element]:
+    """A payload is an input of its own, so a header `at="start"` starts each, and holds the rest."""
+    header = next((it for it in root.all("structure") if it.get("at") == "start"), None)
+    if not header or _has_base(header) or header.first("length"):
+        yield from root.children
+        return
+    body = {"size": "rest", "records": _AFTER_HEADER}
+    for it in root.children:
+        if it is header:
+            attributes = {k: v for k, v in it.attributes.items() if k != "at"}
+            children = (*it.children, Element("field", body, (), "", it.location))
+            yield replace(it, attributes=attributes, children=children)
+        elif it.tag == "structure" and not _has_base(it):
+            yield replace(it, attributes={**it.attributes, "base": _AFTER_HEADER})
+        else:
+            yield it
+    yield Element("structure", {"name": _AFTER_HEADER}, (), "", header.location)
+
+
+def _has_base(structure: Element) -> bool:
+    return "base" in structure.attributes or bool(structure.first("base"))
 
 
 def _words(element: Element) -> Iterator[str]:
