@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 import pyarrow as pa
@@ -20,6 +20,37 @@ _READERS: WeakKeyDictionary[Any, Reader[Batch]] = WeakKeyDictionary()
 def metrics(reader: pa.RecordBatchReader) -> Metrics:
     """The metrics of a reader that `read` returned. pyarrow's class has no room for them."""
     return _READERS[reader].metrics
+
+
+def chosen_schemas(
+    schemas: dict[str, pa.Schema], structure: str | None, columns: Sequence[str] | None
+) -> dict[str, pa.Schema]:
+    """The tables that a parser is asked for, each with those of `columns` that it has."""
+    if structure is not None:
+        if structure not in schemas:
+            raise ValueError(f"structure is one of {list(schemas)}")
+        schemas = {structure: schemas[structure]}
+    if columns is None:
+        return schemas
+    if isinstance(columns, str):
+        raise TypeError(f"columns is a list of names, such as [{columns!r}]")
+    known = dict.fromkeys(name for it in schemas.values() for name in it.names)
+    wanted: dict[str, None] = {}
+    for name in columns:
+        if name not in known:
+            raise ValueError(f"no column is named {name!r}: there are {list(known)}")
+        if name in wanted:
+            raise ValueError(f"the column {name!r} is chosen twice")
+        wanted[name] = None
+    return {
+        table: pa.schema(it.field(n) for n in wanted if it.get_field_index(n) >= 0)
+        for table, it in schemas.items()
+    }
+
+
+def schemas_of(pairs: Reader[Batch]) -> dict[str, pa.Schema]:
+    schemas: dict[str, pa.Schema] = cast(Any, pairs.parser).schemas
+    return schemas
 
 
 def full_chunks(pieces: Iterable[Chunk], size: int) -> Iterator[Chunk]:
@@ -50,7 +81,7 @@ def read_table(
         raise ValueError(f"pass structure= one of {list(schemas)}, or call tables()")
     pairs = Reader(parser, source, {**options, "structure": structure})
     wanted = (batch for name, batch in pairs if name == structure)
-    return batch_reader(pairs, schemas[structure], wanted)
+    return batch_reader(pairs, schemas_of(pairs)[structure], wanted)
 
 
 def batch_reader(
@@ -70,9 +101,8 @@ def batch_reader(
     return reader
 
 
-def read_tables(
-    pairs: Reader[Batch], schemas: dict[str, pa.Schema]
-) -> dict[str, pa.Table]:
+def read_tables(pairs: Reader[Batch]) -> dict[str, pa.Table]:
+    schemas = schemas_of(pairs)
     found: dict[str, list[pa.RecordBatch]] = {name: [] for name in schemas}
 
     def joined() -> dict[str, pa.Table]:

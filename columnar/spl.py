@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar
 
 import pyarrow as pa
@@ -10,7 +10,7 @@ import pyarrow as pa
 from ..runtime.drops import HEAD_BYTES, Drop
 from ..runtime.parser import Chunk
 from ..runtime.spl.files import BinFileParser
-from .batches import Batch, full_chunks
+from .batches import Batch, chosen_schemas, full_chunks
 from .from_rows import array_from_values, batch_from_rows
 
 _ARROW_REFUSALS = (OverflowError, pa.ArrowInvalid)
@@ -21,11 +21,17 @@ class BinBatchParser(BinFileParser[Batch]):
     CHUNK_SIZE = 1 << 20
 
     def __init__(
-        self, *, structure: str | None = None, threads: int = 1, **options: Any
+        self,
+        *,
+        structure: str | None = None,
+        columns: Sequence[str] | None = None,
+        threads: int = 1,
+        **options: Any,
     ) -> None:
         """`threads` changes nothing: a record's start is known only from the one before."""
-        if structure is not None and structure not in self.STRUCTURES:
-            raise ValueError(f"structure is one of {list(self.STRUCTURES)}")
+        name = self.STRUCTURES[0]
+        self.schemas = chosen_schemas({name: self.SCHEMA}, structure, columns)
+        self._names = self.schemas[name].names
         super().__init__(**options)
 
     def stream(self, chunks: Iterable[Chunk], **inputs: Any) -> Iterator[list[Batch]]:
@@ -45,7 +51,7 @@ class BinBatchParser(BinFileParser[Batch]):
             kept = [r for r, at in zip(records, starts) if self._admit(r, data, at)]
             batch = batch_from_rows(kept, self.SCHEMA, self._escaped, self._notes)
         if batch.num_rows:
-            out.append((self.STRUCTURES[0], batch))
+            out.append((self.STRUCTURES[0], batch.select(self._names)))
 
     def _admit(self, record: Any, data: bytes, at: int) -> bool:
         """Whether Arrow can hold a record. If not, it is dropped."""

@@ -10,6 +10,8 @@ import pyarrow as pa
 from ..from_rows import array_from_values, count_escaped
 from ..kernels import Vector, allocate, kernel
 
+Chosen = frozenset[int]  # the places of columns in their table
+
 
 class Places(NamedTuple):
     """Where a column's values lie: `offset` bytes after each of `at`."""

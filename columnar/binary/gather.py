@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ from ..kernels import (
     store_word,
     swap_word,
 )
-from .found import Found
+from .found import Chosen, Found
 from .text import copy_bytes, copy_to_nul, decoded_array, high_bits
 
 _BLOCK = 256
@@ -58,11 +59,37 @@ class TextAt(NamedTuple):
 
 
 class Gatherer:
-    """A column with a `place` above 0 lies where that table of `Found.place` puts it."""
+    """Each part comes with the table's columns that need it.
+
+    One with a `place` above 0 lies where that table of `Found.place` puts it.
+    """
 
     def __init__(
-        self, columns: list[BitsAt | TextAt], places: tuple[Vector, ...] = ()
+        self,
+        parts: list[tuple[set[int], BitsAt | TextAt]],
+        places: tuple[Vector, ...] = (),
     ) -> None:
+        self._parts, self._places = parts, places
+        self._pass_for = lru_cache(32)(self._plan)
+
+    def _plan(self, chosen: Chosen) -> tuple[list[int], _Pass]:
+        needed = {i: it for i, (users, it) in enumerate(self._parts) if users & chosen}
+        used = sorted({0, *(it.place for it in needed.values())})
+        parts = [it._replace(place=used.index(it.place)) for it in needed.values()]
+        return list(needed), _Pass(parts, [self._places[it - 1] for it in used[1:]])
+
+    def gather(self, found: Found, starts: Vector, chosen: Chosen) -> list[pa.Array]:
+        """None stands for each part that the chosen columns do not need."""
+        indexes, one_pass = self._pass_for(chosen)
+        arrays = [None] * len(self._parts)
+        if indexes:
+            for index, array in zip(indexes, one_pass.gather(found, starts)):
+                arrays[index] = array
+        return arrays
+
+
+class _Pass:
+    def __init__(self, columns: list[BitsAt | TextAt], places: list[Vector]) -> None:
         self._places = np.array(places or np.zeros((0, 0)), np.int32)
         self._places[self._places < 0] = 1 << 30  # which the kernel lowers to the hole
         self._columns = []

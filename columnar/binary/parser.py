@@ -6,7 +6,7 @@ Damage is dealt with by the row module's own code, so both give the same drops.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from io import BufferedReader
 from typing import Any, ClassVar, NamedTuple, cast
@@ -18,10 +18,10 @@ from ...runtime.binary.parser import StructureParser
 from ...runtime.binary.rules import FULL, Stop
 from ...runtime.compression import COMPRESSIONS, read_pieces
 from ...runtime.parser import Chunk
-from ..batches import Batch, full_chunks
+from ..batches import Batch, chosen_schemas, full_chunks
 from ..from_rows import count_escaped
 from ..kernels import Vector, allocate
-from .found import Found, number_array
+from .found import Chosen, Found, number_array
 from .state import KernelState, StateShape
 
 _LARGEST_PIECE = 32 << 20
@@ -30,8 +30,31 @@ _Built = tuple[list[Batch], dict[str, int]]
 
 class TableBuilder(NamedTuple):
     schema: pa.Schema
-    columns: Callable[[Found], list[pa.Array]]
+    columns: Callable[[Found, Chosen], list[pa.Array]]  # any value for one not chosen
     kind: int = -1  # or all
+
+
+class _Projection:
+    """Builds some columns of a table."""
+
+    def __init__(self, table: TableBuilder, schema: pa.Schema, order: bool) -> None:
+        self._table, self._order = table, order
+        self._indexes = list(map(table.schema.get_field_index, schema.names))
+        self._chosen = frozenset(self._indexes)
+        number = pa.field("_number", pa.int64())
+        self._schema = schema.append(number) if order else schema
+
+    def batch(self, found: Found) -> pa.RecordBatch | None:
+        part = found if self._table.kind < 0 else found.only(self._table.kind)
+        if not len(part):
+            return None
+        columns = self._table.columns(part, self._chosen) if self._chosen else []
+        arrays = [columns[index] for index in self._indexes]
+        if self._order:
+            arrays.append(number_array(part.numbers(), pa.int64()))
+        if not arrays:
+            return pa.RecordBatch.from_arrays([pa.nulls(len(part))], [""]).select([])
+        return pa.RecordBatch.from_arrays(arrays, schema=self._schema)
 
 
 class ArrowParser(StructureParser[Batch]):
@@ -49,16 +72,19 @@ class ArrowParser(StructureParser[Batch]):
         self,
         *,
         structure: str | None = None,
+        columns: Sequence[str] | None = None,
         threads: int = 1,
         order: bool = False,
         **options: Any,
     ) -> None:
         super().__init__(**options)
-        self._wanted_tables = (
-            self._TABLES if structure is None else {structure: self._TABLES[structure]}
-        )
+        whole = {name: it.schema for name, it in self._TABLES.items()}
+        self.schemas = chosen_schemas(whole, structure, columns)
+        self._projections = {
+            name: _Projection(self._TABLES[name], schema, order)
+            for name, schema in self.schemas.items()
+        }
         self._threads = threads
-        self._order = order
         self._defer: Callable[[Found], None] | None = None
 
     def feed(self, chunk: Chunk, **inputs: Any) -> list[Batch]:
@@ -207,23 +233,8 @@ class ArrowParser(StructureParser[Batch]):
         return self._found
 
     def _build(self, found: Found) -> _Built:
-        batches = []
-        for name, (schema, columns, kind) in self._wanted_tables.items():
-            part = found if kind < 0 else found.only(kind)
-            if not len(part):
-                continue
-            arrays = columns(part)
-            if self._order:
-                arrays.append(number_array(part.numbers(), pa.int64()))
-                schema = schema.append(pa.field("_number", pa.int64()))
-            if arrays:
-                batch = pa.RecordBatch.from_arrays(arrays, schema=schema)
-            else:
-                batch = pa.RecordBatch.from_arrays([pa.nulls(len(part))], [""]).select(
-                    []
-                )
-            batches.append((name, batch))
-        return batches, found.escaped
+        built = ((name, it.batch(found)) for name, it in self._projections.items())
+        return [pair for pair in built if pair[1] is not None], found.escaped
 
     def _collect(self, built: _Built) -> list[Batch]:
         batches, escaped = built

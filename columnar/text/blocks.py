@@ -6,7 +6,7 @@ records go in at their places, so both give the same values, drops and counts.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ...runtime.parser import Chunk
 from ...runtime.text.framing import MANY_LINES, LineBlock
 from ...runtime.text.lines import STRAY_CHARACTERS, LineParser, decode_lines, lines_with
-from ..batches import Batch, full_chunks
+from ..batches import Batch, chosen_schemas, full_chunks
 from ..from_rows import batch_from_rows
 
 Flags = NDArray[np.bool_]
@@ -112,16 +112,22 @@ class ArrowLines(LineParser[Batch]):
         structure: str | None = None,
         threads: int = 1,
         order: bool = False,
+        columns: Sequence[str] | None = None,
         **options: Any,
     ) -> None:
         super().__init__(**options)
-        self._structure = structure
+        self._structure, self._chosen_names = structure, columns
+        self.schemas = self._chosen_schemas()
         self._threads = threads
         self._order = order
         self._is_barren = (
             False  # whether the latest block had many lines, and no record
         )
         self._first_number = 0  # of the block's records in the input
+
+    def _chosen_schemas(self) -> dict[str, pa.Schema]:
+        whole = dict(self.TABLES.values())
+        return chosen_schemas(whole, self._structure, self._chosen_names)
 
     def stream(self, chunks: Iterable[Chunk], **inputs: Any) -> Iterator[list[Batch]]:
         return super().stream(full_chunks(chunks, self.CHUNK_SIZE), **inputs)
@@ -137,6 +143,8 @@ class ArrowLines(LineParser[Batch]):
         self, name: str, batch: pa.RecordBatch, out: list[Any], places: Any = None
     ) -> None:
         """`places` are those of the rows among the block's records, if they have gaps."""
+        if self._chosen_names is not None:  # all were read: a bad value drops its line
+            batch = batch.select(self.schemas[name].names)
         if self._order:
             numbers = np.arange(batch.num_rows) if places is None else np.array(places)
             numbers = (numbers + self._first_number).astype(np.uint64)

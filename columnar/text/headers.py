@@ -13,7 +13,7 @@ import pyarrow as pa
 from ...runtime.checkpoints import restored_like
 from ...runtime.drops import DataError
 from ...runtime.reader import Reader
-from ..batches import Batch, batch_reader
+from ..batches import Batch, batch_reader, chosen_schemas, schemas_of
 from ..from_rows import array_from_values
 from .delimited import DelimitedLines
 
@@ -48,9 +48,17 @@ class HeaderLines(DelimitedLines):
 
     def __init__(self, extra: bool = True, **options: Any) -> None:
         self._has_extra = extra
+        self._has_checked_names = False
         self._first: Sequence[Sequence[Any]] = ()
         self._schemas: dict[type, pa.Schema] = {}
         super().__init__(**options)
+
+    def _chosen_schemas(self) -> dict[str, pa.Schema]:
+        """What is known before a header: no type, and not whether the names are right."""
+        names = self._chosen_names
+        untyped = [(name, pa.null()) for name in dict.fromkeys(names or ())]
+        schema = pa.schema([("extra", EXTRA_TYPE)] if names is None else untyped)
+        return chosen_schemas({"Record": schema}, self._structure, names)
 
     def _bind(self) -> Any:
         layout = super()._bind()  # type: ignore[misc]
@@ -80,9 +88,13 @@ class HeaderLines(DelimitedLines):
     def _emit(
         self, name: str, batch: pa.RecordBatch, out: list[Any], places: Any = None
     ) -> None:
-        super()._emit(
-            name, self._conformed(batch) if self._has_extra else batch, out, places
-        )
+        batch = self._conformed(batch) if self._has_extra else batch
+        if (names := self._chosen_names) is not None:
+            if self._has_checked_names:  # a later header may lack some
+                names = [it for it in names if it in batch.schema.names]
+            self.schemas = chosen_schemas({name: batch.schema}, None, names)
+            self._has_checked_names = True
+        super()._emit(name, batch, out, places)
 
     def _conformed(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         fixed, count = _zeek_schema(self._first), batch.num_rows
@@ -108,9 +120,7 @@ class HeaderLines(DelimitedLines):
         return pa.RecordBatch.from_arrays([*columns, extra], schema=schema)
 
 
-def read_after_header(
-    pairs: Reader[Batch], fallback: pa.Schema
-) -> pa.RecordBatchReader:
+def read_after_header(pairs: Reader[Batch]) -> pa.RecordBatchReader:
     """Read up to the first batch, which has the schema."""
     failure = None
     try:
@@ -125,4 +135,5 @@ def read_after_header(
         if failure:
             raise failure
 
-    return batch_reader(pairs, first[0].schema if first else fallback, batches())
+    schema = first[0].schema if first else schemas_of(pairs)["Record"]
+    return batch_reader(pairs, schema, batches())

@@ -10,6 +10,7 @@ import recordsmith
 from support.agreement import (
     SCALE,
     arrow_values,
+    assert_columns_can_be_chosen,
     comparable,
     expected_result,
     parsed_result,
@@ -59,3 +60,12 @@ def test_long_input_on_two_threads_gives_the_rows_in_order(seed):
         row = rows[number - 1]
         assert name == companion.rows.TABLES[type(row)][0]
         assert comparable(values, as_arrow=True) == comparable(row, as_arrow=True)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_each_column_alone_is_as_it_is_among_all(seed):
+    document, mapping = random_documents(seed, rich=True)
+    definition = Definition(document)
+    companion = recordsmith.load_arrow(document, mapping=mapping)
+    data = b"".join(random_windows(definition, stream)[0] for stream in range(8))
+    assert_columns_can_be_chosen(companion, data)

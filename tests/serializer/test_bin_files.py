@@ -157,6 +157,8 @@ def test_what_arrow_cannot_hold_is_dropped_alone(document):
     reader = arrow.read(data, on_drop=drops.append)
     moment = datetime(1970, 1, 1, 0, 1, tzinfo=timezone.utc)
     assert reader.read_all()["t"].to_pylist() == [moment] * 2
+    narrow = arrow.read(data, columns=["m"], on_drop=lambda drop: None).read_all()
+    assert narrow.to_pydict() == {"m": [[], []]}
     assert [(*drop[:3], drop.field) for drop in drops] == [
         (17, 17, "out-of-range", "t"),
         (34, 19, "out-of-range", "m"),

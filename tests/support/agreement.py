@@ -139,3 +139,25 @@ def assert_balanced(metrics, received):
     assert (
         processed + metrics.n_bytes_dropped_total + metrics.n_bytes_buffered == received
     )
+
+
+def assert_columns_can_be_chosen(companion, data):
+    def read(**options):
+        drops = []
+        tables = companion.tables(data, on_drop=drops.append, **options)
+        return drops, {
+            name: (len(table), [(it, values(table[it])) for it in table.column_names])
+            for name, table in tables.items()
+        }
+
+    def values(column):
+        return comparable([it for part in column.chunks for it in arrow_values(part)])
+
+    drops, whole = read()
+    names = list({name: 0 for _, columns in whole.values() for name, _ in columns})
+    for chosen in [], names[::-2], *([name] for name in names):
+        expected = {
+            table: (rows, [pair for it in chosen for pair in columns if pair[0] == it])
+            for table, (rows, columns) in whole.items()
+        }
+        assert read(columns=chosen) == (drops, expected), chosen

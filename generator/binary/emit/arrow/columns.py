@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from .... import types
-from ....code import Code, constant
+from ....code import Block, Code, constant
 from ....names import Namespace
 from ....records import Table
 from ....render import arrow_type, literal
@@ -84,6 +85,7 @@ class _Places:
 class _Gatherer:
     name: str  # of the local that holds its columns
     columns: list[str] = field(default_factory=list)
+    users: list[set[int]] = field(default_factory=list)  # of each of the columns
     shifts: list[str] = field(default_factory=list)
     text_size: int = 0
 
@@ -96,9 +98,10 @@ class ColumnEmitter:
         self.levels: dict[tuple[Record, Loop | None], Level] = {}
 
     def function(self, table: Table) -> Code:
-        """The body of a function of `found`."""
+        """The body of a function of `found`, which builds only the `chosen` columns."""
         self._names = Namespace()
         self._shared: dict[str, str] = {}
+        self._users: dict[str, set[int]] = {}  # the columns that need each local
         self._gatherers: dict[str, _Gatherer] = {}
         records = [it for it in self._plan.records if it.table is table]
         # Room for text is set aside for every row, so short records must not get much.
@@ -107,7 +110,7 @@ class ColumnEmitter:
         )
         columns = []
         for index, member in enumerate(table.type.members):
-            self._field = literal(member.name)
+            self._field, self._index = literal(member.name), index
             sources = {it: source for it in records if (source := it.sources[index])}
             columns.append(
                 self._column(
@@ -117,24 +120,41 @@ class ColumnEmitter:
                     member.type,
                 )
             )
+        return self._body(columns)
+
+    def _body(self, columns: list[str]) -> Code:
         values = {name: text for text, name in self._shared.items()}
+        cheap: list[str] = []  # columns that cost nothing if they are not chosen
         for at, it in self._gatherers.items():
             places = f", ({', '.join(it.shifts)},)" if it.shifts else ""
-            gatherer = f"{_GATHER.Gatherer}([{', '.join(it.columns)}]{places})"
-            values[it.name] = f"{constant('GATHERER', gatherer)}.gather(found, {at})"
-            if (
-                columns == [f"{it.name}[{index}]" for index in range(len(it.columns))]
-                and len(values) == 1
-            ):
-                return [f"return {values[it.name]}"]
-        return [
-            *(f"{name} = {text}" for name, text in values.items()),
-            f"return [{', '.join(columns)}]",
-        ]
+            parts = map("({}, {})".format, map(_set_text, it.users), it.columns)
+            gatherer = f"{_GATHER.Gatherer}([{', '.join(parts)}]{places})"
+            call = f"{constant('GATHERER', gatherer)}.gather(found, {at}, chosen)"
+            values[it.name] = call
+            if at == "found.starts":
+                self._users[it.name] = set(range(len(columns)))
+                cheap = [f"{it.name}[{index}]" for index in range(len(it.columns))]
+                if columns == cheap and len(values) == 1:
+                    return [f"return {call}"]
+        code: Code = []
+        for users, names in groupby(values, self._users.__getitem__):
+            lines = [f"{name} = {values[name]}" for name in names]
+            is_needed = len(users) == len(columns)
+            code += (
+                lines
+                if is_needed
+                else [Block(f"if chosen & {_set_text(users)}", *lines)]
+            )
+        results = (
+            it if it in cheap else f"{it} if {index} in chosen else None"
+            for index, it in enumerate(columns)
+        )
+        return [*code, f"return [{', '.join(results)}]"]
 
     def _let(self, hint: str, text: str) -> str:
         if text not in self._shared:
             self._shared[text] = self._names.take(hint)
+        self._users.setdefault(self._shared[text], set()).add(self._index)
         return self._shared[text]
 
     def _column(
@@ -389,17 +409,17 @@ class ColumnEmitter:
         return storage.array(self._places(places))
 
     def _gathered(self, places: _Places, unclosed_call: str, text_size: int) -> str:
-        if places.at not in self._gatherers:
-            self._gatherers[places.at] = _Gatherer(
-                self._let("plain", f"gathered at {places.at}")
-            )
-        gatherer = self._gatherers[places.at]
+        name = self._let("plain", f"gathered at {places.at}")
+        gatherer = self._gatherers.setdefault(places.at, _Gatherer(name))
         if places.shifts:
             if places.shifts not in gatherer.shifts:
                 gatherer.shifts.append(places.shifts)
             unclosed_call += f", place={1 + gatherer.shifts.index(places.shifts)}"
         if not text_size and f"{unclosed_call})" in gatherer.columns:  # an operand
-            return f"{gatherer.name}[{gatherer.columns.index(f'{unclosed_call})')}]"
+            index = gatherer.columns.index(f"{unclosed_call})")
+            gatherer.users[index].add(self._index)
+            return f"{name}[{index}]"
+        gatherer.users.append({self._index})
         gatherer.columns.append(f"{unclosed_call})")
         gatherer.text_size += text_size
         return f"{gatherer.name}[{len(gatherer.columns) - 1}]"
@@ -462,6 +482,10 @@ class ColumnEmitter:
         return (
             f"{_NESTING.null_unless}({self._mark(rows, f'has{node.number}')}, {array})"
         )
+
+
+def _set_text(numbers: set[int]) -> str:
+    return f"{{{', '.join(map(str, sorted(numbers)))}}}"
 
 
 def _column_of(codec: Codec, values: str) -> str:
