@@ -95,21 +95,31 @@ def is_filled(data: Vector, at: int, size: int, byte: int) -> bool:
     return at == end
 
 
-def unless_filled(places: Places, byte: int) -> Vector:
-    """The places' `at`, but absent where they hold nothing but that byte."""
-    at = allocate(len(places.at), np.int32)
-    _blank_filled(
-        places.data, places.at, places.offset, int(places.size), byte, places.hole, at
-    )
+def unless_filled(places: Places, fills: bytes) -> Vector:
+    """The places' `at`, but absent where they hold nothing but one of those bytes."""
+    at, size = allocate(len(places.at), np.int32), int(places.size)
+    table = np.zeros(256, np.uint8)
+    table[list(fills)] = 1
+    _blank_filled(places.data, places.at, places.offset, size, table, places.hole, at)
     return at
 
 
 @kernel
 def _blank_filled(
-    data: Vector, at: Vector, offset: int, size: int, byte: int, hole: int, out: Vector
+    data: Vector,
+    at: Vector,
+    offset: int,
+    size: int,
+    fills: Vector,
+    hole: int,
+    out: Vector,
 ) -> None:
     for i in range(len(at)):
-        out[i] = hole if is_filled(data, at[i] + offset, size, byte) else at[i]
+        start = at[i] + offset
+        first = load_byte(data, start)
+        out[i] = at[i]
+        if load_byte(fills, first) and is_filled(data, start, size, first):
+            out[i] = hole
 
 
 def unless_null(at: Vector, null: Vector, hole: int) -> Vector:

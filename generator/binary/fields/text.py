@@ -204,6 +204,8 @@ class Text(Comparable):
 
     def stored(self, items: Sequence[str]) -> str:
         text = f'{items[0]}.partition(b"\\0")[0]' if self.size else items[0]
+        if self.size and self.trim and items[0].isidentifier():  # rarely has a NUL
+            text = f"({text} if 0 in {items[0]} else {items[0]})"
         return _trimmed(text, self.trim, self.trim_start)
 
     def decoded(self, stored: str) -> str:

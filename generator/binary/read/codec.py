@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 
 from ...diagnostics import suggest
 from ...document import Element
@@ -40,16 +41,19 @@ def is_big(text: str) -> bool:
     return match[1] == "big"
 
 
+@cache
+def _has_single_bytes(name: str) -> bool:
+    each = [bytes([byte]).decode(name, "surrogateescape") for byte in range(256)]
+    pairs = (bytes([byte, 0xA1]).decode(name, "surrogateescape") for byte in range(256))
+    return each[0] == "\0" and list(pairs) == [one + each[0xA1] for one in each]
+
+
 def read_encoding(text: str) -> str:
     try:
         name = codecs.lookup(text.strip()).name
         if name in ("utf-8", "utf-16", "utf-16-le", "utf-16-be"):
             return name
-        each = [bytes([byte]).decode(name, "surrogateescape") for byte in range(256)]
-        pairs = (
-            bytes([byte, 0xA1]).decode(name, "surrogateescape") for byte in range(256)
-        )
-        if each[0] == "\0" and list(pairs) == [one + each[0xA1] for one in each]:
+        if _has_single_bytes(name):
             return name
     except (LookupError, ValueError):
         pass

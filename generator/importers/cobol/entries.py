@@ -151,7 +151,7 @@ def _clause(cursor: Cursor, item: Item) -> str:
         return "RENAMES"
     if cursor.take("VALUE", "VALUES"):
         cursor.take("IS", "ARE")
-        item.values = list(_values(cursor))
+        item.values = list(_values(cursor, item.level == 88))
         return "VALUE"
     if cursor.take("SYNC", "SYNCHRONIZED", "SYNCHRONISED"):
         item.is_synchronized = True
@@ -235,11 +235,12 @@ def _occurs(cursor: Cursor) -> Occurs:
     return Occurs(most, most)
 
 
-def _values(cursor: Cursor) -> Iterator[tuple[str, str]]:
+def _values(cursor: Cursor, is_list: bool) -> Iterator[tuple[str, str]]:
     while True:
         first = _literal(cursor)
         yield first, _literal(cursor) if cursor.take("THRU", "THROUGH") else first
-        if cursor.peek() != "ALL" and not _LITERAL.fullmatch(cursor.peek()):
+        goes_on = cursor.peek() == "ALL" or _LITERAL.fullmatch(cursor.peek())
+        if not (is_list and goes_on):
             break
     if cursor.peek() in ("WHEN", "FALSE"):
         while cursor.take("WHEN", "SET", "TO", "FALSE", "IS"):

@@ -65,7 +65,7 @@ def read_words(file: SchemaFile) -> Iterator[Word]:
 
 def _lines(file: SchemaFile) -> list[_Line]:
     """Those with code. A continued line is one."""
-    if b"\0" in file.content or file.content.count(b"\x40\x40") > len(file.lines) * 10:
+    if b"\0" in file.content or (b"@@" in file.content and b" " not in file.content):
         help = "convert it, as with `iconv -f UTF-16` or `iconv -f IBM037 | fold -w 80`"
         raise malformed("the copybook is not in UTF-8 or ASCII", file.at(), help)
     lines: list[_Line] = []

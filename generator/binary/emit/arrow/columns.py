@@ -426,10 +426,10 @@ class ColumnEmitter:
 
     def _scalar(self, codec: Codec, places: _Places) -> str:
         storage, valid = codec.storage, []
-        for fill in codec.null_fills:
+        if fills := bytes(codec.null_fills):
             self.has_holes = True
             at = self._let(
-                "at", f"{_NESTING.unless_filled}({self._places(places)}, {fill})"
+                "at", f"{_NESTING.unless_filled}({self._places(places)}, {fills!r})"
             )
             places = replace(places, at=at, shifts="")
             valid = [f"({at} != found.hole)"]
