@@ -12,6 +12,7 @@ from ....records import Table
 from ....render import arrow_type, literal
 from ...expressions import Constant
 from ...fields.codec import Codec, is_nan
+from ...fields.digits import Digits
 from ...fields.floats import IbmFloat
 from ...fields.orders import Switched
 from ...fields.storage import Storage, Value
@@ -427,12 +428,14 @@ class ColumnEmitter:
     def _scalar(self, codec: Codec, places: _Places) -> str:
         storage, valid = codec.storage, []
         if fills := bytes(codec.null_fills):
-            self.has_holes = True
             at = self._let(
                 "at", f"{_NESTING.unless_filled}({self._places(places)}, {fills!r})"
             )
-            places = replace(places, at=at, shifts="")
             valid = [f"({at} != found.hole)"]
+            # Any bytes do for digits, and without holes the input needs no copy.
+            if not (isinstance(storage, Digits) and codec.valid_counts is None):
+                self.has_holes = True
+                places = replace(places, at=at, shifts="")
         array = self._stored(storage, places)
         if codec.nulls:
             array = self._let("stored", array)
