@@ -113,13 +113,12 @@ def sbe(to_arrow: bool) -> Iterator[Row]:
             (round(Decimal(price), 2), side, stems)
             for price, side, stems in levels or [fields[-3:]]
         ]
-    if to_arrow:
-        module = checked_arrow(definition, header + messages)
+    read = checked_arrow(definition, header + messages).tables if to_arrow else module.read
     copies = 200 if to_arrow else 10
     data = header + copies * messages
     times = per_record(
         {
-            "ours": (lambda: drain(module.read(data)), copies * 4000),
+            "ours": (lambda: drain(read(data)), copies * 4000),
             "theirs": (lambda: drain(theirs()), 4000),
         },
         rounds=3,

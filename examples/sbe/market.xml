@@ -18,22 +18,22 @@
     </composite>
     <type name="Product" primitiveType="char" length="6"/>
     <enum name="Side" encodingType="uint8">
-      <validValue name="Buy">1</validValue>
-      <validValue name="Sell">2</validValue>
+      <validValue name="Buy" description="Buy">1</validValue>
+      <validValue name="Sell" description="Sell">2</validValue>
     </enum>
   </types>
   <sbe:message name="Trade" id="1" blockLength="13">
-    <field name="product" id="1" type="Product"/>
-    <field name="price" id="2" type="Price" description="Euros a stem"/>
-    <field name="side" id="3" type="Side"/>
-    <field name="stems" id="4" type="uint16" sinceVersion="1"/>
+    <field name="product" id="1" type="Product" offset="0"/>
+    <field name="price" id="2" type="Price" offset="6" description="Euros a stem"/>
+    <field name="side" id="3" type="Side" offset="10"/>
+    <field name="stems" id="4" type="uint16" offset="11" sinceVersion="1"/>
   </sbe:message>
   <sbe:message name="Book" id="2" blockLength="6">
-    <field name="product" id="1" type="Product"/>
+    <field name="product" id="1" type="Product" offset="0"/>
     <group name="levels" id="5" blockLength="7" dimensionType="groupSizeEncoding">
-      <field name="price" id="2" type="Price"/>
-      <field name="side" id="3" type="Side"/>
-      <field name="stems" id="4" type="uint16"/>
+      <field name="price" id="2" type="Price" offset="0"/>
+      <field name="side" id="3" type="Side" offset="4"/>
+      <field name="stems" id="4" type="uint16" offset="5"/>
     </group>
   </sbe:message>
 </sbe:messageSchema>

@@ -61,28 +61,30 @@ def labels(*pairs):
     return f"<EnumerationList>{''.join(given)}</EnumerationList>"
 
 
+def space_system(types, containers=None):
+    """Each type has a parameter of its name. Types are on line 2, containers on line 4."""
+    names = [it.split('"')[1] for it in types]
+    header = ("APID", "COUNT", "LEN")
+    parameters = (
+        f'<Parameter name="{it}" parameterTypeRef="{it}"/>' for it in (*header, *names)
+    )
+    containers = containers or container("P", "".join(map(entry, names)))
+    return (
+        '<SpaceSystem name="S"><TelemetryMetaData><ParameterTypeSet>'
+        + "".join(typed(it, bits=16) for it in header)
+        + f"\n{''.join(types)}\n</ParameterTypeSet>"
+        + f"<ParameterSet>{''.join(parameters)}</ParameterSet><ContainerSet>"
+        + '<SequenceContainer name="Root" abstract="true"><EntryList>'
+        + f"{''.join(map(entry, header))}</EntryList></SequenceContainer>"
+        + f"\n{containers}\n</ContainerSet></TelemetryMetaData></SpaceSystem>"
+    )
+
+
 @pytest.fixture
 def document(tmp_path):
-    """Each type has a parameter of its name. Types are on line 2, containers on line 4."""
-
-    def write(types, containers=None):
-        names = [it.split('"')[1] for it in types]
-        header = ("APID", "COUNT", "LEN")
-        parameters = (
-            f'<Parameter name="{it}" parameterTypeRef="{it}"/>'
-            for it in (*header, *names)
-        )
-        containers = containers or container("P", "".join(map(entry, names)))
+    def write(*parts):
         path = tmp_path / "mission.xml"
-        path.write_text(
-            '<SpaceSystem name="S"><TelemetryMetaData><ParameterTypeSet>'
-            + "".join(typed(it, bits=16) for it in header)
-            + f"\n{''.join(types)}\n</ParameterTypeSet>"
-            + f"<ParameterSet>{''.join(parameters)}</ParameterSet><ContainerSet>"
-            + '<SequenceContainer name="Root" abstract="true"><EntryList>'
-            + f"{''.join(map(entry, header))}</EntryList></SequenceContainer>"
-            + f"\n{containers}\n</ContainerSet></TelemetryMetaData></SpaceSystem>"
-        )
+        path.write_text(space_system(*parts))
         return path
 
     return write
