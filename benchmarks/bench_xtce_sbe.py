@@ -113,7 +113,11 @@ def sbe(to_arrow: bool) -> Iterator[Row]:
             (round(Decimal(price), 2), side, stems)
             for price, side, stems in levels or [fields[-3:]]
         ]
-    read = checked_arrow(definition, header + messages).tables if to_arrow else module.read
+    read = (
+        checked_arrow(definition, header + messages).batches
+        if to_arrow
+        else module.read
+    )
     copies = 200 if to_arrow else 10
     data = header + copies * messages
     times = per_record(

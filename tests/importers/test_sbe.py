@@ -173,7 +173,7 @@ def packet(number):
 def test_mdp3_alone_and_in_a_capture():
     rows, drops = plain_rows(market("mdp3"), packet(5))
     assert [(it["MsgSeqNum"], it["stems"]) for it in rows] == [(5, None), (5, 500)]
-    assert (rows[0]["SendingTime"].year, drops) == (2001, [])
+    assert (rows[0]["SendingTime"], drops) == (10**18, [])
     capture = pcap([frame(ipv4(udp(packet(n)))) for n in (5, 6)])
     rows, drops = plain_rows(market("mdp3", carrier="pcap"), capture)
     assert ([it["MsgSeqNum"] for it in rows], drops) == ([5, 5, 6, 6], [])

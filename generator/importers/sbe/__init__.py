@@ -100,7 +100,7 @@ def _frame(
         size = field("MsgSize", "uint16", "little")
         stamps = [
             field("MsgSeqNum", "uint32", "little"),
-            field("SendingTime", "uint64", "little").set(unit="ns"),
+            field("SendingTime", "uint64", "little"),
         ]
         packet = structures.take("packet")
         packets.append(node("structure", at, node("action", at), *stamps))
