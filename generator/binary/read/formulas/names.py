@@ -75,11 +75,12 @@ class Place:
     field: Field
     path: tuple[str, ...]
     up: int = 0
-    leads: bool = True  # it lies at a fixed offset, or need not
+    leads: bool = True  # it lies at a fixed offset
     present: Guard = None  # of the optional fields that it lies in
     index: Formula | None = None  # into the list that it lies in
     is_item: bool = False
     carry: Callable[[Formula], Formula] | None = None  # if it lies in another record
+    must_lead: bool = False
 
     @property
     def name(self) -> str:
@@ -145,7 +146,7 @@ class Place:
         return self._unless_bad(value)
 
     def _require_fixed(self) -> None:
-        if not self.leads:
+        if self.must_lead and not self.leads:
             message = f"`{self.name}` is not a single value at a fixed offset"
             help = "a structure is chosen before the fields whose size varies are read"
             raise Problem("unusable-field", message, help)
@@ -266,7 +267,7 @@ def _field(scope: Scope, name: str, up: int) -> Place | None:
     is_nested = isinstance(field.item, Nested) and not (field.count or field.condition)
     leads = member.offset is not None and (field.fixed or is_nested) and not field.count
     leads = leads and not isinstance(field.item, Union)
-    return Place(field, member.path, up, leads or not scope.leading_only)
+    return Place(field, member.path, up, leads, must_lead=scope.leading_only)
 
 
 def find(scope: Scope, name: str) -> Place | Prefix | Formula:
