@@ -32,7 +32,7 @@ def terminator_at(
 ) -> int:
     """The place of the `size` bytes of `word`, a multiple of `unit` from `at`; or `limit`."""
     firsts, pos = wrapping_product(word & 255, 0x0101010101010101), at
-    while pos + size <= limit:
+    while size and pos + size <= limit:
         other = load_word(data, pos) ^ firsts
         hits = ~(wrapping_sum(other & _LOW_SEVENS, _LOW_SEVENS) | other | _LOW_SEVENS)
         if hits == 0:

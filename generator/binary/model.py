@@ -410,6 +410,11 @@ class Structure(Placed):
         return min_size(self.fields)
 
     @property
+    def is_whole_input(self) -> bool:
+        has_rest = any(it.rest for it in self.fields)
+        return self.place == "start" and has_rest and not self.length
+
+    @property
     def full_condition(self) -> Condition | None:
         """Its group's and its own."""
         shared = self.group.condition if self.group else None

@@ -1,6 +1,6 @@
-"""The parts of a binary parser for containers, and for a trailer at the end of the input.
+"""The parts of a binary parser for containers, a trailer, and a record that is the whole input.
 
-Both parse a stretch that has wholly arrived as if it were an input of its own.
+Each parses a stretch that has wholly arrived as if it were an input of its own.
 """
 
 from __future__ import annotations
@@ -118,6 +118,26 @@ class Containing(Bounded[Item]):
             else:
                 message = f"in {container}: {message}"
         return super()._damage(start, end, reason, message)
+
+
+class Whole(Recovering[Item]):
+    """Waits for the end of the input, since the first record runs up to there."""
+
+    _LARGEST: ClassVar[int]
+
+    def _consume(self, data: bytes, end: int, final: bool, out: list[Item]) -> int:
+        is_too_large = end > self._LARGEST or not self._announced()
+        if final and not is_too_large:
+            return super()._consume(data, end, final, out)
+        self._wanted = self._LARGEST + 1
+        if not (is_too_large and end):
+            return 0
+        self._announce(0)
+        message = f"the input is one record, which may have only {self._LARGEST} bytes"
+        self._data = data
+        self._drop(self._damage(0, end, "bad-length", message))
+        self._data = b""
+        return end
 
 
 class Ending(Bounded[Item]):

@@ -12,7 +12,7 @@ NO_VARINT = 11
 
 def find_terminator(data: bytes, at: int, limit: int, mark: bytes, unit: int) -> int:
     """Its place, a multiple of `unit` bytes from `at`; or `limit`."""
-    found = data.find(mark, at, limit)
+    found = data.find(mark, at, limit) if mark else -1
     while found >= 0 and (found - at) % unit:
         found = data.find(mark, found + 1, limit)
     return limit if found < 0 else found

@@ -18,7 +18,7 @@ def terminated_writer(
         raw: bytes = write(value)
         if size and len(raw) > size:
             raise Misfit(f"has {len(raw)} bytes, the field {size}")
-        if pad and size and len(raw + mark) > size:
+        if pad and size and (not mark or len(raw + mark) > size):
             raw += pad * ((size - len(raw)) // len(pad))
         whole = (raw + mark).ljust(size, b"\0")[: size or None]
         kept = len(before_terminator(whole, mark, unit))

@@ -29,7 +29,9 @@ def recovery(plan: Plan) -> dict[str, Any]:
         or any(it.structure.full_condition for it in plan.detected)
         or any(it.length or not it.fixed for it in structures)
     )
+    is_whole = any(it.is_whole_input for it in structures)
     parts = {
+        CONTAINERS.Whole: is_whole,
         CONTAINERS.Ending: plan.placed("end"),
         CONTAINERS.Containing: plan.stream_cells,
         runtime("binary.actions").Discarding: discards,
@@ -41,6 +43,7 @@ def recovery(plan: Plan) -> dict[str, Any]:
     return {
         "bases": [name for name, needed in parts.items() if needed]
         or ["StructureParser"],
+        "largest_input": plan.definition.max_record if is_whole else 0,
         "nulls": {
             cell: f"bad value in {'.'.join((name, *path))}"
             for (name, path), cell in plan.null_cells.items()

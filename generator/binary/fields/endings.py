@@ -61,7 +61,7 @@ class Terminated(Measurable, Stretchable):
     """The value is what comes before the terminator, as `inner` reads that."""
 
     inner: Storage  # its size varies
-    terminator: bytes
+    terminator: bytes  # empty for text of a fixed size that keeps its NULs
     alone: bool  # nothing else gives the field's size, so its last bytes are the terminator
     unended = "has no terminator within the `max` of"
 
@@ -82,7 +82,11 @@ class Terminated(Measurable, Stretchable):
 
     def details(self) -> Iterator[str]:
         yield from self.inner.details()
-        yield f"terminator 0x{self.terminator.hex()}"
+        yield (
+            f"terminator 0x{self.terminator.hex()}"
+            if self.terminator
+            else "no terminator"
+        )
 
     def measure(self, data: bytes, at: int, limit: int) -> int:
         return endings.terminated_size(data, at, limit, self.terminator, self._unit)
@@ -109,6 +113,8 @@ class Terminated(Measurable, Stretchable):
         return endings.before_terminator(raw, self.terminator, self._unit)
 
     def _cut_in_rows(self, raw: str) -> str:
+        if not self.terminator:
+            return raw
         if self.alone:
             return f"{raw}[:-{len(self.terminator)}]"
         if self._unit == 1:
@@ -227,7 +233,10 @@ def with_terminator(storage: Storage, text: str, alone: bool) -> Storage:
         raise Problem("not-applicable", message)
     if storage.name == "filler" and not alone:
         raise Problem("not-applicable", "filler with a size needs no `terminator`")
-    mark = _read_terminator(text.strip())
+    mark = b"" if text.strip() == "none" else _read_terminator(text.strip())
+    if not (mark or (storage.size and storage.name == "rstring")):
+        message = 'terminator="none" is for text of a fixed size'
+        raise Problem("not-applicable", message, "nothing else ends at NUL by itself")
     if isinstance(storage, Utf16):
         if len(mark) == 1:
             mark = chr(mark[0]).encode(storage.encoding)

@@ -109,6 +109,9 @@ def _check_structure(it: Structure, definition: Definition) -> None:
             f"`{it.name}` is among the records of `{it.stream}`, so it has no `at`"
         )
         raise Problem("not-applicable", message, "make it fields of the container")
+    if it.is_whole_input and any(one.place == "end" for one in definition.structures):
+        message = f"`{it.name}` takes the rest of the input, so no trailer can follow"
+        raise Problem("not-applicable", message, "make the trailer its last field")
     if it.place == "start":
         return
     if not it.fixed or it.length or it.fill or it.expect or it.body:

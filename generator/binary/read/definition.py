@@ -509,8 +509,8 @@ def _read_fill(element: Element, settings: dict[str, str]) -> model.Fill | None:
 def _check_as_record(structure: model.Structure, is_in_body: bool) -> None:
     check_varint_length(structure)
     rests = [it for it in structure.fields if it.rest and not it.condition]
-    if is_in_body and not structure.length and rests:
-        return  # it takes what is left of the body, which is never nothing
+    if structure.is_whole_input or (is_in_body and not structure.length and rests):
+        return  # it takes what is left of the input or body, which is never nothing
     if not structure.min_size:
         raise Problem("bad-size", f"a `{structure.name}` could have no bytes at all")
     if not (structure.length or is_in_body) and any(it.rest for it in structure.fields):
