@@ -29,6 +29,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 import c_header
 import conftest  # noqa: F401 - turns the bounds checks on
 import copybook
+import kaitai_schemas
 import language
 from binary.test_mutated_documents import mutate
 from serializer.test_random import Draw, check_mutation
@@ -232,7 +233,18 @@ def c_headers(random, edits):
     c_header.check(content, options, random)
 
 
+def kaitai(random, edits):
+    """A changed schema is refused, or gives a definition that runs."""
+    LATEST[:] = [kaitai_schemas.changed(random)]
+    if random.random() < 0.2:
+        LATEST[0] = edited(LATEST[0], edits)
+    if document := kaitai_schemas.imported(LATEST[0], whole=random.random() < 0.3):
+        data = bytes(random.choices(b"\0\0\1\2\3a\xff", k=200))
+        drain(recordsmith.load(document).Parser(on_drop=str), data, 50)
+
+
 TARGETS = {
+    "kaitai": kaitai,
     "c_headers": c_headers,
     "copybooks": copybooks,
     "expressions": expressions,
