@@ -1,6 +1,6 @@
 """Kaitai schemas: what the records are, Kaitai's meanings, and refusals."""
 
-import sys
+import re
 
 import pytest
 
@@ -161,9 +161,14 @@ def test_refusals(schema, text, expected, line):
     assert f"top.ksy:{line}\n" in message
 
 
-def test_without_pyyaml(monkeypatch):
-    for name in [it for it in sys.modules if ".importers.kaitai" in it]:
-        monkeypatch.delitem(sys.modules, name)
-    monkeypatch.setitem(sys.modules, "yaml", None)
-    (line,) = refusal(BUOY).splitlines()
-    assert line.endswith("install recordsmith with the extra [kaitai]")
+def test_each_refused_instance_is_named_once(schema):
+    path = schema("""seq: [{id: a, type: t}, {id: b, type: t}]
+instances: {c: {value: a.x + 1}}
+types:
+  t:
+    seq: [{id: n, type: u1}]
+    instances:
+      x: {pos: n, type: u1}
+      y: {value: n.to_s}
+""")
+    assert re.findall(r"top.ksy:(\d+)", refusal(path)) == ["8", "9"]

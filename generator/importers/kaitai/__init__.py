@@ -25,7 +25,7 @@ def convert(schema: SchemaFile, options: ImportOptions, report: Report) -> Node:
     if type.params:
         help = "import a schema that uses this one, and gives the arguments"
         raise unsupported("`params` of the top-level type", type.params[0].at, help)
-    structures, frame = Structures(type), Frame(type, start=0)
+    structures, frame = Structures(type, report), Frame(type, start=0)
     frame.root = None if type.around else frame
     structures.reserve(frame)
     title = top.meta["title"].text if "title" in top.meta else None

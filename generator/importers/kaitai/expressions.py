@@ -187,6 +187,8 @@ class Translator:
     def _attribute(self, frame: Frame, name: str) -> Value:
         if name in frame.members:
             return frame.members[name]
+        if name in frame.refused:
+            raise frame.refused[name]
         if name in frame.type.spellings:
             help = "an expression reads only earlier fields that have a value"
             if frame.type.seq and frame.type.seq[-1].name == name and not frame.outer:

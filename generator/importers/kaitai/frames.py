@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ..source import SchemaProblem
 from ..writer import Node
 from .schema import Enum, Type
 from .syntax import ATOM, Constant
@@ -61,6 +62,7 @@ class Frame:
     kept_back: int = 0  # the bytes that its `rest` field leaves to later ones
     reading: tuple[str, Frame] | None = None  # the attribute that is under way
     computing: set[str] = field(default_factory=set)
+    refused: dict[str, SchemaProblem] = field(default_factory=dict)  # instances
     magic: list[Node] = field(default_factory=list)  # `contents` at fixed offsets
 
     @property

@@ -8,7 +8,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from ...binary.read.definition import MAX_NESTING
-from ...diagnostics import Location
+from ...diagnostics import Location, Report
 from ...names import Namespace, identifier
 from ..source import SchemaProblem, malformed, unsupported
 from ..writer import Node, node
@@ -26,7 +26,8 @@ _COMPUTED = range(-(1 << 63), 1 << 63)
 
 
 class Structures:
-    def __init__(self, top: Type) -> None:
+    def __init__(self, top: Type, report: Report) -> None:
+        self._report, self._refused = report, set[Location]()
         self.nodes: list[Node] = []
         types = [it for file in top.files.values() for it in file.with_inner()]
         self._hidden = {name for it in types for name in it.spellings.values()}
@@ -115,7 +116,22 @@ class Structures:
             )
         for name in frame.type.instances:
             if name not in frame.members:
-                self.compute(frame, name)
+                self._compute_or_report(frame, name)
+
+    def _compute_or_report(self, frame: Frame, name: str) -> None:
+        """No other field's place depends on it, so one run can name all that must go."""
+        chain = self._chain
+        try:
+            self.compute(frame, name)
+        except SchemaProblem as it:
+            if it.code != "unsupported":
+                raise
+            if it.at not in self._refused:
+                self._refused.add(it.at)
+                self._report.error(it.code, it.message, it.at, it.help)
+            self._chain = chain
+            frame.computing.clear()
+            frame.refused[name] = it
 
     def _append(self, frame: Frame, attribute: Attribute, part: Part) -> None:
         at, before, own = attribute.at, frame.reach, part.reach
@@ -158,7 +174,7 @@ class Structures:
     def _add_field(
         self, frame: Frame, attribute: Attribute, field: Node, value: Value | None
     ) -> None:
-        self._count(1 + len(field.children) + attribute.length // 32, attribute.at)
+        self._count(1 + len(field.children) + attribute.length // 8, attribute.at)
         frame.fields.append(named(field, attribute.name, attribute.text("doc")))
         if value:
             frame.members[attribute.name] = value
@@ -180,6 +196,7 @@ class Structures:
         self._add_computed(frame, param, value)
 
     def compute(self, frame: Frame, name: str) -> None:
+        self._count(1, frame.type.at)
         it = frame.type.instances[name]
         if "value" not in it.keys:
             help = "a parser reads from front to back; remove the instance, or move it to `seq`"
