@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from .generator.diagnostics import DefinitionError, Diagnostic
 from .generator.options import Options
+from .runtime.drops import DataError
 from .runtime.interface import ParserModule
 
 if TYPE_CHECKING:
+    from .datasets.dataset import Dataset
+    from .datasets.parts import FileDrop
+    from .datasets.sources import Sources
     from .generator.compiler import Generated
 
 __version__ = "0.1.0"
 __all__ = [
+    "DataError",
     "DefinitionError",
     "Diagnostic",
     "ParserModule",
+    "dataset",
     "generate",
     "load",
     "load_arrow",
@@ -58,3 +65,37 @@ def load_arrow(definition: Definition, **options: Any) -> ModuleType:
     from .generator.loading import parser_files
 
     return parser_files(definition, Options(**{**options, "arrow": True})).arrow()
+
+
+def dataset(
+    definition: Definition | ModuleType,
+    source: Sources,
+    *,
+    structure: str | None = None,
+    filename: bool | str = False,
+    on_drop: Callable[[FileDrop], object] | None = None,
+    inputs: Mapping[str, Any] | None = None,
+    storage_options: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    part_size: int = 32 << 20,
+    **options: Any,
+) -> Dataset:
+    """Paths, globs, folders or URLs as one table, for pyarrow, Polars, DuckDB, Dask and Spark.
+
+    `definition` may also be a generated module. A drop raises DataError, unless `on_drop` takes it.
+    """
+    from .datasets.dataset import Dataset
+    from .datasets.shipping import Companion
+    from .datasets.sources import find_files
+    from .datasets.threads import usable_cores
+
+    return Dataset(
+        Companion(definition, options),
+        find_files(source, storage_options),
+        structure=structure,
+        filename=filename,
+        on_drop=on_drop,
+        inputs=inputs or {},
+        threads=usable_cores() if threads is None else threads,
+        part_size=part_size,
+    )

@@ -89,7 +89,7 @@ def _rereadable(
 ) -> Iterator[tuple[IO[bytes], Callable[[], IO[bytes]]]]:
     """What to read in place of `file`, and a way to what has been read."""
     with ExitStack() as stack:
-        if source.size is None or source.name == "-":
+        if source.size is None or source.remote or source.name == "-":
             recording = stack.enter_context(Recording(file))
             yield cast(IO[bytes], recording), lambda: recording.copy
         else:

@@ -10,8 +10,10 @@ from typing import IO, Any, cast
 
 import click
 
-from ..datasets.inputs import is_compressed, open_input
+from ..datasets.inputs import open_input, suffix_of, unpacked
+from ..datasets.sources import RemoteFile, find_files
 from ..generator.diagnostics import suggest
+from ..runtime.compression import COMPRESSIONS
 from ..runtime.drops import printable
 from .pipes import Pipe
 
@@ -19,12 +21,14 @@ _USUAL_RATIO = 5  # of compression
 
 
 class Input:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, remote: RemoteFile | None = None) -> None:
+        self.name, self.remote = name, remote
         self.file: str | int = 0 if name == "-" else name
         # As stored. A pipe has none.
         self.size = os.stat(self.file).st_size if os.path.isfile(self.file) else None
-        self._compressed = is_compressed(name)
+        if remote:
+            self.size = remote.size
+        self._compressed = (remote.suffix if remote else suffix_of(name)) in COMPRESSIONS
         self._pipe: Pipe | None = None
 
     @property
@@ -35,7 +39,8 @@ class Input:
         """After decompression. A pipe is read ahead to see if it brings `enough` at once."""
         if self.size is not None:
             return self.size * (_USUAL_RATIO if self._compressed else 1)
-        if self._compressed or os.name != "posix":  # only there can one wait on a pipe
+        # Only on POSIX can one wait on a pipe.
+        if self._compressed or self.remote or os.name != "posix":
             return 0
         self._pipe = Pipe(0 if self.name == "-" else os.open(self.name, os.O_RDONLY))
         return self._pipe.look_ahead(enough, seconds=0.5)
@@ -46,15 +51,36 @@ class Input:
             yield cast(IO[bytes], self._pipe)
         elif self.name == "-":
             yield sys.stdin.buffer
+        elif self.remote:
+            with unpacked(self.remote.open(), self.remote.suffix) as file:
+                yield file
         else:
             with open_input(self.name) as file:
                 yield file
 
-    def values(self, given: dict[str, Any]) -> dict[str, Any]:
+    def values(self, given: dict[str, Any], parser: type) -> dict[str, Any]:
         """`given`, with this input's name where `filename` is still open."""
+        if self.remote and hasattr(parser, "take_file_time"):  # it knows only paths
+            given = {**given, "file_time": self.remote.modified()}
         if given.get("filename", "") is None:
             return {**given, "filename": self.name}
         return given
+
+
+def find_inputs(sources: Sequence[str]) -> list[Input]:
+    inputs = []
+    for source in sources:
+        if source == "-":
+            inputs.append(Input(source))
+            continue
+        try:
+            files = find_files(source)
+        except FileNotFoundError as error:
+            problem = printable(f"{error.filename}: {error.strerror}")
+            raise click.BadParameter(problem, param_hint="DATA") from None
+        for it in files:
+            inputs.append(Input(it.name, it if isinstance(it, RemoteFile) else None))
+    return inputs
 
 
 def input_values(defaults: dict[str, Any], settings: Sequence[str]) -> dict[str, Any]:

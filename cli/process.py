@@ -9,7 +9,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_MOST_THREADS = 8
 # Numba and pyarrow import these where they are installed. That would double our start-up.
 _UNUSED = ("scipy", "pandas")
 
@@ -18,11 +17,6 @@ class _Hider:
     def find_spec(self, name: str, path: object, target: object = None) -> None:
         if name in _UNUSED:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-
-
-def usable_cores() -> int:
-    allowed = getattr(os, "sched_getaffinity", None)
-    return min(len(allowed(0)) if allowed else os.cpu_count() or 1, _MOST_THREADS)
 
 
 def abandon_standard_output() -> None:

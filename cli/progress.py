@@ -17,7 +17,7 @@ _WIDTH = 30
 
 class Progress:
     def __init__(self, inputs: Sequence[Input], hidden: bool) -> None:
-        self._sizes = [source.size for source in inputs]
+        self._sizes = [None if it.remote else it.size for it in inputs]
         self._total = 0 if None in self._sizes else sum(filter(None, self._sizes))
         self._index = self._before = self._current = 0
         self._hidden = hidden or not sys.stderr.isatty()

@@ -21,10 +21,15 @@ def is_compressed(path: str | os.PathLike[str]) -> bool:
 
 def open_input(path: str | os.PathLike[str]) -> IO[bytes]:
     """Open for reading, and decompress by suffix. Bad compression raises OSError."""
-    if not is_compressed(path):
-        return open(path, "rb")
-    import_codec(suffix_of(path))  # a missing one is no fault of the file
-    return io.BufferedReader(_Unpacked(open(path, "rb"), suffix_of(path)))
+    return unpacked(open(path, "rb"), suffix_of(path))
+
+
+def unpacked(file: IO[bytes], suffix: str) -> IO[bytes]:
+    """Closing it closes `file`."""
+    if suffix not in COMPRESSIONS:
+        return file
+    import_codec(suffix)  # a missing one is no fault of the file
+    return io.BufferedReader(_Unpacked(file, suffix))
 
 
 class _Unpacked(io.RawIOBase):

@@ -148,7 +148,7 @@ def parser_files(definition: Document, options: Options) -> ParserFiles:
     key.update(ascii(replace(options, mapping=None)).encode())
     # Copies of a definition share their code, but warnings name the files.
     names = ascii([os.fspath(it) for it in documents if not isinstance(it, bytes)])
-    folder = _writable(cache_folder()) / key.hexdigest()[:32]
+    folder = writable(cache_folder()) / key.hexdigest()[:32]
     names_of_code = (
         ("parser.py", "parser_arrow.py") if options.arrow else ("parser.py",)
     )
@@ -169,7 +169,7 @@ def parser_files(definition: Document, options: Options) -> ParserFiles:
     return ParserFiles(paths[0], text, paths)
 
 
-def _writable(folder: Path) -> Path:
+def writable(folder: Path) -> Path:
     """`folder`, or where there is no home to write to, one that lasts for this process."""
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)

@@ -10,14 +10,15 @@ from typing import Any
 import click
 
 from ...datasets.rejects import REJECT
+from ...datasets.threads import usable_cores
 from ...generator.files import replacing
 from ...writers import FORMATS, Writer, open_writer
 from ..conversion import Conversion
 from ..engines import chosen_tables, load_engine
-from ..inputs import Input, input_values
+from ..inputs import find_inputs, input_values
 from ..options import definition_options
 from ..outputs import Destination, format_of, open_output
-from ..process import abandon_standard_output, dedicated, usable_cores
+from ..process import abandon_standard_output, dedicated
 from ..progress import Progress
 from ..protection import Protected
 from ..summary import Result, Summary
@@ -25,12 +26,7 @@ from ..summary import Result, Summary
 
 @click.command("parse")
 @click.argument("definition")
-@click.argument(
-    "data",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, dir_okay=False, allow_dash=True),
-)
+@click.argument("data", nargs=-1, required=True, type=click.Path(allow_dash=True))
 @definition_options
 @click.option(
     "-o",
@@ -96,12 +92,12 @@ def command(
     """Turn data into JSON Lines, CSV, Parquet or Arrow.
 
     DEFINITION is an XML file, a generated module or the name of a built-in format.
-    DATA are files, which may be compressed, or - for standard input.
+    DATA are files, folders, globs or URLs, or - for standard input. Files may be compressed.
     """
     if data.count("-") > 1:
         raise click.UsageError("standard input can be read only once")
     click.get_current_context().with_resource(dedicated())
-    inputs = [Input(name) for name in data]
+    inputs = find_inputs(data)
     protected = Protected([definition, options["mapping"], *(i.file for i in inputs)])
     if metrics:
         protected.claim(metrics)
@@ -124,7 +120,7 @@ def command(
             for source in inputs:
                 result = Result(source, shares_rejects=len(inputs) > 1)
                 try:
-                    conversion.read(result, source.values(values))
+                    conversion.read(result, source.values(values, chosen.rows.Parser))
                 finally:
                     summary.add(result)
                 progress.finish_input()

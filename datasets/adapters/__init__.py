@@ -1,0 +1,1 @@
+"""Thin adapters to query engines. Each is imported only when it is called."""

@@ -1,0 +1,221 @@
+"""Files as one table, which can be scanned again and again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from copy import copy
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+
+from ..generator.diagnostics import suggest
+from ..runtime.drops import DataError
+from .parts import FileDrop, Part, Step, read_part
+from .shipping import Companion
+from .sources import File
+from .splitting import Marks, by_arithmetic, can_split, edited
+from .threads import chained
+
+_LEAST_WEIGHT = 1 << 20  # of a chunk, so that reading ahead ends without any output too
+
+
+class Dataset:
+    """`recordsmith.dataset` makes one. It can be pickled if its `on_drop` can."""
+
+    def __init__(
+        self,
+        companion: Companion,
+        files: list[File],
+        *,
+        structure: str | None,
+        filename: bool | str,
+        on_drop: Callable[[FileDrop], object] | None,
+        inputs: Mapping[str, Any],
+        threads: int,
+        part_size: int,
+    ) -> None:
+        if min(threads, part_size) < 1:
+            raise ValueError("threads and part_size are at least 1")
+        self._companion, self._files = companion, files
+        self._on_drop, self._inputs = on_drop, dict(inputs)
+        self._threads, self._part_size = threads, part_size
+        self._splits: dict[File, list[Part]] = {}
+        self._first_state: bytes | None = None
+        schemas = companion.module.SCHEMAS
+        self._table = _chosen_table(list(schemas), structure)
+        for name in self._inputs.keys() - companion.module.Parser.INPUTS.keys():
+            raise TypeError(f"{name!r} is no input attribute: declare it with input=")
+        self.schema: pa.Schema = schemas[self._table]
+        self._filename = "filename" if filename is True else filename
+        if self.schema.names == ["extra"]:
+            self._take_columns_from_header()
+        if self._filename in self.schema.names:
+            raise ValueError(
+                f"there is a column {self._filename!r} already: pass filename= another name"
+            )
+        if self._filename:
+            self.schema = self.schema.append(pa.field(self._filename, pa.string()))
+
+    @property
+    def files(self) -> list[str]:
+        return [file.name for file in self._files]
+
+    def schema_of(self, columns: Sequence[str] | None) -> pa.Schema:
+        if columns is None:
+            return self.schema
+        if isinstance(columns, str):
+            raise TypeError("columns is a list of names")
+        for name in columns:
+            if name not in self.schema.names:
+                help = suggest(name, self.schema.names)
+                raise ValueError(f"no column is named {name!r}; {help}".rstrip("; "))
+        return pa.schema([self.schema.field(name) for name in columns])
+
+    def to_batches(
+        self, columns: Sequence[str] | None = None
+    ) -> Generator[pa.RecordBatch, None, None]:
+        """The records in their order. Reading stops when the caller does."""
+        schema = self.schema_of(columns)
+        readers = (it for file in self._files for it in self._readers(file, schema))
+        if self._threads == 1:
+            return self._delivered(chain.from_iterable(readers))
+        return self._delivered(chained(readers, self._threads, _weight))
+
+    def to_table(self, columns: Sequence[str] | None = None) -> pa.Table:
+        return pa.Table.from_batches(self.to_batches(columns), self.schema_of(columns))
+
+    def to_polars(self) -> Any:
+        """A `polars.LazyFrame`."""
+        from .adapters.polars import lazy_frame
+
+        return lazy_frame(self)
+
+    def to_duckdb(self, connection: Any = None) -> Any:
+        """A relation of that connection, or of DuckDB's default one."""
+        from .adapters.duckdb import relation
+
+        return relation(self, connection)
+
+    def to_dask(self) -> Any:
+        """A `dask.dataframe.DataFrame` with a partition for each part."""
+        from .adapters.dask import data_frame
+
+        return data_frame(self._for_workers(), self.parts())
+
+    def to_spark(self, spark: Any, columns: Sequence[str] | None = None) -> Any:
+        """A `pyspark.sql.DataFrame` with a partition for each part."""
+        from .adapters.spark import data_frame
+
+        schema = self.schema_of(columns)
+        return data_frame(self._for_workers(), self.parts(), schema, spark)
+
+    def parts(self) -> list[Part]:
+        """For `read_part`, in any process. This scans large files whose parts are not known."""
+        with ThreadPoolExecutor(self._threads) as pool:
+            return list(chain.from_iterable(pool.map(self._split, self._files)))
+
+    def read_part(
+        self, part: Part, columns: Sequence[str] | None = None
+    ) -> Generator[pa.RecordBatch, None, None]:
+        return self._delivered(self._steps(part, self.schema_of(columns)))
+
+    def _for_workers(self) -> Dataset:
+        """Without what each task would carry in vain."""
+        light = copy(self)
+        light._files, light._splits = [], {}
+        return light
+
+    def _delivered(self, steps: Iterable[Step]) -> Generator[pa.RecordBatch, None, None]:
+        for drops, batches in steps:
+            for drop in drops:
+                if self._on_drop is None:
+                    raise DataError(str(drop), (drop,))
+                self._on_drop(drop)
+            yield from batches
+
+    def _known_parts(self, file: File) -> list[Part] | Part:
+        """Or the whole, if it takes a reading to split it."""
+        whole = Part(file, state=self._first_state)
+        if (file.size or 0) <= self._part_size:
+            return [whole]
+        file = file.current()
+        if file in self._splits:
+            return self._splits[file]
+        if not can_split(file, self._part_size):
+            return [whole]
+        parser, fail = self._companion.module.rows.Parser, self._on_drop is None
+        parts = by_arithmetic(file, parser, self._part_size, drops_fail=fail)
+        return parts or Part(file, state=self._first_state)
+
+    def _split(self, file: File) -> list[Part]:
+        if isinstance(known := self._known_parts(file), list):
+            return known
+        for _ in self._marking(known, pa.schema([]), 1):
+            pass
+        return self._splits[known.file]
+
+    def _readers(self, file: File, schema: pa.Schema) -> Iterator[Iterator[Step]]:
+        if isinstance(known := self._known_parts(file), Part):
+            yield self._marking(known, schema, self._threads)
+        else:
+            yield from (self._steps(it, schema, self._threads > 1) for it in known)
+
+    def _marking(self, whole: Part, schema: pa.Schema, threads: int) -> Iterator[Step]:
+        """Any reading of a whole file can note its parts, at no cost."""
+        marks = Marks(whole, self._part_size)
+        yield from self._steps(whole, schema, threads > 1, threads, marks)
+        self._splits[whole.file] = marks.parts()
+
+    def _steps(
+        self,
+        part: Part,
+        schema: pa.Schema,
+        beside: bool = False,
+        threads: int = 1,
+        marks: Marks | None = None,
+    ) -> Iterator[Step]:
+        parser, inputs = self._companion.module.Parser, self._inputs
+        if isinstance(parser.INPUTS.get("filename"), str):
+            inputs = {"filename": part.file.name, **inputs}
+        options = {"structure": self._table, "threads": threads}
+        steps = read_part(part, parser, options, inputs, beside=beside, largest_chunk=self._part_size, watch=marks)
+        for drops, pairs in steps:
+            batches = [it for name, it in pairs if name == self._table and len(it)]
+            if self._filename in schema.names:
+                batches = [self._with_filename(it, part.file) for it in batches]
+            yield Step(drops, [it.select(schema.names) for it in batches])
+
+    def _with_filename(self, batch: pa.RecordBatch, file: File) -> pa.RecordBatch:
+        name = file.name.encode(errors="surrogateescape")
+        text = name.decode(errors="backslashreplace")
+        return batch.append_column(self._filename, pa.repeat(text, len(batch)))
+
+    def _take_columns_from_header(self) -> None:
+        """A Zeek log's. The parser keeps them over a reset, so every file starts from that."""
+        seen: list[Any] = []
+        for file in self._files:
+            steps = read_part(
+                Part(file), self._companion.module.Parser, {}, {}, watch=seen.append
+            )
+            with closing(steps):
+                for _, batch in chain.from_iterable(it.items for it in steps):
+                    self.schema = batch.schema
+                    seen[-1].finish()
+                    self._first_state = edited(seen[-1], received=0, dropped=0)
+                    return
+
+
+def _weight(step: Step) -> int:
+    size: int = sum(batch.get_total_buffer_size() for batch in step.items)
+    return max(size + 500 * len(step.drops), _LEAST_WEIGHT)
+
+
+def _chosen_table(names: list[str], structure: str | None) -> str:
+    if structure is None and len(names) == 1:
+        return names[0]
+    if structure is None or structure not in names:
+        raise ValueError(f"pass structure= one of {names}")
+    return structure

@@ -1,0 +1,68 @@
+"""Run iterators in threads. No task waits for another, so a reader may walk away at any time."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from threading import Event
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
+_MOST_THREADS = 8
+_READ_AHEAD = 128 << 20  # bytes, by all threads together
+_TURN = 8 << 20  # of the iterator whose items are wanted now
+
+
+def usable_cores() -> int:
+    allowed = getattr(os, "sched_getaffinity", None)
+    return min(len(allowed(0)) if allowed else os.cpu_count() or 1, _MOST_THREADS)
+
+
+def ahead(items: Iterator[_Item]) -> Generator[_Item, None, None]:
+    """Makes the next item while the caller works on this one. None of them is None."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
+def chained(
+    iterators: Iterable[Iterator[_Item]], threads: int, weight: Callable[[_Item], int]
+) -> Generator[_Item, None, None]:
+    """As `chain.from_iterable`, with an error in its place. `weight` is in bytes."""
+    waiting, closed = iter(iterators), Event()
+    Taken = tuple[list[_Item], BaseException | None]
+
+    def take(items: Iterator[_Item], room: int) -> Taken:
+        taken: list[_Item] = []
+        try:
+            while room > 0 and not closed.is_set():
+                taken.append(next(items))
+                room -= weight(taken[-1])
+        except Exception as end:
+            return taken, end
+        return taken, None
+
+    first = next(waiting, iter(()))
+    yield from islice(first, 2)  # may be all that a query with a limit wants
+    pool = ThreadPoolExecutor(threads)
+    running: deque[tuple[Iterator[_Item], Future[Taken]]] = deque()
+    running.append((first, pool.submit(take, first, _TURN)))
+    try:
+        while running:
+            for items in islice(waiting, threads + 1 - len(running)):
+                running.append((items, pool.submit(take, items, _READ_AHEAD // threads)))
+            items, future = running.popleft()
+            taken, end = future.result()
+            if end is None:
+                running.appendleft((items, pool.submit(take, items, _TURN)))
+            yield from taken
+            if end is not None and not isinstance(end, StopIteration):
+                raise end
+    finally:
+        closed.set()
+        pool.shutdown(wait=False, cancel_futures=True)
