@@ -28,7 +28,9 @@ class Input:
         self.size = os.stat(self.file).st_size if os.path.isfile(self.file) else None
         if remote:
             self.size = remote.size
-        self._compressed = (remote.suffix if remote else suffix_of(name)) in COMPRESSIONS
+        self._compressed = (
+            remote.suffix if remote else suffix_of(name)
+        ) in COMPRESSIONS
         self._pipe: Pipe | None = None
 
     @property

@@ -128,7 +128,9 @@ class Dataset:
         light._files, light._splits = [], {}
         return light
 
-    def _delivered(self, steps: Iterable[Step]) -> Generator[pa.RecordBatch, None, None]:
+    def _delivered(
+        self, steps: Iterable[Step]
+    ) -> Generator[pa.RecordBatch, None, None]:
         for drops, batches in steps:
             for drop in drops:
                 if self._on_drop is None:
@@ -181,7 +183,15 @@ class Dataset:
         if isinstance(parser.INPUTS.get("filename"), str):
             inputs = {"filename": part.file.name, **inputs}
         options = {"structure": self._table, "threads": threads}
-        steps = read_part(part, parser, options, inputs, beside=beside, largest_chunk=self._part_size, watch=marks)
+        steps = read_part(
+            part,
+            parser,
+            options,
+            inputs,
+            beside=beside,
+            largest_chunk=self._part_size,
+            watch=marks,
+        )
         for drops, pairs in steps:
             batches = [it for name, it in pairs if name == self._table and len(it)]
             if self._filename in schema.names:

@@ -1,7 +1,7 @@
 """Parts of a file, and reading one.
 
 A part is a byte range with a checkpoint of the parser at its start. A checkpoint holds all the
-state, an unfinished record or damage too. So a part may start at any byte, and the parts in turn
+state, an unfinished record too. So a part may start at any byte, and the parts in turn
 are the sequential read.
 """
 
@@ -57,9 +57,10 @@ def read_part(
     *,
     beside: bool = False,  # decompress and download in another thread
     largest_chunk: int = 1 << 30,
-    watch: Callable[[Any], object] | None = None,  # sees the parser after each chunk
+    watch: Callable[[Any], object]
+    | None = None,  # sees it between chunks, outside damage
 ) -> Generator[Step, None, None]:
-    """Items come one chunk late, after the drops that follow them closely.
+    """Items come one chunk late, and wait for the drop of damage that has begun.
 
     So a reader that stops early still hears of damage which casts doubt on what it has.
     """
@@ -74,16 +75,21 @@ def read_part(
         parser = parser_class(**options)
     parser.CHUNK_SIZE = min(parser.CHUNK_SIZE, largest_chunk)
     held: list[Any] = []
+    reported = parser.metrics.n_bytes_dropped_total
     with ExitStack() as stack:
         source = _opened(part, parser.CHUNK_SIZE, beside, stack)
         chunks = stack.enter_context(closing(feeder.feed(parser, source, inputs)))
         next(chunks)
         try:
             for items in chunks:
-                if watch:
-                    watch(parser)
-                yield Step([_in_file(it, part.file) for it in drops], held)
-                held = items
+                reported += sum(drop.length for drop in drops)
+                ready: list[Any] = []
+                if parser.metrics.n_bytes_dropped_total <= reported:
+                    ready, held = held, ready
+                    if watch:
+                        watch(parser)
+                held += items
+                yield Step([_in_file(it, part.file) for it in drops], ready)
                 drops.clear()
                 if not part.is_last and position_of(parser) == part.stop:
                     break  # before the parser hears of an end

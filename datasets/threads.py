@@ -55,7 +55,9 @@ def chained(
     try:
         while running:
             for items in islice(waiting, threads + 1 - len(running)):
-                running.append((items, pool.submit(take, items, _READ_AHEAD // threads)))
+                running.append(
+                    (items, pool.submit(take, items, _READ_AHEAD // threads))
+                )
             items, future = running.popleft()
             taken, end = future.result()
             if end is None:

@@ -5,6 +5,7 @@ DuckDB pushes its projection only into pyarrow's datasets, of which it calls `sc
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import duckdb
@@ -40,14 +41,23 @@ class _Scannable(ds.InMemoryDataset):  # type: ignore[misc]
 class _Scanner:
     """pyarrow's own would read far ahead of a limit."""
 
-    def __init__(self, dataset: Dataset, columns: list[str] | None, filter: Any) -> None:
+    def __init__(
+        self, dataset: Dataset, columns: list[str] | None, filter: Any
+    ) -> None:
         self._dataset, self._columns, self._filter = dataset, columns, filter
 
     def to_reader(self) -> pa.RecordBatchReader:
         schema = engine_schema(self._dataset.schema_of(self._columns), _duckdb_type)
-        found = self._dataset.to_batches(self._columns)
-        batches = (converted(it, schema) for it in found)
-        if self._filter is not None:  # DuckDB does not test it again
-            kept = (pa.table(it).filter(self._filter) for it in batches)
-            batches = (batch for table in kept for batch in table.to_batches())
-        return pa.RecordBatchReader.from_batches(schema, batches)
+        return pa.RecordBatchReader.from_batches(schema, self._batches(schema.names))
+
+    def _batches(self, wanted: list[str]) -> Iterator[pa.RecordBatch]:
+        # DuckDB leaves the filter to us. Only its text tells which columns it may need.
+        text = "" if self._filter is None else str(self._filter)
+        names = [it for it in self._dataset.schema.names if it in wanted or it in text]
+        schema = engine_schema(self._dataset.schema_of(names), _duckdb_type)
+        for batch in self._dataset.to_batches(names):
+            batch = converted(batch, schema)
+            kept = (
+                pa.table(batch).filter(self._filter).to_batches() if text else [batch]
+            )
+            yield from (it.select(wanted) for it in kept)

@@ -23,7 +23,9 @@ def _retyped(type: pa.DataType, leaves: Leaves) -> pa.DataType:
     if pa.types.is_struct(type):
         return pa.struct([it.with_type(_retyped(it.type, leaves)) for it in type])
     if pa.types.is_map(type):
-        return pa.map_(_retyped(type.key_type, leaves), _retyped(type.item_type, leaves))
+        return pa.map_(
+            _retyped(type.key_type, leaves), _retyped(type.item_type, leaves)
+        )
     if pa.types.is_nested(type):
         return pa.list_(_retyped(type.value_type, leaves))
     return leaves(type)

@@ -1,0 +1,138 @@
+"""Parts give what a sequential read gives."""
+
+import pickle
+from itertools import chain
+
+import pyarrow as pa
+import pytest
+
+import recordsmith
+from recordsmith.datasets.parts import Part, read_part
+from recordsmith.datasets.sources import find_files
+from recordsmith.datasets.splitting import Marks, by_arithmetic
+
+from support import EXAMPLES
+from support.binary import field, structure, structures
+from support.datasets import WIDE, blocks, readings, wide_record
+from support.randomized.containers import random_containers
+from support.randomized.definitions import random_documents
+from support.randomized.streams import random_windows
+from support.reference import Definition
+
+
+def in_parts(dataset):
+    """As a worker elsewhere would read them: pickled, and in any order."""
+    parts = pickle.loads(pickle.dumps(dataset.parts()))
+    assert len(parts) > 3
+    found = [list(dataset.read_part(part)) for part in reversed(parts)]
+    return pa.Table.from_batches(chain(*reversed(found)), dataset.schema).to_pylist()
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_variables_and_numbers_carry_over(tmp_path, threads):
+    data, rows = readings(1000)
+    (path := tmp_path / "a.bin").write_bytes(data)
+    assert in_parts(blocks(path, part_size=501, threads=threads)) == rows
+    dataset = blocks(path, part_size=501, threads=threads)
+    assert dataset.to_table().to_pylist() == rows
+    assert dataset.to_table().to_pylist() == rows  # by the parts that the first noted
+
+
+def test_drops_come_once_and_in_order(tmp_path):
+    data = readings(1000)[0]
+    data = data[:1000] + bytes(700) + data[1000:5000] + data[5003:-1]
+    (path := tmp_path / "a.bin").write_bytes(data)
+    expected, drops = [], []
+    rows = blocks(path, on_drop=expected.append, threads=1).to_table()
+    assert len(expected) >= 3
+    dataset = blocks(path, on_drop=drops.append, part_size=300, threads=3)
+    dataset.parts()
+    assert drops == []
+    assert dataset.to_table() == rows
+    assert drops == expected
+
+
+def test_a_file_that_has_changed_is_split_anew(tmp_path):
+    (path := tmp_path / "a.bin").write_bytes(readings(500)[0])
+    dataset = blocks(path, part_size=500)
+    stale = dataset.parts()[2]
+    data, rows = readings(900)
+    path.write_bytes(data)
+    assert dataset.to_table().to_pylist() == rows
+    with pytest.raises(recordsmith.DataError, match=r"a\.bin has changed"):
+        list(dataset.read_part(stale))
+
+
+def test_fixed_records_are_split_without_a_scan(tmp_path):
+    size = len(wide_record(0))
+    (path := tmp_path / "a.bin").write_bytes(b"".join(map(wide_record, range(100))))
+    dataset = recordsmith.dataset(WIDE, path, part_size=10 * size + 3)
+    assert [it.start for it in dataset.parts()] == list(range(0, 100 * size, 10 * size))
+    assert dataset.to_table()["time"].cast("int64").to_pylist() == list(range(100))
+    with path.open("ab") as file:
+        file.write(b"cut")
+    with pytest.raises(recordsmith.DataError, match=f"offset {100 * size}: ") as error:
+        dataset.to_table()
+    drops = []
+    list(recordsmith.load(WIDE).read(path, on_drop=drops.append))
+    assert list(error.value.drops) == drops
+
+
+def test_csv_with_quoted_line_ends_and_a_second_header(tmp_path):
+    document = b"""<text format="csv">
+      <field name="n" type="int32"/><field name="note" type="rstring"/>
+    </text>"""
+    first = "".join(f'{n};"one\r\ntwo, and three"\r\n' for n in range(50))
+    second = "".join(f"plain;{n}\r\n" for n in range(50, 99))
+    text = f"\ufeffn;note\r\n{first}note;n\r\n{second}bad;line\r\nplain;99"
+    (path := tmp_path / "a.csv").write_bytes(text.encode())
+    drops = []
+    dataset = recordsmith.dataset(document, path, part_size=97, on_drop=drops.append)
+    rows = in_parts(dataset)
+    assert [it["n"] for it in rows] == list(range(100))
+    assert [it["note"] for it in rows[50:]] == ["plain"] * 50
+    assert [(it.line, it.offset) for it in drops] == [(152, text.encode().find(b"bad"))]
+
+
+def read_parts(module, parts):
+    steps = [it for part in parts for it in read_part(part, module.Parser, {}, {})]
+    return [list(chain(*column)) for column in zip(*steps)]
+
+
+def assert_parts_agree(module, path, size):
+    """With the row module, which needs no kernels."""
+    drops = []
+    records = list(module.read(path, on_drop=drops.append))
+    marks = Marks(whole := Part(*find_files(path)), size)
+    list(read_part(whole, module.Parser, {}, {}, largest_chunk=size, watch=marks))
+    counted = by_arithmetic(whole.file, module.Parser, size, drops_fail=False)
+    for parts in filter(None, [marks.parts(), counted]):
+        found_drops, found = read_parts(module, parts)
+        assert found_drops == drops
+        assert repr(found) == repr(records)
+    return counted
+
+
+@pytest.mark.parametrize("make", [random_documents, random_containers])
+@pytest.mark.parametrize("seed", range(5))
+def test_any_definition(tmp_path, make, seed):
+    document, mapping = make(seed)
+    module = recordsmith.load(document, mapping=mapping)
+    for stream in range(6):
+        data = b"".join(random_windows(Definition(document), stream))
+        (path := tmp_path / "a.bin").write_bytes(data)
+        assert_parts_agree(module, path, len(data) // 9 + 1)
+
+
+def test_any_bytes_are_a_record(tmp_path):
+    module = recordsmith.load(structures(structure("a", field("n", "uint32"))))
+    (path := tmp_path / "a.bin").write_bytes(bytes(range(203)))
+    assert len(assert_parts_agree(module, path, 22)) == 11
+
+
+@pytest.mark.parametrize(
+    "definition, data",
+    [("nacha/text.xml", "nacha/payments.ach"), ("nginx/text.xml", "nginx/access.log")],
+)
+def test_text_examples(definition, data):
+    assert_parts_agree(recordsmith.load(EXAMPLES / definition), EXAMPLES / data, 61)

@@ -1,0 +1,194 @@
+"""Lists, globs, folders and URLs, for `dataset` and for `parse`."""
+
+import gzip
+import json
+import lzma
+import os
+import pickle
+import re
+import shutil
+import subprocess
+import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import recordsmith
+from recordsmith.cli.main import main
+
+from support.datasets import BLOCKS, BLOCKS_MAPPING, blocks, readings
+from support.s3 import bucket, s3_server  # noqa: F401
+
+DATA, ROWS = readings(400)
+FILES = {
+    "day/a.bin": DATA,
+    "day/b.bin.gz": gzip.compress(DATA),
+    "day/late/c.bin.xz": lzma.compress(DATA),
+}
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    for name, content in {**FILES, "day/.a.bin.part": b"junk"}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+    (tmp_path / "blocks.xml").write_bytes(BLOCKS)
+    (tmp_path / "mapping.xml").write_bytes(BLOCKS_MAPPING)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+class Handler(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        wanted = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"] or "")
+        if not (wanted and self.server.has_ranges):
+            return super().do_GET()
+        whole = Path(self.translate_path(self.path)).read_bytes()
+        body = whole[int(wanted[1]) : int(wanted[2]) + 1]
+        self.send_response(206)
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Content-Range", f"bytes {wanted[1]}-{wanted[2]}/{len(whole)}")
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def web(folder):
+    handler = partial(Handler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.url, server.has_ranges = f"http://127.0.0.1:{server.server_port}", True
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+def parse(*arguments):
+    command = ["parse", "blocks.xml", "-m", "mapping.xml", *arguments]
+    return CliRunner().invoke(main, command, catch_exceptions=False)
+
+
+def assert_reads(source, names):
+    dataset = blocks(source, filename=True, part_size=1000)
+    expected = [{**row, "filename": name} for name in names for row in ROWS]
+    assert dataset.to_table().to_pylist() == expected
+    assert dataset.to_table().to_pylist() == expected  # in parts, this time
+    result = parse(*([source] if isinstance(source, str) else source))
+    assert list(map(json.loads, result.stdout.splitlines())) == ROWS * len(names)
+    return dataset
+
+
+@pytest.mark.parametrize(
+    "source, names",
+    [
+        ("day", list(FILES)),
+        ("day/*.bin*", ["day/a.bin", "day/b.bin.gz"]),
+        ("day/**", list(FILES)),
+        (["day/late", "day/a.bin"], ["day/late/c.bin.xz", "day/a.bin"]),
+    ],
+)
+def test_local(folder, source, names):
+    assert_reads(source, names)
+
+
+def test_a_name_that_looks_like_a_glob(folder):
+    shutil.copy("day/a.bin", "day/[a].bin")
+    assert_reads("day/[a].bin", ["day/[a].bin"])
+
+
+def test_s3(folder, bucket):  # noqa: F811
+    for name, content in FILES.items():
+        bucket.put(name, content)
+    urls = [f"{bucket.url}/{name}" for name in FILES]
+    assert len(assert_reads(f"{bucket.url}/day", urls).parts()) == 3 + 2
+    dataset = blocks(f"{bucket.url}/day/*.gz", storage_options=bucket.options)
+    assert pickle.loads(pickle.dumps(dataset)).to_table().to_pylist() == ROWS
+    with pytest.raises(FileNotFoundError, match="night"):
+        blocks(f"{bucket.url}/night/*")
+
+
+@pytest.mark.parametrize("has_ranges, parts", [(True, 3), (False, 1)])
+def test_http(web, has_ranges, parts):
+    web.has_ranges = has_ranges
+    urls = [f"{web.url}/day/a.bin", f"{web.url}/day/b.bin.gz?version=2"]
+    assert len(assert_reads(urls, urls).parts()) == parts + 1
+
+
+def test_an_index_page_is_a_folder(web):
+    assert_reads(f"{web.url}/day/", [f"{web.url}/{name}" for name in FILES])
+    assert_reads(f"{web.url}/day/*.gz", [f"{web.url}/day/b.bin.gz"])
+
+
+def test_a_log_on_a_server_takes_its_year_from_there(web):
+    Path("old.log").write_text("Mar  1 10:00:00 host cron[1]: ran\n")
+    os.utime("old.log", (1_560_000_000, 1_560_000_000))
+    url = f"{web.url}/old.log"
+    assert "2019-03-01" in CliRunner().invoke(main, ["parse", "syslog", url]).stdout
+    assert "2019, 3, 1" in str(
+        recordsmith.dataset("syslog", url).to_table().to_pylist()
+    )
+
+
+@pytest.mark.parametrize("name", ["night.bin", "day/*.zst", "{url}/night.bin"])
+def test_a_source_that_matches_nothing(web, name):
+    name = name.format(url=web.url)
+    with pytest.raises(FileNotFoundError, match=re.escape(name)):
+        blocks(["day", name])
+    result = parse("day", name)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert name in result.stderr
+
+
+def test_a_cut_archive_fails_even_with_on_drop(folder):
+    Path("day/b.bin.gz").write_bytes(gzip.compress(DATA)[:-9])
+    with pytest.raises(recordsmith.DataError, match=r"b\.bin\.gz: .* cannot be read"):
+        blocks("day", on_drop=lambda drop: None).to_table()
+
+
+def test_later_zeek_logs_fit_the_first_one(tmp_path):
+    (tmp_path / "a.log").write_text("#fields\tid\tport\n#types\tstring\tcount\nA\t1\n")
+    (tmp_path / "b.log").write_text("#fields\tnew\tid\n#types\tcount\tstring\n2\tB\n")
+    assert recordsmith.dataset("zeek", tmp_path).to_table().to_pylist() == [
+        {"id": "A", "port": 1, "extra": []},
+        {"id": "B", "port": None, "extra": [("new", "2")]},
+    ]
+
+
+def test_a_generated_module_travels_with_the_dataset(tmp_path):
+    document = b'<text format="csv"><field name="n" type="int8"/></text>'
+    code = recordsmith.generate(document, arrow=True, name="counts")
+    (here := tmp_path / "here").mkdir()
+    (here / "counts.py").write_text(code.source)
+    (tmp_path / "a.csv").write_text("n\n7\n")
+    with pytest.raises(ValueError, match="--arrow"):
+        recordsmith.dataset(here / "counts.py", tmp_path / "a.csv")
+    (here / "counts_arrow.py").write_text(code.arrow_source)
+    sent = pickle.dumps(recordsmith.dataset(here / "counts.py", tmp_path / "a.csv"))
+    shutil.rmtree(here)
+    worker = (
+        "import pickle, sys; print(pickle.load(sys.stdin.buffer).to_table().to_pylist());"
+        "print({'polars', 'duckdb', 'dask', 'pyspark', 'fsspec'} & {*sys.modules})"
+    )
+    output = subprocess.check_output([sys.executable, "-c", worker], input=sent)
+    assert output.splitlines() == [b"[{'n': 7}]", b"set()"]
+
+
+def test_a_loaded_module(folder):
+    module = recordsmith.load_arrow(BLOCKS, mapping=BLOCKS_MAPPING)
+    for it in (module, module.rows):
+        assert recordsmith.dataset(it, "day/a.bin").to_table().to_pylist() == ROWS
+
+
+def test_mistakes_are_named(folder):
+    with pytest.raises(ValueError, match=r"'levle'.*level"):
+        blocks("day").to_table(["levle"])
+    with pytest.raises(ValueError, match="'note' already"):
+        blocks("day", filename="note")
+    with pytest.raises(ValueError, match="structure= one of"):
+        blocks("day", structure="header")
