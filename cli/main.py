@@ -21,7 +21,7 @@ _EXTRAS = {
     "rocksdict": "pipeline",
     "distributed": "dask",
     "asn1tools": "asn1",
-    "fsspec": "s3",
+    "fsspec": "urls",
     "clang": "c",
 }
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..generator.diagnostics import suggest
+from ..columnar.batches import chosen_schemas
 from ..runtime.drops import DataError
 from .parts import FileDrop, Part, Step, read_part
 from .shipping import Companion
@@ -64,15 +64,7 @@ class Dataset:
         return [file.name for file in self._files]
 
     def schema_of(self, columns: Sequence[str] | None) -> pa.Schema:
-        if columns is None:
-            return self.schema
-        if isinstance(columns, str):
-            raise TypeError("columns is a list of names")
-        for name in columns:
-            if name not in self.schema.names:
-                help = suggest(name, self.schema.names)
-                raise ValueError(f"no column is named {name!r}; {help}".rstrip("; "))
-        return pa.schema([self.schema.field(name) for name in columns])
+        return chosen_schemas({"": self.schema}, None, columns)[""]
 
     def to_batches(
         self, columns: Sequence[str] | None = None
@@ -182,7 +174,8 @@ class Dataset:
         parser, inputs = self._companion.module.Parser, self._inputs
         if isinstance(parser.INPUTS.get("filename"), str):
             inputs = {"filename": part.file.name, **inputs}
-        options = {"structure": self._table, "threads": threads}
+        columns = [name for name in schema.names if name != self._filename]
+        options = {"structure": self._table, "columns": columns, "threads": threads}
         steps = read_part(
             part,
             parser,
@@ -193,10 +186,11 @@ class Dataset:
             watch=marks,
         )
         for drops, pairs in steps:
-            batches = [it for name, it in pairs if name == self._table and len(it)]
+            batches = [batch for _, batch in pairs if len(batch)]
             if self._filename in schema.names:
-                batches = [self._with_filename(it, part.file) for it in batches]
-            yield Step(drops, [it.select(schema.names) for it in batches])
+                named = (self._with_filename(it, part.file) for it in batches)
+                batches = [it.select(schema.names) for it in named]
+            yield Step(drops, batches)
 
     def _with_filename(self, batch: pa.RecordBatch, file: File) -> pa.RecordBatch:
         name = file.name.encode(errors="surrogateescape")

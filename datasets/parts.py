@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple
 
+from ..columnar.batches import full_chunks
 from ..runtime.compression import COMPRESSIONS, import_codec, read_pieces
 from ..runtime.drops import DataError, Drop, printable
 from ..runtime.reader import Feeder
@@ -130,8 +131,6 @@ def _opened(part: Part, size: int, beside: bool, stack: ExitStack) -> Any:
         import_codec(file.suffix)  # a missing one is no fault of the file
     elif isinstance(file, LocalFile):
         return raw
-    from ..columnar.batches import full_chunks
-
     chunks = full_chunks(read_pieces(raw, size, file.suffix), size)
     return _Chunks(stack.enter_context(closing(ahead(chunks))) if beside else chunks)
 

@@ -1,6 +1,8 @@
 import os
+import shutil
 import tempfile
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -18,3 +20,13 @@ os.environ["NUMBA_BOUNDSCHECK"] = "1"
 _cache = tempfile.TemporaryDirectory(prefix="recordsmith-tests-")
 os.environ["RECORDSMITH_CACHE"] = _cache.name
 os.environ["NUMBA_CACHE_DIR"] = _cache.name
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    from support.clusters import spark_session
+
+    if not shutil.which("java"):
+        pytest.skip("Java is absent")
+    with spark_session(tmp_path_factory.mktemp("spark"), cores=1) as session:
+        yield session

@@ -1,13 +1,12 @@
 """A Dask cluster with a worker process, and a local Spark. Both stay on loopback."""
 
-import shutil
 from datetime import datetime, timezone
 
 import pytest
 
 import recordsmith
 
-from support.clusters import dask_cluster, spark_session
+from support.clusters import dask_cluster
 from support.datasets import WIDE, WIDE_VALUES, blocks, readings, wide_record
 
 DATA, ROWS = readings(1000)
@@ -34,14 +33,6 @@ def test_dask(path):
             blocks(path, part_size=2000).to_dask().compute()
         going_on = blocks(path, part_size=2000, on_drop=lambda drop: None).to_dask()
         assert len(going_on) == 1000
-
-
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    if not shutil.which("java"):
-        pytest.skip("Java is absent")
-    with spark_session(tmp_path_factory.mktemp("spark"), cores=1) as session:
-        yield session
 
 
 def test_spark_reads_the_parts(path, spark):
