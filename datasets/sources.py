@@ -114,9 +114,10 @@ def find_files(
     if isinstance(sources, str | os.PathLike):
         sources = [sources]
     files: list[File] = []
-    for source in map(os.fspath, sources):
-        if not isinstance(source, str):
+    for given in sources:
+        if not isinstance(given, str | os.PathLike):
             raise TypeError("a source is a path, a glob, a folder or a URL")
+        source = os.fspath(given)
         is_url = "://" in source and not os.path.exists(source)
         found = _remote(source, storage_options or {}) if is_url else _local(source)
         if not (matches := sorted(found, key=lambda it: it.name)):

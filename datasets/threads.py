@@ -11,6 +11,7 @@ from threading import Event
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
+_Taken = tuple[list[_Item], BaseException | None]  # with what ended the iterator
 _MOST_THREADS = 8
 _READ_AHEAD = 128 << 20  # bytes, by all threads together
 _TURN = 8 << 20  # of the iterator whose items are wanted now
@@ -35,9 +36,8 @@ def chained(
 ) -> Generator[_Item, None, None]:
     """As `chain.from_iterable`, with an error in its place. `weight` is in bytes."""
     waiting, closed = iter(iterators), Event()
-    Taken = tuple[list[_Item], BaseException | None]
 
-    def take(items: Iterator[_Item], room: int) -> Taken:
+    def take(items: Iterator[_Item], room: int) -> _Taken[_Item]:
         taken: list[_Item] = []
         try:
             while room > 0 and not closed.is_set():
@@ -50,7 +50,7 @@ def chained(
     first = next(waiting, iter(()))
     yield from islice(first, 2)  # may be all that a query with a limit wants
     pool = ThreadPoolExecutor(threads)
-    running: deque[tuple[Iterator[_Item], Future[Taken]]] = deque()
+    running: deque[tuple[Iterator[_Item], Future[_Taken[_Item]]]] = deque()
     running.append((first, pool.submit(take, first, _TURN)))
     try:
         while running:
