@@ -1,8 +1,10 @@
 """A record that is the whole input, and text that keeps its NULs."""
 
 import pytest
+from click.testing import CliRunner
 
 import recordsmith
+from recordsmith.cli.main import main
 
 DOCUMENT = b"""<structures maxRecordSize="12">
   <structure name="head">
@@ -56,6 +58,15 @@ def test_a_checkpoint_holds_the_start(module):
 
 def test_it_is_written_back(module):
     assert module.encode_all(module.read(DATA)) == DATA
+
+
+def test_samples_fill_text_that_has_no_terminator(tmp_path):
+    field = '<field name="text" type="rstring" size="200" terminator="none"/>'
+    path, data = tmp_path / "a.xml", tmp_path / "a.bin"
+    path.write_text(f'<structures><structure name="a">{field}</structure></structures>')
+    result = CliRunner().invoke(main, ["sample", str(path), "-o", str(data)])
+    assert result.exit_code == 0, result.output
+    assert data.read_bytes().isalnum()
 
 
 @pytest.mark.parametrize(

@@ -126,6 +126,8 @@ class Terminated(Measurable, Stretchable):
         draw, ending = self.inner.sampler(random), len(self.terminator)
 
         def sample(size: int) -> Any:
+            if not ending:
+                return draw(self.size)
             if self.size or not size:
                 size = random.randint(0, min(self.size or 16, 64))
             return self._cut(draw(max(size - ending, 0)))
