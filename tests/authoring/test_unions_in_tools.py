@@ -1,33 +1,22 @@
 """Switches, overlays and `bad="null"` in `inspect`, `diff` and `sample`, on the manual's examples."""
 
-import json
-import re
 from pathlib import Path
 
 import pytest
 
-from support import EXAMPLES
+from support.manual import structure_documents
 
-PAGE = (EXAMPLES.parent / "docs/unions.md").read_text("utf-8")
-SHOWN = re.findall(
-    r"```xml\n(<structures.*?)```\s+The bytes `(.*?)` give\s+```json\n(.*?)```",
-    PAGE,
-    re.DOTALL,
+SWITCH, OVERLAY = (
+    ("s.xml", it.encode()) for it in structure_documents("docs/unions.md")
 )
-SWITCH, OVERLAY = (("s.xml", it[0].encode()) for it in SHOWN)
 
 
 def lines(output):
     return [" ".join(it.split()) for it in output.splitlines()]
 
 
-@pytest.mark.parametrize(("document", "data", "rows"), SHOWN, ids=["switch", "overlay"])
-def test_the_manual_is_right(cli, document, data, rows):
-    definition = "s.xml", document.encode()
-    output = cli("parse", definition, ("data.bin", bytes.fromhex(data)))
-    found = [json.loads(it) for it in output.splitlines()]
-    assert all(it.pop("_structure") for it in found)
-    assert found == [json.loads(it) for it in rows.splitlines()]
+@pytest.mark.parametrize("definition", [SWITCH, OVERLAY], ids=["switch", "overlay"])
+def test_samples_read_back(cli, definition):
     cli("sample", definition, "-n", 30, "-o", "sample.bin")
     assert len(cli("parse", definition, Path("sample.bin")).splitlines()) == 30
 

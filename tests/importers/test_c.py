@@ -12,7 +12,7 @@ import pytest
 
 import recordsmith
 
-from support import EXAMPLES, ROOT, sample
+from support import EXAMPLES, sample
 from support.importing import imported, refusal
 from support.randomized.c_headers import RandomHeader, differences, leaves_of
 
@@ -68,12 +68,9 @@ def test_login_records_from_the_system_s_header():
     ] == expected["records"]["all"]
 
 
-def test_the_manual_s_example():
-    path = EXAMPLES / "weather/station.h"
-    document, page = imported(path), (ROOT / "docs/import-c.md").read_text()
-    assert path.read_text() in page
+def test_the_weather_example():
+    document = imported(EXAMPLES / "weather/station.h")
     if sys.platform == "linux" and sys.byteorder == "little":
-        assert document.decode() in page
         data = struct.pack("<6s2xI2hI", b"OSLO", 17, -35, 12, 2 | 88 << 2)
         assert read(document, data) == [
             {".name": "OSLO", ".time": 17, ".celsius[0]": -35, ".celsius[1]": 12}

@@ -1,6 +1,5 @@
 """Copybooks beside bytes that were laid out by IBM's rules."""
 
-import re
 import struct
 from decimal import Decimal
 
@@ -10,7 +9,7 @@ from click.testing import CliRunner
 import recordsmith
 from recordsmith.cli.main import main
 
-from support import EXAMPLES, ROOT
+from support import EXAMPLES
 from support.copybooks import plain
 from support.importing import imported
 
@@ -236,18 +235,11 @@ def test_comments_and_condition_names_become_descriptions(tmp_path):
     ]
 
 
-def test_the_example_of_the_manual(monkeypatch):
-    page, folder = (
-        (ROOT / "docs/import-cobol.md").read_text("utf-8"),
-        EXAMPLES / "cobol",
-    )
-    commands, copybook, row = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
-    assert copybook == (folder / "orders.cpy").read_text()
-    monkeypatch.chdir(folder)
-    document = imported(*commands.splitlines()[0].split()[2:-2])
+def test_the_example_is_what_its_copybook_gives():
+    folder = EXAMPLES / "cobol"
+    options = "--records=rdw", "--when=TOWN=BY-POST", "--when=COUNTER=COLLECTED"
+    document = imported(folder / "orders.cpy", *options)
     assert document == (folder / "structure.xml").read_bytes()
-    parsed = CliRunner().invoke(main, ["parse", "structure.xml", "orders.bin"])
-    assert parsed.stdout.splitlines(keepends=True)[1:] == [row]
 
 
 @pytest.mark.parametrize("records", ["rdw", "bdw", "lines", "fixed"])

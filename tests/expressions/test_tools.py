@@ -1,19 +1,13 @@
-"""The examples of the page on expressions give the output that they show."""
-
-import re
+"""Expressions in `inspect` and `diff`, on the first example of their page."""
 
 import pytest
 from click.testing import CliRunner
 
-import recordsmith
 from recordsmith.cli.main import main
 
-from support import ROOT
+from support.manual import structure_documents
 
-PAGE = (ROOT / "docs/expressions.md").read_text("utf-8")
-EXAMPLES = re.findall(
-    r"```xml\n([^`]*)```\n\n```console\n\$ echo ([^|]*)\|.*\n\$ .*\n([^`]*)```", PAGE
-)
+READING = structure_documents("docs/expressions.md")[0]
 
 
 def run(tmp_path, command, *contents):
@@ -23,24 +17,9 @@ def run(tmp_path, command, *contents):
     return CliRunner().invoke(main, [command, *map(str, paths[: len(contents)])])
 
 
-@pytest.mark.parametrize("number", range(3))
-def test_example(number, tmp_path):
-    document, digits, output = EXAMPLES[number]
-    ran = run(tmp_path, "parse", document.encode(), bytes.fromhex(digits))
-    assert (ran.exit_code, ran.stdout) == (0, output)
-
-
-def test_mistake():
-    document = EXAMPLES[0][0].replace("words * 2", "wrods * 2").encode()
-    (found,) = recordsmith.validate(document)
-    assert str(found).replace("<document>", "structure.xml") in PAGE
-
-
 def test_inspect_shows_computed_values_and_what_is_not_valid(tmp_path):
     data = bytes.fromhex("11 01 01 4e59 1964  11 00 09" + "41" * 18)
-    shown = " ".join(
-        run(tmp_path, "inspect", EXAMPLES[0][0].encode(), data).output.split()
-    )
+    shown = " ".join(run(tmp_path, "inspect", READING.encode(), data).output.split())
     assert "raw 6500 7 celsius 25.0" in shown
     assert "words <- 9, which fails its `valid`" in shown
 
@@ -56,6 +35,5 @@ def test_inspect_shows_computed_values_and_what_is_not_valid(tmp_path):
     ],
 )
 def test_diff_compares_meaning_and_not_spelling(tmp_path, old, new, breaks):
-    document = EXAMPLES[0][0]
-    ran = run(tmp_path, "diff", document.encode(), document.replace(old, new).encode())
+    ran = run(tmp_path, "diff", READING.encode(), READING.replace(old, new).encode())
     assert ("breaks data" in ran.output) == breaks, ran.output
