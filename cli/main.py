@@ -23,6 +23,7 @@ _EXTRAS = {
     "asn1tools": "asn1",
     "fsspec": "urls",
     "clang": "c",
+    "yaml": "kaitai",
 }
 
 

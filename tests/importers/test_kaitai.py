@@ -1,6 +1,7 @@
 """Kaitai schemas: what the records are, Kaitai's meanings, and refusals."""
 
 import re
+import sys
 
 import pytest
 
@@ -172,3 +173,11 @@ types:
       y: {value: n.to_s}
 """)
     assert re.findall(r"top.ksy:(\d+)", refusal(path)) == ["8", "9"]
+
+
+def test_without_pyyaml(monkeypatch):
+    for name in [it for it in sys.modules if ".importers.kaitai" in it]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "yaml", None)
+    (line,) = refusal(BUOY).splitlines()
+    assert line.endswith("install recordsmith with the extra [kaitai]")
