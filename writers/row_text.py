@@ -37,15 +37,15 @@ class _UtcTime(types.Time):
         self._notes = notes
 
     def to_json(self) -> types.Convert:
-        return self._counted_text if self.unit == "ns" else _utc_text
+        return self._counted_text if self.unit == "ns" else utc_text
 
     def _counted_text(self, moment: datetime) -> str:
         if getattr(moment, "machine_id", 0):
             self._notes[LOST_MACHINE_IDS] += 1
-        return _utc_text(moment)
+        return utc_text(moment)
 
 
-def _utc_text(moment: datetime) -> str:
+def utc_text(moment: datetime) -> str:
     """What UTC puts outside the years 1 to 9999 gets the least offset that brings it back."""
     if not moment.utcoffset():
         return moment.isoformat()

@@ -5,32 +5,52 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...generator.binary.plan.layout import Derived, Loop, Slot
+from ...generator.binary.carrier.pcap import without_carrier
 from ...generator.binary.plan.records import Plan, Record
-from ...runtime.binary.rules import CHECK, HELD, NO_MATCH, TAIL, UNKNOWN
+from ...runtime.binary.rules import CHECK, DISCARD, HELD, NO_MATCH, TAIL, UNKNOWN
+from .captures import capture_hint
 from .data import Data, Entry, Part, View, select
 from .hints import Adviser
-from .probe import MOST_ITEMS, Piece, Probe, field_value, parser_class
+from .parts import PartReader
+from .probe import Probe, parser_class
 from .reasons import rule_out
 from .trace import Dropped, Filled, Scene, Seen, is_padding, trace
-from .words import amount, codec_words, value_words
+from .words import amount, value_words
 
 _MOST_REASONS = 50
 _MOST_ADVISED = 10  # drops
 
 
 class BinaryInspector:
-    def __init__(self, plan: Plan, data: Data) -> None:
+    def __init__(self, plan: Plan, data: Data, longest: int) -> None:
+        """A value is cut after `longest` characters."""
         self.parser = parser_class(plan)
         self._plan = plan
         self._data = data
         self._probe = Probe(plan)
-        self._adviser = Adviser(self._probe, self.parser, data)
+        self._longest = longest
+        own = without_carrier(plan).by_name
+        self._advisers = {  # a carrier's structures are not the user's to mend
+            level: Adviser(plan, level, self.parser, data)
+            for level, it in enumerate(plan.levels)
+            if any(record.name in own for record in (*it.detected, *it.announced))
+        }
         self._advised = 0
 
-    def entries(self, mark: bytes, view: View) -> list[Entry]:
+    def entries(self, mark: bytes, view: View) -> Iterator[Entry]:
         events = select(trace(self.parser, self._probe, mark, self._data, view), view)
-        return list(map(self._entry, events))
+        for event in events:
+            entry = self._entry(event)
+            if not isinstance(event, Filled):
+                records = self._plan.records
+                entry.within = [
+                    (records[it.kind].name, it.container) for it in event.within
+                ]
+            yield entry
+
+    def file_hint(self) -> str:
+        is_carried = without_carrier(self._plan) is not self._plan
+        return "" if is_carried else capture_hint(self.parser, self._data)
 
     def padding(self, kind: int, count: int, size: int) -> int:
         """How much of `size` bytes that `count` records of a kind took is known to be fill."""
@@ -51,7 +71,13 @@ class BinaryInspector:
         whole = event.whole or event
         parts = self._parts(record, whole.start, whole.end, event.cells)
         entry.parts = [
-            it for it in parts if event.start <= it.start and it.end <= event.end
+            it
+            for it in parts
+            if (
+                event.start <= it.start and it.end <= event.end
+                if it.start < it.end
+                else event.start == whole.start
+            )
         ]
         if event.whole and not event.body:
             entry.remark, entry.resumes = "after its records", True
@@ -61,7 +87,10 @@ class BinaryInspector:
             entry.remark = "emits nothing"
         elif event.output is not None and not self._plan.tagged:
             pairs = zip(self._plan.tables[0].type.members, event.output)
-            values = (f"{member.name}={value_words(value)}" for member, value in pairs)
+            values = (
+                f"{member.name}={value_words(value, self._longest)}"
+                for member, value in pairs
+            )
             entry.notes.append(f"emits {', '.join(values)}")
         if event.body:
             entry.remark = f"and {amount(event.body)} of records"
@@ -73,80 +102,9 @@ class BinaryInspector:
         data = self._data.read(
             start, min(end - start, self._plan.definition.max_record)
         )
-        walk = self._probe.walk(record, data, cells)
-        parts, reached = [], 0
-        for piece in walk.pieces:
-            if piece.start + piece.size > len(data):
-                break
-            is_empty = not (piece.size or piece.node.field.name)
-            if is_empty and (
-                piece.node.field.records or getattr(piece.node, "closes", None)
-            ):
-                continue
-            if piece.start > reached:
-                parts.append(
-                    Part("...", "", "more items", start + reached, start + piece.start)
-                )
-            parts.append(self._part(piece, data, start, walk.fields_end))
-            reached = max(reached, piece.start + piece.size)  # views overlap
-        if reached < len(data):
-            what = "not read" if reached >= walk.fields_end else "more items"
-            parts.append(Part("...", "", what, start + reached, start + len(data)))
-        return parts
-
-    def _part(self, piece: Piece, data: bytes, origin: int, fields_end: int) -> Part:
-        node, first, last = piece.node, piece.start, piece.start + piece.size
-        if isinstance(node, Derived):
-            value = piece.problem or value_words(piece.value)
-            type = f"computed as `{node.formula.text}`"
-            return Part(
-                piece.name,
-                value,
-                type,
-                origin + first,
-                origin + last,
-                bool(piece.problem),
-            )
-        slot = node.item if isinstance(node, Loop) else node
-        assert isinstance(slot, Slot)
-        value, bad, raw = "", False, data[first:last] + bytes(piece.zeros)
-        try:
-            if isinstance(node, Loop) and slot.field.name:
-                value = self._items(slot, raw, piece.count)
-            elif slot.field.name:
-                value = value_words(field_value(slot, raw))
-        except ValueError as error:
-            value, bad = str(error), True
-        if piece.problem:
-            value, bad = f"{value}, which {piece.problem}", True
-        if slot.field.checksum and fields_end:
-            checksum, storage = slot.checksum
-            covered = (
-                data[last:fields_end]
-                if checksum.after
-                else data[checksum.start : first]
-            )
-            if value != str(right := checksum.of(covered, storage)):
-                value, bad = f"{value}, but the bytes give {right} (0x{right:x})", True
-        if not (isinstance(node, Loop) or slot.extent or piece.zeros):
-            skipped, narrow = slot.codec.storage.narrowed()
-            first, last = first + skipped, first + skipped + narrow.size
-        name = piece.name if slot.field.name else "(filler)"
-        name = "(records)" if slot.field.records else name
-        type = codec_words(slot.codec) if slot.field.name else ""
-        return Part(name, value, type, origin + first, origin + last, bad)
-
-    def _items(self, slot: Slot, raw: bytes, count: int) -> str:
-        shown, stride = min(count, MOST_ITEMS), len(raw) // max(count, 1)
-        if bits := slot.field.bit_item:
-            values = list(map(slot.codec.meant, bits.read_all(raw, shown)))
-        else:
-            places = (n * stride for n in range(shown))
-            values = [field_value(slot, raw[at : at + stride]) for at in places]
-        text = value_words(values)
-        if count > MOST_ITEMS or text.endswith("..."):
-            return f"{text.rstrip('.]')}...] ({amount(count, 'item')})"
-        return text
+        return PartReader(
+            self._probe, record, data, start, cells, self._longest
+        ).parts()
 
     def _drop(self, event: Dropped) -> Entry:
         drop, scene = event.drop, event.scene
@@ -164,9 +122,10 @@ class BinaryInspector:
         if scene and scene.status not in (NO_MATCH, CHECK, TAIL):
             entry.parts = self._attempt(scene, event.end)
         entry.notes += self._notes(event)
-        if scene and not scene.level and self._advised < _MOST_ADVISED:
+        adviser = scene and scene.status != DISCARD and self._advisers.get(scene.level)
+        if scene and adviser and self._advised < _MOST_ADVISED:
             self._advised += 1
-            entry.hints = self._adviser.hints(scene, event.end)
+            entry.hints = adviser.hints(scene, event.end)
         return entry
 
     def _candidates(self, scene: Scene) -> list[Record]:
@@ -196,6 +155,8 @@ class BinaryInspector:
                 f"previous record: `{structure.name}` ({structure.location}),"
                 f" {amount(previous.end - previous.start)} at offset {previous.start}"
             )
+        elif event.within:
+            yield "no record comes before it in its container"
         else:
             yield "no record comes before it"
         if event.drop.reason == "no-match" and scene and scene.level:

@@ -12,6 +12,7 @@ from ...runtime.drops import Drop
 from ...runtime.parser import StreamParser
 
 BLOCK = 1 << 15
+SHORT_STEP = 1 << 11
 LONGEST_DROP = 1 << 17  # how far one is followed past the place in view
 _CACHED_BLOCKS = 256
 
@@ -68,6 +69,10 @@ class Part:
     start: int = 0
     end: int = 0
     bad: bool = False
+    heads: bool = False  # a switch or overlay, whose case or views follow
+    first_bit: int = 0
+    bits: str = ""  # of a bit field: its bytes in binary, with dots for the other bits
+    sources: tuple[tuple[int, int], ...] = ()  # the spans that it is computed from
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,7 @@ class Entry:
     notes: list[str] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)
     resumes: bool = False  # a container, after its records
+    within: list[tuple[str, int]] = field(default_factory=list)  # containers and starts
 
     @property
     def legend(self) -> tuple[str, str]:
@@ -152,7 +158,12 @@ def beginning(kind: type[Parser], offset: int = 0, path: str = "") -> bytes:
 
 
 def approach(
-    kind: type[Parser], start: bytes, data: Data, offset: int, to_drop: bool
+    kind: type[Parser],
+    start: bytes,
+    data: Data,
+    offset: int,
+    to_drop: bool = False,
+    step: int = BLOCK,
 ) -> tuple[bytes, int | None]:
     """Parse at full speed up to `offset`, or to the first drop from there.
 
@@ -162,10 +173,10 @@ def approach(
     parser = kind.restore(start, on_drop=drops.append)
     mark = latest = start
     reported = 0
-    while to_drop or position(parser) + BLOCK <= offset:
+    while to_drop or position(parser) + step <= offset:
         if parser.metrics.n_bytes_buffered <= BLOCK:
             latest = parser.checkpoint()
-        records, piece = _processed(parser), data.piece(position(parser))
+        records, piece = _processed(parser), data.piece(position(parser))[:step]
         if piece:
             parser.feed(piece)
         else:
@@ -189,8 +200,8 @@ def approach(
 
 
 def feeding(parser: Parser, data: Data) -> Iterator[None]:
-    """Pauses after each block."""
-    while piece := data.piece(position(parser)):
+    """Pauses often, so that a trace goes little further than it is read."""
+    while piece := data.piece(position(parser))[:SHORT_STEP]:
         parser.feed(piece)
         yield
     parser.finish()

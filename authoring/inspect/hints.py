@@ -10,6 +10,7 @@ from ...generator.binary import model
 from ...generator.binary.fields.endings import Measurable
 from ...generator.binary.plan.layout import Slot
 from ...generator.binary.plan.records import Plan, Record
+from ...runtime.binary.observing import rules_at
 from ...runtime.binary.parser import StructureParser
 from ...runtime.binary.rules import (
     CHECK,
@@ -21,7 +22,7 @@ from ...runtime.binary.rules import (
     Rules,
 )
 from .data import Data
-from .probe import Probe, parser_class, stored_value
+from .probe import parser_class, stored_value
 from .replay import Run, Sample, Shift, adjusted, flipped
 from .trace import Scene
 from .words import amount, length_words
@@ -33,11 +34,15 @@ _MOST_STRUCTURES = 200  # another byte order means another compilation
 
 
 class Adviser:
+    """For the drops at one `level` of the plan."""
+
     def __init__(
-        self, probe: Probe, parser: type[StructureParser[Any]], data: Data
+        self, plan: Plan, level: int, parser: type[StructureParser[Any]], data: Data
     ) -> None:
-        self._plan = probe.plan
-        self._rules = parser.RULES
+        self._whole_plan, self._level = plan, level
+        self._plan = plan.levels[level]
+        self._input = "container" if level else "file"
+        self._rules = rules_at(parser, level)
         self._inputs = parser.INPUTS
         self._data = data
         self._variants: dict[str | None, Rules] = {}
@@ -49,8 +54,10 @@ class Adviser:
         """For the drop that ends at `end`."""
         if scene.status == CHECK:
             return self._swapped_total(scene)
-        sample = Sample(self._data, scene)
-        after = Sample(self._data, replace(scene, offset=end, previous=None))
+        sample = Sample(self._plan, self._data, scene)
+        after = Sample(
+            self._plan, self._data, replace(scene, offset=end, previous=None)
+        )
         self._sound = set(after.replay(self._rules, self._inputs).kinds[:-1])
         self._sound.update(filter(scene.proven, range(len(scene.counts))))
         hint = (
@@ -61,6 +68,9 @@ class Adviser:
             or self._ends_otherwise(scene, sample)
         )
         return [hint] if hint else []
+
+    def _rules_of(self, variant: Plan) -> Rules:
+        return rules_at(parser_class(variant), self._level)
 
     def _culprit(self, scene: Scene) -> Record | None:
         return None if scene.status == NO_MATCH else self._plan.records[scene.kind]
@@ -112,7 +122,7 @@ class Adviser:
             return ""
         for name in (*list(suspects)[:_MOST_VARIANTS], None):
             if name not in self._variants:
-                self._variants[name] = parser_class(flipped(self._plan, name)).RULES
+                self._variants[name] = self._rules_of(flipped(self._whole_plan, name))
             run = sample.replay(self._variants[name], self._inputs)
             if run.convinces and run.kinds[0] not in self._sound:
                 if name is not None:
@@ -195,7 +205,7 @@ class Adviser:
         fitting = (it for it in _SHIFTS if self._leads_on(record, scene, sample, 0, it))
         if record.kind in self._sound or not (delta := next(fitting, 0)):
             return ""
-        rules = parser_class(adjusted(self._plan, length, delta)).RULES
+        rules = self._rules_of(adjusted(self._whole_plan, length, delta))
         if not sample.replay(rules, self._inputs).convinces:
             return ""
         return (
@@ -238,7 +248,7 @@ class Adviser:
         blamed = records[next(iter(guess))] if len(guess) == 1 else record
         hint = f"{_misfit(blamed, delta)}: with {abs(delta)} {'more' if delta > 0 else 'fewer'}, "
         hint += (
-            "the rest of the file parses"
+            f"the rest of the {self._input} parses"
             if run.complete
             else f"the next {amount(len(run.kinds), 'record')} parse"
         )
@@ -268,7 +278,9 @@ class Adviser:
         plain = structure.fixed and not (structure.length or record.kind in self._sound)
         if not plain or 2 * abs(delta) > structure.min_size:
             return ""
-        return f"if the file is whole and ends with it, {_misfit(record, delta)}"
+        return (
+            f"if the {self._input} is whole and ends with it, {_misfit(record, delta)}"
+        )
 
 
 def _misfit(record: Record, delta: int) -> str:

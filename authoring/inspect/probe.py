@@ -23,7 +23,15 @@ from ...generator.binary.fields.orders import Switched
 from ...generator.binary.fields.storage import Fallible
 from ...generator.binary.lower.procedures import lower
 from ...generator.binary.model import Condition
-from ...generator.binary.plan.layout import Derived, Loop, Path, Run, Slot, anchor_name
+from ...generator.binary.plan.layout import (
+    Case,
+    Derived,
+    Loop,
+    Path,
+    Run,
+    Slot,
+    anchor_name,
+)
 from ...generator.binary.plan.records import Plan, Record
 from ...generator.binary.plan.uses import fact_local, list_of
 from ...generator.binary.program import (
@@ -68,13 +76,17 @@ class Piece:
     """Where a scalar lies in a record, or a whole list of scalars."""
 
     node: Slot | Loop | Derived
-    name: str
+    names: tuple[str, ...]  # its path, with the indexes of items
     start: int
     size: int
     value: Any = None  # of a computed field
     problem: str = ""  # that an expression finds
     count: int = 1
     zeros: int = 0  # that follow, but were left out
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.names)
 
 
 def _place(it: Piece) -> tuple[int, int, int]:
@@ -159,7 +171,23 @@ class Walk:
                         if isinstance(it, Items | Require | Compute | Maybe | Assign)
                     ]
                 )
+        self._sort_pieces()
+
+    def _sort_pieces(self) -> None:
+        """By their place, but the fields of each view of an overlay stay together."""
         self.pieces.sort(key=_place)
+        starts: dict[tuple[str, ...], int] = {}  # of the unions
+
+        def key(it: Piece) -> list[tuple[int, int, int]]:
+            path, nodes = it.node.path, self._record.layout.nodes
+            views = []
+            for depth, name in enumerate(path):
+                if isinstance(case := nodes.get(path[: depth + 1]), Case):
+                    union = *it.names[:depth], name.removesuffix(f".{case.field.name}")
+                    views.append((starts.setdefault(union, it.start), 3, case.anchor))
+            return [*views, _place(it)]
+
+        self.pieces.sort(key=key)
 
     def value(self, expression: Expression) -> Any:
         return evaluate(expression, self._leaf)
@@ -314,7 +342,7 @@ class Walk:
                 node = replace(node, item=in_order(node.item, self._cells))
             start, given = self._given(node, self._start(node), size)
             facts = value, problem, count, size - given
-            self.pieces.append(Piece(node, ".".join(names), start, given, *facts))
+            self.pieces.append(Piece(node, tuple(names), start, given, *facts))
 
 
 class Probe:

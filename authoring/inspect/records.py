@@ -21,7 +21,7 @@ from .data import (
 )
 from .words import value_words
 
-_LONGEST_TEXT = 4000
+_LONGEST_TEXT = 1 << 16
 
 
 @dataclass
@@ -33,15 +33,21 @@ class _Event:
 
 
 class RecordInspector:
-    def __init__(self, module: ModuleType, data: Data, encoding: str | None) -> None:
-        """`encoding` is None unless the data is text."""
+    def __init__(
+        self, module: ModuleType, data: Data, encoding: str | None, longest: int
+    ) -> None:
+        """`encoding` is None unless the data is text. A value is cut after `longest` characters."""
         self.parser: type[Parser] = module.Parser
         self._module = module
         self._data = data
         self._encoding = encoding
+        self._longest = longest
 
-    def entries(self, mark: bytes, view: View) -> list[Entry]:
-        return list(map(self._entry, select(self._events(mark, view), view)))
+    def entries(self, mark: bytes, view: View) -> Iterator[Entry]:
+        return map(self._entry, select(self._events(mark, view), view))
+
+    def file_hint(self) -> str:
+        return ""
 
     def padding(self, kind: int, count: int, size: int) -> int:
         return 0 if count else size
@@ -108,7 +114,8 @@ class RecordInspector:
             entry.kind, entry.name = "record", name
             members = parse_record(spl).members
             entry.parts = [
-                Part(m.name, value_words(v), m.type.spl) for m, v in zip(members, what)
+                Part(m.name, value_words(v, self._longest), m.type.spl)
+                for m, v in zip(members, what)
             ]
         return entry
 

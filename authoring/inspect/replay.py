@@ -29,7 +29,7 @@ class Run:
     worth: tuple[int, int]
     bits: int
     shifts: int  # how many records it made longer or shorter
-    complete: bool  # it ends with the file
+    complete: bool  # it ends with the file, or the body
 
     @property
     def convinces(self) -> bool:
@@ -46,16 +46,25 @@ class Shift:
 
 
 class Sample:
-    """The data around a drop, from the start of the record before it."""
+    """The data around a drop, from the start of the record before it.
 
-    def __init__(self, data: Data, scene: Scene) -> None:
+    In a container it ends with the body, which is parsed like an input of its own.
+    """
+
+    def __init__(self, plan: Plan, data: Data, scene: Scene) -> None:
         first = scene.previous and (scene.previous.announcer or scene.previous)
         near = first if first and scene.offset - first.start <= _SAMPLE else None
         self.start, self.cells = (
             (near.start, near.cells) if near else (scene.offset, scene.cells)
         )
         self.drop = scene.offset - self.start
-        self.data = data.read(self.start, self.drop + _SAMPLE)
+        size = self.drop + _SAMPLE
+        if scene.within:
+            body, self.cells = scene.within[-1], list(self.cells)
+            size = min(size, body.end - self.start)
+            # The cell from which `align` counts.
+            self.cells[plan.stream_cells[plan.level] + 3] = body.start - self.start
+        self.data = data.read(self.start, size)
         self.final = len(self.data) < self.drop + _SAMPLE
 
     def replay(

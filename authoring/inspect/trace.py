@@ -19,6 +19,16 @@ from .probe import Probe
 _LONGEST_FILL = 1 << 24
 
 
+@dataclass(frozen=True)
+class Body:
+    """Where the records of a container lie."""
+
+    kind: int  # of the container
+    container: int  # its start
+    start: int
+    end: int
+
+
 @dataclass
 class Seen:
     """A record that was processed, or passed over for its unknown type."""
@@ -33,6 +43,7 @@ class Seen:
         None  # of a container, which is shown before and after its body
     )
     body: int = 0  # the size of that
+    within: tuple[Body, ...] = ()  # outermost first
 
 
 @dataclass
@@ -58,6 +69,7 @@ class Scene:
     counts: list[int]
     drops: int
     level: int = 0  # in containers, which of the plan's
+    within: tuple[Body, ...] = ()
 
     def proven(self, kind: int) -> bool:
         """Whether more records of this kind have passed than there were drops to follow them."""
@@ -72,6 +84,7 @@ class Dropped:
     drop: Drop
     scene: Scene | None  # None for what is missed at the end
     previous: Seen | None
+    within: tuple[Body, ...]
     open: bool = False
 
 
@@ -92,7 +105,8 @@ class Tracer(Observed):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.events: list[Event] = []
-        self._previous: Seen | None = None
+        self._previous: dict[int, Seen] = {}  # by the number of containers around it
+        self._bodies: tuple[Body, ...] = ()  # of the latest container and those around
         self._scene: Scene | None = None
         self._lost_scene: Scene | None = None
 
@@ -107,8 +121,8 @@ class Tracer(Observed):
         if size:
             seen = Seen(kind, start, start + size, cells, *emitted[:1])
             announced = self.RULES.announced >= 0 and cells[self.RULES.announced]
-            if announced and self._previous:
-                seen.announcer = self._previous.announcer or self._previous
+            if announced and (previous := self._previous.get(len(self._within(start)))):
+                seen.announcer = previous.announcer or previous
             self._note_record(seen)
             if record.structure.body:
                 self._open_container(seen, record)
@@ -118,10 +132,23 @@ class Tracer(Observed):
         """Leave a gap for its records."""
         cell = self.probe.plan.stream_cells[self.probe.plan.inside(record).level]
         first, last = (self.offset + it for it in self.state[cell : cell + 2])
+        self._bodies = (*seen.within, Body(seen.kind, seen.start, first, last))
+        self._previous.pop(len(self._bodies), None)
         if first < last:
             self.events[-1] = replace(seen, end=first, whole=seen, body=last - first)
             if last < seen.end:
                 self.events.append(replace(seen, start=last, whole=seen))
+
+    def _within(self, offset: int) -> tuple[Body, ...]:
+        """Of what the parser is at. Something may be missing at a body's very end."""
+        bodies = self._bodies
+        inside = tuple(it for it in bodies if it.start <= offset < it.end)
+        levels = self.probe.plan.levels
+        for depth, body in enumerate(bodies[len(inside) :], len(inside) + 1):
+            held = self.probe.plan.inside(self.probe.plan.records[body.kind])
+            if offset == body.end and held is levels[self.level]:
+                return bodies[:depth]
+        return inside
 
     def on_unknown(self, kind: int, start: int, end: int, cells: list[Any]) -> None:
         self._note_record(Seen(kind, start, end, cells))
@@ -129,7 +156,9 @@ class Tracer(Observed):
     @contextmanager
     def on_trouble(self, stop: Stop, start: int) -> Iterator[None]:
         facts = stop.reason, start, stop.kind, stop.size, stop.fault, stop.rest
-        scene = Scene(*facts, self.state, self._previous, *self.counts, self.level)
+        within = self._within(start)
+        previous = self._previous.get(len(within))
+        scene = Scene(*facts, self.state, previous, *self.counts, self.level, within)
         outer, self._scene, self._lost_scene = self._scene, scene, scene
         yield
         self._scene = outer
@@ -144,12 +173,14 @@ class Tracer(Observed):
         self.events.insert(place, self._dropped_event(drop, scene))
 
     def _dropped_event(self, drop: Drop, scene: Scene | None) -> Dropped:
-        return Dropped(
-            drop.offset, drop.offset + drop.length, drop, scene, self._previous
-        )
+        within = scene.within if scene else self._within(drop.offset)
+        previous = self._previous.get(len(within))
+        end = drop.offset + drop.length
+        return Dropped(drop.offset, end, drop, scene, previous, within)
 
     def _note_record(self, seen: Seen) -> None:
-        self._previous = seen
+        seen.within = self._within(seen.start)
+        self._previous[len(seen.within)] = seen
         self.events.append(seen)
 
     def on_fill(self, kind: int, start: int, end: int) -> None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from datetime import date, time
+from datetime import date, datetime, time
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 from ...generator.binary import model
@@ -16,37 +17,40 @@ from ...generator.binary.fields.tables import Table
 from ...generator.binary.fields.times import Counted
 from ...generator.binary.literals import quoted
 from ...generator.code import plus
+from ...writers.row_text import utc_text
 
-_LONGEST_VALUE = 72
+SHORT_VALUE = 72  # characters
 
 
 def amount(number: int, noun: str = "byte") -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def value_words(value: Any) -> str:
+def value_words(value: Any, longest: int = SHORT_VALUE) -> str:
     """A decoded value, cut short if it is long."""
-    text = _spelled(value)
-    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."
+    text = _spelled(value, longest)
+    return text if len(text) <= longest else f"{text[:longest]}..."
 
 
-def _spelled(value: Any) -> str:
+def _spelled(value: Any, longest: int = SHORT_VALUE) -> str:
     if isinstance(value, str):
-        return quoted(value[:_LONGEST_VALUE])
+        return quoted(value[:longest])
     if isinstance(value, bytes):
-        return f"0x{value[:_LONGEST_VALUE].hex()}" if value else "no bytes"
+        return f"0x{value[:longest].hex()}" if value else "no bytes"
+    if isinstance(value, datetime):
+        return utc_text(value)
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, Decimal):
         return format(value, "f") if abs(value.adjusted()) < 80 else str(value)
     if isinstance(value, dict) or hasattr(value, "_fields"):
         pairs = (value if isinstance(value, dict) else value._asdict()).items()
-        items = (
-            f"{k}: {_spelled(v)}" for (k, v), _ in zip(pairs, range(_LONGEST_VALUE))
-        )
+        items = (f"{k}: {_spelled(v, longest)}" for k, v in islice(pairs, longest))
         return "{" + ", ".join(items) + "}"
     if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_spelled, value[:_LONGEST_VALUE])) + "]"
+        return "[" + ", ".join(_spelled(it, longest) for it in value[:longest]) + "]"
+    if value is None:
+        return "null"
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,11 +17,12 @@ from ..messages import say, show_text
 from ..options import definition_options, refuse_options
 
 if TYPE_CHECKING:
-    from ...authoring.inspect.data import Data
+    from ...authoring.inspect.data import Data, Entry
     from ...authoring.inspect.map import Inspector
     from ...generator.compiler import Checked
 
 _COUNT, _PAGE_COUNT, _LARGEST_COUNT = 10, 500, 10_000
+_PAGE_VALUE = 10_000  # characters
 
 
 def _read_offset(context: click.Context, option: object, text: str | None) -> int:
@@ -98,19 +100,45 @@ def _description(checked: Checked) -> list[str]:
 
 
 def _inspector(
-    definition: str, options: Options, checked: Checked, data: Data
+    definition: str, options: Options, checked: Checked, data: Data, longest: int
 ) -> Inspector:
     from ...generator.binary.plan.records import Plan
 
     if isinstance(checked.plan, Plan):
         from ...authoring.inspect.binary import BinaryInspector
 
-        return BinaryInspector(checked.plan, data)
+        return BinaryInspector(checked.plan, data, longest)
     from ...authoring.inspect.records import RecordInspector
     from ...generator.loading import parser_files
 
     module = parser_files(definition, options).rows()
-    return RecordInspector(module, data, getattr(checked.plan, "encoding", None))
+    return RecordInspector(
+        module, data, getattr(checked.plan, "encoding", None), longest
+    )
+
+
+def _add_file_hint(entries: list[Entry], inspector: Inspector, data: Data) -> None:
+    """The wrong kind of file explains all, so guesses at the definition give way."""
+    drops = [entry for entry in entries if entry.kind == "drop"]
+    hint = compression_hint(data.read(0, 8)) if drops else ""
+    if entries and (hint := hint or inspector.file_hint()):
+        for entry in drops:
+            entry.hints = []
+        for entry in (entries[0], *drops[:1]):
+            entry.hints = [hint]
+
+
+def _command_line(path: str) -> str:
+    """This call, without the options that choose the place."""
+    context = click.get_current_context()
+    words = ["recordsmith", "inspect", context.params["definition"], path]
+    for option in context.command.params:
+        value = context.params.get(option.name or "")
+        chooses = option.name in ("offset", "first_drop", "jump")
+        if isinstance(option, click.Option) and value and not chooses:
+            for it in value if option.multiple else [value]:
+                words += option.opts[-1:] if it is True else [option.opts[-1], str(it)]
+    return shlex.join(words)
 
 
 def _inspect_data(
@@ -127,7 +155,10 @@ def _inspect_data(
     html: Path | None,
 ) -> None:
     from ...authoring.inspect.data import Data, View, approach, beginning
+    from ...authoring.inspect.map import file_map, with_excerpts
+    from ...authoring.inspect.words import SHORT_VALUE
     from ...datasets.inputs import is_compressed, open_input
+    from ..inspect.page import Call, fitting, write_page
     from ..inspect.terminal import show_entries
     from ..protection import Protected
 
@@ -137,7 +168,8 @@ def _inspect_data(
         Protected([definition, options.mapping, path]).claim(html)
     with open_input(path) as file:
         data = Data(file, None if is_compressed(path) else os.path.getsize(path))
-        inspector = _inspector(definition, options, checked, data)
+        longest = _PAGE_VALUE if html else SHORT_VALUE
+        inspector = _inspector(definition, options, checked, data, longest)
         start = beginning(inspector.parser, offset if jump else 0, path)
         mark, found = approach(inspector.parser, start, data, offset, first_drop)
         if found is None:
@@ -147,21 +179,18 @@ def _inspect_data(
             count = count or (_PAGE_COUNT if html else _COUNT)
             before = 0 if found is None or not first_drop else max(2, count // 50)
             view = View(offset if found is None else found, count, before, whole)
-            entries = inspector.entries(mark, view)
+            entries = (fitting if html else list)(inspector.entries(mark, view))
             if offset and not entries and not data.problem:
                 raise click.UsageError(
                     f"the data has no offset {offset}: it ends at {data.size}"
                 )
-            drops = [entry for entry in entries if entry.kind == "drop"]
-            if drops and (hint := compression_hint(data.read(0, 8))):
-                drops[0].hints.insert(0, hint)
+            _add_file_hint(entries, inspector, data)
             if html:
-                from ...authoring.inspect.map import file_map
-                from ..inspect.page import fitting, write_page
-
-                entries = fitting(entries)
-                overview = file_map(inspector, entries, mark, data, whole)
-                write_page(html, definition, path, entries, overview, data)
+                marks = beginning(inspector.parser, 0, path), mark
+                overview = file_map(inspector, entries, marks, data, whole)
+                entries = with_excerpts(entries, overview, inspector, data)
+                call = Call(definition, path, _command_line(path), view.offset)
+                write_page(html, call, entries, overview, data)
                 say(f"wrote {html}")
             else:
                 show_entries(entries, data)

@@ -76,6 +76,8 @@ def _part(part: Part, tint: str, data: Data, margin: int, width: int) -> Iterato
     size, value = part.end - part.start, printable(part.value)
     if part.name == "...":
         value = f"{part.type}, {amount(size)}"
+    elif part.heads:
+        value = printable(f"({part.type})")
     label = style(f"{printable(part.name):{width}}", tint)
     label = f"{label}  {style(f'<- {value}', 'red') if part.bad else value}".rstrip()
     if not part.end:

@@ -7,7 +7,16 @@ from typing import Any
 
 from ..drops import Drop
 from .framing import FillSkipping
-from .rules import UNKNOWN, Stop
+from .rules import UNKNOWN, Rules, Stop
+
+
+def rules_at(parser: Any, level: int) -> Rules:
+    """Those by which a parser, or its class, reads the stream of an `Observed.level`."""
+    rules: Rules = parser.RULES
+    if not level:
+        return rules
+    stream = parser._STREAMS[level]
+    return rules._replace(scan=stream.scan, announced=stream.announced)
 
 
 class Observed(FillSkipping[Any]):

@@ -181,3 +181,50 @@ def test_mistakes_against_real_files(hint, example, data, edits, expected):
         assert old in document
         document = document.replace(old, new)
     assert expected in hint(document.encode(), sample(f"binary/{data}").read_bytes())
+
+
+def in_blocks(call):
+    return f"""<structures>
+<structure name="block" when="magic == 0xB10C"><field name="magic" type="uint16"/>
+  <field name="size" type="uint8"/><field name="body" size="size" records="message"/></structure>
+<structure name="message"><field name="tag" type="uint8"/></structure>
+<structure name="call" base="message" when="tag == 0xC1"><field name="a" type="blob" size="{call}"/></structure>
+<structure name="note" base="message" when="tag == 0xC2"><field name="b" type="blob" size="3"/></structure>
+</structures>""".encode()
+
+
+def test_a_wrong_size_in_a_container(hint):
+    block = b"\x0c\xb1\x12" + CALL + CALL + NOTE
+    assert hint(in_blocks(4), block * 3) == (
+        "`call` (s.xml:5) is 2 bytes too short: with 2 more, the rest of the container parses"
+    )
+
+
+def test_a_container_of_the_wrong_size_is_blamed_and_not_its_last_record(hint):
+    block = b"\x0c\xb1\x12" + CALL + CALL + NOTE + b"\0\0"
+    assert hint(in_blocks(6), block * 3).startswith(
+        "`block` (s.xml:2) is 2 bytes too short"
+    )
+
+
+def test_a_wrong_byte_order_in_a_capture(cli):
+    document = (EXAMPLES / "netflow5/structure.xml").read_bytes()
+    cli(
+        "sample", ("right.xml", document), "--carrier", "pcap", "-n", 30, "-o", "d.pcap"
+    )
+    wrong = "s.xml", document.replace(b'endian="big"', b'endian="little"')
+    output = cli("inspect", wrong, "d.pcap", "--carrier", "pcap", "--first-drop")
+    assert "help: the other byte order would match" in output
+    assert "--carrier" not in output
+
+
+@pytest.mark.parametrize(
+    "example, is_told", [("netflow5", True), ("utmp", True), ("pcap", False)]
+)
+def test_a_capture_needs_a_carrier_unless_the_definition_is_one_of_captures(
+    cli, example, is_told
+):
+    netflow = EXAMPLES / "netflow5/structure.xml"
+    cli("sample", netflow, "--carrier", "pcap", "-n", 30, "-o", "d.pcap")
+    output = cli("inspect", EXAMPLES / example / "structure.xml", "d.pcap")
+    assert ("add `--carrier pcap`" in output) == is_told

@@ -36,11 +36,14 @@ def test_cases_start_where_their_union_does(cli):
 
 def test_a_trace_shows_each_view(cli):
     output = cli("inspect", OVERLAY, ("data.bin", bytes.fromhex("f1f2f3f1")))
-    assert {
-        "0 f1 f2 f3 f1 data.amount <- has a bad digit",
+    assert lines(output)[1:7] == [
+        "0 f1 f2 f3 f1 data (overlay)",
+        "0 f1 f2 f3 f1 data.amount <- has a bad digit, so it is null",
+        "0 f1 f2 data.due.month 12",
         "2 f3 f1 data.due.day 31",
-    } <= set(lines(output))
-    assert "more items" not in output
+        "0 f1 data.first 0xf1",
+        "",
+    ]
 
 
 def test_diff_tells_a_changed_case_from_a_field_that_may_now_be_null(cli):
