@@ -38,7 +38,11 @@ def main() -> int:
         if subprocess.run(command, cwd=ROOT, env=environment).returncode:
             failed.append(area)
     if not arguments.k:
-        page.write()
+        try:
+            page.write()
+        except page.MissingFigure as error:
+            print(f"{page.PAGE.name} is left as it was:\n{error}", file=sys.stderr)
+            failed.append("the page")
     if failed:
         print(f"failed: {', '.join(failed)}", file=sys.stderr)
     return bool(failed)

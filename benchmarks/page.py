@@ -15,18 +15,49 @@ RESULTS = BUILD / "results"
 FORMAT = 1  # of a file of results
 PAGE = ROOT / "docs" / "performance.md"
 CHARTED = 5  # comparisons from each area
+# Areas that are not named here come last.
 _ORDER = [
-    "binary",
-    "formats",
-    "endings",
-    "encoder",
-    "tables",
-    "text",
-    "serializer",
-    "cli",
-    "pipeline",
-    "shapes",
+    *("binary", "formats", "importers", "xtce_sbe", "kaitai", "captures"),
+    *("containers", "endings", "unions", "numbers"),
+    *("text", "tables"),
+    *("datasets", "columns", "cli", "pipeline"),
+    *("encoder", "serializer", "shapes", "inspect"),
 ]
+# What a user wants to do, and the area, case and peer that measure it.
+_HEADLINES = {
+    "Binary records as named tuples": ("binary", "Calls as rows", "Kaitai Struct"),
+    "The same, in place of your own loop": (
+        "binary",
+        "Calls as rows",
+        "hand-written loop",
+    ),
+    "Binary records into Arrow": ("binary", "Calls to Arrow", "Kaitai Struct"),
+    "A copybook's file into Arrow": (
+        "importers",
+        "Card transactions, Arrow",
+        "coboljsonifier",
+    ),
+    "Market data (ITCH) into Arrow": (
+        "formats",
+        "ITCH to Arrow",
+        "itchfeed, Python back end",
+    ),
+    "A packet capture into Arrow": ("captures", "IEX to Arrow", "dpkt and struct"),
+    "Spacecraft telemetry into Arrow": ("binary", "JPSS to Arrow", "ccsdspy"),
+    "Access logs as named tuples": ("text", "CLF, rows", "apachelogs"),
+    "Access logs into Arrow": ("text", "CLF, Arrow", "apachelogs"),
+    "CSV into Arrow": ("tables", "Quoted CSV, Arrow", "pyarrow's reader"),
+    "A binary file to JSON Lines, by `parse`": (
+        "cli",
+        "JSON Lines, 12,000,000 records",
+        "loop with struct and json",
+    ),
+    "Files to Parquet exactly once, by the pipeline": (
+        "pipeline",
+        "look-up and durable dedup",
+        "hand-written script",
+    ),
+}
 _COLUMNS = [
     "Case",
     "recordsmith",
@@ -51,13 +82,20 @@ _OBSTACLES = """\
 What stands in the way:
 
 - **Rows and the serializer** spend most of their time making Python objects: a tuple, and a number, string or time for each
-  value. A loop tuned by hand, with no metrics and no handling of damage, is only a few percent quicker on call records.
-- **Arrow** makes separate passes to find records and to gather columns, which keeps compilation short for any definition.
-  Where a mapping leaves attributes unfed, it also copies each chunk once. Each column of each batch costs some microseconds in
+  value. That is the floor for any parser in Python, so a loop tuned by hand is about as quick, and peers in C are quicker.
+- **Containers, captures and values that end themselves** add tests of bounds to each record, and a call for each container.
+  A peer that checks nothing does without these.
+- **Arrow** makes separate passes to find records and to gather columns, which keeps compilation short for any definition. A reader
+  that only reinterprets bytes, as for plain arrays of samples, needs one. Each column of each batch costs some microseconds in
   Python, which weighs on hundreds of structures and on small feeds. Text beyond ASCII is validated in one more pass.
+- **Delimited text and JSON Lines** reach Arrow through pyarrow's own readers, and are then checked for what those would pass silently.
 - **Blobs and UTF-16** are cheap as rows, so there is less to gain.
 - **Two cores** share a start-up that only one can work on.
-- **Damage** is handled in Python in both back ends, at some tens of microseconds for each drop."""
+- **Damage** is handled in Python in both back ends, so each drop costs as much as many records."""
+
+
+class MissingFigure(Exception):
+    """The kept results lack a case that the page opens with."""
 
 
 @dataclass(frozen=True)
@@ -101,11 +139,14 @@ def cells(row: Row) -> list[str]:
 def write() -> None:
     from .chart import draw
 
-    measured = [_load(name) for name in areas()]
+    named = {name: _load(name) for name in areas()}
+    measured = list(named.values())
     rows = [row for area in measured for row in area.rows]
     verdicts = [row.met for row in rows if row.met is not None]
     parts = [
         "# Performance",
+        "Find what you want to do, and see how it compares with what you might use instead.",
+        _headlines(named),
         f"{sum(verdicts)} of {len(verdicts)} targets are met; [the gaps](#gaps) are ranked below.",
     ]
     charted = {
@@ -137,6 +178,23 @@ def _load(name: str) -> Area:
         return Area(name, "", [], complete=False)
     rows = [Row(**row) for row in kept["rows"]]
     return Area(kept["title"], kept["note"], rows, kept["complete"])
+
+
+def _headlines(named: dict[str, Area]) -> str:
+    lines, missing = [], []
+    for task, (name, case, peer) in _HEADLINES.items():
+        rows = {(row.case, row.peer): row for row in named[name].rows}
+        if row := rows.get((case, peer)):
+            _, ours, _, _, ratio, *_ = cells(row)
+            lines.append([task, ours, peer, ratio])
+        elif named[name].complete:
+            known = "; ".join(f"{it!r} against {other!r}" for it, other in rows)
+            missing.append(f"{name} has no {case!r} against {peer!r}, only {known}")
+        else:
+            missing.append(f"{case!r} is not measured: run python -m benchmarks {name}")
+    if missing:
+        raise MissingFigure("\n".join(missing))
+    return _table(["Task", "recordsmith", "Compared with", "Speed-up"], lines)
 
 
 def _gaps(measured: list[Area]) -> list[str]:
