@@ -229,6 +229,13 @@ def test_signs_orders_labels_and_truths(document):
     assert columns(path, data, names, "--raw")[0] == (-5, -5, 0x201, -2, 1, 2, 1)
 
 
+def test_labels_of_ranges(document):
+    given = labels((2, "LOW"), (3, "LOW"), (9, "HIGH")).replace('"9"', '"9" maxValue="11"')
+    path = document([typed("E", "Enumerated", after=given)])
+    found = [it["E"] for it in read(path, packets(*(f"{n:02x}" for n in range(13))))]
+    assert found == [None] * 2 + ["LOW"] * 2 + [None] * 5 + ["HIGH"] * 3 + [None]
+
+
 def string(name, inside):
     return f'<StringParameterType name="{name}"><StringDataEncoding>{inside}</StringDataEncoding></StringParameterType>'
 

@@ -72,7 +72,7 @@ class Dotted(Meaning):
     def meant(self, plain: int) -> str:
         return ipv4_text(plain)
 
-    def value(self, plain: str) -> str:
+    def value(self, plain: str, storage: Storage) -> str:
         return f"{helper(ipv4_text)}({plain})"
 
     def array(self, plain: str, storage: Storage) -> str:

@@ -102,7 +102,7 @@ class Codec:
     def value(self, stored: str) -> str:
         """Row text for `meant`, of a value that is not null."""
         plain = self.storage.decoded(stored)
-        return self.meaning.value(plain) if self.meaning else plain
+        return self.meaning.value(plain, self.storage) if self.meaning else plain
 
     def sampler(self, random: Random) -> Sampler:
         """Of stored values."""

@@ -19,7 +19,7 @@ from ...document import Element
 from ...render import arrow_type
 from ..libraries import CHARACTERS, NUMBERS, SPELLING, columnar, runtime
 from ..literals import DECIMAL, Problem, read_integer, within
-from .integers import count_digits, integer_sampler
+from .integers import Bits, Int, count_digits, integer_sampler
 from .storage import Comparable, Meaning, Sampler, Storage, Value
 from .text import Text, Utf16
 from .writing import Writer
@@ -64,7 +64,7 @@ class Scaled(Meaning):
     def sampler(self, random: Random, values: range) -> Sampler:
         return integer_sampler(random, values)
 
-    def value(self, plain: str) -> str:
+    def value(self, plain: str, storage: Storage) -> str:
         if self.scale < 0:
             return f"({plain} * {10**-self.scale})"
         step = constant("STEP", f'{Library("decimal").Decimal}("1E-{self.scale}")')
@@ -139,9 +139,12 @@ class Enumerated(Meaning):
     def meant(self, plain: int | str) -> str:
         return self._names.get(plain, str(plain))
 
-    def value(self, plain: str) -> str:
-        names = constant("NAMES", f"{CHARACTERS.EnumNames}({self._names!r})")
-        return f"{names}[{plain}]"
+    def value(self, plain: str, storage: Storage) -> str:
+        names, values = f"{CHARACTERS.EnumNames}({self._names!r})", storage.range
+        if isinstance(storage, Int | Bits) and values.start == 0 and values.stop <= 256:
+            # A tuple is indexed several times as fast as a subclass of `dict`.
+            names = f"tuple(map({names}.__getitem__, range({values.stop})))"
+        return f"{constant('NAMES', names)}[{plain}]"
 
     def array(self, plain: str, storage: Storage) -> str:
         kind = SPELLING.NumberNames if storage.domain == "int" else SPELLING.TextNames

@@ -243,7 +243,7 @@ class Meaning(ABC):
     def meant(self, plain: Any) -> Any: ...
 
     @abstractmethod
-    def value(self, plain: str) -> str:
+    def value(self, plain: str, storage: Storage) -> str:
         """Row text for `meant`."""
 
     @abstractmethod

@@ -89,7 +89,7 @@ class Counted(Meaning):
         ends = ((it * 10**9 - self.epoch) // self._step for it in _THE_2020S)
         return super().sampler(random, overlap(values, range(*ends)) or values)
 
-    def value(self, plain: str) -> str:
+    def value(self, plain: str, storage: Storage) -> str:
         if self.unit == "ns":
             since_1970 = f"{plain} + {self.epoch}" if self.epoch else plain
             return f"{helper(from_nanoseconds)}({since_1970})"

@@ -71,10 +71,11 @@ def label_formula(value: Operand) -> str:
     """None for a value that has no label."""
     x = value.text
     ranges = sorted((*it, label) for label, each in value.labels.items() for it in each)
-    pieces = [
-        (low, f"({label!r} if {low} <= {x} <= {high} else None)")
-        if low != high
-        else (low, f"({label!r} if {x} == {low} else None)")
-        for low, high, label in ranges
-    ]
-    return by_range(x, pieces)
+    pieces = [(low, repr(label)) for low, _, label in ranges[:1]]
+    for (_, high, before), (low, _, label) in pairwise(ranges):
+        if low > high + 1:
+            pieces.append((high + 1, "None"))
+        if low > high + 1 or label != before:
+            pieces.append((low, repr(label)))
+    is_named = f"{ranges[0][0]} <= {x} <= {ranges[-1][1]}"
+    return f"({by_range(x, pieces)}) if {is_named} else None"
