@@ -31,6 +31,7 @@ import conftest  # noqa: F401 - turns the bounds checks on
 import copybook
 import kaitai_schemas
 import language
+import xml_schemas
 from binary.test_mutated_documents import mutate
 from serializer.test_random import Draw, check_mutation
 from text.conftest import _define
@@ -243,7 +244,19 @@ def kaitai(random, edits):
         drain(recordsmith.load(document).Parser(on_drop=str), data, 50)
 
 
+def schemas(kind):
+    def target(random, edits):
+        text, options = xml_schemas.case(kind, random)
+        content = edited(text, edits[:1] if random.random() < 0.1 else [])
+        LATEST[:] = content, options
+        xml_schemas.check(content, options, random)
+
+    return target
+
+
 TARGETS = {
+    "sbe": schemas("sbe"),
+    "xtce": schemas("xtce"),
     "kaitai": kaitai,
     "c_headers": c_headers,
     "copybooks": copybooks,

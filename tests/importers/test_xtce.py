@@ -230,7 +230,9 @@ def test_signs_orders_labels_and_truths(document):
 
 
 def test_labels_of_ranges(document):
-    given = labels((2, "LOW"), (3, "LOW"), (9, "HIGH")).replace('"9"', '"9" maxValue="11"')
+    given = labels((2, "LOW"), (3, "LOW"), (9, "HIGH")).replace(
+        '"9"', '"9" maxValue="11"'
+    )
     path = document([typed("E", "Enumerated", after=given)])
     found = [it["E"] for it in read(path, packets(*(f"{n:02x}" for n in range(13))))]
     assert found == [None] * 2 + ["LOW"] * 2 + [None] * 5 + ["HIGH"] * 3 + [None]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from ...diagnostics import Report
 from ...document import Element
@@ -99,7 +100,8 @@ class FieldReader:
             )
         else:
             field = self._field(element, item, scope, before)
-        if not field.fixed and any(it.rest for it in before):
+        varying = (it for it in reversed(before) if not it.fixed)
+        if not field.fixed and any(it.rest for it in islice(varying, 1)):
             raise Problem(
                 "bad-size",
                 "only fields of fixed size can follow one that takes the rest",
