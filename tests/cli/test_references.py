@@ -10,7 +10,11 @@ from recordsmith.generator import schemas
 
 from support import EXAMPLES, ROOT
 
-DOCUMENTS = sorted([*EXAMPLES.rglob("*.xml"), *ROOT.glob("generator/formats/*.xml")])
+DOCUMENTS = sorted(
+    it
+    for it in (*EXAMPLES.rglob("*.xml"), *ROOT.glob("generator/formats/*.xml"))
+    if it.parent.name not in ("sbe", "xtce")  # schemas to import
+)
 
 
 def schema_for(root):
