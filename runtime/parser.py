@@ -104,7 +104,8 @@ class StreamParser(Generic[Item]):
 
     def stream(self, chunks: Iterable[Chunk], **inputs: Any) -> Iterator[list[Item]]:
         """Feed a whole input and finish it."""
-        self._set_inputs(inputs)
+        if inputs:
+            self._set_inputs(inputs)
         yield from map(self.feed, chunks)
         yield self.finish()
 

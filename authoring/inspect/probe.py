@@ -260,6 +260,7 @@ class Walk:
                     at = self._locals["at"]
                     end = max(at, min(len(self._data), self.value(limit)))
                     self._locals[found.name] = storage.measure(self._data, at, end)
+                    self._steps(it.steps)
                 case Extend(run, given):
                     at = self._locals["at"]
                     self._locals[anchor_name(run.anchor)] = at - self.value(given)

@@ -13,7 +13,7 @@ from ...runtime.binary.rules import Fault
 from ..names import identifier
 from .expressions import Cell, Constant, Expression, Local, Variable
 from .fields.endings import Measurable
-from .plan.dispatch import Tag
+from .plan.dispatch import Tag, Values
 from .plan.layout import Derived, Loop, Run, Slot, Validity, When
 from .plan.records import Plan, Record
 
@@ -84,12 +84,16 @@ class Anchor:
 
 @dataclass(frozen=True)
 class Measure:
-    """Set `size` for a value at `AT` that shows its own end. It passes `limit` if the end is not before that."""
+    """Set `size` for a value at `AT` that shows its own end. It passes `limit` if the end is not before that.
+
+    `steps` move `AT` on, and stop if it has no end. So an emitter that finds one may just move.
+    """
 
     slot: Slot
     storage: Measurable
     size: Local
     limit: Expression
+    steps: Sequence[Step]
 
 
 @dataclass(frozen=True)
@@ -259,7 +263,7 @@ class Dispatch:
     name: str  # of the local that holds the tag
     tag: Tag
     reach: int  # the bytes that it needs; 0 if they are known to be there
-    cases: dict[int, list[Choice]]
+    cases: dict[Values, list[Choice]]
 
 
 Choice = Try | Dispatch

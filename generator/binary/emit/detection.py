@@ -8,24 +8,31 @@ from typing import assert_never
 
 from ...code import Block, Code, when
 from ..expressions import Expression
-from ..plan.dispatch import Tag
+from ..plan.dispatch import Tag, Values
 from ..plan.records import Record
 from ..program import Choice, Dispatch, Try
 
 _LONGEST_CHAIN = 4  # more cases than this are halved first
 
 
-def halved(dispatch: Dispatch, cases: dict[int, Code]) -> Code:
-    values, tag = list(cases), dispatch.name
-    if len(values) <= _LONGEST_CHAIN:
-        return [when(f"{tag} == {value}", *code) for value, code in cases.items()]
-    middle = len(values) // 2
-    low, high = (
-        {v: cases[v] for v in half} for half in (values[:middle], values[middle:])
-    )
+def halved(dispatch: Dispatch, cases: dict[Values, Code]) -> Code:
+    tag = dispatch.name
+    shared = [
+        when(f"{tag} in {{{', '.join(map(str, values))}}}", *code)
+        for values, code in cases.items()
+        if len(values) > 1
+    ]
+    single = [(values[0], code) for values, code in cases.items() if len(values) == 1]
+    return [*_by_halves(tag, single), *shared]
+
+
+def _by_halves(tag: str, cases: list[tuple[int, Code]]) -> Code:
+    if len(cases) <= _LONGEST_CHAIN:
+        return [when(f"{tag} == {value}", *code) for value, code in cases]
+    middle = len(cases) // 2
     return [
-        Block(f"if {tag} < {values[middle]}", *halved(dispatch, low)),
-        Block("else", *halved(dispatch, high)),
+        Block(f"if {tag} < {cases[middle][0]}", *_by_halves(tag, cases[:middle])),
+        Block("else", *_by_halves(tag, cases[middle:])),
     ]
 
 
@@ -37,7 +44,7 @@ class Chooser:
     undecided: str
     unmatched: str
     # Each case either leaves, or falls through to what follows.
-    cases: Callable[[Dispatch, dict[int, Code]], Code] = halved
+    cases: Callable[[Dispatch, dict[Values, Code]], Code] = halved
 
     def code(self, choices: Sequence[Choice]) -> Code:
         certain = any(isinstance(it, Try) and not it.test for it in choices)

@@ -33,7 +33,9 @@ from ..expressions import (
     Search,
     SizeOf,
     Variable,
+    add,
     bounds,
+    subtract,
 )
 from ..fields.digits import BAD_IN_ROWS
 from ..fields.storage import Storage
@@ -74,6 +76,14 @@ def python_text(expression: Expression, leaf: Callable[[Read], str]) -> str:
                 return f"len({spell(term)})"
             case ByteOf(term, index):
                 return f"{spell(term)}[{spell(index)}]"
+            # Much sooner than a call of `min`.
+            case Arithmetic(
+                "min",
+                Local() as end,
+                Arithmetic("+", Local() as start, Constant() as most),
+            ):
+                is_near = Relation("<", subtract(end, start), most)
+                return spell(Conditional(is_near, end, add(start, most)))
             # Beside a float, Python converts an integer by itself, and sooner.
             case Arithmetic(op, left, Convert("float", right)):
                 return operation(Arithmetic(op, left, right), spell)

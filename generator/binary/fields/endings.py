@@ -37,8 +37,11 @@ class Measurable(Storage):
     def measure(self, data: bytes, at: int, limit: int) -> int: ...
 
     @abstractmethod
-    def measure_in_rows(self, size: str, limit: str, item: str) -> Code:
-        """Set `size` for a value at the local `at`. If it is all there, set `item`, unless that is empty."""
+    def measure_in_rows(self, size: str, limit: str, item: str, careful: Code) -> Code:
+        """Move the local `at` past a value, and set `item`, unless that is empty.
+
+        Where the end is in doubt, set `size` and leave the move to `careful`.
+        """
 
     def taken(self, item: str) -> str:
         """The stored value, from such an item."""
@@ -91,18 +94,20 @@ class Terminated(Measurable, Stretchable):
     def measure(self, data: bytes, at: int, limit: int) -> int:
         return endings.terminated_size(data, at, limit, self.terminator, self._unit)
 
-    def measure_in_rows(self, size: str, limit: str, item: str) -> Code:
+    def measure_in_rows(self, size: str, limit: str, item: str, careful: Code) -> Code:
         mark = self.terminator
         if self._unit > 1:
             measure = helper(endings.terminated_size)
             code: Code = [f"{size} = {measure}(data, at, {limit}, {mark!r}, 2)"]
-            return [*code, f"{item} = data[at : at + {size}]"] if item else code
+            taken = [f"{item} = data[at : at + {size}]"] if item else []
+            return [*code, *taken, *careful]
         sought = mark[0] if len(mark) == 1 else repr(mark)
         found = [f"{item} = data[at:mark]"] if item else []
         return [
             f"mark = data.find({sought}, at, {limit})",
-            Block("if mark >= 0", *found, f"{size} = mark - at + {len(mark)}"),
-            Block("else", f"{size} = {limit} - at + 1"),
+            Block("if mark < 0", f"{size} = {limit} - at + 1", *careful),
+            *found,
+            f"at = mark + {len(mark)}",
         ]
 
     def measure_in_kernels(self, limit: str) -> str:
@@ -265,14 +270,16 @@ def _read_terminator(text: str) -> bytes:
 
 class _Form(NamedTuple):
     take: Callable[[bytes, int, int], tuple[int, int]]
-    signed: str = ""  # the value of a single byte, if it is not that byte
+    pair: str = ""  # the number that two bytes hold, from the first and `byte`
+    signed: str = ""  # the value, from that number and its highest bit
 
 
+_LOW_FIRST = "{0} & 127 | byte << 7"
 _FORMS = {
-    "uleb128": _Form(endings.take_uleb128),
-    "sleb128": _Form(endings.take_sleb128, "({0} ^ 64) - 64"),
-    "zigzag": _Form(endings.take_zigzag, "{0} >> 1 ^ -({0} & 1)"),
-    "vlq": _Form(endings.take_vlq),
+    "uleb128": _Form(endings.take_uleb128, _LOW_FIRST),
+    "sleb128": _Form(endings.take_sleb128, _LOW_FIRST, "({0} ^ {1}) - {1}"),
+    "zigzag": _Form(endings.take_zigzag, _LOW_FIRST, "{0} >> 1 ^ -({0} & 1)"),
+    "vlq": _Form(endings.take_vlq, "({0} & 127) << 7 | byte"),
     "berlength": _Form(endings.take_berlength),
 }
 
@@ -322,14 +329,26 @@ class Varint(Integral, Measurable):
     def measure(self, data: bytes, at: int, limit: int) -> int:
         return _FORMS[self.form].take(data, at, limit)[0]
 
-    def measure_in_rows(self, size: str, limit: str, item: str) -> Code:
+    def measure_in_rows(self, size: str, limit: str, item: str, careful: Code) -> Code:
         form, item = _FORMS[self.form], item or "_number"
-        signed = [f"{item} = {form.signed.format(item)}"] if form.signed else []
-        is_short = f"at < {limit} and ({item} := data[at]) < 128"
-        return [
-            Block(f"if {is_short}", f"{size} = 1", *signed),
-            Block("else", f"{size}, {item} = {helper(form.take)}(data, at, {limit})"),
+
+        def taken(count: int) -> Code:
+            signed = form.signed.format(item, 1 << 7 * count - 1)
+            moves: Code = [f"{size} = {count}", f"at += {count}"]
+            return [f"{item} = {signed}", *moves] if signed else moves
+
+        code: Code = [
+            Block(f"if at < {limit} and ({item} := data[at]) < 128", *taken(1))
         ]
+        if form.pair:
+            is_pair = f"at + 1 < {limit} and (byte := data[at + 1]) < 128"
+            code.append(
+                Block(
+                    f"elif {is_pair}", f"{item} = {form.pair.format(item)}", *taken(2)
+                )
+            )
+        longer = f"{size}, {item} = {helper(form.take)}(data, at, {limit})"
+        return [*code, Block("else", longer, *careful)]
 
     def measure_in_kernels(self, limit: str) -> str:
         return f"{_ENDINGS.varint_size}(data, at, {limit}, {self._in_kernels})"

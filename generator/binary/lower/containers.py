@@ -31,11 +31,12 @@ from ..program import (
     Enter,
     Load,
     Maybe,
+    Measure,
     Step,
     Stop,
     Tally,
 )
-from .walk import amount_of
+from .cursor import amount_of
 
 BODY, BODY_END = Local("body"), Local("body_end")
 _ZERO = Constant(0)
@@ -84,12 +85,15 @@ def _noting(steps: Sequence[Step]) -> Iterator[Step]:
             yield Assign(BODY, _ZERO)
             yield Assign(BODY_END, _ZERO)
             it = replace(it, steps=[*_noting(it.steps)])
+        if isinstance(it, Measure) and it.slot.field.records:
+            yield Assign(BODY, AT)
         yield it
         match it:
             case Load(Slot() as slot) if slot.field.records:
-                yield Assign(BODY, subtract(AT, amount_of(slot)))
                 storage = slot.codec.storage
                 mark = storage.terminator if isinstance(storage, Terminated) else b""
+                if not mark:
+                    yield Assign(BODY, subtract(AT, amount_of(slot)))
                 yield Assign(BODY_END, add(AT, -len(mark)))
             case Load(Run() as run):
                 yield from _within(run, add(AT, -run.size))

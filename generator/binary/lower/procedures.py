@@ -59,8 +59,10 @@ from ..read.mapping import FromRecord
 from . import totals
 from .choices import lower_choices
 from .containers import Body
+from .cursor import Faults, stop_if
+from .lengths import AFTER, Lengths
 from .nulls import with_nulls
-from .walk import AFTER, Faults, Walk, stop_if
+from .walk import Walk
 
 _LONGEST_HOLD = 1 << 20  # longer announced runs are not held back
 _ZERO, _ONE = Constant(0), Constant(1)
@@ -111,8 +113,8 @@ class _Lowering:
         self._walk = Walk(plan, record, faults)
 
     def procedure(self) -> Procedure:
-        walk = self._walk
-        enter, measure, fields = walk.enter(), walk.measure(), walk.fields()
+        walk, own = self._walk, Lengths(self._walk)
+        enter, measure, fields = own.enter(), own.measure(), own.fields()
         if self._record.is_frame:
             checks, effects, leave = [self._unknown()], [], [*self._leave()]
             if self._record in (it.frame for it in self._plan.families):
@@ -305,7 +307,7 @@ class _Lowering:
         structure, length = self._structure, self._structure.length
         whole = length and (length.skip_tails or self._record.is_frame)
         if not structure.fixed:
-            yield Tally("sizes", SIZE if whole else subtract(AT, POS))
+            yield Tally("sizes", SIZE if whole or not length else subtract(AT, POS))
         elif whole:
             yield Tally("sizes", subtract(SIZE, LEAD))
         yield Assign(POS, AFTER) if self._walk.size == LEAD else Assign(POS, SIZE, "+")

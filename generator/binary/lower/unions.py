@@ -1,129 +1,177 @@
-"""Lower the cases that share bytes whose size is known: those of an overlay, or of a sized switch.
+"""Lower switches and overlays. The cases of a switch come out side by side, so rows can chain them.
 
-The walk goes back to the start for each. What does not fit is a bad value, as the record's end
-does not depend on it.
+Where the size of the bytes is known, the walk goes back to their start for each case. What does
+not fit is then a bad value, as the record's end does not depend on it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from ....runtime.binary.rules import Fault
-from ..expressions import Constant, Expression, Local, add, inside, negation
+from ..expressions import Constant, Expression, Local, Relation, add, inside, negation
 from ..model import soundness
 from ..plan import layout
 from ..plan.layout import Case, Run, Slot, anchor_name
-from ..plan.nulls import Fallible
 from ..plan.records import Record
-from ..program import AT, POS, Abandon, Assign, Branch, Items, Load, Maybe, Step, Stop
+from ..program import (
+    AT,
+    POS,
+    Abandon,
+    Assign,
+    Branch,
+    Items,
+    Load,
+    Maybe,
+    Measure,
+    Step,
+    Stop,
+)
+from .cursor import Bounds, Faults, amount_of
+
+if TYPE_CHECKING:
+    from .walk import Walk
+
 
 _ZERO, _ONE = Constant(0), Constant(1)
 
 
-def no_case(it: Case) -> str:
-    assert it.union.selector
-    return f"`{it.path[-1].rstrip('.')}` has no case for its `{it.union.selector.text}`"
-
-
-def case_steps(
-    record: Record, it: Case, steps: Sequence[Step], cut: Local | None = None
+def unsized_cases(
+    walk: Walk, cases: Sequence[layout.Step], bounds: Bounds
 ) -> Iterator[Step]:
-    """Take the steps if the case is chosen. It is absent after all if they set its flag or `cut`."""
+    """Of a switch that has no size but its case's."""
+    chosen, tested = [], set()
+    for it in cases:
+        assert isinstance(it, Case)
+        if (sound := soundness(it.condition)) not in tested:
+            tested.add(sound)
+            yield from walk.if_unsound(it.condition, it.path, "a `when`")
+        if it.refuses:
+            steps: list[Step] = [walk.bad_length(f"cannot be read: {no_case(it)}")]
+        else:
+            steps = [*walk.steps(it.steps, bounds)]
+        chosen.append(_chosen(walk.record, it, steps))
+    yield from _side_by_side(walk.record, chosen)
+
+
+def shared_bytes(walk: Walk, slot: Slot) -> Iterator[Step]:
+    """The cases of an overlay, or of a sized switch."""
+    resume, tested = _resume(slot), set()
+    if _is_walked(slot):
+        yield Assign(resume, AT)
+    is_overlay = slot.cases[0].union.is_overlay
+    for rivals in [[it] for it in slot.cases] if is_overlay else [slot.cases]:
+        for it in rivals:
+            if (sound := soundness(it.condition)) and sound not in tested:
+                tested.add(sound)
+                problem = f"the choice of `{it.path[-1]}` cannot be computed"
+                unsound = negation(inside(sound, it.path[:-1]))
+                yield Branch(unsound, [walk.if_bad(problem, it)])
+        yield from _one_of(walk, slot, [it for it in rivals if not it.refuses])
+        if (last := rivals[-1]).refuses:
+            yield Branch(_test(last), [walk.if_bad(no_case(last), last)])
+    if _is_walked(slot):
+        yield Assign(AT, resume)
+
+
+def before_cases(record: Record) -> list[Step]:
+    """A record of fixed size has no walk, but its cases may."""
+    slots = (
+        it for it in layout.walk_steps(record.layout.steps) if isinstance(it, Slot)
+    )
+    return [Assign(AT, POS)] if any(map(_is_walked, slots)) else []
+
+
+def _one_of(walk: Walk, slot: Slot, cases: Sequence[Case]) -> Iterator[Step]:
+    record, cut = walk.record, Local(f"cut{cases[0].anchor}")
+    chosen, blamed = [], []
+    for it in cases:
+        null = record.nulls.by_node.get(it.item)
+        flag = None if it.lies_in(slot) else null.flag if null else cut
+        chosen.append(_chosen(record, it, [*_within(walk, slot, it, flag)], flag))
+        if flag is cut:
+            name = ".".join(it.path).rstrip(".")
+            problem = f"`{name}` does not fit the bytes of `{slot.name}`"
+            blamed.append(Branch(_test(it), [walk.if_bad(problem, it)]))
+    if blamed:
+        yield Assign(cut, _ZERO)
+    yield from _side_by_side(record, chosen)
+    if blamed:
+        yield Branch(cut, blamed if len(blamed) > 1 else blamed[0].steps)
+
+
+def _within(walk: Walk, slot: Slot, it: Case, cut: Local | None) -> Iterator[Step]:
+    """Without `cut` the case always fits."""
+    start = add(Local(anchor_name(slot.anchor)), slot.offset)
+    size = amount_of(slot) if slot.extent else Constant(slot.codec.storage.size)
+    if cut and not it.bare.fixed:
+        end = _resume(slot) if slot.extent else add(start, size)
+        yield Assign(AT, start)
+        yield from _abandoning([*walk.steps(it.steps, Bounds(end))], cut, walk.faults)
+        return
+    (run,) = it.steps
+    assert isinstance(run, Run)
+    if cut:
+        yield Branch(Relation("<", size, Constant(run.size)), [Abandon(cut)])
+    if it.field.name:
+        yield Assign(Local(anchor_name(run.anchor)), start)
+        yield from (Load(run), *walk.parts(run))
+
+
+def _chosen(
+    record: Record, it: Case, steps: Sequence[Step], cut: Local | None = None
+) -> Maybe:
+    """It is absent after all if the steps set its flag or `cut`."""
     null = record.nulls.by_node.get(it.item)
-    unless = null.flag if null else cut
-    has, is_asked = Local(f"has{it.anchor}"), it in record.consulted
-    if is_asked:
-        yield Assign(has, _ZERO)
-        steps = [Assign(has, _ONE), *steps]
-    if steps or it.field.name:
-        yield Maybe(it, _test(it), steps, unless, cut is not None)
-    if is_asked and unless:
-        yield Branch(unless, [Assign(has, _ZERO)])
+    if it in record.consulted:
+        steps = [Assign(_has(it), _ONE), *steps]
+    return Maybe(it, _test(it), steps, null.flag if null else cut, cut is not None)
+
+
+def _side_by_side(record: Record, cases: Sequence[Maybe]) -> Iterator[Step]:
+    asked = [it for it in cases if it.node in record.consulted]
+    yield from (Assign(_has(it.node), _ZERO) for it in asked)
+    yield from (it for it in cases if it.steps or it.node.field.name)
+    for it in asked:
+        if it.unless:
+            yield Branch(it.unless, [Assign(_has(it.node), _ZERO)])
+
+
+def _abandoning(steps: Sequence[Step], cut: Local, faults: Faults) -> Iterator[Step]:
+    """The same steps, but they leave the case where they would stop for a size."""
+    for step in steps:
+        changed = _abandons(step, cut, faults)
+        yield changed
+        if isinstance(step, Items) and changed != step:
+            yield Branch(cut, [Abandon(cut)])
+
+
+def _abandons(step: Step, cut: Local, faults: Faults) -> Step:
+    if isinstance(step, Stop):
+        reasons = (it.reason for it, n in faults.numbers.items() if n == step.fault)
+        return step if "bad-value" in reasons else Abandon(cut)
+    if isinstance(step, Branch | Items | Maybe | Measure):
+        return replace(step, steps=[*_abandoning(step.steps, cut, faults)])
+    return step
+
+
+def _is_walked(slot: Slot) -> bool:
+    return not all(it.bare.fixed for it in slot.cases)
+
+
+def _resume(slot: Slot) -> Local:
+    return Local(f"resume{slot.cases[0].anchor}")
+
+
+def _has(it: layout.When) -> Local:
+    return Local(f"has{it.anchor}")
 
 
 def _test(it: Case) -> Expression:
     return inside(it.condition.expression, it.path[:-1])
 
 
-@dataclass
-class SharedBytes:
-    record: Record
-    faults: dict[Fault, Constant]
-    walk: Callable[[Sequence[layout.Step], Expression], Iterator[Step]]  # to a limit
-    parts: Callable[[Run], Iterator[Step]]
-    if_bad: Callable[[str, Fallible], Stop | Assign]
-
-    def steps(self, slot: Slot) -> Iterator[Step]:
-        start = add(Local(anchor_name(slot.anchor)), slot.offset)
-        size = Local(f"n{slot.anchor}") if slot.extent else slot.codec.storage.size
-        resume = Local(f"resume{slot.cases[0].anchor}")
-        walks = not all(it.refuses or it.lies_in(slot) for it in slot.cases)
-        if walks:
-            yield Assign(resume, AT)
-        tested = set()
-        for it in slot.cases:
-            if (sound := soundness(it.condition)) and sound not in tested:
-                tested.add(sound)
-                problem = f"the choice of `{it.path[-1]}` cannot be computed"
-                unsound = negation(inside(sound, it.path[:-1]))
-                yield Branch(unsound, [self.if_bad(problem, it)])
-            if it.refuses:
-                yield Branch(_test(it), [self.if_bad(no_case(it), it)])
-            elif it.lies_in(slot):
-                yield from case_steps(self.record, it, [*self._in_place(it, start)])
-            else:
-                yield from self._walked(it, slot, start, add(start, size))
-        if walks:
-            yield Assign(AT, resume)
-
-    def _in_place(self, it: Case, start: Expression) -> Iterator[Step]:
-        (run,) = it.steps
-        assert isinstance(run, Run)
-        if it.field.name:
-            yield Assign(Local(anchor_name(run.anchor)), start)
-            yield from (Load(run), *self.parts(run))
-
-    def _walked(
-        self, it: Case, slot: Slot, start: Expression, end: Expression
-    ) -> Iterator[Step]:
-        null = self.record.nulls.by_node.get(it.item)
-        cut = null.flag if null else Local(f"cut{it.anchor}")
-        steps = [Assign(AT, start), *self.walk(it.steps, end)]
-        if not null:
-            yield Assign(cut, _ZERO)
-        yield from case_steps(self.record, it, [*self._abandoning(steps, cut)], cut)
-        if not null:
-            name = ".".join(it.path).rstrip(".")
-            problem = f"`{name}` does not fit the bytes of `{slot.name}`"
-            yield Branch(cut, [self.if_bad(problem, it)])
-
-    def _abandoning(self, steps: Sequence[Step], cut: Local) -> Iterator[Step]:
-        """The same steps, but they leave the case where they would stop for a size."""
-        for step in steps:
-            changed = self._abandons(step, cut)
-            yield changed
-            if isinstance(step, Items) and changed != step:
-                yield Branch(cut, [Abandon(cut)])
-
-    def _abandons(self, step: Step, cut: Local) -> Step:
-        if isinstance(step, Stop):
-            reasons = (it.reason for it, n in self.faults.items() if n == step.fault)
-            return step if "bad-value" in reasons else Abandon(cut)
-        changes: dict[str, object] = {
-            name: self._abandons(part, cut)
-            for name, part in vars(step).items()
-            if isinstance(part, Stop)
-        }
-        if isinstance(step, Branch | Items | Maybe):
-            changes["steps"] = [*self._abandoning(step.steps, cut)]
-        return replace(step, **changes)  # type: ignore[arg-type]
-
-
-def before_cases(record: Record) -> list[Step]:
-    """A record of fixed size has no walk, but its cases may."""
-    walks = any(
-        isinstance(it, Slot) and not all(c.refuses or c.lies_in(it) for c in it.cases)
-        for it in layout.walk_steps(record.layout.steps)
-    )
-    return [Assign(AT, POS)] if walks else []
+def no_case(it: Case) -> str:
+    assert it.union.selector
+    return f"`{it.path[-1].rstrip('.')}` has no case for its `{it.union.selector.text}`"

@@ -15,6 +15,8 @@ from .evidence import condition_pins
 from .layout import Layout
 
 _DEEPEST = 6
+_MOST_VALUES = 64  # of an `in` that joins a switch
+Values = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,11 @@ class Tag:
 @dataclass(frozen=True)
 class Switch:
     tag: Tag
-    cases: dict[int, list[Choice]]  # sorted
+    cases: dict[Values, list[Choice]]  # sorted, and no value twice
 
 
 Choice = Candidate | Switch
+_Tests = dict[Tag, tuple[Values, Condition | None]]
 
 
 def plan_dispatch(candidates: Sequence[Candidate], depth: int = 0) -> list[Choice]:
@@ -46,6 +49,8 @@ def plan_dispatch(candidates: Sequence[Candidate], depth: int = 0) -> list[Choic
             candidates = candidates[: index + 1]
             break
     tests = [_tag_tests(candidate) for candidate in candidates]
+    for tag in {tag for test in tests for tag in test if len(test[tag][0]) > 1}:
+        _leave_out_overlaps(tests, tag)
     popular = Counter(tag for test in tests for tag in test).most_common(1)
     if not popular or depth > _DEEPEST or (depth and popular[0][1] < 2):
         return list(candidates)
@@ -57,13 +62,14 @@ def plan_dispatch(candidates: Sequence[Candidate], depth: int = 0) -> list[Choic
                 tag.offset, ()
             )
             if len(pinned) == 1:
-                test.setdefault(tag, (min(pinned), None))
+                test.setdefault(tag, ((min(pinned),), None))
+    _leave_out_overlaps(tests, tag)
     choices: list[Choice] = []
     for tagged, run in groupby(zip(candidates, tests), lambda pair: tag in pair[1]):
         if not tagged:
             choices += plan_dispatch([candidate for candidate, _ in run], depth + 1)
             continue
-        cases: dict[int, list[Candidate]] = {}
+        cases: dict[Values, list[Candidate]] = {}
         for candidate, test in run:
             value, term = test[tag]
             rest = all_of(
@@ -85,25 +91,38 @@ def kinds_in(choices: Sequence[Choice]) -> Iterator[int]:
             yield from kinds_in([it for case in choice.cases.values() for it in case])
 
 
-def _tag_tests(candidate: Candidate) -> dict[Tag, tuple[int, Condition | None]]:
-    """The parts of the condition that say that some bytes are one integer."""
-    tests: dict[Tag, tuple[int, Condition | None]] = {}
+def _tag_tests(candidate: Candidate) -> _Tests:
+    """The parts of the condition that say that some bytes are one of a few integers."""
+    tests: _Tests = {}
     for term in conjuncts(candidate.condition):
         if not (isinstance(term, Compare) and isinstance(term.operand, FieldRef)):
             continue
-        if term.op != "==" or term.other or term.mask is not None:
+        if term.op not in ("==", "in") or term.other or term.mask is not None:
             continue
         slot = candidate.layout.slots[term.operand.path]
         skipped, storage = slot.codec.storage.narrowed()
-        value = term.values[0]
-        if isinstance(value, bytes) and _fills(value, storage):
-            storage, value = (
-                Int(len(value), big=len(value) > 1),
-                int.from_bytes(value, "big"),
-            )
-        if storage.domain == "int" and isinstance(value, int):
-            tests.setdefault(Tag(slot.offset + skipped, storage), (value, term))
+        values = [it for it in term.values if isinstance(it, int)]
+        literals = [it for it in term.values if isinstance(it, bytes)]
+        if literals and all(_fills(it, storage) for it in literals):
+            storage = Int(storage.size, big=storage.size > 1)
+            values = [int.from_bytes(it, "big") for it in literals]
+        if (
+            storage.domain == "int"
+            and 0 < len(values) == len(term.values) <= _MOST_VALUES
+        ):
+            tag = Tag(slot.offset + skipped, storage)
+            tests.setdefault(tag, (tuple(sorted(set(values))), term))
     return tests
+
+
+def _leave_out_overlaps(tests: Sequence[_Tests], tag: Tag) -> None:
+    """A structure stands in one case only, or its code would be printed twice."""
+    cases = {test[tag][0] for test in tests if tag in test}
+    uses = Counter(value for values in cases for value in values)
+    for test in tests:
+        values = test[tag][0] if tag in test else ()
+        if len(values) > 1 and any(uses[it] > 1 for it in values):
+            del test[tag]
 
 
 def _fills(literal: bytes, storage: Storage) -> bool:

@@ -116,12 +116,14 @@ class Case(When):
     union: Union
     refuses: bool  # it stands for the values that have no case
 
+    @property
+    def bare(self) -> Field:
+        return replace(self.field, condition=None)
+
     def lies_in(self, slot: Slot) -> bool:
         """Whether it fits its union's bytes, whatever the data."""
-        field = self.field
         room = slot.extent.min if slot.extent else slot.codec.storage.size
-        bare = replace(field, condition=None)
-        return bare.fixed and bare.min_size <= room
+        return self.bare.fixed and self.bare.min_size <= room
 
     @property
     def needs_floats(self) -> bool:

@@ -20,6 +20,7 @@ from ...expressions import (
 from ...expressions.formula import opposite
 from ...fields.storage import Fallible
 from ...libraries import FOUND, READING, RULES, columnar
+from ...plan.dispatch import Values
 from ...plan.layout import Loop, Run, anchor_name, walk, walk_steps
 from ...plan.records import Plan, Record
 from ...program import (
@@ -56,12 +57,13 @@ _ZEROS = columnar("zeros")
 _LARGEST_TABLE = 1 << 16
 
 
-def tabled(dispatch: Dispatch, cases: dict[int, Code]) -> Code:
+def tabled(dispatch: Dispatch, cases: dict[Values, Code]) -> Code:
     """A table gives the kind wherever the tag alone decides: no branch to mispredict."""
     tag = dispatch.name
     decided = {
         value: kind_text(first.record)
-        for value, (first, *_) in dispatch.cases.items()
+        for values, (first, *_) in dispatch.cases.items()
+        for value in values
         if 0 <= value < _LARGEST_TABLE and isinstance(first, Try) and not first.test
     }
     code: Code = []
@@ -75,10 +77,13 @@ def tabled(dispatch: Dispatch, cases: dict[int, Code]) -> Code:
                 f"return {table}[{tag}]",
             )
         ]
-        cases = {value: it for value, it in cases.items() if value not in decided}
-    return code + [
-        when(f"{tag} == {as_word(value)}", *it) for value, it in cases.items()
-    ]
+        cases = {
+            values: it for values, it in cases.items() if set(values) - decided.keys()
+        }
+    for values, it in cases.items():
+        test = " or ".join(f"{tag} == {as_word(value)}" for value in values)
+        code.append(when(f"({test})" if len(values) > 1 else test, *it))
+    return code
 
 
 def omits_zeros(plan: Plan) -> bool:
@@ -143,8 +148,9 @@ class KernelEmitter:
                 ]
             case Anchor(number, used):
                 return [f"{anchor_name(number)} = at"] if used else []
-            case Measure(_, measured, found, limit):
-                return [f"{found.name} = {measured.measure_in_kernels(text(limit))}"]
+            case Measure(_, measured, found, limit, steps):
+                amount = measured.measure_in_kernels(text(limit))
+                return [f"{found.name} = {amount}", *self.code(steps)]
             case Extend(run, given):
                 name, place = (
                     anchor_name(run.anchor),

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ....code import Block, Code, Library, bare, outline, source_text
+from ....code import Block, Code, Library, bare, outline, source_text, when
 from ...expressions import (
     Expression,
     Fact,
@@ -50,22 +50,22 @@ def operand_text(scalars: Scalars, it: FieldRef | Fact | Item) -> str:
     if isinstance(it, Fact) and it.what != "filled":
         local = scalars.local("has" if it.what == "has" else "f", layout.nodes[path])
         return local if it.what == "has" else f"len({local})"
-    slot, when = layout.slots[path], _optional_around(scalars, path)
+    slot, around = layout.slots[path], _optional_around(scalars, path)
     storage = slot.codec.storage
     if isinstance(it, Item):
         loop = list_of(layout, slot)
-        chunk = scalars.local("b", when.item if when else loop)
-        offset = slot.offset + (loop.offset if when else 0)
+        chunk = scalars.local("b", around.item if around else loop)
+        offset = slot.offset + (loop.offset if around else 0)
         start = f"{atom(it.index, scalars.text)} * {loop.stride}"
         return load(storage, start, offset, chunk)
     if isinstance(it, Fact):
-        if when:
-            return filled_test(slot, "0", scalars.local("b", when.item))
+        if around:
+            return filled_test(slot, "0", scalars.local("b", around.item))
         return f"({scalars.local('f', slot)} is None)"
-    if slot.extent and (when or isinstance(storage, Text | Blob)):
+    if slot.extent and (around or isinstance(storage, Text | Blob)):
         return storage.stored([scalars.local("b", slot)])
-    if when:
-        return load(storage, str(slot.offset), 0, scalars.local("b", when.item))
+    if around:
+        return load(storage, str(slot.offset), 0, scalars.local("b", around.item))
     return scalars.read(slot)
 
 
@@ -135,7 +135,7 @@ def demands(scalars: Scalars, steps: Sequence[Step]) -> Iterator[Block]:
                 [] if isinstance(step.item, Nest) else [*demands(scalars, step.steps)]
             )
             if inner:
-                yield Block(f"if {scalars.local('has', step)}", *inner)
+                yield when(scalars.local("has", step), *inner)
         elif step.extent and (formula := step.extent.formula):
             wanted = inside(formula.expression, step.path[:-1])
             text, amount = atom(wanted, scalars.text), scalars.local("n", step)

@@ -24,6 +24,7 @@ from .scan import RowEmitter, stop_text
 from .values import Scope
 
 _LONGEST_SCAN = 500
+_FEW_COUNTERS = 3
 _ANY = TYPING.Any
 # What a structure's function can need of the scan.
 _PARAMETERS = {
@@ -128,7 +129,9 @@ def _scan(program: Program, functions: list[str]) -> str:
         carried = f"result: {RULES.Stop} = stopped.args[0]", "return result"
         handlers.append(Block("except _Stopped as stopped", *carried))
     if counters := scope.counters:
-        added = (f"counts[{kind_text(it)}] += {name}" for it, name in counters.items())
+        added: Code = [f"counts[{kind_text(it)}] += {n}" for it, n in counters.items()]
+        if len(added) > _FEW_COUNTERS:  # a short chunk has only some of the structures
+            added = [Block(f"if {n}", it) for n, it in zip(counters.values(), added)]
         handlers.append(Block("finally", *added))
     if handlers:
         code = [Block("try", *code), *handlers]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import assert_never
 
 from ....code import Block, Code, bare, plus, when
@@ -24,7 +25,17 @@ from ...expressions import (
 from ...expressions.formula import opposite
 from ...fields.storage import Fallible
 from ...libraries import FRAMING, ITERTOOLS, RULES, STRUCT, TYPING
-from ...plan.layout import Loop, Nest, Node, Run, Slot, anchor_name, walk_steps
+from ...plan.layout import (
+    Case,
+    Loop,
+    Nest,
+    Node,
+    Path,
+    Run,
+    Slot,
+    anchor_name,
+    walk_steps,
+)
 from ...plan.records import Plan, Record
 from ...plan.uses import fact_local, list_of
 from ...program import (
@@ -70,6 +81,7 @@ from ..python import (
 from ..searches import entry_text, scan_name
 from .values import Scope, Values, record_text, tuple_text
 
+_LONGEST_CHAIN = 32  # of `elif`, which Python parses by recursion
 _MOST_LOCAL_COUNTERS = 32  # locals are quicker, but each costs every call of the scan
 
 
@@ -159,7 +171,13 @@ class RowEmitter:
         assert_never(it.op)
 
     def _steps(self, steps: Sequence[Step]) -> Code:
-        return [line for step in steps for line in self._step(step)]
+        code: Code = []
+        for switch, run in groupby(steps, _switch_of):
+            if switch:
+                code += self._maybe(*(it for it in run if isinstance(it, Maybe)))
+            else:
+                code += (line for step in run for line in self._step(step))
+        return code
 
     def _step(self, it: Step) -> Code:
         match it:
@@ -267,7 +285,8 @@ class RowEmitter:
         if slot in self._record.read:
             item = values.local("v" if it.storage.domain == "int" else "b", slot)
             values.items[slot], values.taken[slot] = [item], it.storage.taken(item)
-        return it.storage.measure_in_rows(it.size.name, self.text(it.limit), item)
+        limit, careful = self.text(it.limit), self._steps(it.steps)
+        return it.storage.measure_in_rows(it.size.name, limit, item, careful)
 
     def _slice(self, slot: Slot) -> Code:
         if slot not in self._record.read or slot in self._values.taken or slot.cases:
@@ -407,14 +426,20 @@ class RowEmitter:
         kind = f"{ITERTOOLS.repeat}({self._values.class_of(item)})"
         return f"[*map(new, {kind}, {each})]"
 
-    def _maybe(self, it: Maybe) -> Code:
-        before, present = Code(), self._steps(it.steps)
-        if it.node in self._record.output:
-            before, keep = self._values.optional(it.node)
-            present.append(keep)
-        if it.can_abandon:
-            return [*before, Block(f"while {self.text(it.test)}", *present, "break")]
-        return [*before, Block(f"if {self.text(it.test)}", *present or ["pass"])]
+    def _maybe(self, *rivals: Maybe) -> Code:
+        """At most one of them is there."""
+        before, chain = Code(), Code()
+        for it in rivals:
+            present = self._steps(it.steps)
+            if it.node in self._record.output:
+                absent, keep = self._values.optional(it.node)
+                before += absent
+                present.append(keep)
+            word = "elif" if len(chain) % _LONGEST_CHAIN else "if"
+            chain.append(Block(f"{word} {self.text(it.test)}", *present))
+        if any(it.can_abandon for it in rivals):
+            chain = [Block("while True", *chain, "break")]
+        return [*before, *chain]
 
     def _emit(self) -> Code:
         type, values = self._values.row()
@@ -435,6 +460,13 @@ def _read_while_walked(record: Record) -> Iterator[int]:
             yield it.anchor
         if isinstance(it, Loop) and it.extent.until and it not in record.consulted:
             yield it.anchor
+
+
+def _switch_of(it: Step) -> Path:
+    node = it.node if isinstance(it, Maybe) else None
+    if isinstance(node, Case) and not node.union.is_overlay:
+        return (*node.path[:-1], node.union.name)
+    return ()
 
 
 def _orders(slots: list[Slot]) -> list[str]:
