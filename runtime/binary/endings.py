@@ -29,16 +29,15 @@ def before_terminator(raw: bytes, mark: bytes, unit: int) -> bytes:
 
 def take_uleb128(data: bytes, at: int, limit: int, top: int = 1) -> tuple[int, int]:
     """A tenth byte is 0 or `top`."""
-    number = shift = 0
-    while at < limit and shift < 70:
-        byte = data[at]
+    number, weight, size = 0, 1, 1
+    for byte in data[at : min(limit, at + 10)]:
         if byte < 128:
-            if shift == 63 and byte not in (0, top):
+            if size == 10 and byte not in (0, top):
                 return NO_VARINT, 0
-            return shift // 7 + 1, number + (byte << shift)
-        number += byte - 128 << shift
-        at, shift = at + 1, shift + 7
-    return shift // 7 + 1, 0
+            return size, number + byte * weight
+        number += (byte - 128) * weight
+        weight, size = weight * 128, size + 1
+    return size, 0
 
 
 def take_sleb128(data: bytes, at: int, limit: int) -> tuple[int, int]:

@@ -274,12 +274,12 @@ class _Form(NamedTuple):
     signed: str = ""  # the value, from that number and its highest bit
 
 
-_LOW_FIRST = "{0} & 127 | byte << 7"
+_LOW_FIRST = "{0} - 128 + byte * 128"
 _FORMS = {
     "uleb128": _Form(endings.take_uleb128, _LOW_FIRST),
     "sleb128": _Form(endings.take_sleb128, _LOW_FIRST, "({0} ^ {1}) - {1}"),
     "zigzag": _Form(endings.take_zigzag, _LOW_FIRST, "{0} >> 1 ^ -({0} & 1)"),
-    "vlq": _Form(endings.take_vlq, "({0} & 127) << 7 | byte"),
+    "vlq": _Form(endings.take_vlq, "({0} - 128) * 128 + byte"),
     "berlength": _Form(endings.take_berlength),
 }
 

@@ -30,6 +30,9 @@ from .storage import (
 from .writing import Writer
 
 # The spellings of encodings that Python need not look up.
+_LONGEST_CODE = (
+    8  # text this short seldom has a NUL, and to look is quicker than to cut
+)
 _QUICK_ENCODINGS = {"utf-8": "utf-8", "ascii": "ascii", "iso8859-1": "latin-1"}
 _LONGEST_SAMPLE = 60
 
@@ -203,7 +206,10 @@ class Text(Comparable):
         return lambda size: random_word(random, most, size).encode(encoding, "ignore")
 
     def stored(self, items: Sequence[str]) -> str:
-        text = f'{items[0]}.partition(b"\\0")[0]' if self.size else items[0]
+        (raw,) = items
+        text = f'{raw}.partition(b"\\0")[0]' if self.size else raw
+        if 1 < self.size <= _LONGEST_CODE and raw.isidentifier():
+            text = f"({text} if 0 in {raw} else {raw})"
         if self.size and self.trim and items[0].isidentifier():  # rarely has a NUL
             text = f"({text} if 0 in {items[0]} else {items[0]})"
         return _trimmed(text, self.trim, self.trim_start)

@@ -8,6 +8,7 @@ from .. import model
 from ..expressions import (
     Expression,
     FieldRef,
+    Junction,
     Relation,
     add,
     joined,
@@ -43,10 +44,19 @@ def lower_choices(
         elif it.condition:
             record = plan.records[it.kind]
             missing, _ = _missing(it.condition, record, arrived)
+            if isinstance(missing, Junction) and missing.op == "or":
+                # Far from the end of the data, that need not be worked out.
+                far = _reach(it.condition, record)
+                missing = joined("and", Relation(">", add(POS, far), END), missing)
             lowered.append(Try(record, it.condition.expression, missing))
         else:
             return [*lowered, Try(plan.records[it.kind])]
     return lowered
+
+
+def _reach(condition: model.Condition, record: Record) -> int:
+    fields = (it for it in model.operands(condition) if isinstance(it, FieldRef))
+    return max((record.slot(it).reach for it in fields), default=0)
 
 
 def _missing(
@@ -54,8 +64,7 @@ def _missing(
 ) -> tuple[Expression | None, int]:
     """A test of whether evaluation meets a field that has not arrived, and what surely has if not."""
     if not isinstance(condition, model.Logic):
-        fields = (it for it in model.operands(condition) if isinstance(it, FieldRef))
-        reach = max([arrived, *(record.slot(it).reach for it in fields)])
+        reach = max(arrived, _reach(condition, record))
         return Relation(">", add(POS, reach), END) if reach > arrived else None, reach
     op, terms = condition.op, condition.terms
     if len(terms) == 1:

@@ -310,7 +310,10 @@ class _Lowering:
             yield Tally("sizes", SIZE if whole or not length else subtract(AT, POS))
         elif whole:
             yield Tally("sizes", subtract(SIZE, LEAD))
-        yield Assign(POS, AFTER) if self._walk.size == LEAD else Assign(POS, SIZE, "+")
+        if length:
+            yield Assign(POS, SIZE, "+")
+        else:
+            yield Assign(POS, AFTER if structure.fixed else AT)
 
     def _bulk(self) -> Bulk | None:
         plan, record, structure = self._plan, self._record, self._structure

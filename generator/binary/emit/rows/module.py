@@ -11,8 +11,10 @@ from ....code import PRELUDE, Block, Code, Library, link, outline, source_text
 from ....names import identifier
 from ....render import render
 from ...expressions import parts
+from ...fields.text import Blob
 from ...libraries import CHARACTERS, RULES, TYPING
 from ...model import operands
+from ...plan.layout import Slot
 from ...plan.records import Plan, Record
 from ...program import Procedure, Program
 from ...read.mapping import FromVariable
@@ -204,8 +206,15 @@ def _function(plan: Plan, scope: Scope, code: Code) -> str:
 def _chunk_size(plan: Plan) -> int:
     """For 400 records, too few to start the garbage collector, or what values the cache holds."""
     sizes = [
-        it.structure.min_size * min(400, 4000 // (1 + len(it.sources)) + 1)
+        _usual_size(it) * min(400, 4000 // (1 + len(it.sources)) + 1)
         for it in plan.records
         if it.table
     ]
     return min(max(sum(sizes) // max(len(sizes), 1), 4096), 1 << 16)
+
+
+def _usual_size(record: Record) -> int:
+    """A guess. A blob whose size varies is mostly a payload."""
+    slots = (it for it in record.layout.steps if isinstance(it, Slot))
+    blobs = (it.extent for it in slots if isinstance(it.codec.storage, Blob))
+    return record.structure.min_size + sum(min(it.max, 256) for it in blobs if it)

@@ -307,9 +307,11 @@ class RowEmitter:
             call = f"{self._unpacker(order, codes)}({self._buffer(run.anchor)}, {anchor_name(run.anchor)})"
             if len(orders) == 1 and self._is_whole_record(names):
                 self._unpacked_whole = call
-            elif codes == "B":
-                place = f"{self._buffer(run.anchor)}[{anchor_name(run.anchor)}]"
-                code.append(f"{names[0]} = {place}")
+            elif codes in ("B", "BB"):
+                data, start = self._buffer(run.anchor), anchor_name(run.anchor)
+                code += (
+                    f"{it} = {data}[{plus(start, n)}]" for n, it in enumerate(names)
+                )
             else:
                 code.append(f"{targets(names)} = {call}")
         return code
@@ -397,9 +399,8 @@ class RowEmitter:
             call = f'{STRUCT.unpack_from}(f"{order or "<"}{{{count}}}{code}", '
             if loop.extent.fixed:
                 call = f"{struct_method('unpack_list', order, count + code)}("
-            return [
-                f"{self._values.collect(loop)} = list({call}{self._buffer(loop.anchor)}, {start}))"
-            ]
+            items = f"{call}{self._buffer(loop.anchor)}, {start})"
+            return [f"{self._values.collect(loop)} = [*{items}]"]
         elif is_output and (made := self._plain_records(it, start)):
             return [f"{self._values.collect(loop)} = {made}"]
         else:

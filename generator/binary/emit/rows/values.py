@@ -221,7 +221,7 @@ class Values:
         can_retry = structure.actions[0] == Submit() and structure.submits == 1
         if storage.encoding == "utf-8" and not codec.meaning and can_retry:
             self._scope.decodes_strictly = True
-            return f"decode({stored})"
+            return f"decode({bare(stored)})"
         return None
 
     def row(self) -> tuple[str, list[str]]:
