@@ -51,9 +51,7 @@ class StreamParser(Generic[Item]):
         self._mode, self._threshold = metrics_mode, metrics_threshold or 0
         self._inputs = dict(self.INPUTS)
         self._buffer = bytearray()
-        self._wanted = (
-            0  # `_consume` may ask that so much be buffered for its next call
-        )
+        self._wanted = 0  # the bytes that `_consume` asks for before its next call
         self.offset = 0  # of the buffer in the input. Set it to start inside a file.
         self._number = 0  # records sent from the current input
         self._chunks = self._sent = self._received = self._dropped = self._drops = 0

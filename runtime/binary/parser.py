@@ -20,6 +20,17 @@ from .rules import DONE, SHORT, VOUCHING_BITS, Kind, Rules, Stop
 
 
 class StructureParser(StreamParser[Item]):
+    # With more than 30 other attributes, an object is slower to make and to use.
+    __slots__ = (
+        "_cells",
+        "_cleared",
+        "_data",
+        "_detour",
+        "_end",
+        "_final",
+        "_last",
+        "_out",
+    )
     RULES: ClassVar[Rules]
 
     def _reset(self) -> None:
