@@ -29,7 +29,7 @@ class BinaryInspector:
         self._data = data
         self._probe = Probe(plan)
         self._longest = longest
-        own = without_carrier(plan).by_name
+        self._own = own = without_carrier(plan).by_name
         self._advisers = {  # a carrier's structures are not the user's to mend
             level: Adviser(plan, level, self.parser, data)
             for level, it in enumerate(plan.levels)
@@ -141,18 +141,23 @@ class BinaryInspector:
         parts = self._parts(
             self._plan.records[scene.kind], scene.offset, end, scene.cells
         )
-        return parts if len(parts) > 1 or (parts and parts[0].name != "...") else []
+        return parts if any(it.value for it in parts) else []
+
+    def _named(self, kind: int) -> str:
+        """With its place in the definition, which a carrier's structure lacks."""
+        it = self._plan.records[kind].structure
+        return (
+            f"`{it.name}` ({it.location})" if it.name in self._own else f"`{it.name}`"
+        )
 
     def _notes(self, event: Dropped) -> Iterator[str]:
         scene, previous = event.scene, event.previous
         if scene and scene.status not in (NO_MATCH, UNKNOWN, CHECK, TAIL):
-            structure = self._plan.records[scene.kind].structure
             what = "announced records of " if scene.status == HELD else ""
-            yield f"read as {what}`{structure.name}` ({structure.location})"
+            yield f"read as {what}{self._named(scene.kind)}"
         if previous:
-            structure = self._plan.records[previous.kind].structure
             yield (
-                f"previous record: `{structure.name}` ({structure.location}),"
+                f"previous record: {self._named(previous.kind)},"
                 f" {amount(previous.end - previous.start)} at offset {previous.start}"
             )
         elif event.within:

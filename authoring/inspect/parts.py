@@ -38,10 +38,7 @@ class PartReader:
         for piece in self._walk.pieces:
             if piece.start + piece.size > len(self._data):
                 break
-            is_empty = not (piece.size or piece.node.field.name)
-            if is_empty and (
-                piece.node.field.records or getattr(piece.node, "closes", None)
-            ):
+            if not (piece.size or piece.node.field.name):
                 continue
             if piece.start > reached:
                 parts.append(self._gap("more items", reached, piece.start))

@@ -73,20 +73,24 @@ class Sample:
         inputs: dict[str, Any],
         shift: Shift | None = None,
     ) -> Run:
-        trials = Trials(
-            rules, self.data, len(self.data), self.final, self.start, inputs
-        )
+        size, data = len(self.data), self.data
+        if self.final and shift and shift.delta < 0:
+            data += bytes(
+                -shift.delta
+            )  # or the last record could not be the shorter one
+        trials = Trials(rules, data, len(data), self.final, self.start, inputs)
         cells, pos, bits = list(self.cells), 0, 0
         kinds: list[int] = []
         evident = shifts = 0
         for _ in range(_MOST_STEPS):
             try:
-                kind, end, _ = trials.step(pos, cells)
+                is_over = self.final and pos >= size
+                kind, end = (AT_END, pos) if is_over else trials.step(pos, cells)[:2]
             except NeedMore:
                 break
             if kind < 0:
                 owed = rules.announced >= 0 and cells[rules.announced]
-                ends = kind == AT_END and pos == len(self.data) and not owed
+                ends = kind == AT_END and pos == size and not owed
                 return Run(tuple(kinds), (evident, -pos), bits, shifts, ends)
             added = (
                 shift.delta
@@ -94,7 +98,7 @@ class Sample:
                 else 0
             )
             end += added
-            if end <= pos or evident == _LONGEST_RUN:
+            if end <= pos or (self.final and end > size) or evident == _LONGEST_RUN:
                 break
             if shifts or end - added > self.drop:  # else the parser has seen it already
                 kinds.append(kind)

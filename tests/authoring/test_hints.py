@@ -228,3 +228,26 @@ def test_a_capture_needs_a_carrier_unless_the_definition_is_one_of_captures(
     cli("sample", netflow, "--carrier", "pcap", "-n", 30, "-o", "d.pcap")
     output = cli("inspect", EXAMPLES / example / "structure.xml", "d.pcap")
     assert ("add `--carrier pcap`" in output) == is_told
+
+
+@pytest.mark.parametrize(
+    "spare, verdict", [(1, "1 byte too short"), (6, "4 bytes too long")]
+)
+def test_announced_records_of_the_wrong_size_in_a_capture(cli, spare, verdict):
+    right = EXAMPLES / "netflow5/structure.xml"
+    cli("sample", right, "--carrier", "pcap", "-n", 30, "-o", "d.pcap")
+    wrong = right.read_text("utf-8").replace(' size="48"', "")
+    wrong = wrong.replace(
+        '"pad2" type="filler" size="2"', f'"pad2" type="filler" size="{spare}"'
+    )
+    output = cli(
+        "inspect",
+        ("s.xml", wrong.encode()),
+        "d.pcap",
+        "--carrier",
+        "pcap",
+        "--first-drop",
+        "-n",
+        1,
+    )
+    assert f"is {verdict}" in output.partition("help: `flow`")[2]
