@@ -106,6 +106,11 @@ class ArrowLines(LineParser[Batch]):
     SMALL_BLOCK: ClassVar[int] = 1 << 14  # the row parser is quicker below this
     SIEVE: ClassVar[type[Sieve]] = Sieve
     TABLES: ClassVar[dict[type, tuple[str, pa.Schema]]]
+    # Rows keep more than these hold: a time's offset, a number's digits as they were written.
+    INEXACT_TYPES: ClassVar = {
+        it.id
+        for it in (pa.timestamp("us"), pa.float32(), pa.decimal128(1), pa.decimal256(1))
+    }
 
     def __init__(
         self,

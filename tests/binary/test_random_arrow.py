@@ -11,6 +11,7 @@ from support.agreement import (
     SCALE,
     arrow_values,
     assert_columns_can_be_chosen,
+    assert_records_are_the_rows,
     comparable,
     expected_result,
     parsed_result,
@@ -36,6 +37,7 @@ def test_arrow_and_rows_agree_with_the_interpreter(seed):
         expected = expected_result(outcome, as_arrow=True)
         assert parsed_result(companion, windows, random, chunk_size=1 << 20) == expected
         assert parsed_result(companion, windows, random, restores=0.1) == expected
+        assert_records_are_the_rows(companion, windows[0][: 40 * stream])
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -55,6 +57,7 @@ def test_long_input_on_two_threads_gives_the_rows_in_order(seed):
         values = arrow_values(batch.drop_columns("_number").to_struct_array())
         numbered += zip(batch["_number"].to_pylist(), repeat(name), values)
     assert drops == row_drops
+    assert_records_are_the_rows(companion, data)
     assert sorted(number for number, _, _ in numbered) == list(range(1, len(rows) + 1))
     for number, name, values in numbered[::7]:
         row = rows[number - 1]

@@ -5,23 +5,7 @@ import recordsmith
 from support import EXAMPLES
 from support.agreement import assert_columns_can_be_chosen
 
-READINGS = b"""<structures endian="big">
-  <structure name="reading" when="tag == 7">
-    <field name="tag" type="uint8"/>
-    <field name="raw" type="uint8" valid="raw != 0"/>
-    <field name="double" value="raw * 2"/>
-  </structure>
-  <structure name="note" when="tag == 8">
-    <field name="tag" type="uint8"/>
-    <field name="text" type="rstring" size="2"/>
-  </structure>
-</structures>"""
 ZEEK = b"#fields\ta\tb\n#types\tcount\tstring\n1\tx\nbad\ty\n"
-
-
-@pytest.fixture(scope="module")
-def readings():
-    return recordsmith.load_arrow(READINGS)
 
 
 def test_a_column_that_is_left_out_is_still_checked(readings):

@@ -161,3 +161,12 @@ def assert_columns_can_be_chosen(companion, data):
             for table, (rows, columns) in whole.items()
         }
         assert read(columns=chosen) == (drops, expected), chosen
+
+
+def assert_records_are_the_rows(companion, data, **options):
+    def read(function):
+        drops = []
+        records = list(function(data, on_drop=drops.append, **options))
+        return list(map(repr, records)), list(map(type, records)), drops
+
+    assert read(companion.records) == read(companion.rows.read)

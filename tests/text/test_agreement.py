@@ -9,6 +9,8 @@ import pytest
 import recordsmith
 from recordsmith.columnar.from_rows import batch_from_rows
 
+from support.agreement import assert_records_are_the_rows
+
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "12"))
 NOISE = [
     *(
@@ -160,6 +162,8 @@ def test_all_paths_agree(name, define):
         for chunks in ([data], cut(chance, data)):
             records, found = outcome(rows.Parser, chunks, restore=True)
             assert (texts(records), found) == (texts(expected), facts), data
+        if not round:  # enough lines for the kernels
+            assert_records_are_the_rows(module, data * (1 + 20_000 // len(data)))
         pairs, found = outcome(Columnar, [data[:150], data[150:]], restore=round % 2)
         assert found == facts, data
         if expected and len({type(record) for record in expected}) == 1:
