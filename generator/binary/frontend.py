@@ -12,7 +12,7 @@ from .carrier.pcap import CarriedPlan, read_carrier
 from .lints.warnings import lint
 from .lower.procedures import lower
 from .plan.records import Plan, make_plan, submitting_all
-from .read.definition import DefinitionReader
+from .read.definition.reader import DefinitionReader
 from .read.mapping import MappingReader
 from .read.vocabulary import MAPPING, STRUCTURES
 

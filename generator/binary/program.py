@@ -17,16 +17,12 @@ from .plan.dispatch import Tag, Values
 from .plan.layout import Derived, Loop, Run, Slot, Validity, When
 from .plan.records import Plan, Record
 
+ZERO, ONE = Constant(0), Constant(1)
 POS, END = Local("pos"), Local("end")  # the record's start, and the end of the data
 STOP = Local("stop")  # no record is started from here on
 ORIGIN = Local("origin")  # the offset of the data in the stream
-EXCUSED_AT = Local(
-    "excused"
-)  # a record here is spared the doubts about what follows it
-AT, LIMIT = (
-    Local("at"),
-    Local("limit"),
-)  # how far the walk is, and what it must not pass
+EXCUSED_AT = Local("excused")  # a record here is spared the doubts about what follows
+AT, LIMIT = Local("at"), Local("limit")  # how far the walk is, and may go
 SIZE, COUNT = Local("size"), Local("count")
 FOUND = Local("found")  # how many records the data has given
 REASON = Local("reason")  # why the scan of a body stopped; 0 for DONE

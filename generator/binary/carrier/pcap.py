@@ -13,7 +13,7 @@ from ..lints.warnings import lint
 from ..literals import Problem, reporting
 from ..plan.records import Plan, make_plan
 from ..read.containers import carried
-from ..read.definition import DefinitionReader
+from ..read.definition.reader import DefinitionReader
 from ..read.mapping import Output
 from .traffic import Traffic, read_traffic
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from ..expressions import (
     Cell,
-    Constant,
     Expression,
     Local,
     Not,
@@ -26,6 +25,7 @@ from ..program import (
     POS,
     REASON,
     STOP,
+    ZERO,
     Assign,
     Branch,
     Enter,
@@ -39,7 +39,6 @@ from ..program import (
 from .cursor import amount_of
 
 BODY, BODY_END = Local("body"), Local("body_end")
-_ZERO = Constant(0)
 
 
 class Body:
@@ -71,7 +70,7 @@ class Body:
             done.append(Not(Cell(self._inner.announced_cell or 0)))
         steps: list[Step] = [
             Enter(self._inner, self._next, self._end),
-            Branch(joined("and", *done), [Assign(self._end, _ZERO)]),
+            Branch(joined("and", *done), [Assign(self._end, ZERO)]),
         ]
         return Branch(joined("and", Relation("==", STOP, END), self._end), steps)
 
@@ -82,8 +81,8 @@ class Body:
 def _noting(steps: Sequence[Step]) -> Iterator[Step]:
     for it in steps:
         if isinstance(it, Maybe) and it.node.field.records:
-            yield Assign(BODY, _ZERO)
-            yield Assign(BODY_END, _ZERO)
+            yield Assign(BODY, ZERO)
+            yield Assign(BODY_END, ZERO)
             it = replace(it, steps=[*_noting(it.steps)])
         if isinstance(it, Measure) and it.slot.field.records:
             yield Assign(BODY, AT)

@@ -24,6 +24,7 @@ from ..program import (
     LIMIT,
     POS,
     SIZE,
+    ZERO,
     Anchor,
     Assign,
     Branch,
@@ -108,6 +109,6 @@ class Lengths:
         else:
             steps.append(Assign(AT, add(POS, lead.size)))
         if self._record.can_be_bad:
-            steps.append(Assign(BAD, Constant(0)))
+            steps.append(Assign(BAD, ZERO))
         steps += [*self._walk.parts(lead), *self._walk.steps(others, Bounds())]
         return steps if structure.length else [*steps, Assign(SIZE, subtract(AT, POS))]

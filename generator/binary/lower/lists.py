@@ -21,6 +21,8 @@ from ..model import Condition
 from ..plan.layout import Loop, Run
 from ..program import (
     AT,
+    ONE,
+    ZERO,
     Assign,
     Branch,
     Items,
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
 
 
 def list_steps(walk: Walk, loop: Loop, bounds: Bounds) -> Iterator[Step]:
-    count, zero, one = amount_of(loop), Constant(0), Constant(1)
+    count = amount_of(loop)
     own = bounds._replace(limit=add(bounds.limit, -loop.trailing))
     if loop.extent.until:
         yield from _until(walk, loop, loop.extent.until, bounds)
@@ -45,21 +47,21 @@ def list_steps(walk: Walk, loop: Loop, bounds: Bounds) -> Iterator[Step]:
     elif loop.stride:
         # Rounded up, so that bytes left over are an overrun.
         fitting = Arithmetic("//", subtract(AT, own.limit), Constant(loop.stride))
-        yield from walk.set_amount(loop, loop.extent, subtract(zero, fitting))
+        yield from walk.set_amount(loop, loop.extent, subtract(ZERO, fitting))
         yield from walk.advance(times(count, loop.stride), own)
         yield strided(walk, loop, count)
     elif loop.extent.rest:
-        yield Assign(count, zero)
-        each = [*walk.steps(loop.steps, own), Assign(count, one, "+")]
+        yield Assign(count, ZERO)
+        each = [*walk.steps(loop.steps, own), Assign(count, ONE, "+")]
         yield Items(loop, count, each, Relation("<", AT, own.limit))
         yield walk.within_limits(loop, loop.extent)
     else:
         left = Local(f"left{loop.anchor}")
         owed = (*bounds.owed, times(left, loop.field.item_min_size))
-        yield from walk.set_amount(loop, loop.extent, zero)
+        yield from walk.set_amount(loop, loop.extent, ZERO)
         yield Assign(left, count)
         steps = walk.steps(loop.steps, bounds._replace(owed=owed))
-        yield Items(loop, count, [Assign(left, one, "-"), *steps], left)
+        yield Items(loop, count, [Assign(left, ONE, "-"), *steps], left)
 
 
 def _bit_list(walk: Walk, loop: Loop, width: int, bounds: Bounds) -> Iterator[Step]:
@@ -75,10 +77,10 @@ def _bit_list(walk: Walk, loop: Loop, width: int, bounds: Bounds) -> Iterator[St
 def _until(walk: Walk, loop: Loop, last: Condition, bounds: Bounds) -> Iterator[Step]:
     count, more = amount_of(loop), Local(f"more{loop.anchor}")
     name, within = ".".join(loop.path), loop.path[:-1]
-    each = [*walk.steps(loop.steps, bounds), Assign(count, Constant(1), "+")]
+    each = [*walk.steps(loop.steps, bounds), Assign(count, ONE, "+")]
     each += walk.if_unsound(last, loop.path, "an `until`")
-    each.append(Branch(inside(last.expression, within), [Assign(more, Constant(0))]))
-    yield from (Assign(count, Constant(0)), Assign(more, Constant(1)))
+    each.append(Branch(inside(last.expression, within), [Assign(more, ZERO)]))
+    yield from (Assign(count, ZERO), Assign(more, ONE))
     goes_on: Expression = more
     if loop.extent.max < walk.plan.definition.max_record:
         goes_on = joined("and", more, Relation("<", count, Constant(loop.extent.max)))
@@ -108,10 +110,10 @@ def _filling(walk: Walk, loop: Loop, bounds: Bounds) -> Iterator[Step]:
     yield from (
         Assign(edge, AT),
         Assign(AT, count, "-"),
-        Assign(count, Constant(0)),
+        Assign(count, ZERO),
     )
     each = walk.steps(loop.steps, Bounds(edge, overrun=uneven))
-    counted = Assign(count, Constant(1), "+")
+    counted = Assign(count, ONE, "+")
     yield Items(loop, count, [*each, counted], Relation("<", AT, edge))
 
 

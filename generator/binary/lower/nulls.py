@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..expressions import Cell, Constant, Local
+from ..expressions import Cell, Local
 from ..plan.nulls import Null
 from ..plan.records import Plan, Record
-from ..program import Assign, Branch, Items, Maybe, Procedure, Step
+from ..program import ZERO, Assign, Branch, Items, Maybe, Procedure, Step
 
 
 def with_nulls(procedure: Procedure, plan: Plan, record: Record) -> Procedure:
@@ -16,7 +16,7 @@ def with_nulls(procedure: Procedure, plan: Plan, record: Record) -> Procedure:
     nulls = list(record.nulls.by_node.values())
     if not nulls:
         return procedure
-    cleared = [Assign(_count(it), Constant(0)) for it in nulls]
+    cleared = [Assign(_count(it), ZERO) for it in nulls]
     counted = [
         Branch(_count(it), [Assign(Cell(cell), _count(it), "+")])
         for it in nulls
@@ -43,5 +43,5 @@ def _in_lists(steps: Sequence[Step], nulls: Sequence[Null]) -> Iterator[Step]:
         for it in nulls:
             if isinstance(step, Items) and it.level is step.loop:
                 added = Assign(_count(it), it.flag, "+")
-                inner = [Assign(it.flag, Constant(0)), *inner, added]
+                inner = [Assign(it.flag, ZERO), *inner, added]
         yield replace(step, steps=inner)

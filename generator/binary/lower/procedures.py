@@ -35,10 +35,12 @@ from ..program import (
     KIND,
     LAST,
     LEAD,
+    ONE,
     ORIGIN,
     POS,
     SIZE,
     STOP,
+    ZERO,
     Assign,
     Branch,
     Bulk,
@@ -65,7 +67,6 @@ from .nulls import with_nulls
 from .walk import Walk
 
 _LONGEST_HOLD = 1 << 20  # longer announced runs are not held back
-_ZERO, _ONE = Constant(0), Constant(1)
 _UNEXCUSED = Relation("!=", POS, EXCUSED_AT)
 
 
@@ -92,8 +93,7 @@ def _announcements(plan: Plan) -> dict[Record, Sequence[Choice]]:
     found: dict[Record, Sequence[Choice]] = {}
     for it in plan.announced:
         if it.structure.place:
-            alone = dispatch.Candidate(it.kind, it.layout, it.structure.full_condition)
-            found[it] = lower_choices(plan, [alone])
+            found[it] = lower_choices(plan, [it.candidate])
         elif not it.structure.detected:
             found[it] = [Try(it)]
     for family in plan.families:
@@ -119,7 +119,7 @@ class _Lowering:
             checks, effects, leave = [self._unknown()], [], [*self._leave()]
             if self._record in (it.frame for it in self._plan.families):
                 left = Cell(self._plan.announced_cell or 0)
-                leave.append(Branch(left, [Assign(left, _ONE, "-")]))
+                leave.append(Branch(left, [Assign(left, ONE, "-")]))
         else:
             checks, effects = [*self._checks()], [*self._effects()]
             leave = [*self._doubt(Constant(self._record.emits)), *self._leave()]
@@ -131,7 +131,7 @@ class _Lowering:
                 # A record of the usual length needs that tested only once.
                 tail = Branch(joined("and", *others), stop)
                 measure, checks = [Branch(differs, [*inner, tail])], later
-        close: list[Step] = [Tally("counts", _ONE), Assign(LAST, KIND)]
+        close: list[Step] = [Tally("counts", ONE), Assign(LAST, KIND)]
         fill = (
             [*_fill(self._structure.fill, self._plan)] if self._structure.fill else []
         )
@@ -232,14 +232,14 @@ class _Lowering:
         block, state = cells.block, Cell(cells.open)
         if self._record.name == block.header and block.required:
             fault = _missing_trailer(cells, self._faults)
-            yield stop_if(state, "==", _ONE, Stop("CHECK", fault=fault))
+            yield stop_if(state, "==", ONE, Stop("CHECK", fault=fault))
         if self._record.name != block.trailer:
             return
         checks = []
         if block.header is not None:
             message = f"`{block.trailer}` comes without a `{block.header}`"
             fault = self._faults.number("missing-header", message, cells.open)
-            checks.append(stop_if(state, "==", _ZERO, Stop("CHECK", fault=fault)))
+            checks.append(stop_if(state, "==", ZERO, Stop("CHECK", fault=fault)))
         checks += [
             self._total_check(cells, *it) for it in zip(cells.totals, block.totals)
         ]
@@ -260,16 +260,16 @@ class _Lowering:
         for action in self._structure.actions:
             yield from self._action(action)
         if not self._structure.expect:  # else the count is a new one
-            yield from self._fewer_announced(_ONE)
+            yield from self._fewer_announced(ONE)
         for cells in self._plan.blocks:
             block = cells.block
             if record.name in (block.header, block.trailer):
                 yield Assign(
-                    Cell(cells.open), _ONE if record.name == block.header else _ZERO
+                    Cell(cells.open), ONE if record.name == block.header else ZERO
                 )
-                yield from (Assign(Cell(cell), _ZERO) for cell in cells.totals)
+                yield from (Assign(Cell(cell), ZERO) for cell in cells.totals)
             elif block.header is None and record.name in block.members:
-                yield Assign(Cell(cells.open), _ONE)
+                yield Assign(Cell(cells.open), ONE)
             for cell, total in zip(cells.totals, block.totals):
                 if record.name in (terms := dict(total.terms)):
                     yield from totals.adding(total, Cell(cell), terms[record.name])
@@ -360,7 +360,7 @@ def _fill(fill: model.Fill, plan: Plan) -> Iterator[Step]:
         offset, align = add(ORIGIN, POS), Constant(fill.align)
         if plan.level:
             offset = subtract(POS, Cell(plan.stream_cells[plan.level] + 3))
-        lacking = Arithmetic("%", subtract(_ZERO, offset), align)
+        lacking = Arithmetic("%", subtract(ZERO, offset), align)
         after = Arithmetic("min", END, add(POS, lacking))
         unfinished = joined("and", unfinished, Arithmetic("%", offset, align))
     if fill.byte is not None:

@@ -17,7 +17,9 @@ from ..plan.layout import Case, Run, Slot, anchor_name
 from ..plan.records import Record
 from ..program import (
     AT,
+    ONE,
     POS,
+    ZERO,
     Abandon,
     Assign,
     Branch,
@@ -32,9 +34,6 @@ from .cursor import Bounds, Faults, amount_of
 
 if TYPE_CHECKING:
     from .walk import Walk
-
-
-_ZERO, _ONE = Constant(0), Constant(1)
 
 
 def unsized_cases(
@@ -95,7 +94,7 @@ def _one_of(walk: Walk, slot: Slot, cases: Sequence[Case]) -> Iterator[Step]:
             problem = f"`{name}` does not fit the bytes of `{slot.name}`"
             blamed.append(Branch(_test(it), [walk.if_bad(problem, it)]))
     if blamed:
-        yield Assign(cut, _ZERO)
+        yield Assign(cut, ZERO)
     yield from _side_by_side(record, chosen)
     if blamed:
         yield Branch(cut, blamed if len(blamed) > 1 else blamed[0].steps)
@@ -125,17 +124,17 @@ def _chosen(
     """It is absent after all if the steps set its flag or `cut`."""
     null = record.nulls.by_node.get(it.item)
     if it in record.consulted:
-        steps = [Assign(_has(it), _ONE), *steps]
+        steps = [Assign(_has(it), ONE), *steps]
     return Maybe(it, _test(it), steps, null.flag if null else cut, cut is not None)
 
 
 def _side_by_side(record: Record, cases: Sequence[Maybe]) -> Iterator[Step]:
     asked = [it for it in cases if it.node in record.consulted]
-    yield from (Assign(_has(it.node), _ZERO) for it in asked)
+    yield from (Assign(_has(it.node), ZERO) for it in asked)
     yield from (it for it in cases if it.steps or it.node.field.name)
     for it in asked:
         if it.unless:
-            yield Branch(it.unless, [Assign(_has(it.node), _ZERO)])
+            yield Branch(it.unless, [Assign(_has(it.node), ZERO)])
 
 
 def _abandoning(steps: Sequence[Step], cut: Local, faults: Faults) -> Iterator[Step]:

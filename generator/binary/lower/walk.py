@@ -24,7 +24,9 @@ from ..plan.records import Plan, Record
 from ..program import (
     AT,
     LIMIT,
+    ONE,
     SIZE,
+    ZERO,
     Anchor,
     Assign,
     Branch,
@@ -142,8 +144,8 @@ class Walk(Cursor):
         yield from self.if_unsound(it.condition, it.path, "a `when`")
         steps = [*self.steps(it.steps, bounds)]
         if it in self.record.consulted:
-            yield Assign(flag := Local(f"has{it.anchor}"), Constant(0))
-            steps.insert(0, Assign(flag, Constant(1)))
+            yield Assign(flag := Local(f"has{it.anchor}"), ZERO)
+            steps.insert(0, Assign(flag, ONE))
         yield Maybe(it, inside(it.condition.expression, it.path[:-1]), steps)
 
     def _sized(self, slot: Slot, extent: Extent, bounds: Bounds) -> Iterator[Step]:

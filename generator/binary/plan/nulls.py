@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..expressions import Local
 from ..model import soundness
@@ -91,8 +91,7 @@ class Nulls:
 
     def uncaught(self, view: Case) -> list[Fallible]:
         """What can drop the record in a view. The view itself stands for its sizes."""
-        bare = replace(view.field, condition=None)
-        is_rest = bare.rest and isinstance(view.item, Slot)  # any bytes fit
-        sizes: list[Fallible] = [] if bare.fixed or is_rest else [view]
+        is_rest = view.bare.rest and isinstance(view.item, Slot)  # any bytes fit
+        sizes: list[Fallible] = [] if view.bare.fixed or is_rest else [view]
         found = (*sizes, *self._fallible(view.steps))
         return [it for it in found if not self.catching(it)]

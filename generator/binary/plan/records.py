@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -58,21 +58,21 @@ class Record:
     layout: Layout
     table: Table | None = None  # None if it emits nothing
     sources: tuple[Source | None, ...] = ()
-    own_type: types.Tuple | None = (
-        None  # its class without a mapping, or for the encoder
-    )
-    totals: list[tuple[int, model.FieldRef | None]] = field(
-        default_factory=list
-    )  # cell, term
-    compared: list[model.FieldRef] = field(
-        default_factory=list
-    )  # with totals, as a trailer
+    # Its class without a mapping, or for the encoder.
+    own_type: types.Tuple | None = None
+    # The cell and the term of each total that it adds to; and as a trailer, those that it states.
+    totals: list[tuple[int, model.FieldRef | None]] = field(default_factory=list)
+    compared: list[model.FieldRef] = field(default_factory=list)
     is_frame: bool = False  # it stands for the records of unknown type
     is_sealed: bool = False  # by the checksums of its containers
 
     @property
     def name(self) -> str:
         return self.structure.name
+
+    @property
+    def candidate(self) -> Candidate:
+        return Candidate(self.kind, self.layout, self.structure.full_condition)
 
     def slot(self, reference: model.FieldRef, within: tuple[str, ...] = ()) -> Slot:
         return self.layout.slots[full_path(reference, within)]
@@ -116,20 +116,14 @@ class Record:
     @cached_property
     def steering(self) -> set[Slot]:
         """The slots that lengths, checks and actions depend on."""
-        return set(self._steering())
-
-    def _steering(self) -> Iterator[Slot]:
-        structure = self.structure
-        references = [
-            it.source for it in structure.actions if isinstance(it, model.Store)
-        ]
-        references += [*self.compared, *(term for _, term in self.totals if term)]
-        for it in (structure.length, structure.expect and structure.expect.count):
-            if it and it.source:
-                references.append(it.source)
-        yield from map(self.slot, references)
-        yield from (it for it in self.consulted if isinstance(it, Slot))
-        yield from (it for it in self.layout.slots.values() if it.field.checksum)
+        length, expect = self.structure.length, self.structure.expect
+        sources = length and length.source, expect and expect.count.source
+        return {
+            *self._kept,
+            *(self.slot(it) for it in sources if it),
+            *(it for it in self.consulted if isinstance(it, Slot)),
+            *(it for it in self.layout.slots.values() if it.field.checksum),
+        }
 
     @cached_property
     def expressions(self) -> list[Expression]:
@@ -286,10 +280,7 @@ class Plan:
 
     @cached_property
     def dispatch(self) -> list[Choice]:
-        candidates = [
-            Candidate(it.kind, it.layout, it.structure.full_condition)
-            for it in self.detected
-        ]
+        candidates = [it.candidate for it in self.detected]
         if self.frame:
             candidates.append(Candidate(self.frame.kind, self.frame.layout, None))
         return plan_dispatch(candidates)

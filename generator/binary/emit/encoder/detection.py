@@ -62,10 +62,7 @@ class Detection:
 
     def __init__(self, plan: Plan, suffix: str) -> None:
         self._plan, self.in_stream = plan, f"_detect{suffix}_in_stream"
-        candidates = [
-            Candidate(it.kind, it.layout, it.structure.full_condition)
-            for it in plan.detected
-        ]
+        candidates = [it.candidate for it in plan.detected]
         stateless = [it for it in candidates if not uses_variables(it.condition)]
         self._choices = {self.in_stream: plan_dispatch(candidates)}
         if len(stateless) < len(candidates):

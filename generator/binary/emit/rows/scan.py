@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import assert_never
 
-from ....code import Block, Code, bare, plus, when
-from ....names import identifier
+from ....code import Block, Code, bare, when
 from ....render import comment
 from ...expressions import (
     Constant,
@@ -24,12 +23,10 @@ from ...expressions import (
 )
 from ...expressions.formula import opposite
 from ...fields.storage import Fallible
-from ...libraries import FRAMING, ITERTOOLS, RULES, STRUCT, TYPING
+from ...libraries import FRAMING, RULES, TYPING
 from ...plan.layout import (
     Case,
     Loop,
-    Nest,
-    Node,
     Path,
     Run,
     Slot,
@@ -65,7 +62,6 @@ from ...program import (
     Tally,
     Verify,
 )
-from ...read.mapping import FromField
 from ..kinds import kind_text
 from ..python import (
     Read,
@@ -75,11 +71,10 @@ from ..python import (
     load,
     python_text,
     strided_head,
-    struct_method,
-    targets,
 )
 from ..searches import entry_text, scan_name
-from .values import Scope, Values, record_text, tuple_text
+from .unpacking import Unpacker
+from .values import Scope, Values, tuple_text
 
 _LONGEST_CHAIN = 32  # of `elif`, which Python parses by recursion
 _MOST_LOCAL_COUNTERS = 32  # locals are quicker, but each costs every call of the scan
@@ -96,7 +91,7 @@ class RowEmitter:
         self._constants = {KIND.name: kind_text(record), LEAD.name: lead}
         self._constants[FOUND.name] = "len(out)"
         self._idle_anchors = set(_read_while_walked(record))
-        self._unpacked_whole = ""  # the call that gives the record as it stands
+        self._unpacker = Unpacker(record, self._values)
         self._is_apart = False  # in a function of its own
 
     def body(self, it: Procedure, apart: Callable[[Code], str] | None = None) -> Code:
@@ -206,9 +201,9 @@ class RowEmitter:
                     f"{anchor_name(run.anchor)} = 0",
                 ]
             case Load(part):
-                return (
-                    self._unpack(part) if isinstance(part, Run) else self._slice(part)
-                )
+                if isinstance(part, Run):
+                    return self._unpacker.run(part)
+                return self._unpacker.slice(part)
             case Check():
                 return self._check(it)
             case Require(rule, if_bad):
@@ -252,32 +247,9 @@ class RowEmitter:
             return self._scope.counters.setdefault(record, f"count{record.kind}")
         return f"{it.what}[{kind_text(record)}]"
 
-    def _wanted(self, run: Run) -> list[Slot]:
-        return [
-            it
-            for it in run.parts
-            if isinstance(it, Slot) and it in self._record.read and not it.cases
-        ]
-
-    def _unpacker(self, order: str, codes: str, method: str = "unpack_from") -> str:
-        return struct_method(
-            f"unpack_{identifier(self._record.name)}", order, codes, method
-        )
-
     def _bulk(self, bulk: Bulk) -> Code:
-        slots, size = (
-            self._wanted(self._record.layout.lead),
-            self._record.structure.min_size,
-        )
-        order, *others = _orders(slots)
-        if others or not slots:
+        if not (made := self._unpacker.many_records()):
             return []
-        codes, names = self._values.format(slots, size)
-        each = f"{self._unpacker(order, codes, 'iter_unpack')}(data[pos : pos + count * {size}])"
-        type, values = self._values.row()
-        made = f"map(new, {ITERTOOLS.repeat}({type}), {each})"
-        if values != names:
-            made = f"[{record_text(type, values)} for {targets(names)} in {each}]"
         return [*self._steps(bulk.enter), f"out += {made}", *self._steps(bulk.leave)]
 
     def _measure(self, it: Measure) -> Code:
@@ -287,43 +259,6 @@ class RowEmitter:
             values.items[slot], values.taken[slot] = [item], it.storage.taken(item)
         limit, careful = self.text(it.limit), self._steps(it.steps)
         return it.storage.measure_in_rows(it.size.name, limit, item, careful)
-
-    def _slice(self, slot: Slot) -> Code:
-        if slot not in self._record.read or slot in self._values.taken or slot.cases:
-            return []
-        name = self._values.local("b", slot)
-        self._values.items[slot] = [name]
-        return [f"{name} = data[{anchor_name(slot.anchor)} : at]"]
-
-    def _unpack(self, run: Run) -> Code:
-        slots = self._wanted(run)
-        orders = _orders(slots)
-        code: Code = []
-        for order in orders if slots else ():
-            group = [
-                it for it in slots if (it.codec.storage.order or orders[0]) == order
-            ]
-            codes, names = self._values.format(group)
-            call = f"{self._unpacker(order, codes)}({self._buffer(run.anchor)}, {anchor_name(run.anchor)})"
-            if len(orders) == 1 and self._is_whole_record(names):
-                self._unpacked_whole = call
-            elif codes in ("B", "BB"):
-                data, start = self._buffer(run.anchor), anchor_name(run.anchor)
-                code += (
-                    f"{it} = {data}[{plus(start, n)}]" for n, it in enumerate(names)
-                )
-            else:
-                code.append(f"{targets(names)} = {call}")
-        return code
-
-    def _is_whole_record(self, names: list[str]) -> bool:
-        """Whether these items are the record as it stands, and are needed for nothing else."""
-        record = self._record
-        paths = [it.path for it in record.sources if isinstance(it, FromField)]
-        if not (paths and record.structure.fixed) or record.steering:
-            return False
-        as_is = all(_unpacks_as_is(record.layout.nodes[path]) for path in paths)
-        return as_is and self._values.row()[1] == names
 
     def _check(self, it: Check) -> Code:
         slot, values = it.slot, self._values
@@ -374,34 +309,12 @@ class RowEmitter:
 
     def _items(self, it: Items) -> Code:
         loop, count = it.loop, self.text(it.count)
-        start, is_output = (
-            plus(anchor_name(loop.anchor), loop.offset),
-            loop in self._record.output,
-        )
+        is_output = loop in self._record.output
         if it.more:
             head = f"while {self.text(it.more)}"
         elif not (is_output or self._record.has_checks(loop)):
             return []
-        elif isinstance(loop.item, Slot) and (bits := loop.field.bit_item):
-            self._values.items[loop.item] = ["item"]
-            each_value, items = (
-                bare(self._values.value(loop.item)),
-                bits.unpacked(self._buffer(loop.anchor), start, count),
-            )
-            if each_value != "item":
-                items = f"[{each_value} for item in {items}]"
-            return [f"{self._values.collect(loop)} = {items}"]
-        elif is_output and isinstance(loop.item, Slot) and loop.item.codec.as_is:
-            order, (code,) = (
-                loop.item.codec.storage.order,
-                loop.item.codec.storage.codes,
-            )
-            call = f'{STRUCT.unpack_from}(f"{order or "<"}{{{count}}}{code}", '
-            if loop.extent.fixed:
-                call = f"{struct_method('unpack_list', order, count + code)}("
-            items = f"{call}{self._buffer(loop.anchor)}, {start})"
-            return [f"{self._values.collect(loop)} = [*{items}]"]
-        elif is_output and (made := self._plain_records(it, start)):
+        elif made := self._unpacker.whole_list(it, count):
             return [f"{self._values.collect(loop)} = {made}"]
         else:
             head = strided_head(loop, count)
@@ -410,22 +323,6 @@ class RowEmitter:
             return [Block(head, *each)]
         name, item = self._values.collect(loop), bare(self._values.value(loop.item))
         return [f"{name} = []", Block(head, *each, f"{name}.append({item})")]
-
-    def _plain_records(self, it: Items, start: str) -> str:
-        """A list without a loop, if `struct` gives each item's values as they are."""
-        loop, item = it.loop, it.loop.item
-        if type(item) is not Nest or len(it.steps) > 1 or not item.members:
-            return ""
-        slots = [m for m in item.members if isinstance(m, Slot) and m.codec.as_is]
-        order, *others = _orders(slots)
-        steers = not self._record.steering.isdisjoint(slots)
-        if len(slots) < len(item.members) or others or steers:
-            return ""
-        codes, _ = self._values.format(slots, loop.stride)
-        places = f"{start} : {start} + {self.text(it.count)} * {loop.stride}"
-        each = f"{self._unpacker(order, codes, 'iter_unpack')}({self._buffer(loop.anchor)}[{places}])"
-        kind = f"{ITERTOOLS.repeat}({self._values.class_of(item)})"
-        return f"[*map(new, {kind}, {each})]"
 
     def _maybe(self, *rivals: Maybe) -> Code:
         """At most one of them is there."""
@@ -444,8 +341,8 @@ class RowEmitter:
 
     def _emit(self) -> Code:
         type, values = self._values.row()
-        if self._unpacked_whole:
-            return [f"out.append(new({type}, {self._unpacked_whole}))"]
+        if self._unpacker.whole_record:
+            return [f"out.append(new({type}, {self._unpacker.whole_record}))"]
         self._scope.declarations["values"] = f"tuple[{TYPING.Any}, ...]"
         return [f"values = {tuple_text(values)}", f"out.append(new({type}, values))"]
 
@@ -468,12 +365,3 @@ def _switch_of(it: Step) -> Path:
     if isinstance(node, Case) and not node.union.is_overlay:
         return (*node.path[:-1], node.union.name)
     return ()
-
-
-def _orders(slots: list[Slot]) -> list[str]:
-    orders = (it.codec.storage.order for it in slots)
-    return list(dict.fromkeys(filter(None, orders))) or ["<"]
-
-
-def _unpacks_as_is(node: Node) -> bool:
-    return isinstance(node, Slot) and node.codec.as_is

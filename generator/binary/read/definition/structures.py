@@ -1,0 +1,239 @@
+"""Read each structure after those that lend it fields."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ....diagnostics import Report
+from ....document import Element
+from ....names import identifier
+from ... import model
+from ...expressions import Formula
+from ...literals import Problem, integer_attribute, reporting
+from ..actions import read_actions, read_length
+from ..codec import MAX_RECORD
+from ..conditions import read_when
+from ..containers import as_filler, streams_named
+from ..fields import FieldReader
+from ..formulas.enclosing import Enclosing
+from ..orders import check_orders
+from ..scope import Scope, look_up, members
+from ..unions import leaves
+from .limits import check_size
+from .outline import defaults, in_dependency_order, lenders_of, only_nested, reference
+
+MAX_FIELDS = 100_000
+MAX_NESTING = 8
+
+
+@dataclass(frozen=True)
+class _Read:
+    """A structure, with what its children and its containers need."""
+
+    structure: model.Structure
+    scope: Scope
+    settings: dict[str, str]  # the attributes that are inherited
+    broken: set[str]
+    depth: int
+    weight: int  # fields, with those of nested structures
+    is_open: bool = False  # it names fields of the structures that it is nested in
+
+
+class StructureReader:
+    def __init__(
+        self,
+        root: Element,
+        elements: dict[str, Element],
+        settings: dict[str, str],
+        max_record: int,
+        variables: dict[str, model.Variable | None],
+        groups: dict[str, model.Group],
+        report: Report,
+    ) -> None:
+        self._root, self._elements, self._report = root, elements, report
+        self._settings, self._max_record = settings, max_record
+        self._variables, self._groups = variables, groups
+        self._read: dict[str, _Read | None] = dict.fromkeys(elements)
+        self.bases: dict[str, str | None] = {}
+        self.enclosing = Enclosing()
+        self._streams = streams_named(root)
+        self._weight = 0
+        self._unread: dict[str, None] = {}
+        self._reading: list[str] = []
+        self._only_lent = only_nested(elements.values())
+        self._bound: set[str] = set()  # open structures that have been nested
+
+    @property
+    def scopes(self) -> dict[str, Scope | None]:
+        """The fields of each structure; None where it could not be read."""
+        return {name: it.scope if it else None for name, it in self._read.items()}
+
+    def read(self) -> dict[str, model.Structure | None]:
+        """None for those that could not be read."""
+        self._unread = dict.fromkeys(
+            in_dependency_order(self._root, self._elements, self._report)
+        )
+        for name in list(self._unread):
+            self._take(name)
+        for name in [name for name, it in self._read.items() if it and it.is_open]:
+            if name not in self._bound and not self._report.errors:
+                with reporting(self._report, self._elements[name].location):
+                    self._structure(self._elements[name])  # for its unknown names
+        return {name: it.structure if it else None for name, it in self._read.items()}
+
+    def _take(self, name: str) -> None:
+        if self._unread.pop(name, True):
+            return
+        element = self._elements[name]
+        self._reading.append(name)
+        with reporting(self._report, element.location):
+            self._read[name] = self._structure(
+                element, may_be_open=name in self._only_lent
+            )
+        self._reading.pop()
+
+    def _other(
+        self, name: str, user: str
+    ) -> tuple[Scope, Callable[[Formula], Formula]] | None:
+        """A structure that an expression names is read out of turn, after its lenders."""
+        owner = next((it for it in self._elements if identifier(it) == name), None)
+        if owner is None or owner in self._only_lent:
+            return None
+        needed = [owner]
+        for it in needed:
+            needed += lenders_of(self._elements[it]) & self._elements.keys() - set(
+                needed
+            )
+        if len(self._reading) > MAX_NESTING or not set(needed).isdisjoint(
+            self._reading
+        ):
+            raise Problem("cycle", f"`{user}` and `{owner}` need each other's fields")
+        for it in [it for it in self._unread if it in needed]:
+            self._take(it)
+        at = self._elements[user].location
+        carry = partial(self.enclosing.carried, owner=owner, user=user, at=at)
+        return look_up(self._read, owner, "structure").scope, carry
+
+    def _structure(
+        self, element: Element, outer: Scope | None = None, may_be_open: bool = False
+    ) -> _Read:
+        if self._weight > MAX_FIELDS:
+            message = f"the document has more than {MAX_FIELDS} fields"
+            raise Problem("" if self._report.errors else "too-large", message)
+        base_name = reference(element, "base")
+        base = (
+            None if base_name is None else look_up(self._read, base_name, "structure")
+        )
+        self.bases[element.get("name")] = base_name
+        settings = {
+            **(base.settings if base else self._settings),
+            **defaults(element, self._report),
+        }
+        broken = set(base.broken if base else ())
+        scope = Scope(
+            {},
+            self._variables,
+            name=element.get("name"),
+            others=self._other,
+            outer=outer,
+            unbound=set() if may_be_open else None,
+        )
+        reader = FieldReader(
+            settings, self._nested, self._max_record, self._report, scope
+        )
+        own = [as_filler(it, self._report) for it in element.all("field")]
+        fields = reader.read(own, base.structure.fields if base else (), broken)
+        inner = [
+            self._read[f.item.name]
+            for f in leaves(fields)
+            if isinstance(f.item, model.Nested)
+        ]
+        depth = 1 + max((it.depth for it in inner if it), default=0)
+        weight = len([*leaves(fields)]) + sum(it.weight for it in inner if it)
+        self._weight += weight
+        if depth > MAX_NESTING:
+            raise Problem(
+                "too-deep", f"structures are nested more than {MAX_NESTING} deep"
+            )
+        if self._weight > MAX_FIELDS:
+            raise Problem(
+                "too-large", f"the document has more than {MAX_FIELDS} fields"
+            )
+        scope = replace(scope, fields={**members(fields), **dict.fromkeys(broken)})
+        leading = replace(scope, leading_only=True)
+        structure = model.Structure(
+            element.get("name"),
+            fields,
+            condition=read_when(element, leading, self._report),
+            actions=read_actions(element.first("action"), scope, self._report),
+            length=base.structure.length if base else None,
+            description=element.get("description"),
+            location=element.location,
+            place=element.get("at"),
+        )
+        with reporting(self._report, element.location):
+            if (group := reference(element, "group")) is not None:
+                structure = replace(
+                    structure, group=look_up(self._groups, group, "group")
+                )
+        with reporting(self._report, element.location):
+            structure = replace(structure, fill=_read_fill(element, settings))
+        if length := element.first("length"):
+            with reporting(self._report, length.location):
+                structure = replace(
+                    structure, length=read_length(length, leading, self._max_record)
+                )
+        if not broken:
+            with reporting(self._report, element.location):
+                if not (fields or structure.name in self._streams):
+                    message = f"the structure `{structure.name}` has no field"
+                    raise Problem("bad-size", message)
+                check_size(element, structure, self._max_record)
+                check_orders(structure)
+        is_open = bool(scope.unbound)
+        return _Read(structure, scope, settings, broken, depth, weight, is_open)
+
+    def _nested(self, name: str, outer: Scope) -> model.Nested:
+        read = look_up(self._read, name, "structure")
+        if read.is_open:
+            self._bound.add(name)
+            self._weight += len(self._elements[name].children)
+            if len(outer.outwards) >= MAX_NESTING:
+                raise Problem(
+                    "too-deep", f"structures are nested more than {MAX_NESTING} deep"
+                )
+            read = self._structure(self._elements[name], outer)
+        if read.broken or not read.structure.fields:
+            raise Problem()
+        if any(field.checksum for field in read.structure.fields):
+            message = f"`{name}` has a checksum, so it cannot be nested"
+            raise Problem("not-applicable", message)
+        if read.structure.body:
+            message = f"`{name}` has a field with `records`, so it cannot be nested"
+            raise Problem("not-applicable", message, "make it a base instead")
+        if read.structure.fill and read.structure.fill.align:
+            message = f"`{name}` has an `align`, which has no effect where it is nested"
+            at, help = read.structure.location, "end it with `filler` instead"
+            self._report.warning("unused-part", message, at, help)
+        return model.Nested(name, read.structure.fields, length=read.structure.length)
+
+
+def _read_fill(element: Element, settings: dict[str, str]) -> model.Fill | None:
+    action = element.first("action")
+    if skip := action and action.first("skip"):
+        if "align" in settings or not skip.children:
+            raise Problem(
+                "bad-value",
+                "`<skip>` holds one `<uint8>`, and does not go with `align`",
+            )
+        return model.Fill(integer_attribute(skip.children[0], "value", 0, 0, 255))
+    if "align" not in settings:
+        if "fill" in element.attributes:
+            raise Problem("not-applicable", "`fill` needs `align`")
+        return None
+    inherited = replace(element, attributes=settings)
+    any_byte = settings.get("fill") == "any"
+    byte = None if any_byte else integer_attribute(inherited, "fill", 0, 0, 255)
+    return model.Fill(byte, integer_attribute(inherited, "align", 0, 1, MAX_RECORD))
