@@ -32,7 +32,7 @@ MISTAKES = {
     ): "unknown-element: unknown element `<feild>` in `<structure>` (did you mean `field`?)",
     typed(
         "uint16", 'endian="middle"'
-    ): "bad-value: `middle` is no byte order (use `little` or `big`)",
+    ): "bad-value: `middle` is no byte order (use `little`, `big`, or `big if VARIABLE else little`)",
     typed("uint12"): "unknown-type: unknown type `uint12` (did you mean `uint128`?)",
     typed("rstring"): "bad-size: a field of type `rstring` needs a `size`",
     typed(
