@@ -107,6 +107,7 @@ def _field(it: model.Field) -> Node:
         lenient=unless(False, it.lenient),
         valid=unless(None, it.valid and _condition(it.valid)),
         records=unless("", it.records),
+        width=unless(None, it.width),
     )
 
 

@@ -205,6 +205,8 @@ class Field(Placed):
     lenient: bool = False  # an item that is bad is None
     description: str = field(default="", compare=False)
     records: str = field(default="", kw_only=True)  # the stream that its bytes are
+    # Of a line of records: its full size, and the byte that it is filled up with.
+    width: tuple[int, int] | None = field(default=None, kw_only=True)
 
     @property
     def is_bounded(self) -> bool:

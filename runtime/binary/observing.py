@@ -26,6 +26,7 @@ class Observed(FillSkipping[Any]):
     and `cells` is the `state` from before the record.
     """
 
+    _IS_WATCHED = True
     _level = 0  # which only a parser of containers changes
 
     def on_record(

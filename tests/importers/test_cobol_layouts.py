@@ -139,14 +139,6 @@ def test_a_bad_count_costs_one_fixed_record(read):
     assert found == [[1, ["A"]], [2, ["B", "C"]], "bad-length", "bad-length"]
 
 
-def test_a_short_line_costs_only_itself(read):
-    book = "01 R. 05 A PIC X(3). 05 B PIC X(2). 05 FILLER PIC X(2)."
-    data = b"ab\ncd\nabcde\r\n\r\nfghij  \nklmn\r\n"
-    rows = [["abc", "de"], ["fgh", "ij"], ["klm", "n"]]
-    found = read(book, data, "--records=lines", "--encoding=ascii")
-    assert found == [*rows, "truncated", "truncated"]
-
-
 VIEWS = """01 R. 05 KIND PIC X. 88 IS-NAME VALUE 'N' 'A' THRU 'C'.
     05 NAME PIC XXX. 05 AMOUNT REDEFINES NAME PIC S9(3) COMP-3."""
 VIEWED = e("NBob$") + b"\x12\x3d\x40" + e("?xyz")

@@ -8,6 +8,8 @@ from typing import Any
 from ....runtime.binary.rules import ANY_FILL, NO_FILL, Kind
 from ...code import constant
 from ...names import identifier
+from ..fields.codec import Codec
+from ..fields.endings import Terminated
 from ..fields.storage import Pins
 from ..libraries import CONTAINERS, runtime
 from ..plan.evidence import condition_bits, has_checksum, is_open_ended
@@ -15,6 +17,7 @@ from ..plan.layout import Loop, walk_steps
 from ..plan.records import Plan, Record
 from ..plan.search import Search
 from ..program import Program
+from ..read.mapping import FromRecord
 
 
 def recovery(plan: Plan) -> dict[str, Any]:
@@ -30,7 +33,9 @@ def recovery(plan: Plan) -> dict[str, Any]:
         or any(it.length or not it.fixed for it in structures)
     )
     is_whole = any(it.is_whole_input for it in structures)
+    lines = _lines(plan)
     parts = {
+        CONTAINERS.LineFilling: lines,
         CONTAINERS.Whole: is_whole,
         CONTAINERS.Ending: plan.placed("end"),
         CONTAINERS.Containing: plan.stream_cells,
@@ -43,6 +48,7 @@ def recovery(plan: Plan) -> dict[str, Any]:
     return {
         "bases": [name for name, needed in parts.items() if needed]
         or ["StructureParser"],
+        "lines": lines,
         "largest_input": plan.definition.max_record if is_whole else 0,
         "nulls": {
             cell: f"bad value in {'.'.join((name, *path))}"
@@ -93,6 +99,24 @@ def _stream(plan: Plan) -> str:
     )
     arguments = [scan_name(plan), entry_text(plan), *map(repr, facts)]
     return f"{CONTAINERS.Stream}({', '.join(arguments)})"
+
+
+def _lines(plan: Plan) -> str:
+    body = plan.detected[0].structure.body if plan.detected else None
+    if not (body and body.width):
+        return ""
+    assert isinstance(body.item, Codec) and isinstance(body.item.storage, Terminated)
+    ends = plan.placed("start"), plan.placed("end")
+    sources = (source for it in plan.records for source in it.sources)
+    facts = (
+        body.item.storage.terminator,
+        body.width[0],
+        bytes(body.width[1:]),
+        *(it.structure.min_size if it else 0 for it in ends),
+        tuple(it.kind for it in (plan.detected[0], *ends) if it),
+        any(isinstance(it, FromRecord) and it.fact == "offset" for it in sources),
+    )
+    return f"{CONTAINERS.Lines}{facts!r}"
 
 
 def _lists(record: Record) -> list[Loop]:

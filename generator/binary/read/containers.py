@@ -8,13 +8,13 @@ from graphlib import CycleError, TopologicalSorter
 
 from ...diagnostics import Location, Report
 from ...document import Element
-from ..literals import Problem, reporting
+from ..literals import Problem, integer_attribute, reporting
 from ..model import Definition, Stream, Structure, Variable, operands
 from .scope import look_up
 
 MAX_DEPTH = 8
 _ENDS = ("size", "sizeField", "terminator")
-_ON_BODY = ("name", "records", *_ENDS, "adjust", "min", "max", "when")
+_ON_BODY = ("name", "records", *_ENDS, "adjust", "min", "max", "when", "width", "fill")
 
 
 def as_filler(element: Element, report: Report) -> Element:
@@ -37,6 +37,17 @@ def as_filler(element: Element, report: Report) -> Element:
         kept["size"] = "1"
     children = tuple(element.all("condition"))
     return replace(element, attributes={**kept, "type": "filler"}, children=children)
+
+
+def read_width(element: Element, most: int) -> tuple[int, int] | None:
+    given = element.attributes.keys()
+    if given.isdisjoint(("width", "fill")):
+        return None
+    if not given >= {"width", "records", "terminator"} or given & {"max", "when"}:
+        message = "a `width` needs `records` and a `terminator`, and no `max` or `when`"
+        raise Problem("not-applicable", message)
+    width = integer_attribute(element, "width", 0, 1, most - 8)
+    return width, integer_attribute(element, "fill", 0x20, 0, 0xFF)
 
 
 def streams_named(root: Element) -> set[str]:
@@ -98,6 +109,8 @@ def _check_structure(it: Structure, definition: Definition) -> None:
         help = "make the others fields of a structure in the first one"
         message = f"`{it.name}` has more than one field with `records`"
         raise Problem("not-applicable", message, help)
+    if it.body and it.body.width:
+        _check_line(it, definition)
     if not it.place:
         return
     first = next(other for other in definition.structures if other.place == it.place)
@@ -121,6 +134,22 @@ def _check_structure(it: Structure, definition: Definition) -> None:
     if any(isinstance(term, Variable) for term in operands(it.full_condition)):
         message = f"`{it.name}` is at the end, so its condition can test no variable"
         raise Problem("not-applicable", message)
+
+
+def _check_line(line: Structure, definition: Definition) -> None:
+    """The parser cuts its input into lines before it looks at any."""
+    others = [it for it in definition.met_in("") if it is not line]
+    has_more = len(line.fields) > 1 or line.fill or line.expect or line.full_condition
+    if line.stream or line.place or has_more or not all(it.place for it in others):
+        message = f"`{line.name}` has a `width`, so the input must be such lines alone"
+        help = "give it no other field and no condition, and put all records inside it"
+        raise Problem("not-applicable", message, help)
+    for it in others:
+        if not it.fixed or it.length or it.fill or it.expect or it.full_condition:
+            message = (
+                f"`{it.name}` is beside lines, so it needs a fixed size and no `when`"
+            )
+            raise Problem("not-applicable", message)
 
 
 def _inner_streams(definition: Definition, stream: str) -> set[str]:
@@ -173,6 +202,9 @@ def _check_announcers(definition: Definition, report: Report) -> None:
 def carried(inner: Definition, outer: Definition, stream: str) -> Definition:
     """`outer`, with all of `inner` in place of its structure `stream`. No names may clash."""
     for it in inner.structures:
+        if it.body and it.body.width:
+            message = f"`{it.name}` has a `width`, so nothing can carry it"
+            raise Problem("not-applicable", message)
         if it.place:
             message = (
                 f"`{it.name}` is at the {it.place} of a file, so nothing can carry it"

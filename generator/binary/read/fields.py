@@ -17,6 +17,7 @@ from .checksums import read_checksum
 from .codec import as_bit_item, read_field_codec
 from .computed import read_computed, with_valid
 from .conditions import read_when
+from .containers import read_width
 from .endings import read_extents, without_list_size
 from .extents import folded
 from .orders import read_switched
@@ -204,6 +205,7 @@ class FieldReader:
             description=element.get("description"),
             location=element.location,
             records=element.get("records"),
+            width=read_width(element, self.max_record),
         )
         varying = [extent for extent in (size, count) if extent and not extent.fixed]
         for name in ("min", "max", "adjust"):

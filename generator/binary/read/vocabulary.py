@@ -105,6 +105,8 @@ _FIELD = Rule(
         "records": Attribute(
             "Ours. In place of a type: the base of the records that the bytes hold."
         ),
+        "width": Attribute("Ours. The size that a line of records is filled up to."),
+        "fill": Attribute("Ours. The byte that fills up to the width (default 0x20)."),
         "bits": Attribute("Ours. Makes it a bit field of this width."),
         **DEFAULTS,
         "trimStart": Attribute(
@@ -173,7 +175,7 @@ _FIELD = Rule(
 
 def _part(name: str, description: str, *without: str, **own: Attribute) -> Rule:
     """Of a switch or an overlay: a field, but for what only a whole field can be."""
-    left_out = ("value", "records", "bits", "align", *without)
+    left_out = ("value", "records", "width", "fill", "bits", "align", *without)
     kept = {k: v for k, v in _FIELD.attributes.items() if k not in left_out}
     children = {it: _FIELD.children[it] for it in ("enum", "null")}
     return Rule(name, description, kept | own, children)

@@ -33,7 +33,7 @@ def convert(schema: SchemaFile, options: ImportOptions, report: Report) -> Node:
     if not report.errors:
         choice = choose(roots, options, report)
         document.children = Framing(choice, options, is_ebcdic, report).structures()
-    return document.set(trim=" \r" if options.records == "lines" else " ")
+    return document.set(trim=" ")
 
 
 def _is_ebcdic(encoding: str) -> bool:

@@ -67,9 +67,8 @@ class Framing:
         when = " and ".join(f"({it})" if len(tests) > 1 else it for it in tests)
         it = node("structure", item.at, *fields.read(), name=name, base=self._base)
         spare = self._choice.size - item.size
-        if options.records == "lines":
-            spare += _filler_at_end(it)
-        if is_boxed and (spare or (varies(item) and options.occurs)):
+        is_padded = options.occurs or options.records == "lines"
+        if is_boxed and (spare or (varies(item) and is_padded)):
             it.children.append(filler("rest", item.at))
         elif options.records == "fixed" and spare and not self._is_compact:
             it.children.append(filler(spare, item.at, "Up to the longest record"))
@@ -107,18 +106,13 @@ class Framing:
         is_line = self._options.records == "lines"
         body = node("field", at, name="BODY", records=self._base)
         if is_line:
-            body.set(terminator="0x15" if self._is_ebcdic else "0x0A")
+            end, fill = ("0x15", "0x40") if self._is_ebcdic else ("0x0A", None)
+            body.set(terminator=end, width=self._choice.size, fill=fill)
         else:
             body.set(size=self._choice.size)
         name = names.take("LINE" if is_line else "SLOT")
         yield node("structure", at, node("action", at), body, name=name)
         yield node("structure", at, name=self._base)
-        if is_line:
-            parts = node("action", at), node("field", at, name="CR", type="uint8")
-            name = names.take("RETURN")
-            yield node(
-                "structure", at, *parts, name=name, base=self._base, when="CR == 13"
-            )
 
     def _block(self) -> Iterator[Node]:
         at, size = self._at, "rest"
@@ -153,15 +147,6 @@ class Framing:
         yield node(
             "structure", at, node("action", at, drop), body, name=name, base=self._base
         )
-
-
-def _filler_at_end(structure: Node) -> int:
-    """Removes it, as lines lose the spaces at their end, and gives its size."""
-    last = structure.children[-1].attributes if structure.children else {}
-    if last.get("type") != "filler" or not isinstance(size := last["size"], int):
-        return 0
-    structure.children.pop()
-    return size
 
 
 def check_options(options: ImportOptions) -> None:
