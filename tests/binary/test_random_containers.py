@@ -7,12 +7,12 @@ import pytest
 import recordsmith
 
 from support.agreement import SCALE, expected_result, parsed_result
-from support.randomized import random_containers, random_windows
+from support.randomized import random_actions, random_containers, random_windows
 from support.reference import Definition, interpret
 
 
-def agree(module, seed, streams):
-    document, mapping = random_containers(seed)
+def agree(load, document, mapping, seed, streams):
+    module = load(document, mapping=mapping)
     definition = Definition(document)
     for stream in range(streams * seed, streams * (seed + 1)):
         windows, random = random_windows(definition, stream), Random(stream)
@@ -24,11 +24,14 @@ def agree(module, seed, streams):
 
 @pytest.mark.parametrize("seed", range(12 * SCALE))
 def test_rows(seed):
-    document, mapping = random_containers(seed)
-    agree(recordsmith.load(document, mapping=mapping), seed, 6)
+    agree(recordsmith.load, *random_containers(seed), seed, 6)
+
+
+@pytest.mark.parametrize("seed", range(12 * SCALE))
+def test_actions_lines_and_outer_fields(seed):
+    agree(recordsmith.load, random_actions(seed), None, seed, 6)
 
 
 @pytest.mark.parametrize("seed", range(SCALE))
 def test_arrow(seed):
-    document, mapping = random_containers(seed)
-    agree(recordsmith.load_arrow(document, mapping=mapping), seed, 12)
+    agree(recordsmith.load_arrow, *random_containers(seed), seed, 12)

@@ -332,7 +332,7 @@ def random_raw(field, size, random):
             "".join(random.choices("0123456789abcde", k=random.randint(0, 2 * size))),
             size,
         )
-    if field.type == "ipv6":
+    if field.type in ("ipv6", "ip") and size == 16:
         return struct.pack(
             ">8H", *random.choices((0, 0, 0, 1, 0xAB, 0xDB8, 0xFFFF), k=8)
         )

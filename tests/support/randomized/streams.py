@@ -8,6 +8,7 @@ from ..reference.blocks import Block
 from ..reference.checksums import checksum
 from ..reference.conditions import holds
 from ..reference.definition import integer, number
+from ..reference.endings import terminator
 from ..reference.expressions import Computed, Names
 from ..reference.layout import Cell, find, fixed_part, reader
 from ..reference.output import Unmapped
@@ -106,7 +107,7 @@ class _StreamWriter:
             )
             found = examine(self.definition, Unmapped(), memoryview(record), self.state)
             if found.structure is structure and (
-                found.is_clean or found.problem == "unknown-tail"
+                found.is_clean or found.problem in ("unknown-tail", "discarded")
             ):
                 break
         else:
@@ -115,7 +116,7 @@ class _StreamWriter:
         self.starts.append(len(self.data))
         self.data += record
         self.data += self._fill(structure)
-        for block in self.blocks:
+        for block in self.blocks if structure.drop is None else ():
             block.see(found)
         self.state.take(found, self.definition)
         for expected in self.state.announced[:1]:
@@ -208,6 +209,8 @@ class _RecordWriter:
             if field.is_computed or not holds(field.condition, read, self.variables):
                 continue
             if field.records:
+                if field.get("terminator"):
+                    wishes[field.name] += terminator(field)[0]
                 size = field.bits // 8 if field.bits else len(wishes[field.name])
                 self.data += wishes[field.name].ljust(size, b"\0")[:size]
                 self.at += 8 * size

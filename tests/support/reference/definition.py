@@ -11,7 +11,17 @@ from .spelling import condition_of, is_expression
 from .unions import PARTS, Union
 
 INHERITED = ("endian", "bitOrder", "encoding", "trim")
-_EXPRESSIONS = ("when", "size", "count", "value", "valid", "until", "switch", "endian")
+_EXPRESSIONS = (
+    "when",
+    "size",
+    "count",
+    "value",
+    "valid",
+    "until",
+    "switch",
+    "endian",
+    "index",
+)
 DECIMAL_TYPES = ("bcd", "packed", "zoned", "ascii", "edited")
 _WIDTHS = {"boolean": 1, "ipv4": 4, "ipv6": 16, "mac": 6}
 
@@ -194,6 +204,8 @@ class Structure:
         self.actions = [ElementTree.Element("submit")] if action is None else [*action]
         self.submits = any(action.tag == "submit" for action in self.actions)
         self.expect = element.find("action/expect")
+        self.drop = element.find("action/drop")
+        self.updates = element.findall("action/store[@value]")
         self.skip = element.find("action/skip/uint8")
 
     def field(self, path):

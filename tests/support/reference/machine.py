@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from . import values
 from .blocks import Block
+from .endings import whole_value
 from .output import Mapped, Unmapped
 from .records import Found, State, examine, fill_after, matches
 from .search import Search
@@ -83,7 +84,9 @@ class Window:
         inner.offset += start + found.body.start // 8
         inner.at, inner.phase, inner.outside = 0, 0, outside
         inner.state = State(self.state.variables)
-        inner._limit(found.data[found.body.start // 8 : found.body.end_byte])
+        inner._limit(
+            memoryview(whole_value(found.body.field, found.body.raw(found.data)))
+        )
         inner._records()
         self.state.variables, self.previous = inner.state.variables, inner.previous
         self.outcome.byte_counts[found.structure.name] -= len(inner.data)
@@ -101,11 +104,25 @@ class Window:
                     self.search.before = self.state.variables
                 if lost := self.search.sync_place(self.at) - self.at:
                     self._drop("no-match", lost)
+            elif found.problem == "discarded":
+                self._discard(found)
             elif not self._skip_to_good_run(found):
                 self._settle(found)
         self.is_cut |= bool(self.state.announced)
         if self.state.announced and self.previous:
             self._drop("missing-records", 0)
+
+    def _discard(self, found):
+        """What a `<drop>` does."""
+        structure, reason = found.structure, found.structure.drop.get("reason")
+        if structure.drop.get("search") == "true":
+            found.size, self.state.announced = None, []
+            place = self.search.good_run(self.at, found, self.state.variables)
+            self._drop(reason, (place or len(self.data)) - self.at)
+        elif not self._is_overrun(found):
+            self.state.announced = self.state.announced[1:]
+            self._drop(reason, found.size, accuses=False)
+            self._pass_fill(structure)
 
     def _skip_to_good_run(self, found):
         if found.is_clean:
@@ -171,6 +188,9 @@ class Window:
         else:
             self.state.announced = self.state.announced[1:]
             self._drop(found.problem, found.size, found)
+        self._pass_fill(structure)
+
+    def _pass_fill(self, structure):
         self._consume(
             structure,
             fill_after(structure, self.data[self.at :], self.phase + self.at),

@@ -16,7 +16,9 @@ def _plain(type):
 
 
 def is_text(field):
-    textual = field.type in ("rstring", "tbcd", "ipv4", "ipv6", "mac") or field.members
+    textual = (
+        field.type in ("rstring", "tbcd", "ip", "ipv4", "ipv6", "mac") or field.members
+    )
     return bool(textual) and not field.get("pattern")
 
 

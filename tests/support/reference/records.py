@@ -7,7 +7,7 @@ from .blocks import summed
 from .checksums import checksum
 from .conditions import evidence, holds
 from .definition import Structure, number
-from .expressions import known
+from .expressions import Known, Names, known
 from .layout import BadSize, Short, Walk, find, fixed_part, fixed_size, reader, value_of
 
 
@@ -20,6 +20,10 @@ class State:
     def initial(cls, definition, before=()):
         """The variables that last keep their values from `before`."""
         kept = {n: before[n] for n in before if n in definition.lasting or n[-1] == "."}
+        for name in definition.named & definition.structures.keys():
+            fields = definition.structures[name].fields
+            zeros = {f.name: Known(f, 0 if f.is_integer else bytes(4)) for f in fields}
+            kept.setdefault(f"{name}.", (None, zeros))  # for trials that start inside
         declared = definition.variables.items()
         return cls(
             {name: (v, values.literal(v, v.get("value"))) for name, v in declared}
@@ -48,7 +52,14 @@ class State:
                 value = values.literal(type, action.get("value"))
                 self.variables = {**self.variables, name: (type, value)}
             elif action.tag == "store":
-                value = found.stored(action.get("field"))
+                if action.get("field"):
+                    value = found.stored(action.get("field"))
+                else:
+                    value, index = found.results[action]
+                    if index is not None:
+                        table = bytearray(self.variables[name][1])
+                        table[index] = value
+                        value = bytes(table)
                 self.variables = {**self.variables, name: (type, value)}
 
 
@@ -62,6 +73,7 @@ class Found:
     cells: dict | None = None
     is_valid: bool = True
     body: object = None  # the cell of a container's records
+    results: dict | None = None  # of each `<store value>`, with its index
 
     def stored(self, path):
         return find(self.cells, path).stored(self.data)
@@ -126,7 +138,7 @@ def examine(definition, output, data, state):
         found.problem = "bad-length"
     else:
         found.problem = (
-            _judge(found, definition, output) if structure else "unknown-type"
+            _judge(found, definition, output, state) if structure else "unknown-type"
         )
     return found
 
@@ -192,11 +204,29 @@ def announced_count(found):
 
 def checked_paths(definition, output, structure):
     """The fields whose bad values drop the record."""
-    kept = [it.get("field") for it in structure.actions if it.tag == "store"]
+    kept = [it.get("field") for it in structure.actions if it.get("field")]
     return [*output.checked(structure), *kept, *summed(definition, structure)]
 
 
-def _judge(found, definition, output):
+def _result(update, variable, names):
+    value, index = names.value(update.get("value")), None
+    if variable.type == "boolean":
+        return bool(value), None
+    if variable.is_list:
+        index = names.value(update.get("index"))
+        if index not in range(int(variable.get("count"))):
+            raise values.BadValue
+    if value is None:
+        raise values.BadValue
+    if variable.type == "float64":
+        return float(value), None
+    low = -(2 ** (variable.bits - 1)) if variable.type.startswith("int") else 0
+    if not low <= value < low + 2**variable.bits:
+        raise values.BadValue
+    return int(value), index
+
+
+def _judge(found, definition, output, state):
     structure, record = found.structure, bytes(found.data[: found.fields_size])
     for sealed in structure.fields:
         if sealed.checksum is not None:
@@ -206,10 +236,17 @@ def _judge(found, definition, output):
     try:
         for path in checked_paths(definition, output, structure):
             value_of(find(found.cells, path), record)
+        names = Names(((structure.name, found.cells),), record, state.variables)
+        found.results = {
+            it: _result(it, definition.variables[it.get("as")], names)
+            for it in structure.updates
+        }
     except values.BadValue:
         return "bad-value"
     if not found.is_valid:
         return "bad-value"
+    if structure.drop is not None:
+        return "discarded"
     return "unknown-tail" if found.size > found.fields_size else None
 
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby
 from math import isnan
+from socket import AF_INET, AF_INET6, inet_pton
 from typing import NamedTuple
 
 from . import endings
@@ -144,6 +145,10 @@ def literal(field, text):
         return text in ("true", "1")
     if field.type == "blob":
         return bytes.fromhex(text.removeprefix("0x"))
+    if field.type == "ip":
+        return inet_pton(AF_INET6 if ":" in text else AF_INET, text)
+    if field.element.tag == "variable" and field.is_list:
+        return bytes([integer(text)]) * int(field.get("count"))
     if field.type == "ipv4":
         return int.from_bytes(bytes(map(int, text.split("."))), "big")
     if "float" in field.type:
@@ -190,8 +195,8 @@ def shown(field, found):
         return Decimal(f"{found}e-{field.scale}")
     if field.type == "ipv4":
         return ".".join(map(str, found.to_bytes(4, "big")))
-    if field.type == "ipv6":
-        return _ipv6(found)
+    if field.type in ("ipv6", "ip"):
+        return _ipv6(found) if len(found) == 16 else ".".join(map(str, found))
     return found.hex(":") if field.type == "mac" else found
 
 
