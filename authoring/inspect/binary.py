@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ...generator.binary.carrier.pcap import without_carrier
@@ -102,9 +104,16 @@ class BinaryInspector:
         data = self._data.read(
             start, min(end - start, self._plan.definition.max_record)
         )
-        return PartReader(
-            self._probe, record, data, start, cells, self._longest
-        ).parts()
+        reader = partial(PartReader, self._probe, record)
+        lines = getattr(self.parser, "_LINES", None)
+        if not lines or record.kind in lines.kinds:
+            return reader(data, start, cells, self._longest).parts()
+        data = data.partition(lines.end)[0].removesuffix(b"\r")
+        full, end = data.ljust(lines.width, lines.fill), start + len(data)
+        return [
+            replace(it, start=min(it.start, end), end=min(it.end, end))
+            for it in reader(full, start, cells, self._longest).parts()
+        ]
 
     def _drop(self, event: Dropped) -> Entry:
         drop, scene = event.drop, event.scene

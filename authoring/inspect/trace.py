@@ -119,7 +119,8 @@ class Tracer(Observed):
         elif record.structure.fill:
             size = self.probe.walk(record, raw, cells).size
         if size:
-            seen = Seen(kind, start, start + size, cells, *emitted[:1])
+            first, last = self._true(start), self._true(start + size)
+            seen = Seen(kind, first, last, cells, *emitted[:1])
             announced = self.RULES.announced >= 0 and cells[self.RULES.announced]
             if announced and (previous := self._previous.get(len(self._within(start)))):
                 seen.announcer = previous.announcer or previous
@@ -128,10 +129,16 @@ class Tracer(Observed):
                 self._open_container(seen, record)
         self.on_fill(kind, start + size, start + len(raw))
 
+    def _true(self, offset: int) -> int:
+        """A line is scanned as if it had its full width."""
+        return self.true_offset(offset) if hasattr(self, "true_offset") else offset
+
     def _open_container(self, seen: Seen, record: Record) -> None:
         """Leave a gap for its records."""
         cell = self.probe.plan.stream_cells[self.probe.plan.inside(record).level]
-        first, last = (self.offset + it for it in self.state[cell : cell + 2])
+        first, last = (
+            self._true(self.offset + it) for it in self.state[cell : cell + 2]
+        )
         self._bodies = (*seen.within, Body(seen.kind, seen.start, first, last))
         self._previous.pop(len(self._bodies), None)
         if first < last:

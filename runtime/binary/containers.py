@@ -305,16 +305,20 @@ class LineFilling(Containing[Item]):
             return StructureParser._handle(self, stop._replace(size=size))
         return super()._handle(stop)
 
+    def true_offset(self, offset: int) -> int:
+        """Where the input has what the scan sees at `offset`. Fill is at the end of its line."""
+        if not (lines := self._lines):
+            return offset
+        end = len(self._LINES.end)
+        sizes = (len(it) + end for it in lines)
+        self._line_starts = self._line_starts or [*accumulate(sizes, initial=0)]
+        number, column = divmod(offset - self.offset, self._LINES.width + end)
+        column = column and min(column, len(lines[number].removesuffix(b"\r")))
+        return self.offset + self._line_starts[number] + column
+
     def _drop(self, drop: Drop, *, counted: bool = False) -> None:
-        """With the place and the bytes that the input has."""
-        if lines := self._lines:
-            end = len(self._LINES.end)
-            sizes = (len(it) + end for it in lines)
-            self._line_starts = self._line_starts or [*accumulate(sizes, initial=0)]
-            number, first = divmod(drop.offset - self.offset, self._LINES.width + end)
-            line = lines[number].removesuffix(b"\r")
-            raw = line[first : first + drop.length]
-            offset = self.offset + self._line_starts[number] + min(first, len(line))
-            self._dropped -= drop.length - len(raw) if counted else 0
-            drop = drop._replace(offset=offset, length=len(raw), head=raw[:HEAD_BYTES])
+        start = self.true_offset(drop.offset)
+        size = self.true_offset(drop.offset + drop.length) - start
+        self._dropped -= drop.length - size if counted else 0
+        drop = drop._replace(offset=start, length=size, head=drop.head[:size])
         super()._drop(drop, counted=counted)

@@ -1,12 +1,15 @@
 """Line sequential files: each line is one record, however its end was saved."""
 
+import re
 import shutil
 import subprocess
 from decimal import Decimal
 
 import pytest
+from click.testing import CliRunner
 
 import recordsmith
+from recordsmith.cli.main import main
 
 from support.agreement import assert_balanced
 from support.copybooks import plain
@@ -116,6 +119,15 @@ def test_mapped_offsets_are_those_of_the_file(document):
     mapping = b"""<mapping><attribute name="at"><from record="offset"/></attribute></mapping>"""
     module = recordsmith.load(document(), mapping=mapping)
     assert [it.at for it in module.read(FILES["stripped"])] == [0, 12, 23, 30, 34, 35]
+
+
+def test_inspect_shows_what_a_short_line_gives(document, tmp_path):
+    (tmp_path / "a.xml").write_bytes(document())
+    (tmp_path / "a.txt").write_bytes(b"04A\r\n03BONN")
+    arguments = ["inspect", str(tmp_path / "a.xml"), str(tmp_path / "a.txt")]
+    shown = CliRunner().invoke(main, arguments, catch_exceptions=False).stdout
+    assert re.findall(r"TOWN +(.*)", shown) == ['"A"', '"BONN"']
+    assert "offset 5: R, 6 bytes" in shown
 
 
 @pytest.mark.skipif(not shutil.which("cobc"), reason="GnuCOBOL is not installed")

@@ -150,7 +150,7 @@ def _kind(plan: Plan, record: Record) -> Kind:
     return Kind(
         size=structure.min_size if structure.fixed else 0,
         has_length=bool(length),
-        skips_tail=bool(length and length.skip_tails),
+        skips_tail=bool(length and (length.skip_tails or structure.discard)),
         is_skipped=bool(length and length.skip_types and record.is_frame),
         is_open_ended=is_open_ended(structure),
         has_checksum=has_checksum(structure),

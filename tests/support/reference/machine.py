@@ -115,6 +115,8 @@ class Window:
     def _discard(self, found):
         """What a `<drop>` does."""
         structure, reason = found.structure, found.structure.drop.get("reason")
+        if found.size > found.fields_size and self._search(found):
+            return
         if structure.drop.get("search") == "true":
             found.size, self.state.announced = None, []
             place = self.search.good_run(self.at, found, self.state.variables)

@@ -163,9 +163,9 @@ class Search:
         if damaged.size is not None:
             claimed = start + damaged.size
             places = range(start + 1, claimed)
-        if damaged.problem == "unknown-tail":
+        if claimed and damaged.problem in ("unknown-tail", "discarded"):
             fields_end = start + damaged.fields_size
-            if damaged.structure.length.skips_tails:
+            if damaged.structure.length.skips_tails or damaged.problem == "discarded":
                 places = [fields_end]
         return self._first_run(places, variables, claimed, fields_end)
 
