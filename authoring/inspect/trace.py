@@ -182,7 +182,7 @@ class Tracer(Observed):
     def _dropped_event(self, drop: Drop, scene: Scene | None) -> Dropped:
         within = scene.within if scene else self._within(drop.offset)
         previous = self._previous.get(len(within))
-        end = drop.offset + drop.length
+        end = self._true(drop.offset + drop.length)
         return Dropped(drop.offset, end, drop, scene, previous, within)
 
     def _note_record(self, seen: Seen) -> None:
