@@ -160,7 +160,7 @@ class Walk(Cursor):
             )
         elif self._takes_all(slot, extent, bounds):
             yield Assign(amount_of(slot), subtract(bounds.limit, AT))
-            yield Assign(AT, bounds.limit)
+            yield Assign(AT, amount_of(slot), "+")
             return
         else:
             room = subtract(add(bounds.limit, -slot.trailing), AT)
