@@ -14,7 +14,7 @@ from ...expressions import parts
 from ...fields.text import Blob
 from ...libraries import CHARACTERS, RULES, TYPING
 from ...model import operands
-from ...plan.layout import Slot
+from ...plan.layout import Loop, Nest, Slot
 from ...plan.records import Plan, Record
 from ...program import Procedure, Program
 from ...read.mapping import FromVariable
@@ -205,12 +205,20 @@ def _function(plan: Plan, scope: Scope, code: Code) -> str:
 
 def _chunk_size(plan: Plan) -> int:
     """For 400 records, too few to start the garbage collector, or what values the cache holds."""
+    emitting = [it for it in plan.records if it.table]
+    if emitting and all(map(_is_crowded, emitting)):
+        return 2048
     sizes = [
-        _usual_size(it) * min(400, 4000 // (1 + len(it.sources)) + 1)
-        for it in plan.records
-        if it.table
+        _usual_size(it) * min(400, 4000 // (1 + len(it.sources)) + 1) for it in emitting
     ]
     return min(max(sum(sizes) // max(len(sizes), 1), 4096), 1 << 16)
+
+
+def _is_crowded(record: Record) -> bool:
+    """Whether every few bytes make a nested record. A length spares a cut one a second walk."""
+    lists = (it for it in record.output if isinstance(it, Loop) and not it.stride)
+    is_nested = any(isinstance(it.item, Nest) for it in lists)
+    return is_nested and bool(record.structure.length)
 
 
 def _usual_size(record: Record) -> int:
