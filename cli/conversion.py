@@ -16,6 +16,7 @@ from ..datasets.scanning import Scan
 from ..datasets.tables import Tables
 from ..runtime.drops import DataError, Drop
 from ..writers import Writer
+from .engines import check_columns
 from .inputs import Input
 from .outputs import Output
 from .pipes import Pipe, Recording
@@ -37,18 +38,20 @@ class Conversion:
         """Fills `result` as it goes, so that an early end finds the drops there."""
         source, tables, json = result.source, self.out.tables, self.format == "jsonl"
         small = source.size is not None and source.size < _WORTH_THREADS
+        is_checked = tables.are_fixed
         with ExitStack() as stack:
             file = read = stack.enter_context(source.open())
             rejecting = None
             if self.rejects:
                 read, again = stack.enter_context(_rereadable(source, file))
-                rejecting = _Rejecting(self.rejects, again, tables, result)
+                rejecting = _Rejecting(self.rejects, again, tables.whole(), result)
             scan = Scan(
                 self.engine,
                 read,
                 rejecting.drop if rejecting else result.drops,
                 on_suspects=rejecting.suspects if rejecting else None,
                 structure=tables.only,
+                columns=tables.columns if tables.are_fixed and not rejecting else None,
                 inputs=values,
                 threads=1 if small else self.threads,
                 numbered=json and tables.mixed,
@@ -58,7 +61,10 @@ class Conversion:
             )
             try:
                 for runs in scan:
-                    self._write(runs)
+                    if runs and not is_checked:
+                        check_columns(tables)
+                        is_checked = True
+                    self._write([tables.narrowed(run) for run in runs])
                     if source.size is None and _is_idle(file):
                         self.out.flush()
                     self.progress(file, scan.received)

@@ -61,7 +61,7 @@ def _expected_size(inputs: Sequence[Input]) -> int:
     return sum(source.expected_size(WORTH_COMPILING) for source in sources)
 
 
-def chosen_tables(engine: Engine, structure: str | None) -> Tables:
+def chosen_tables(engine: Engine, structure: str | None, columns: str | None) -> Tables:
     names = [name for name, _ in engine.rows.TABLES.values()]
     if structure is not None and not engine.rows.TAGGED:
         raise click.UsageError("--structure needs a parser with several structures")
@@ -70,4 +70,24 @@ def chosen_tables(engine: Engine, structure: str | None) -> Tables:
         raise click.BadParameter(
             printable(problem.rstrip("; ")), param_hint="--structure"
         )
-    return Tables(engine.rows, structure)
+    chosen = None if columns is None else [it.strip() for it in columns.split(",")]
+    tables = Tables(engine.rows, structure, chosen)
+    if tables.are_fixed:
+        check_columns(tables)
+    return tables
+
+
+def check_columns(tables: Tables) -> None:
+    chosen = tables.columns or []
+    records = (record for _, record in tables.whole().known())
+    names = list(dict.fromkeys(m.name for record in records for m in record.members))
+    for at, name in enumerate(chosen):
+        if name not in names:
+            problem = f"no column is named `{name}`; {suggest(name, names)}"
+        elif name in chosen[:at]:
+            problem = f"`{name}` is given twice"
+        else:
+            continue
+        raise click.BadParameter(
+            printable(problem.rstrip("; ")), param_hint="--columns"
+        )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
 from operator import methodcaller
@@ -30,6 +30,7 @@ class Scan:
         *,
         on_suspects: OnSuspects | None = None,  # takes them in place of the caller
         structure: str | None = None,
+        columns: Sequence[str] | None = None,  # batches may lack the others
         inputs: dict[str, Any] | None = None,
         threads: int = 1,
         numbered: bool = True,  # else batches of several tables are only counted through
@@ -54,6 +55,8 @@ class Scan:
         if engine.arrow:
             parser = _batch_parser(engine, live, exact_text)
             options |= {"structure": structure, "threads": threads}
+            if columns is not None:
+                options["columns"] = columns
             if self._ordered:
                 options["order"] = True
             if not (extra or engine.rows.TABLES):

@@ -44,6 +44,9 @@ from ..summary import Result, Summary
     "--structure", metavar="NAME", help="Write only this structure's records."
 )
 @click.option(
+    "--columns", metavar="A,B", help="Write only these columns, in this order."
+)
+@click.option(
     "--set",
     "settings",
     metavar="NAME=VALUE",
@@ -81,6 +84,7 @@ def command(
     output: str,
     format: str | None,
     structure: str | None,
+    columns: str | None,
     settings: tuple[str, ...],
     metrics: Path | None,
     rejects: str | None,
@@ -104,7 +108,7 @@ def command(
     format = format or format_of(output)
     chosen = load_engine(definition, options, engine, inputs, format)
     threads = (threads or usable_cores()) if chosen.arrow else 1
-    tables = chosen_tables(chosen, structure)
+    tables = chosen_tables(chosen, structure, columns)
     values = input_values(chosen.rows.Parser.INPUTS, settings)
     destination = Destination(output, format, threads, protected)
     summary = Summary()

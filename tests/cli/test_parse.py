@@ -287,3 +287,25 @@ def test_columns_that_the_input_changes(folder, engine):
     done = run(*command, "two.log", "-o", "o.csv")
     assert done.returncode == 1 and "the columns change" in done.stderr
     assert not (folder / "o.csv").exists()
+
+
+@pytest.mark.parametrize("engine", ["rows", "arrow"])
+def test_chosen_columns(folder, engine):
+    chosen = ("a.bin", "--engine", engine, "--columns")
+    done = run(*MAPPED, *chosen, "seconds, who", "--format", "csv")
+    assert done.stdout.splitlines() == ["seconds,who", "5,ann", "0,bob", "7,cy"]
+    assert lines(run("parse", "s.xml", *chosen, "seconds").stdout) == [
+        {"_structure": "call", "seconds": 5},
+        {"_structure": "text"},
+        {"_structure": "call", "seconds": 7},
+    ]
+    (folder / "conn.log").write_text("#fields\ta\tb\n#types\tcount\tcount\n1\t2\n")
+    zeek = ("parse", "zeek", "conn.log", *chosen[1:])
+    assert lines(run(*zeek, "b").stdout) == [{"b": 2}]
+    assert "no column is named `c`" in run(*zeek, "c").stderr
+
+
+def test_a_misspelt_column_is_refused(folder):
+    done = run(*MAPPED, "a.bin", "--columns", "secnds")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "no column is named `secnds`; did you mean `seconds`?" in done.stderr
