@@ -81,6 +81,9 @@ class Observed(FillSkipping[Any]):
             self.on_unknown(stop.kind, start, start + stop.size, cells)
         return after
 
+    def _near_exit(self, pos: int) -> int:
+        return pos
+
     def _skip_fill(self, pos: int) -> int:
         kind, after = self._filling, super()._skip_fill(pos)
         self.on_fill(kind, self.offset + pos, self.offset + after)

@@ -70,20 +70,14 @@ class Recovering(StructureParser[Item]):
 
     def _handle(self, stop: Stop) -> int:
         reason, pos, most = stop.reason, stop.pos, self.RULES.max_record
+        if reason == NO_MATCH:
+            return self._leave_unmatched(pos)
         if reason == SHORT and stop.size > most:
             return self._lose_track(stop, f"is longer than {most} bytes")
         if reason == SHORT and not self._final:
             self._wait(pos, min(stop.size + stop.rest, most + 1))
         elif reason == UNDECIDED:
             self._wanted = self._end - pos + 1
-        elif reason == NO_MATCH:
-            self._allowance.has_saved, count = False, self.RULES.variable_count
-            self._cells[:count] = self.RULES.cells[:count]
-            self._announce(0)
-            drop = self._damage(pos, pos, "no-match", "no structure matches")
-            self._get_lost(
-                drop._replace(suspects=self._suspects(self._count_records(self._out)))
-            )
         elif reason == IMPOSSIBLE:
             return self._lose_track(stop, self.RULES.faults[stop.fault].message)
         elif reason in (CHECK, FILLING):
@@ -93,6 +87,29 @@ class Recovering(StructureParser[Item]):
                 return self._doubt_size(stop) if reason == LONG else self._doubt(stop)
             except NeedMore as need:
                 self._wait(pos, need.end - pos)
+        return pos
+
+    def _leave_unmatched(self, pos: int) -> int:
+        self._allowance.has_saved = False
+        if self._cells:
+            count = self.RULES.variable_count
+            self._cells[:count] = self.RULES.cells[:count]
+            self._announce(0)
+        found, fresh = self._near_exit(pos), self._count_records(self._out)
+        message = "no structure matches"
+        if found > pos:
+            message = self._explain(message)
+        damage = self._damage(pos, found, "no-match", message)
+        drop = tuple.__new__(Drop, (*damage[:-1], self._suspects(fresh)))
+        if found > pos:
+            self._drop(drop)
+            self._cleared = self._sent + fresh
+        else:
+            self._get_lost(drop)
+        return found
+
+    def _near_exit(self, pos: int) -> int:
+        """Where a search would end, if that is near and plain to see; else `pos`."""
         return pos
 
     def _wait(self, pos: int, wanted: int) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 from typing import Any, ClassVar, NamedTuple
 
 from ..checkpoints import restored_like
@@ -12,11 +13,21 @@ from ..drops import Drop
 from ..parser import Item
 from .patterns import Search
 from .recovery import Recovering
-from .rules import FAULT, IMPOSSIBLE, NO_MATCH, SEALING_BITS, UNDECIDED, VOUCHING_BITS
+from .rules import (
+    DONE,
+    FAULT,
+    IMPOSSIBLE,
+    NO_FILL,
+    NO_MATCH,
+    SEALING_BITS,
+    UNDECIDED,
+    VOUCHING_BITS,
+)
 from .searching import Searcher
 from .trials import AT_END, CUT_SHORT, OUT_OF_REACH, NeedMore
 
 _FARTHEST_TRIAL = 16 << 20
+_NEAR = 2048  # bytes, which any trial can afford
 _LONGEST_TEXT = 4096
 _UNCONFIRMED = "too few good records follow to confirm the tag"
 _PRINTABLE = re.compile(rb"[ -~\t\r\n]*")
@@ -30,6 +41,12 @@ class Sync(NamedTuple):
         None  # a tag of one byte, and then what may follow its record
     )
     tag_bytes: bytes = b""  # with `followed`
+
+    def passed_tags(self, data: bytes, pos: int, found: int, end: int) -> int:
+        """How many tags the search for `followed` has gone by."""
+        lead = self.tags.width - 1
+        passed = data[pos + lead : min(found + lead, end)]
+        return len(passed) - len(passed.translate(None, self.tag_bytes))
 
 
 class SyncSearcher(Searcher):
@@ -62,14 +79,13 @@ class SyncSearcher(Searcher):
             raise
         finally:
             if sync.followed:  # it passed over tags without a trial
-                lead = sync.tags.width - 1
-                passed = data[pos + lead : min(found + lead, end)]
-                tags = len(passed) - len(passed.translate(None, sync.tag_bytes))
+                tags = sync.passed_tags(data, pos, found, end)
                 refusals[_UNCONFIRMED] += max(tags - tried, 0)
 
     def _find(self, places: Search, pos: int, limit: int) -> int:
         pos = super()._find(places, pos, limit)
-        if places is self._sync.followed:  # the tag alone serves the end of the data
+        # The tag alone serves the end of the data.
+        if places is self._sync.followed and pos + places.width > self._end:
             return super()._find(self._sync.tags, pos, limit)
         return pos
 
@@ -148,11 +164,65 @@ class Syncing(Recovering[Item]):
         super()._get_lost(drop)
         self._refusals.clear()
 
+    def _near_exit(self, pos: int) -> int:
+        """Most damage ends at the first likely tag, which takes little of a search's work."""
+        sync, rules, data = self._SYNC, self.RULES, self._data
+        is_in_body = rules is not type(self).RULES
+        is_leaping = self._allowance.resume > self.offset + pos
+        if is_in_body or is_leaping or rules.announced >= 0:
+            return pos
+        places, end = sync.followed or sync.tags, min(self._end, pos + _NEAR)
+        found = after = places.find(data, pos, end)
+        if found + places.width > end:
+            return pos
+        following, cells = sync.test(data, found, end, False, self._cells), self.state
+        if following < 0:
+            return pos
+        # Where no size varies, a scan that gets so far has passed enough records.
+        span = following * self._largest_size()
+        for _ in range(1 if span else 1 + following):
+            if after + span >= end:
+                return pos
+            if (after := self._try_scan(after, after + span + 1, end, cells)) < 0:
+                return pos
+        self._refusals.clear()
+        if sync.followed and (tags := sync.passed_tags(data, pos, found, end)):
+            self._refusals[_UNCONFIRMED] = tags
+        return found
+
+    @classmethod
+    @cache
+    def _largest_size(cls) -> int:
+        """Of a record, or 0 if there is no telling."""
+        sizes = [it.size if it.fill == NO_FILL else 0 for it in cls.RULES.kinds]
+        return max(sizes) if all(sizes) else 0
+
+    def _try_scan(self, pos: int, stop: int, end: int, cells: list[Any]) -> int:
+        """Where a scan without effects gets to if all is clean, or -1."""
+        counts, origin = [0] * len(self._counts), self.offset
+        data, inputs = self._data, self._inputs
+        result = self.RULES.scan(
+            data,
+            pos,
+            stop,
+            end,
+            False,
+            -1,
+            origin,
+            0,
+            inputs,
+            cells,
+            counts,
+            counts,
+            [],
+        )
+        return result.pos if result.reason == DONE else -1
+
     def _next_sync(self, pos: int) -> int:
         return self._searcher().next_sync(pos, self._cells, self._refusals)
 
     def _explain(self, message: str) -> str:
-        if total := sum(self._refusals.values()):
+        if self._refusals and (total := sum(self._refusals.values())):
             reasons = sorted((-n, why) for why, n in self._refusals.items() if n)
             tags = "1 sync tag was" if total == 1 else f"{total} sync tags were"
             each = [f"{-n} because {why}" for n, why in reasons]

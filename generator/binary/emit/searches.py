@@ -15,7 +15,7 @@ from ..libraries import CONTAINERS, runtime
 from ..plan.evidence import condition_bits, has_checksum, is_open_ended
 from ..plan.layout import Loop, walk_steps
 from ..plan.records import Plan, Record
-from ..plan.search import Search
+from ..plan.search import LINE_END, LONG_LINE, TEXT, Search
 from ..program import Program
 from ..read.mapping import FromRecord
 
@@ -186,7 +186,12 @@ def search_source(search: Search) -> str:
         allowed = [search.patterns[0].get(at, frozenset()) for at in range(lead, width)]
         if all(len(it) == 1 for it in allowed):
             return f"Search({bytes(min(it) for it in allowed)!r}, {lead}, {width}, literal=True)"
-    then = _alternatives([_fixed(pins, 0, 0) for pins in search.then])
+    successors = [_fixed(pins, 0, 0) for pins in search.then]
+    if search.after_line:
+        text, tags = _one_of(TEXT), [_fixed(pins, 0, 0) for pins in search.after_line]
+        short = f"{text}{{0,{LONG_LINE - 2}}}{_one_of(LINE_END)}{_alternatives(tags)}"
+        successors.append(f"(?={text})(?:{text}{{{LONG_LINE}}}|{short})")
+    then = _alternatives(successors)
     sizes = search.sizes or [0] * len(search.patterns)
     each = [
         _fixed(pins, lead, size) + (then if size else "")

@@ -9,12 +9,9 @@ from ..fields.storage import Pins
 from .evidence import both, possible
 
 _FARTHEST_LOOK = 4096
-_TEXT = frozenset((*range(32, 127), *b"\t\r\n"))
-# How a line of text may start: a short one, or any other.
-_LINES = (
-    *({**dict.fromkeys(range(n), _TEXT), n: frozenset(b"\r\n")} for n in range(6)),
-    dict.fromkeys(range(6), _TEXT),
-)
+TEXT = frozenset((*range(32, 127), *b"\t\r\n"))
+LINE_END = frozenset(b"\r\n")
+LONG_LINE = 10  # so much text is seldom chance
 
 
 @dataclass(frozen=True)
@@ -24,6 +21,8 @@ class Search:
     patterns: tuple[Pins, ...]
     sizes: tuple[int, ...] = ()  # for each pattern, where `then` starts; 0 for nowhere
     then: tuple[Pins, ...] = ()
+    # In place of `then` there may be a long line of text, or a short one and one of these.
+    after_line: tuple[Pins, ...] = ()
 
     @property
     def lead(self) -> int:
@@ -33,6 +32,8 @@ class Search:
     @property
     def width(self) -> int:
         reach = max(map(_reach, self.then), default=0)
+        if self.after_line:
+            reach = max(reach, LONG_LINE - 1 + max(map(_reach, self.after_line)))
         ends = [size + reach for size in self.sizes if size]
         return max([1, *map(_reach, self.patterns), *ends])
 
@@ -71,4 +72,4 @@ def with_successor(
     ):
         return None
     patterns, sizes = zip(*pairs)
-    return Search(patterns, sizes, any_of([*successors, *_LINES]).patterns)
+    return Search(patterns, sizes, any_of(successors).patterns, any_of(sync).patterns)
