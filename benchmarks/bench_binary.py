@@ -64,6 +64,22 @@ def calls_as_rows() -> Iterator[Row]:
         yield Row("", times["ours"], NS, name, times[name], target)
 
 
+def calls_as_records() -> Iterator[Row]:
+    arrow, count = (
+        recordsmith.load_arrow(calls.STRUCTURE, mapping=calls.MAPPING),
+        200_000,
+    )
+    data = calls.data(count)
+    assert list(arrow.records(data)) == list(call_peers.by_hand(data))
+    times = per_record(
+        {
+            "ours": (lambda: drain(arrow.records(data)), count),
+            "loop": (lambda: drain(call_peers.by_hand(data)), count),
+        }
+    )
+    yield Row("", times["ours"], NS, "hand-written loop", times["loop"], 2)
+
+
 def calls_to_arrow() -> Iterator[Row]:
     count = 1_600_000
     few, some, data = calls.data(_SLICE), calls.data(200_000), calls.data(count)
@@ -83,7 +99,7 @@ def calls_to_arrow() -> Iterator[Row]:
         ),
     }
     times = per_record({"ours": (lambda: drain(arrow.read(data)), count), **peers})
-    for name, target in zip(peers, (200, 0.4, 2)):
+    for name, target in zip(peers, (200, 0.8, 2)):
         yield Row("", times["ours"], NS, name, times[name], target)
 
 
@@ -237,6 +253,7 @@ def run() -> Iterator[Row]:
     return cases(
         {
             "Calls as rows": calls_as_rows,
+            "Calls by `records`": calls_as_records,
             "Calls to Arrow": calls_to_arrow,
             "JPSS to Arrow": jpss_to_arrow,
             "Calibrations to Arrow": calibrations_to_arrow,

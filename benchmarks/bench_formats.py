@@ -35,7 +35,7 @@ def _itch_parsers() -> dict[str, object]:
     return parsers
 
 
-def itch(to_arrow: bool) -> Iterator[Row]:
+def itch(way: str) -> Iterator[Row]:
     definition, count = EXAMPLES / "itch50/structure.xml", 100_000
     few, data = layouts.itch(3000), layouts.itch(count)
     module, parsers = recordsmith.load(definition), _itch_parsers()
@@ -46,7 +46,11 @@ def itch(to_arrow: bool) -> Iterator[Row]:
             for name, value in zip(ours._fields[1:], ours[1:]):
                 stored = value.encode() if isinstance(value, str) else value
                 assert stored == getattr(theirs, name), name
-    if to_arrow:
+    if way == "records":
+        arrow = recordsmith.load_arrow(definition)
+        assert list(arrow.records(data)) == list(module.read(data))
+        contestants = {"ours": (lambda: drain(arrow.records(data)), count)}
+    elif way == "arrow":
         arrow = checked_arrow(definition, few)
         large, total = repeated(data, count)
         contestants = {"ours": (lambda: drain(arrow.batches(large)), total)}
@@ -55,11 +59,12 @@ def itch(to_arrow: bool) -> Iterator[Row]:
     for name, parser in parsers.items():
         contestants[name] = (lambda p=parser: drain(p.parse_stream(data)), count)
     times = per_record(contestants, 3)
-    for name, target in zip(parsers, (50 if to_arrow else 2, None)):
+    targets = {"rows": (2, None), "records": (2, 1), "arrow": (50, None)}
+    for name, target in zip(parsers, targets[way]):
         yield Row("", times["ours"], NS, name, times[name], target)
 
 
-def netflow() -> Iterator[Row]:
+def netflow(by_records: bool) -> Iterator[Row]:
     from netflow.v5 import V5ExportPacket
 
     datagrams = layouts.netflow(2500)
@@ -69,16 +74,18 @@ def netflow() -> Iterator[Row]:
         wanted.append(tuple(packet.header.to_dict().values()))
         wanted += [tuple(flow.data.values()) for flow in packet.flows]
     definition = (EXAMPLES / "netflow5/structure.xml").read_bytes()
-    as_text = recordsmith.load(definition)
-    as_numbers = recordsmith.load(definition.replace(b'"ipv4"', b'"uint32"'))
-    assert list(as_numbers.read(data)) == wanted
-    assert [tuple(map(_undotted, record)) for record in as_text.read(data)] == wanted
+    as_text, as_numbers = (
+        recordsmith.load_arrow(it).records if by_records else recordsmith.load(it).read
+        for it in (definition, definition.replace(b'"ipv4"', b'"uint32"'))
+    )
+    assert list(as_numbers(data)) == wanted
+    assert [tuple(map(_undotted, record)) for record in as_text(data)] == wanted
     count = len(wanted)
     del wanted
     times = per_record(
         {
-            "addresses as numbers": (lambda: drain(as_numbers.read(data)), count),
-            "addresses as text": (lambda: drain(as_text.read(data)), count),
+            "addresses as numbers": (lambda: drain(as_numbers(data)), count),
+            "addresses as text": (lambda: drain(as_text(data)), count),
             "theirs": (lambda: drain(map(V5ExportPacket, datagrams)), count),
         }
     )
@@ -155,9 +162,11 @@ def field_type(definition: bytes, make: Maker) -> Iterator[Row]:
 
 def run() -> Iterator[Row]:
     formats = {
-        "ITCH as rows": partial(itch, to_arrow=False),
-        "ITCH to Arrow": partial(itch, to_arrow=True),
-        "NetFlow as rows": netflow,
+        "ITCH as rows": partial(itch, "rows"),
+        "ITCH by `records`": partial(itch, "records"),
+        "ITCH to Arrow": partial(itch, "arrow"),
+        "NetFlow as rows": partial(netflow, by_records=False),
+        "NetFlow by `records`": partial(netflow, by_records=True),
         "CCSDS (JPSS) as rows": ccsds,
     }
     fields = {

@@ -129,6 +129,33 @@ def shape_to_arrow(shape: Callable[[], Shape]) -> Iterator[Row]:
     yield Row("", times["ours"], NS, "a copy into a new bytearray", times["copy"], 0.4)
 
 
+def _against_all(
+    arrow: ModuleType, data: bytes, count: int, columns: list[str], target: float
+) -> Iterator[Row]:
+    whole = arrow.read(data).read_all()
+    assert arrow.read(data, columns=columns).read_all() == whole.select(columns)
+    del whole
+    times = per_record(
+        {
+            "ours": (lambda: drain(arrow.read(data, columns=columns)), count),
+            "all": (lambda: drain(arrow.read(data)), count),
+        }
+    )
+    yield Row("", times["ours"], NS, "all columns", times["all"], target)
+
+
+def two_columns() -> Iterator[Row]:
+    count = _USUAL * 10
+    return _against_all(call_arrow(), calls.data(count), count, ["id", "duration"], 2.5)
+
+
+def five_columns() -> Iterator[Row]:
+    definition, data, count, _ = wide()
+    columns = [f"f{n}" for n in range(50, 500, 100)]
+    arrow = recordsmith.load_arrow(definition)
+    return _against_all(arrow, *repeated(data, count), columns, 10)
+
+
 def call_rows() -> ModuleType:
     return recordsmith.load(calls.STRUCTURE, mapping=calls.MAPPING)
 
@@ -175,7 +202,10 @@ def ten_times(module: ModuleType) -> Iterator[Row]:
 
 
 def _against_clean(
-    module: ModuleType, work: Callable[[], object], size: int
+    module: ModuleType,
+    work: Callable[[], object],
+    size: int,
+    target: float | None = None,
 ) -> Iterator[Row]:
     clean = calls.data(_USUAL)
     times = per_record(
@@ -185,13 +215,17 @@ def _against_clean(
         },
         3,
     )
-    yield Row("", times["ours"], "ns/byte", "`read` of clean input", times["clean"])
+    yield Row(
+        "", times["ours"], "ns/byte", "`read` of clean input", times["clean"], target
+    )
 
 
-def dirty(make: Callable[[], bytes], module: ModuleType) -> Iterator[Row]:
+def dirty(
+    make: Callable[[], bytes], module: ModuleType, target: float | None = None
+) -> Iterator[Row]:
     data = make()
     return _against_clean(
-        module, lambda: drain(module.read(data, on_drop=ignore)), len(data)
+        module, lambda: drain(module.read(data, on_drop=ignore)), len(data), target
     )
 
 
@@ -216,6 +250,20 @@ def feeds(size: int, count: int, module: ModuleType) -> Iterator[Row]:
         assert parser.metrics.n_tuples_sent_total == count
 
     return _against_clean(module, feed, len(data))
+
+
+def packets() -> Iterator[Row]:
+    arrow, data = call_arrow(), calls.data(40_000)
+    chunks = [data[at : at + 1500] for at in range(0, len(data), 1500)]
+    fed = arrow.Parser().feed
+    assert sum(len(batch) for it in chunks for _, batch in fed(it)) == 40_000
+    times = per_record(
+        {
+            "ours": (lambda: drain(map(arrow.Parser().feed, chunks)), len(chunks)),
+            "rows": (lambda: drain(map(arrow.rows.Parser().feed, chunks)), len(chunks)),
+        }
+    )
+    yield Row("", times["ours"] / 1000, "µs/feed", "our rows", times["rows"] / 1000, 1)
 
 
 def compressed(suffix: str, module: ModuleType) -> Iterator[Row]:
@@ -275,6 +323,12 @@ def run() -> Iterator[Row]:
     }.items():
         named[f"{name}, rows"] = lambda case=case: case(call_rows())
         named[f"{name}, Arrow"] = lambda case=case: case(call_arrow())
+    named["1% damage, Arrow"] = lambda: dirty(
+        partial(_damaged, _USUAL), call_arrow(), 0.35
+    )
+    named["1,500-byte feeds, Arrow"] = packets
+    named["2 of 12 columns, Arrow"] = two_columns
+    named["5 of 500 columns, Arrow"] = five_columns
     for name in _UNTAGGED:
         named[f"Garbage with {name} and no tag"] = partial(searched, name)
     return cases(named)

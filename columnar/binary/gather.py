@@ -25,13 +25,15 @@ from ..kernels import (
     store_word,
     swap_word,
 )
+from ..messages import BODY_SIZE_AT, NODES_AT, ROWS_AT, message_header
 from .found import Chosen, Found
-from .text import copy_bytes, copy_to_nul, decoded_array, high_bits
+from .text import copy_bytes, copy_to_nul, decoded_array, high_bits, is_utf8
 
 _BLOCK = 256
 _BINARY, _TEXT = pa.binary(), pa.string()
-# The scratch space, where in it the rows' positions are, their count, the offset, where to write.
-_Block = tuple[Vector, int, int, int, int]
+# The scratch space, where in it the rows' positions are, their count, the offset, where to write,
+# and the position that stands for an absent value. What lies there need not be zeros.
+_Block = tuple[Vector, int, int, int, int, int]
 _Form = tuple[bool, int, int, int]  # big endian; shift left, shift right, mask
 
 
@@ -74,9 +76,7 @@ class Gatherer:
 
     def _plan(self, chosen: Chosen) -> tuple[list[int], _Pass]:
         needed = {i: it for i, (users, it) in enumerate(self._parts) if users & chosen}
-        used = sorted({0, *(it.place for it in needed.values())})
-        parts = [it._replace(place=used.index(it.place)) for it in needed.values()]
-        return list(needed), _Pass(parts, [self._places[it - 1] for it in used[1:]])
+        return list(needed), _Pass(list(needed.values()), self._places)
 
     def gather(self, found: Found, starts: Vector, chosen: Chosen) -> list[pa.Array]:
         """None stands for each part that the chosen columns do not need."""
@@ -87,10 +87,24 @@ class Gatherer:
                 arrays[index] = array
         return arrays
 
+    def batch_maker(self, indexes: list[int], schema: pa.Schema) -> _Pass | None:
+        """For columns that are each just one part, unless some need decoding."""
+        parts = [self._parts[index][1] for index in indexes]
+        if any(isinstance(it, TextAt) and it.encoding != "utf-8" for it in parts):
+            return None
+        return _Pass(parts, self._places, schema)
+
 
 class _Pass:
-    def __init__(self, columns: list[BitsAt | TextAt], places: list[Vector]) -> None:
-        self._places = np.array(places or np.zeros((0, 0)), np.int32)
+    def __init__(
+        self,
+        columns: list[BitsAt | TextAt],
+        places: tuple[Vector, ...],
+        schema: pa.Schema | None = None,
+    ) -> None:
+        used = sorted({0, *(it.place for it in columns)})
+        needed = [places[it - 1] for it in used[1:]]
+        self._places = np.array(needed or np.zeros((0, 0)), np.int32)
         self._places[self._places < 0] = 1 << 30  # which the kernel lowers to the hole
         self._columns = []
         self._row_size = self._text_size = 0
@@ -106,16 +120,43 @@ class _Pass:
                 size = 4
                 details = [0, it.size, it.pad, self._text_size, 0]
                 self._text_size += it.size
-            steps.append([it.place, it.offset, self._row_size, *details])
+            steps.append([used.index(it.place), it.offset, self._row_size, *details])
             self._row_size += size
         self._steps = np.array(steps, np.int64)
+        self._scratch_size = 4 * _BLOCK * len(used)
+        self._schema = schema
+        texts = sum(isinstance(it, TextAt) for it in columns)
+        self._header = message_header(len(columns), 2 * len(columns) + texts)
 
     def gather(self, found: Found, starts: Vector) -> list[pa.Array]:
         rows = len(starts)
-        # An odd number of cache lines for each byte of a row, so that columns do not collide.
-        room = (rows + 95) // 64 * 64 | 64
+        room = _room_for(rows)
         fixed = pa.allocate_buffer(room * self._row_size)
         text = pa.allocate_buffer(room * self._text_size)
+        views = np.frombuffer(fixed, np.uint8), np.frombuffer(text, np.uint8)
+        used = self._fill(found, starts, room, *views)
+        return self._arrays(found, rows, fixed, text, used)
+
+    def batch(self, found: Found) -> pa.RecordBatch:
+        rows, header = len(found.starts), self._header
+        room, body_at = _room_for(rows), len(header)
+        text_at = body_at + room * self._row_size
+        buffer = pa.allocate_buffer(text_at + room * self._text_size)
+        whole = np.frombuffer(buffer, np.uint8)
+        text = whole[text_at:]
+        used = self._fill(found, found.starts, room, whole[body_at:text_at], text)
+        size, high = _describe(whole, header, self._steps, used, rows, room, text_at)
+        if high and not self._is_all_utf8(whole[body_at:], text, rows, used):
+            arrays = self._arrays(found, rows, buffer[body_at:], buffer[text_at:], used)
+            return pa.RecordBatch.from_arrays(arrays, schema=self._schema)
+        batch = pa.ipc.read_record_batch(buffer, self._schema)
+        if _is_dense(len(whole), text_at + size):
+            return batch
+        return pa.ipc.read_record_batch(batch.serialize(), self._schema)
+
+    def _fill(
+        self, found: Found, starts: Vector, room: int, fixed: Vector, text: Vector
+    ) -> Vector:
         used = np.zeros((len(self._steps), 2), np.int64)
         _gather_columns(
             found.data,
@@ -125,14 +166,31 @@ class _Pass:
             self._places,
             self._steps,
             room,
-            np.empty(4 * _BLOCK * (1 + len(self._places)), np.uint8),
-            np.frombuffer(fixed, np.uint8),
-            np.frombuffer(text, np.uint8),
+            np.empty(self._scratch_size, np.uint8),
+            fixed,
+            text,
             used,
         )
-        texts = used.tolist()
-        # Where most of the room is spare, a batch gets copies and does not hold on to it.
-        dense = text.size < max(1 << 14, 3 * sum(size for size, _ in texts))
+        return used
+
+    def _is_all_utf8(
+        self, fixed: Vector, text: Vector, rows: int, used: Vector
+    ) -> bool:
+        room = _room_for(rows)
+        return all(
+            is_utf8(
+                fixed[room * at :][: 4 * rows + 4].view(np.int32),
+                text[room * text_at :],
+            )
+            for (it, at, text_at), (_, high) in zip(self._columns, used.tolist())
+            if high and isinstance(it, TextAt) and it.pad >= 0
+        )
+
+    def _arrays(
+        self, found: Found, rows: int, fixed: pa.Buffer, text: pa.Buffer, used: Vector
+    ) -> list[pa.Array]:
+        room, texts = _room_for(rows), used.tolist()
+        dense = _is_dense(text.size, sum(size for size, _ in texts))
         make, arrays = pa.Array.from_buffers, []
         for (it, at, text_at), (size, high) in zip(self._columns, texts):
             if isinstance(it, BitsAt):
@@ -154,16 +212,56 @@ class _Pass:
         return arrays
 
 
+def _room_for(rows: int) -> int:
+    """An odd number of cache lines for each byte of a row, so that columns do not collide."""
+    return (rows + 95) // 64 * 64 | 64
+
+
+def _is_dense(room: int, used: int) -> bool:
+    """Where most of the room is spare, a batch gets copies and does not hold on to it."""
+    return room < 1 << 14 or room < 3 * used
+
+
+@kernel
+def _describe(
+    message: Vector,
+    header: Vector,
+    steps: Vector,
+    used: Vector,
+    rows: int,
+    room: int,
+    text_at: int,
+) -> tuple[int, int]:
+    """Write the header. Gives the size of all text, and whether any is beyond ASCII."""
+    for at in range(0, len(header), 8):
+        store_word(message, at, load_word(header, at))
+    store_word(message, BODY_SIZE_AT, len(message) - len(header))
+    store_word(message, ROWS_AT, rows)
+    at, size, high = NODES_AT + 16 * len(steps) + 8, 0, 0
+    for index in range(len(steps)):
+        step = steps[index]
+        store_word(message, NODES_AT + 16 * index, rows)
+        store_word(message, at + 16, room * step[2])  # after an empty buffer for nulls
+        store_word(message, at + 24, rows * step[3] if step[3] else 4 * rows + 4)
+        at += 32
+        if not step[3]:
+            store_word(message, at, text_at - len(header) + room * step[6])
+            store_word(message, at + 8, used[index, 0])
+            at, size, high = at + 16, size + used[index, 0], high | used[index, 1]
+    return size, high
+
+
 @inlined
 def _gather_numbers(
     data: Vector, block: _Block, out: Vector, size: int, form: _Form
 ) -> None:
-    scratch, first, count, offset, to = block
+    scratch, first, count, offset, to, hole = block
     big, left, right, mask = form
     for four in range((count + 3) >> 2):
         for i in range(4):
             row = 4 * four + i
-            word = load_word(data, load_int32(scratch, first + 4 * row) + offset)
+            at = load_int32(scratch, first + 4 * row)
+            word = load_word(data, at + offset) & -int(at != hole)
             value = (swap_word(word) if big else word) << left >> right & mask
             if size == 1:
                 store_byte(out, to + row, value)
@@ -216,7 +314,7 @@ def _gather_text(
     end: int,
 ) -> int:
     """Append to the `end` bytes that `text` has from `base` on, and give the new end."""
-    scratch, first, count, offset, to = block
+    scratch, first, count, offset, to, hole = block
     store_int32(out, to, end)
     for row in range(count):
         at = load_int32(scratch, first + 4 * row) + offset
@@ -233,7 +331,7 @@ def _gather_text(
             length = copy_to_nul(data, at, size, text, base + end)
         if pad > 0 and size > 1:
             length = _without_padding(data, at, length, pad * 0x0101010101010101)
-        end += length
+        end += length & -int(at != hole + offset)
         store_int32(out, to + 4 * row + 4, end)
     return end
 
@@ -250,14 +348,14 @@ def _gather_padded(
     end: int,
 ) -> int:
     """The same for text of under 240 bytes, or -1 as soon as a value has a NUL."""
-    scratch, first, count, offset, to = block
+    scratch, first, count, offset, to, hole = block
     store_int32(out, to, end)
     for row in range(count):
         at = load_int32(scratch, first + 4 * row) + offset
         length = copy_padded(data, at, size, pad, text, base + end)
         if length > size:
             return -1
-        end += length
+        end += length & -int(at != hole + offset)
         store_int32(out, to + 4 * row + 4, end)
     return end
 
@@ -294,7 +392,7 @@ def _gather_columns(
         for index in range(len(steps)):
             step = steps[index]
             to = room * step[2] + (step[3] or 4) * row
-            block = scratch, 4 * _BLOCK * step[0], count, step[1], to
+            block = scratch, 4 * _BLOCK * step[0], count, step[1], to, hole
             form = step[4] != 0, step[5], step[6], step[7]
             if step[3] == 1:
                 _gather_sized(data, block, out, 1, form)

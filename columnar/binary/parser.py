@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from io import BufferedReader
 from typing import Any, ClassVar, NamedTuple, cast
 
@@ -15,22 +16,25 @@ import numpy as np
 import pyarrow as pa
 
 from ...runtime.binary.parser import StructureParser
-from ...runtime.binary.rules import FULL, Stop
+from ...runtime.binary.rules import DONE, FULL, Stop
 from ...runtime.compression import COMPRESSIONS, read_pieces
 from ...runtime.parser import Chunk
 from ..batches import Batch, chosen_schemas, full_chunks
 from ..from_rows import count_escaped
 from ..kernels import Vector, allocate
 from .found import Chosen, Found, number_array
+from .gather import Gatherer
 from .state import KernelState, StateShape
 
 _LARGEST_PIECE = 32 << 20
+_NUMBER = pa.field("_number", pa.int64())
 _Built = tuple[list[Batch], dict[str, int]]
 
 
 class TableBuilder(NamedTuple):
     schema: pa.Schema
-    columns: Callable[[Found, Chosen], list[pa.Array]]  # any value for one not chosen
+    # A gatherer whose parts are the columns, or a function that gives at least those chosen.
+    columns: Gatherer | Callable[[Found, Chosen], list[pa.Array]]
     kind: int = -1  # or all
 
 
@@ -41,14 +45,27 @@ class _Projection:
         self._table, self._order = table, order
         self._indexes = list(map(table.schema.get_field_index, schema.names))
         self._chosen = frozenset(self._indexes)
-        number = pa.field("_number", pa.int64())
-        self._schema = schema.append(number) if order else schema
+        self._schema = schema.append(_NUMBER) if order else schema
+        self._maker = None
+        if isinstance(table.columns, Gatherer) and self._indexes:
+            self._maker = table.columns.batch_maker(self._indexes, schema)
 
     def batch(self, found: Found) -> pa.RecordBatch | None:
-        part = found if self._table.kind < 0 else found.only(self._table.kind)
-        if not len(part):
+        _, build, kind = self._table
+        part = found if kind < 0 else found.only(kind)
+        if not len(part.starts):
             return None
-        columns = self._table.columns(part, self._chosen) if self._chosen else []
+        if self._maker:
+            batch = self._maker.batch(part)
+            if not self._order:
+                return batch
+            return batch.append_column(
+                _NUMBER, number_array(part.numbers(), pa.int64())
+            )
+        if isinstance(build, Gatherer):
+            columns = build.gather(part, part.starts, self._chosen)
+        else:
+            columns = build(part, self._chosen) if self._chosen else []
         arrays = [columns[index] for index in self._indexes]
         if self._order:
             arrays.append(number_array(part.numbers(), pa.int64()))
@@ -65,6 +82,8 @@ class ArrowParser(StructureParser[Batch]):
     _KERNELS: ClassVar[tuple[Callable[..., tuple[int, ...]], ...]]
     _level = 0  # in containers, the stream that is being parsed
     _view: bytes
+    _state: KernelState
+    _capacity = -1  # the size of a chunk that the state and the vectors can serve again
     # Where the latest piece was read to, and the bytes left free before it.
     _room: tuple[memoryview, int] | None = None
 
@@ -78,14 +97,26 @@ class ArrowParser(StructureParser[Batch]):
         **options: Any,
     ) -> None:
         super().__init__(**options)
-        whole = {name: it.schema for name, it in self._TABLES.items()}
-        self.schemas = chosen_schemas(whole, structure, columns)
-        self._projections = {
-            name: _Projection(self._TABLES[name], schema, order)
-            for name, schema in self.schemas.items()
-        }
+        self._choice = (
+            structure,
+            columns if isinstance(columns, str | None) else tuple(columns),
+            order,
+        )
+        self.schemas = dict(self._projected(*self._choice)[0])
         self._threads = threads
         self._defer: Callable[[Found], None] | None = None
+
+    @classmethod
+    @lru_cache(32)
+    def _projected(
+        cls, structure: str | None, columns: Sequence[str] | None, order: bool
+    ) -> tuple[dict[str, pa.Schema], dict[str, _Projection]]:
+        whole = {name: it.schema for name, it in cls._TABLES.items()}
+        schemas = chosen_schemas(whole, structure, columns)
+        return schemas, {
+            name: _Projection(cls._TABLES[name], schema, order)
+            for name, schema in schemas.items()
+        }
 
     def feed(self, chunk: Chunk, **inputs: Any) -> list[Batch]:
         view = memoryview(chunk).cast("B")
@@ -167,15 +198,19 @@ class ArrowParser(StructureParser[Batch]):
 
     def _consume(self, data: bytes, end: int, final: bool, out: list[Batch]) -> int:
         shape = self._SHAPE
-        room = (end // shape.smallest + 1) * shape.most_submits
-        self._bytes = self._for_kernels(data, end)
-        self._starts, self._kinds = allocate(room, np.int32), allocate(room, np.uint16)
-        self._found = 0
-        state = self._state = KernelState(shape, len(self.STRUCTURES), end)
+        if end > self._capacity:
+            self._capacity = end + end // 16
+            room = (self._capacity // shape.smallest + 1) * shape.most_submits
+            self._starts = allocate(room, np.int32)
+            self._kinds = allocate(room, np.uint16)
+            self._state = KernelState(shape, len(self.STRUCTURES), end)
+        self._bytes, self._found, state = self._for_kernels(data, end), 0, self._state
+        state.clear()
         used = super()._consume(data, end, final, out)
-        for kind in np.flatnonzero(state.counts):
-            self._counts[kind] += int(state.counts[kind])
-            self._sizes[kind] += int(state.sizes[kind])
+        for kind, count, size in zip(range(len(state.counts)), *state.tallies.tolist()):
+            if count:
+                self._counts[kind] += count
+                self._sizes[kind] += size
         if self._found:
             found = Found(
                 self._bytes,
@@ -189,6 +224,7 @@ class ArrowParser(StructureParser[Batch]):
             )
             if self._defer:
                 self._defer(found)
+                self._capacity = -1  # another thread reads them
             else:
                 out += self._collect(self._build(found))
         return used
@@ -196,7 +232,8 @@ class ArrowParser(StructureParser[Batch]):
     def _run(self, data: bytes, pos: int, stop: int, excused: int) -> Stop:
         end, final = self._end, self._final
         state, latest, scan = self._state, -1, self._KERNELS[self._level]
-        state.load(self._cells, end - pos)
+        if cells := self._cells:
+            state.load(cells, end - pos)
         while True:
             reason, pos, last, kind, size, fault, rest, self._found = scan(
                 self._bytes,
@@ -219,8 +256,34 @@ class ArrowParser(StructureParser[Batch]):
             if reason != FULL:
                 break
             self._make_room(size)
-        state.save(self._cells)
+        if cells:
+            state.save(cells)
         return Stop(reason, pos, latest, kind, size, fault, rest)
+
+    def _try_scan(self, pos: int, stop: int, end: int, cells: list[Any]) -> int:
+        if cells:
+            after: int = super()._try_scan(pos, stop, end, cells)  # type: ignore[misc]
+            return after
+        state, top = self._state, self._state.tape[0]
+        reason, after, *_ = self._KERNELS[0](
+            self._bytes,
+            pos,
+            stop,
+            end,
+            False,
+            -1,
+            self.offset,
+            state.cells,
+            state.heap,
+            state.uncounted,
+            state.uncounted,
+            self._starts,
+            self._kinds,
+            state.tape,
+            self._found,
+        )
+        state.tape[0] = top
+        return after if reason == DONE else -1
 
     def _for_kernels(self, data: bytes, end: int) -> Vector:
         return np.frombuffer(data, np.uint8)
@@ -233,8 +296,11 @@ class ArrowParser(StructureParser[Batch]):
         return self._found
 
     def _build(self, found: Found) -> _Built:
-        built = ((name, it.batch(found)) for name, it in self._projections.items())
-        return [pair for pair in built if pair[1] is not None], found.escaped
+        batches = []
+        for name, projection in self._projected(*self._choice)[1].items():
+            if (batch := projection.batch(found)) is not None:
+                batches.append((name, batch))
+        return batches, found.escaped
 
     def _collect(self, built: _Built) -> list[Batch]:
         batches, escaped = built

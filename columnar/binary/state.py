@@ -22,17 +22,27 @@ class StateShape(NamedTuple):
 
 
 class KernelState:
-    """For one chunk. Every cell is an int64; bytes are a span of the heap, which only grows."""
+    """For a chunk at a time. Every cell is an int64; bytes are a span of the heap, which only grows."""
 
     def __init__(self, shape: StateShape, kinds: int, size: int) -> None:
         self._shape = shape
-        self.counts, self.sizes = np.zeros((2, kinds), np.int64)
+        self.tallies = np.zeros((2, kinds), np.int64)
+        self.counts, self.sizes = self.tallies
+        self.uncounted = np.zeros(kinds, np.int64)  # for trials
         self.cells = np.zeros(len(shape.cells) + 1, np.int64)
         self.heap = np.frombuffer(bytearray(shape.literals), np.uint8)
-        self.cells[-1] = len(self.heap)
         self.tape = allocate(64 + size // 8 * bool(len(shape.levels)), np.int64)
-        self.tape[0] = 1  # where the next entry goes
         self._held: list[Any] = []
+
+    def clear(self) -> None:
+        self.tallies.fill(0)
+        self.cells[-1] = len(self._shape.literals)
+        self.tape[0] = 1  # where the next entry goes
+        self._held = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Nothing in it outlasts a chunk, and copies of the views would not be views."""
+        return KernelState, (self._shape, len(self.counts), 0)
 
     def grow_tape(self) -> None:
         self.tape = _grown(self.tape, int(self.tape[0]), 2 * len(self.tape))

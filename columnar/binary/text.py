@@ -173,13 +173,8 @@ def decoded_array(
     if is_ascii and keeps_ascii:
         return string_array(offsets, values)
     if encoding == "utf-8":
-        array = string_array(offsets, values)
-        try:
-            array.validate(full=True)
-        except pa.ArrowInvalid:
-            pass
-        else:
-            return array
+        if is_utf8(offsets, values):
+            return string_array(offsets, values)
     elif not keeps_ascii:
         translated = allocate(int(offsets[-1]) + _SLACK, np.uint8)
         if _translate(values, int(offsets[-1]), to_ascii, translated):
@@ -232,6 +227,43 @@ def _translate(values: Vector, size: int, table: Vector, out: Vector) -> bool:
 
 
 @inlined
+def _is_misplaced(third: int, second: int, first: int, byte: int) -> bool:
+    """Whether `byte` cannot follow these, of which `first` is the nearest. It has no branch."""
+    must_go_on = (first >= 0xC0) | (second >= 0xE0) | (third >= 0xF0)
+    return (
+        (must_go_on != (byte & 0xC0 == 0x80))
+        | (byte >= 0xF5)
+        | (byte & 0xFE == 0xC0)
+        | ((first == 0xE0) & (byte < 0xA0))
+        | ((first == 0xED) & (byte > 0x9F))
+        | ((first == 0xF0) & (byte < 0x90))
+        | ((first == 0xF4) & (byte > 0x8F))
+    )
+
+
+@kernel
+def is_utf8(offsets: Vector, values: Vector) -> bool:
+    """Whether each value is. It clears the word after the last."""
+    size, is_wrong = offsets[-1], False
+    store_word(values, size, 0)
+    for at in range(3):
+        word = load_word(values, 0) << 8 * (3 - at)
+        is_wrong |= _is_misplaced(
+            word & 255, word >> 8 & 255, word >> 16 & 255, word >> 24 & 255
+        )
+    for at in range(size):
+        is_wrong |= _is_misplaced(
+            load_byte(values, at),
+            load_byte(values, at + 1),
+            load_byte(values, at + 2),
+            load_byte(values, at + 3),
+        )
+    for start in offsets:
+        is_wrong |= load_byte(values, start) & 0xC0 == 0x80
+    return not is_wrong
+
+
+@inlined
 def _sequence_size(word: int) -> int:
     """Of the valid UTF-8 sequence of several bytes that the word starts with, or 0."""
     if word & 0xC0E0 == 0x80C0 and word & 0x1E:
@@ -247,7 +279,7 @@ def _recode(
     offsets: Vector,
     values: Vector,
     table: Vector,
-    is_utf8: bool,
+    keeps_utf8: bool,
     new_offsets: Vector,
     new_values: Vector,
 ) -> int:
@@ -257,7 +289,7 @@ def _recode(
         escaped = 0
         while at < offsets[row]:
             word = load_word(values, at)
-            size = _sequence_size(word) if is_utf8 and word & 0x80 else 0
+            size = _sequence_size(word) if keeps_utf8 and word & 0x80 else 0
             if size and at + size <= offsets[row]:
                 store_word(new_values, used, word)
                 at, used = at + size, used + size

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
@@ -80,6 +81,7 @@ class _Places:
     offset: int
     size: int | str
     shifts: str = ""
+    has_holes: bool = False  # for kinds that lack it
 
 
 @dataclass
@@ -98,8 +100,11 @@ class ColumnEmitter:
         self.kernels = ColumnKernels(plan)
         self.levels: dict[tuple[Record, Loop | None], Level] = {}
 
-    def function(self, table: Table) -> Code:
-        """The body of a function of `found`, which builds only the `chosen` columns."""
+    def builder(self, table: Table) -> Code | str:
+        """The body of a function of `found`, which builds only the `chosen` columns.
+
+        Or just a gatherer, where it does all the work.
+        """
         self._names = Namespace()
         self._shared: dict[str, str] = {}
         self._users: dict[str, set[int]] = {}  # the columns that need each local
@@ -123,20 +128,26 @@ class ColumnEmitter:
             )
         return self._body(columns)
 
-    def _body(self, columns: list[str]) -> Code:
+    def _body(self, columns: list[str]) -> Code | str:
         values = {name: text for text, name in self._shared.items()}
         cheap: list[str] = []  # columns that cost nothing if they are not chosen
         for at, it in self._gatherers.items():
             places = f", ({', '.join(it.shifts)},)" if it.shifts else ""
             parts = map("({}, {})".format, map(_set_text, it.users), it.columns)
             gatherer = f"{_GATHER.Gatherer}([{', '.join(parts)}]{places})"
-            call = f"{constant('GATHERER', gatherer)}.gather(found, {at}, chosen)"
-            values[it.name] = call
+            gatherer = constant("GATHERER", gatherer)
+            values[it.name] = f"{gatherer}.gather(found, {at}, chosen)"
             if at == "found.starts":
                 self._users[it.name] = set(range(len(columns)))
                 cheap = [f"{it.name}[{index}]" for index in range(len(it.columns))]
                 if columns == cheap and len(values) == 1:
-                    return [f"return {call}"]
+                    return gatherer
+        read = set(re.findall(r"\w+", " ".join(columns)))
+        for name in reversed(list(values)):
+            if name in read:
+                read.update(re.findall(r"\w+", values[name]))
+            else:
+                del values[name]
         code: Code = []
         for users, names in groupby(values, self._users.__getitem__):
             lines = [f"{name} = {values[name]}" for name in names]
@@ -216,10 +227,11 @@ class ColumnEmitter:
         shifts = {kind: slot.offset - offset for kind, slot in slots.items()}
         sizes = {kind: slot.codec.storage.size for kind, slot in slots.items()}
         places = _Places("found.starts", offset, codec.storage.size)
-        self.has_holes |= not all_fed
         if not all_fed or any(shifts.values()):
             places = replace(
-                places, shifts=kind_table(self._plan, "SHIFTS", shifts, -1)
+                places,
+                shifts=kind_table(self._plan, "SHIFTS", shifts, -1),
+                has_holes=not all_fed,
             )
         if len(set(sizes.values())) > 1:
             table = kind_table(self._plan, "SIZES", sizes, 0)
@@ -373,6 +385,7 @@ class ColumnEmitter:
         return f"{function}({self._places(lists)}, {offsets}, {options})"
 
     def _places(self, places: _Places) -> str:
+        self.has_holes |= places.has_holes  # a gatherer does without the zeros
         at = (
             self._let("at", f"found.place({places.shifts})")
             if places.shifts

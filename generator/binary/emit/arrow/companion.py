@@ -28,14 +28,13 @@ def render_companion(program: Program) -> str:
     plan, heap = program.plan, Heap()
     columns = ColumnEmitter(plan)
     names = Namespace()
-    builders = [
-        (
-            table,
-            names.take(f"_{identifier(table.name)}_columns"),
-            source_text(columns.function(table), 1),
-        )
-        for table in plan.tables
-    ]
+    builders = []  # each table, what builds it, and the body if that is a function
+    for table in plan.tables:
+        if isinstance(builder := columns.builder(table), str):
+            builders.append((table, builder, ""))
+        else:
+            name = names.take(f"_{identifier(table.name)}_columns")
+            builders.append((table, name, source_text(builder, 1)))
     functions: list[str] = []
     scans = [
         (
