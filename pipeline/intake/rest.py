@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -18,10 +19,12 @@ from .namesakes import blocks_until
 
 
 def copy_beginning(path: Path, size: int, folder: Path) -> Path:
-    """It keeps its name, which a reader may use."""
+    """It keeps its name, which a reader may use, and its time, which gives dates their year."""
     folder.mkdir()
     with path.open("rb") as source, (folder / path.name).open("wb") as target:
         target.writelines(blocks_until(source, size))
+    stat = path.stat()
+    os.utime(folder / path.name, ns=(stat.st_atime_ns, stat.st_mtime_ns))
     return folder / path.name
 
 

@@ -110,6 +110,18 @@ def test_a_file_may_grow_again_and_again(site):
     assert site.status()["problems"] == []
 
 
+def test_dates_without_a_year_are_the_same_in_the_beginning_of_an_old_file(site):
+    site.configure('[[readers]]\npattern = "log"\ndefinition = "syslog"')
+    line, july_2020 = b"Jun  1 08:00:00 host app: %d\n", 1593561600
+    for content in line % 1, line % 1 + line % 2:
+        (site / "out/load/a.log.parquet").unlink(missing_ok=True)
+        os.utime(site.put("a.log", content), (july_2020, july_2020))
+        site.run()
+    assert [(it["time"].year, it["message"]) for it in site.rows("a.log")] == [
+        (2020, "2")
+    ]
+
+
 def test_the_rest_is_found_in_each_table_and_across_batches(site):
     site.configure(
         '[[readers]]\npattern = "json"\nfunction = "steps:tables"',
