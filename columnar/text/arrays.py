@@ -270,6 +270,8 @@ def _cast_epoch(
         seconds = np.floor(numbers)
         micros = np.rint((numbers - seconds) * 1e6).astype(np.int64)
         return _with_nulls_of(texts, seconds.astype(np.int64) * 10**6 + micros, type)
+    if np.diff(_offsets(texts)).max() > 28:  # pyarrow may misread such a number
+        raise ValueError
     exact = texts.cast(pa.decimal128(38, 6 if cell.millis else 9))
     nanos = np.frombuffer(exact.buffers()[1], np.int64, 2 * len(exact))[::2]
     return _with_nulls_of(texts, nanos // (1 if cell.precise else 1000), type)

@@ -6,8 +6,8 @@ That also takes NaN, and objects that share a line or span several, so such line
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -25,9 +25,12 @@ _NOT_JSON = {
 }
 _LONG_LINE = 1000  # a shorter one is within Python's limits on nesting and digits
 _LONG_NUMBER = re.compile(rb"(?<![0-9])[0-9]{600}")
+_LONG_FRACTION = re.compile(rb"\.[0-9]{4}")
 
 
 class ObjectLines(ArrowLines):
+    FRACTION: ClassVar[Callable[[str], Any]]
+
     def _read_columns(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
         data, codes, starts = sieve.data, sieve.codes, sieve.starts
         sieve.doubt |= (codes[starts[:-1]] != ord("{")) | (
@@ -48,7 +51,7 @@ class ObjectLines(ArrowLines):
             self._guess(data.decode("utf-8", "surrogateescape"), sieve.count, doubts)
             sieve.suspect_lines(doubts)
             table = self._read_objects(sieve, schema)
-        if table is None:
+        if table is None or self._may_have_lost_digits(table, schema, data):
             return None
         doubt: Flags = np.zeros(len(sieve.lines), bool)
         columns = [
@@ -57,6 +60,16 @@ class ObjectLines(ArrowLines):
         ]
         sieve.doubt[sieve.lines[doubt]] = True
         return columns
+
+    def _may_have_lost_digits(
+        self, table: pa.Table, schema: pa.Schema, data: bytes
+    ) -> bool:
+        """A float holds no nanoseconds, and pyarrow misreads some numbers as decimals."""
+        as_strings = next(_written_types(self._layout, pa.struct(list(schema))))
+        has_floats = self.FRACTION is not float and table.schema != pa.schema(
+            as_strings
+        )
+        return has_floats and bool(_LONG_FRACTION.search(data))
 
     def _read_objects(self, sieve: Sieve, schema: pa.Schema) -> Any:
         data = sieve.sure_lines()

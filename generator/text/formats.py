@@ -92,9 +92,10 @@ def plan_json(record: Node, plan: TextPlan, report: Report) -> None:
     plan.base = "JsonParser"
     plan.settings |= {"RECORD": Source(record.type.python), "LAYOUT": layout}
     kinds = [node.base for node in record.walk()]
-    if any(kind.python == "Decimal" for kind in kinds):
+    has_decimals = any(kind.python == "Decimal" for kind in kinds)
+    if has_decimals or types.Time("ns") in kinds:  # a float has too few digits
         plan.settings["FRACTION"] = Source("Decimal")
-    elif not any(
+    if not has_decimals and not any(
         isinstance(k, types.Map | types.Set | types.WideInteger | Json) for k in kinds
     ):
         plan.arrow = "ObjectLines"

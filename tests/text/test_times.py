@@ -173,3 +173,37 @@ def test_a_fraction_of_exactly_so_many_digits(define):
     definition = define("t:timestamp(us)", format="csv", tsFormat="%F %T%3f%%")
     data = b"t\n2024-01-31 08:00:00250%\n"
     assert both_engines(definition, data) == [EIGHT.replace(microsecond=250_000)]
+
+
+@pytest.mark.parametrize(
+    ("directives", "numbers"),
+    [
+        (
+            {},
+            {"1706688000.123456789": 1706688000123456789, "0": 0, "-1.5": -15 * 10**8},
+        ),
+        ({}, {"1706688000.1234568": 1706688000123456800, "1e-48": 0}),
+        ({}, {"1706688000.1234567891": 1706688000123456789}),
+        ({"tsFormat": "epochMillis"}, {"1706688000123.456789": 1706688000123456789}),
+    ],
+)
+def test_a_json_number_keeps_its_nanoseconds(define, read, directives, numbers):
+    definition = define("t:timestamp x:float64", format="jsonl", **directives)
+    data = "".join(f'{{"t":{it},"x":0.1}}\n' for it in numbers).encode()
+    records, _ = read(definition, data)
+    epoch, step = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+    assert [
+        (datetime.combine(t.date(), t.timetz()) - epoch) // step * 1000 + t.nanosecond
+        for t, _ in records
+    ] == [*numbers.values()]
+    table = recordsmith.load_arrow(definition).read(data * 5000).read_all()
+    assert table["t"].cast("int64").to_pylist() == [*numbers.values()] * 5000
+    assert {*table["x"].to_pylist(), *(it.x for it in records)} == {0.1}
+
+
+def test_an_epoch_time_with_very_many_decimals(define):
+    texts = [f"0.{'0' * zeros}1" for zeros in range(36, 100)] + ["1." + "0" * 60]
+    definition = define("t:timestamp", format="csv", tsFormat="epoch")
+    for text in texts:
+        times = both_engines(definition, f"t\n2.5\n{text}\n".encode())
+        assert [it.timestamp() for it in times] == [2.5, int(text[0])]
