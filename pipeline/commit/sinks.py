@@ -13,12 +13,13 @@ from urllib.parse import quote
 import pyarrow as pa
 
 from ...writers import FORMATS, Writer, open_writer
-from ..arrays import Part, common_schema, conform
+from ..arrays import Part, conform
 from ..config.hooks import Hook
 from ..config.settings import Output
 from ..disk import fitting_name, sync
 from ..errors import BadFile, blaming_file
 from ..file import File
+from ..steps.schemas import agreed_schema
 from .partitions import partitions
 
 Staged = list[tuple[Path, str]]  # files, and their names below the output directory
@@ -112,7 +113,7 @@ def _write_tables(
         for table, batch in parts:
             schema = schemas.setdefault(table, batch.schema)
             if batch.schema != schema:
-                schemas[table] = _common_schema(table, schema, batch.schema)
+                schemas[table] = agreed_schema(table, schema, batch.schema)
                 is_open = any(name == table for name, _ in writers)
                 widened |= is_open and schemas[table] != schema
                 batch = conform(batch, schemas[table])
@@ -121,7 +122,7 @@ def _write_tables(
             columns = partition_by.get(table) or partition_by.get(None, ())
             for partition, rows in partitions(table, batch, columns):
                 if (place := (table, partition)) not in writers:
-                    _check_table(table, rows.schema, len(writers))
+                    _check_room(len(writers))
                     paths[place] = stem.with_name(f"{stem.name}-{len(paths)}")
                     opened = files.enter_context(paths[place].open("wb"))
                     writers[place] = open_writer(format, opened, schema=rows.schema)
@@ -138,21 +139,9 @@ def _write_tables(
     return paths
 
 
-def _common_schema(table: str, one: pa.Schema, other: pa.Schema) -> pa.Schema:
-    try:
-        return common_schema(one, other)
-    except pa.ArrowException as error:
-        raise BadFile(
-            f"the rows of the table `{table}` do not agree: {error}"
-        ) from None
-
-
-def _check_table(table: str, schema: pa.Schema, others: int) -> None:
+def _check_room(others: int) -> None:
     if others == _MOST_TABLES:
         raise BadFile(f"the file gives more than {_MOST_TABLES} tables and partitions")
-    for name, count in Counter(schema.names).items():
-        if count > 1:
-            raise BadFile(f"the table `{table}` has {count} columns named `{name}`")
 
 
 def _abandon(writer: Writer) -> None:

@@ -110,13 +110,18 @@ class Fitting:
             return _fitted(table, batch, self._targets[table])
         batch = _fitted(table, batch, _amended(batch.schema, declared))
         if (seen := self._seen.setdefault(table, batch.schema)) != batch.schema:
-            try:
-                self._seen[table] = common_schema(seen, batch.schema)
-            except pa.ArrowException as error:
-                raise BadFile(
-                    f"the rows of the table `{table}` do not agree: {error}"
-                ) from None
+            self._seen[table] = agreed_schema(table, seen, batch.schema)
         return batch
+
+
+def agreed_schema(table: str, one: pa.Schema, other: pa.Schema) -> pa.Schema:
+    """For two batches of a table. Raises BadFile."""
+    try:
+        return common_schema(one, other)
+    except pa.ArrowException as error:
+        raise BadFile(
+            f"the rows of the table `{table}` do not agree: {error}"
+        ) from None
 
 
 def _amended(schema: pa.Schema, declared: Declared) -> pa.Schema:
