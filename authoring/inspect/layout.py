@@ -52,8 +52,7 @@ def _rows(
         item, own = it.item, (*path, it.name)
         bit, size = 8 * offset, str(it.min_size) if it.fixed else "varies"
         if isinstance(item, model.Union):
-            selector = item.selector
-            type = f"switch on `{selector.text}`" if selector else "overlay"
+            type = words.union_words(item)
         elif isinstance(item, model.Nested):
             type = "structure, zeros omitted" if item.omits_zeros else "structure"
         else:
@@ -62,7 +61,7 @@ def _rows(
                 bit += item.storage.first
                 size = words.amount(item.storage.width, "bit")
         if it.value:
-            type = type.replace(", little endian", "").replace(", big endian", "")
+            type = words.without_byte_order(type)
         parts = [f"records of `{it.records}`" if it.records else type]
         if isinstance(item, model.Nested) and item.length:
             parts.append(f"length {words.length_words(item.length)}")

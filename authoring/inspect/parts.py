@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from ...generator.binary.fields.integers import Bits
-from ...generator.binary.model import FieldRef, Union, operands
+from ...generator.binary.model import FieldRef, operands
 from ...generator.binary.plan.layout import Case, Derived, Loop, Slot
 from ...generator.binary.plan.records import Record
 from .data import Part
 from .probe import MOST_ITEMS, Piece, Probe, field_value
-from .words import amount, codec_words, value_words
+from .words import amount, codec_words, union_words, value_words
 
 _ITEM_WIDTH = 10  # a list gets an item for so many characters of the longest value
 
@@ -72,7 +72,7 @@ class PartReader:
             return Part(
                 piece.name,
                 "",
-                _union_words(slot.cases[0].union),
+                union_words(slot.cases[0].union),
                 start,
                 end,
                 heads=True,
@@ -170,10 +170,6 @@ def _item_value(slot: Slot, raw: bytes) -> Any:
         if not slot.field.lenient:
             raise
         return None
-
-
-def _union_words(union: Union) -> str:
-    return f"switch on `{union.selector.text}`" if union.selector else "overlay"
 
 
 def _bit_pattern(storage: Bits, raw: bytes) -> str:

@@ -73,6 +73,15 @@ def codec_words(codec: Codec) -> str:
     return ", ".join(filter(None, words))
 
 
+def without_byte_order(words: str) -> str:
+    """For a value that has no bytes."""
+    return words.replace(", little endian", "").replace(", big endian", "")
+
+
+def union_words(union: model.Union) -> str:
+    return f"switch on `{union.selector.text}`" if union.selector else "overlay"
+
+
 def operand_words(comparison: model.Compare) -> str:
     mask = "" if comparison.mask is None else f" & 0x{comparison.mask:x}"
     variable = "variable " if isinstance(comparison.operand, model.Variable) else ""
@@ -177,9 +186,7 @@ def action_words(action: model.Action) -> str:
 def variable_words(it: model.Variable) -> str:
     if isinstance(it.codec.storage, Table) and isinstance(it.initial, bytes):
         return f"{len(it.initial)} times uint8, initially {it.initial[0]}"
-    kind = (
-        codec_words(it.codec).replace(", little endian", "").replace(", big endian", "")
-    )
+    kind = without_byte_order(codec_words(it.codec))
     return f"{kind}, initially {stored_words(it.initial, it.codec)}"
 
 
