@@ -30,6 +30,10 @@ def malformed(message: str, at: Location, help: str = "") -> SchemaProblem:
     return SchemaProblem("bad-schema", message, at, help)
 
 
+def too_deep(what: str, limit: int, at: Location) -> SchemaProblem:
+    return SchemaProblem("too-deep", f"{what} more than {limit} deep", at)
+
+
 @contextmanager
 def collecting(report: Report) -> Iterator[None]:
     """Reports a problem of the block and goes on, so that one run shows them all."""

@@ -10,7 +10,7 @@ from ..source import malformed, unsupported
 from ..writer import Node, node
 from . import scalars
 from .expressions import NUMBER_TYPE, SCALARS, Translator, literal, member_name
-from .frames import Frame, Reach, Value
+from .frames import Frame, Reach, Value, known_amount
 from .scalars import Part
 from .schema import Attribute
 from .syntax import RANKS, Term, parse
@@ -130,7 +130,7 @@ class AttributeReader:
             child.parent, child.root = self._parent(), owner.root
         elif not child.type.around:  # an imported type is its own root
             child.root = child
-        fixed = _fixed(size)
+        fixed = known_amount(size)
         if size:
             child.start, child.stream_size = 0, fixed
         else:
@@ -185,7 +185,7 @@ class AttributeReader:
                 assert it.node
                 it.node.attributes = {"value": None, "name": label} | it.node.attributes
         reaches = [it.reach for _, it in cases]
-        reach = Reach(_fixed(size)) if size else _either(reaches)
+        reach = Reach(known_amount(size)) if size else _either(reaches)
         children = [it.node for _, it in cases if it.node]
         field = node("field", self._at, *children, switch=selector.text)
         field.set(size=size.text if size else "rest" if reach.takes_rest else None)
@@ -280,7 +280,7 @@ class AttributeReader:
             raise unsupported("a list whose items start inside a byte", self._at)
         if part.value.frame:
             field.set(stride=field.attributes.get("size"), size=None)
-        elif size and _fixed(size) is None:
+        elif size and known_amount(size) is None:
             help = "put the item in a type"
             raise unsupported(
                 "a list of text or bytes whose `size` varies", self._at, help
@@ -288,7 +288,7 @@ class AttributeReader:
         count = None
         if self._repeat == "expr":
             amount = _amount(self._first.read(keys["repeat-expr"], "int"))
-            count = _fixed(amount)
+            count = known_amount(amount)
             field.set(count=amount.text)
         elif self._repeat == "until":
             field.set(until=self._current(part).read(keys["repeat-until"], "bool").text)
@@ -300,10 +300,6 @@ class AttributeReader:
         reach.ends_inside_byte |= bool(part.bits * (count or 1) % 8)
         reach.may_be_absent |= not count and self._repeat != "until"
         part.value, part.bits = Value("list", item=part.value, size=reach.size), 0
-
-
-def _fixed(amount: Value | None) -> int | None:
-    return amount.constant if amount and isinstance(amount.constant, int) else None
 
 
 def _amount(it: Value) -> Value:

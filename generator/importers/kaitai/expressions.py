@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from ...diagnostics import Location, suggest
-from ..source import SchemaProblem, malformed, unsupported
+from ..source import malformed, unsupported
 from .frames import Frame, Value
 from .schema import Type
 from .syntax import ATOM, CHOICE, COMPARISON, NOT, RANKS, SIGN, Constant, Term, parse
@@ -275,7 +275,3 @@ def member_name(constant: Value, beside: Value) -> str | None:
         return None
     members = beside.enum.members.items()
     return next((name for name, it in members if it == constant.constant), None)
-
-
-def too_deep(what: str, limit: int, at: Location) -> SchemaProblem:
-    return SchemaProblem("too-deep", f"{what} more than {limit} deep", at)

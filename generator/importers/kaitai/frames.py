@@ -33,6 +33,10 @@ class Value:
         return self.text if self.rank >= rank else f"({self.text})"
 
 
+def known_amount(amount: Value | None) -> int | None:
+    return amount.constant if amount and isinstance(amount.constant, int) else None
+
+
 @dataclass
 class Reach:
     """How a field, or a run of them, meets its neighbours."""

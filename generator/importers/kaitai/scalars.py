@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ...diagnostics import Location
 from ..source import malformed, unsupported
 from ..writer import Node, node
-from .frames import Reach, Value
+from .frames import Reach, Value, known_amount
 from .schema import Attribute, Enum, Type
 from .syntax import checked_text
 from .tree import Tree, integer
@@ -115,7 +115,7 @@ def string(type: str, attribute: Attribute, owner: Type, size: Value | None) -> 
     keys, at = attribute.keys, attribute.at
     encoding = _encoding(attribute, owner) if type else ""
     value = Value("str" if type else "bytes", encoding=encoding)
-    fixed = size.constant if size and isinstance(size.constant, int) else None
+    fixed = known_amount(size)
     if fixed == 0:
         return Part(node("field", at, value="''" if type else "b''"), value, Reach(0))
     end = keys["terminator"].byte if "terminator" in keys else None

@@ -10,10 +10,10 @@ from dataclasses import replace
 from ...binary.read.definition.structures import MAX_NESTING
 from ...diagnostics import Location, Report
 from ...names import Namespace, identifier
-from ..source import SchemaProblem, malformed, unsupported
+from ..source import SchemaProblem, malformed, too_deep, unsupported
 from ..writer import Node, node
 from .attributes import AttributeReader, named
-from .expressions import SCALARS, Translator, too_deep
+from .expressions import SCALARS, Translator
 from .frames import Frame, Value
 from .scalars import Part, enum_of, members
 from .schema import Attribute, Type

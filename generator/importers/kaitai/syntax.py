@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from ...diagnostics import Location
-from ..source import SchemaProblem, malformed, unsupported
+from ..source import SchemaProblem, malformed, too_deep, unsupported
 from .tree import Tree, integer
 
 MAX_DEPTH = 64
@@ -89,8 +89,7 @@ class _Parser:
 
     def _check_depth(self, depth: int) -> None:
         if depth > MAX_DEPTH:
-            message = f"the expression is nested more than {MAX_DEPTH} deep"
-            raise SchemaProblem("too-deep", message, self._at)
+            raise too_deep("the expression is nested", MAX_DEPTH, self._at)
 
     def _term(self, op: str, *parts: Term, name: str = "") -> Term:
         depth = 1 + max((it.depth for it in parts), default=0)

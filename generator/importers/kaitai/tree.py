@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import yaml
 
 from ...diagnostics import Location, suggest
-from ..source import SchemaFile, SchemaProblem, malformed
+from ..source import SchemaFile, SchemaProblem, malformed, too_deep
 
 MAX_DEPTH = 64
 MAX_PARTS = 500_000
@@ -146,8 +146,7 @@ class _Builder:
         self._parts += parts
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
-            message = f"the YAML is nested more than {MAX_DEPTH} deep"
-            raise SchemaProblem("too-deep", message, at)
+            raise too_deep("the YAML is nested", MAX_DEPTH, at)
         if self._parts > MAX_PARTS:
             message = (
                 f"with its aliases written out, the YAML has over {MAX_PARTS} parts"
