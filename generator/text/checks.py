@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import partial
 
 from ...runtime.text.cells import CELL_ERRORS
 from ...runtime.text.time_formats import strptime_pattern
@@ -92,13 +93,16 @@ def record_start(root: Element, format: str, report: Report) -> re.Pattern[str] 
     return None
 
 
+def _error_at(
+    node: Node, report: Report, code: str, message: str, help: str = ""
+) -> None:
+    subject = f"`{node.path}`: " if node.path else ""
+    report.error(code, subject + message, node.location, help)
+
+
 def check_values(node: Node, format: str, report: Report) -> None:
     """The checks that hold for every format."""
-
-    def error(code: str, message: str, help: str = "") -> None:
-        subject = f"`{node.path}`: " if node.path else ""
-        report.error(code, subject + message, node.location, help)
-
+    error = partial(_error_at, node, report)
     base, before = node.base, report.errors
     if isinstance(base, types.Complex):
         error("bad-type", "complex numbers cannot be read from text")
@@ -172,11 +176,7 @@ def check_directives(
     node: Node, variables: Mapping[str, types.Type], codec: str, report: Report
 ) -> None:
     """The checks of the adaptive parser's own directives."""
-
-    def error(code: str, message: str, help: str = "") -> None:
-        subject = f"`{node.path}`: " if node.path else ""
-        report.error(code, subject + message, node.location, help)
-
+    error = partial(_error_at, node, report)
     base, own = node.base, node.own
     counts = [n for n, it in variables.items() if isinstance(it, types.Integer)]
     for name in ("skipCountBefore", "skipCountAfter", "bound"):
