@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from struct import Struct
 from typing import Any
 
@@ -55,3 +56,9 @@ def ipv4_prefix_text(raw: bytes) -> str:
 
 def ipv6_prefix_text(raw: bytes) -> str:
     return ipv6_text(raw.ljust(16, b"\0"))
+
+
+@lru_cache(1024)
+def ip_text(raw: bytes) -> str:
+    """Of either version."""
+    return ipv6_text(raw) if len(raw) == 16 else ".".join(map(str, raw))

@@ -171,3 +171,17 @@ class StructureParser(StreamParser[Item]):
         )
         count = min(self._sent + fresh - self._cleared, MOST_SUSPECTS)
         return range(after - (count if doubt is None else min(count, doubt)), after)
+
+
+class NullCounting(StructureParser[Item]):
+    """Reports the bad values that became None."""
+
+    _NULLS: ClassVar[dict[int, str]]  # the cells that count them, and their notes
+
+    def _consume(self, data: bytes, end: int, final: bool, out: list[Item]) -> int:
+        used = super()._consume(data, end, final, out)
+        for cell, note in self._NULLS.items():
+            if count := self._cells[cell]:
+                self._notes[note] = self._notes.get(note, 0) + count
+                self._cells[cell] = 0
+        return used

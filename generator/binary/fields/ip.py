@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from ipaddress import ip_address
 
-from ....runtime.binary.ip import ip_text
+from ....runtime.binary.characters import ip_text
 from ....runtime.encode.values import write_ipv4, write_ipv6
 from ... import types
 from ...canonical import Node, node
