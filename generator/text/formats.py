@@ -81,9 +81,15 @@ def plan_json(record: Node, plan: TextPlan, report: Report) -> None:
         ):
             message = f"`{node.path}`: the keys of a JSON object are strings"
             report.error("bad-type", message, node.location)
+    kinds = [node.base for node in record.walk()]
+    has_decimals = any(kind.python == "Decimal" for kind in kinds)
+    has_nanoseconds = types.Time("ns") in kinds  # for which a float has too few digits
     if record.children:
         record = plan.add_record(record.nullable())
-        layout = _shape(record)
+        is_for_times = has_nanoseconds and not has_decimals
+        layout = _shape(
+            record, shapes.AnyFloatsShape if is_for_times else shapes.AnyShape
+        )
     else:
         record = plan.add_record(
             record.with_children((plain_node(record, "json", Json()),))
@@ -91,19 +97,18 @@ def plan_json(record: Node, plan: TextPlan, report: Report) -> None:
         layout = Call(shapes.AnyShape, ("json",))
     plan.base = "JsonParser"
     plan.settings |= {"RECORD": Source(record.type.python), "LAYOUT": layout}
-    kinds = [node.base for node in record.walk()]
-    has_decimals = any(kind.python == "Decimal" for kind in kinds)
-    if has_decimals or types.Time("ns") in kinds:  # a float has too few digits
+    if has_decimals or has_nanoseconds:
         plan.settings["FRACTION"] = Source("Decimal")
     if not has_decimals and not any(
-        isinstance(k, types.Map | types.Set | types.WideInteger | Json) for k in kinds
+        isinstance(node.base, types.Map | types.Set | types.WideInteger | Json)
+        for node in record.walk()
     ):
         plan.arrow = "ObjectLines"
 
 
-def _shape(node: Node) -> Call:
+def _shape(node: Node, any_shape: type[shapes.AnyShape]) -> Call:
     base, name = node.base, node.path
-    parts = [_shape(child) for child in node.children]
+    parts = [_shape(child, any_shape) for child in node.children]
     match base:
         case types.Tuple():
             members = [(child.key, part) for child, part in zip(node.children, parts)]
@@ -114,7 +119,7 @@ def _shape(node: Node) -> Call:
             collect = Source(base.python.partition("[")[0])
             return Call(shapes.ListShape, (name, parts[0], collect))
         case Json():
-            return Call(shapes.AnyShape, (name,))
+            return Call(any_shape, (name,))
         case types.String():
             shape = Call(shapes.StringShape, (name,))
         case types.Boolean():

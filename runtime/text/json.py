@@ -194,6 +194,13 @@ class AnyShape(Shape):
         return [_json_text(_dump_json(value), value) for value in values]
 
 
+class AnyFloatsShape(AnyShape):
+    """Its `value` holds floats, although the parser reads fractions as decimals."""
+
+    def _convert(self, values: Column, found: set[type]) -> Column:
+        return [_json_text(text, json.loads(text)) for text in map(_dump_json, values)]
+
+
 class ListShape(Shape):
     kind = "list"
     kinds = frozenset([list])

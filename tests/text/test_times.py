@@ -207,3 +207,9 @@ def test_an_epoch_time_with_very_many_decimals(define):
     for text in texts:
         times = both_engines(definition, f"t\n2.5\n{text}\n".encode())
         assert [it.timestamp() for it in times] == [2.5, int(text[0])]
+
+
+def test_json_of_any_shape_holds_floats_beside_a_timestamp(define, read):
+    definition = define("t:timestamp any:json", format="jsonl")
+    (record,), _ = read(definition, '{"t":1.5,"any":{"x":[0.1]}}')
+    assert (record.any, record.any.value) == ('{"x":[0.1]}', {"x": [0.1]})
