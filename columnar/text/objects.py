@@ -6,7 +6,7 @@ That also takes NaN, and objects that share a line or span several, so such line
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -29,7 +29,7 @@ _LONG_FRACTION = re.compile(rb"\.[0-9]{4}")
 
 
 class ObjectLines(ArrowLines):
-    FRACTION: ClassVar[Callable[[str], Any]]
+    FRACTION: ClassVar[type]
 
     def _read_columns(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
         data, codes, starts = sieve.data, sieve.codes, sieve.starts
