@@ -41,19 +41,7 @@ def check_what_it_saved(block):
         load_config(Path("pipeline.toml"))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_the_blocks(page, folder):
-    if page.stem in ("inspect", "modules", "command-line"):
-        pytest.skip("its blocks are not marked yet")
-    reader, stale = Reader({}), []
-    for block in blocks(page):
-        try:
-            if (right := reader.follow(block)) != block.text:
-                stale.append((block, right))
-            check_what_it_saved(block)
-        except Exception as error:
-            error.add_note(f"in the block at {page.name}:{block.line}")
-            raise
+def compare(page, stale):
     shown = right = page.read_text("utf-8")
     for block, text in reversed(stale):
         right = right[: block.span[0]] + text + right[block.span[1] :]
@@ -61,6 +49,26 @@ def test_the_blocks(page, folder):
         page.write_text(right, "utf-8")
     changes = difflib.unified_diff(shown.splitlines(), right.splitlines(), n=1)
     assert not stale, "\n".join(changes)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_blocks(page, folder, request):
+    if page.stem in ("inspect", "modules", "command-line"):
+        pytest.skip("its blocks are not marked yet")
+    names, stale = {}, []
+    reader = Reader(names)
+    for block in blocks(page):
+        if block.language == "python" and "to_spark(" in block.text:
+            compare(page, stale)  # without Java, the rest is skipped
+            names["spark"] = request.getfixturevalue("spark")
+        try:
+            if (right := reader.follow(block)) != block.text:
+                stale.append((block, right))
+            check_what_it_saved(block)
+        except Exception as error:
+            error.add_note(f"in the block at {page.name}:{block.line}")
+            raise
+    compare(page, stale)
 
 
 def prose(page):
