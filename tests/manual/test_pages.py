@@ -53,8 +53,6 @@ def compare(page, stale):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_blocks(page, folder, request):
-    if page.stem in ("inspect", "modules", "command-line"):
-        pytest.skip("its blocks are not marked yet")
     names, stale = {}, []
     reader = Reader(names)
     for block in blocks(page):
