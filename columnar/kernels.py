@@ -138,6 +138,20 @@ as_float64: Callable[[int], float] = _operation(
 )
 
 
+@_intrinsic
+def prefetch(_: Any, data: Any, at: Any) -> Any:
+    """Ask for a byte to be brought into the cache. It may lie outside the data."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        address, flag = builder.gep(array.data, [arguments[1]]), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        call = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(call, [address, flag(0), flag(3), flag(1)])  # to read, keep, data
+
+    return numba.void(data, numba.int64), generate
+
+
 def _vector(count: int, bits: int) -> Any:
     return ir.VectorType(ir.IntType(bits), count)
 

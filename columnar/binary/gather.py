@@ -19,6 +19,7 @@ from ..kernels import (
     load_byte,
     load_int32,
     load_word,
+    prefetch,
     store_byte,
     store_int16,
     store_int32,
@@ -30,6 +31,7 @@ from .found import Chosen, Found
 from .text import copy_bytes, copy_to_nul, decoded_array, high_bits, is_utf8
 
 _BLOCK = 256
+_SPARSE = 512  # bytes from row to row
 _BINARY, _TEXT = pa.binary(), pa.string()
 # The scratch space, where in it the rows' positions are, their count, the offset, where to write,
 # and the position that stands for an absent value. What lies there need not be zeros.
@@ -360,6 +362,17 @@ def _gather_padded(
     return end
 
 
+@inlined
+def _fetch_ahead(data: Vector, starts: Vector, count: int, steps: Vector) -> None:
+    """The processor does not foresee rows that lie far apart. This asks for each line once."""
+    for row in range(count):
+        line = -1
+        for index in range(len(steps)):
+            if steps[index, 1] >> 5 != line:
+                line = steps[index, 1] >> 5
+                prefetch(data, starts[row] + steps[index, 1])
+
+
 @kernel
 def _gather_columns(
     data: Vector,
@@ -381,6 +394,9 @@ def _gather_columns(
         block_starts, block_kinds = starts[row:], kinds[row:]
         for i in range(count):
             store_int32(scratch, 4 * i, block_starts[i])
+        is_sparse = block_starts[count - 1] - block_starts[0] > _SPARSE * count
+        if is_sparse and len(steps) < 32:  # more would not fit the cache
+            _fetch_ahead(data, block_starts, count, steps)
         for place in range(len(places)):
             first, shifts = 4 * _BLOCK * (place + 1), places[place]
             for i in range(count):
