@@ -104,7 +104,8 @@ def undefined_names(source: str) -> list[str]:
 
     module = symtable(source, "<generated>", "exec")
     defined = {it.get_name() for it in module.get_symbols() if it.is_local()}
-    return sorted(set(read(module)) - defined - {"__file__", *vars(builtins)})
+    given = {"__file__", "__conditional_annotations__"}  # the second by Python 3.14
+    return sorted(set(read(module)) - defined - given - vars(builtins).keys())
 
 
 def plus(expression: str, number: int) -> str:
