@@ -1,11 +1,14 @@
 import shutil
 
+import pytest
+
 from support import ROOT
 
 
-def test_a_state_of_format_1_goes_on(site):
+@pytest.mark.parametrize("format", [1, 2])
+def test_a_state_of_each_format_goes_on(site, format):
     """It has a.json (1, 2, 3) and an updated look-up, and died at the commit of b.json (3, 4)."""
-    archive = ROOT / "tests/stored/pipeline/state-1.tar.xz"
+    archive = ROOT / f"tests/stored/pipeline/state-{format}.tar.xz"
     shutil.unpack_archive(archive, site.folder)
     site.put("a.json", [1, 2, 3])
     site.put("c.json", [1, 4, 5])

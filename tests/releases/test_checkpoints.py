@@ -1,4 +1,4 @@
-"""Checkpoints that release 0.1.0 wrote, with what that release read after them."""
+"""Checkpoints that releases wrote, with what each release read after them."""
 
 import json
 import lzma
@@ -35,3 +35,24 @@ def test_random_definitions_keep_their_fingerprints():
         module = recordsmith.load(case["document"].encode(), mapping=mapping)
         parser = module.Parser.restore(bytes.fromhex(case["checkpoint"]))
         assert parser.finish() == []
+
+
+@pytest.mark.parametrize(
+    "case", stored("checkpoints-2.json.xz"), ids=lambda case: case["name"]
+)
+def test_version_2_goes_on(case):
+    """The fixture has its own documents, but not those of built-in formats and carriers."""
+    document, mapping = (
+        case[it] and case[it].encode() for it in ("document", "mapping")
+    )
+    module = recordsmith.load(
+        document or case["name"], mapping=mapping, carrier=case["carrier"]
+    )
+    drops = []
+    parser = module.Parser.restore(
+        bytes.fromhex(case["checkpoint"]), on_drop=drops.append
+    )
+    records = parser.feed(bytes.fromhex(case["rest"])) + parser.finish()
+    assert [repr(tuple(record)) for record in records] == case["records"]
+    assert [[it.offset, it.length, it.reason] for it in drops] == case["drops"]
+    assert parser.metrics.record_counts_total == case["counts"]
