@@ -15,8 +15,8 @@ from ..columnar.batches import chosen_schemas
 from ..runtime.drops import DataError
 from .parts import FileDrop, Part, Step, read_part
 from .shipping import Companion
-from .sources import File
-from .splitting import Marks, by_arithmetic, can_split, edited
+from .sources import File, LocalFile
+from .splitting import Marks, by_arithmetic, by_lines, can_split, edited
 from .threads import chained
 
 _LEAST_WEIGHT = 1 << 20  # of a chunk, so that reading ahead ends without any output too
@@ -130,32 +130,38 @@ class Dataset:
                 self._on_drop(drop)
             yield from batches
 
-    def _known_parts(self, file: File) -> list[Part] | Part:
-        """Or the whole, if it takes a reading to split it."""
+    def _quick_parts(self, file: File, count_lines: bool) -> Iterable[Part] | Part:
+        """Or the whole, if it takes a parser to split it."""
         whole = Part(file, state=self._first_state)
         if (file.size or 0) <= self._part_size:
             return [whole]
-        file = file.current()
+        file, size = file.current(), self._part_size
         if file in self._splits:
             return self._splits[file]
-        if not can_split(file, self._part_size):
+        if not can_split(file, size):
             return [whole]
-        parser, fail = self._companion.module.rows.Parser, self._on_drop is None
-        parts = by_arithmetic(file, parser, self._part_size, drops_fail=fail)
-        return parts or Part(file, state=self._first_state)
+        parser = self._companion.module.rows.Parser
+        return (
+            by_arithmetic(file, parser, size, drops_fail=self._on_drop is None)
+            or (count_lines and by_lines(file, parser, size))
+            or Part(file, state=self._first_state)
+        )
 
     def _split(self, file: File) -> list[Part]:
-        if isinstance(known := self._known_parts(file), list):
-            return known
-        for _ in self._marking(known, pa.schema([]), 1):
+        if not isinstance(found := self._quick_parts(file, True), Part):
+            return list(found)
+        for _ in self._marking(found, pa.schema([]), 1):
             pass
-        return self._splits[known.file]
+        return self._splits[found.file]
 
     def _readers(self, file: File, schema: pa.Schema) -> Iterator[Iterator[Step]]:
-        if isinstance(known := self._known_parts(file), Part):
-            yield self._marking(known, schema, self._threads)
+        threads = self._threads
+        # To count its lines, a remote file would be fetched twice.
+        found = self._quick_parts(file, threads > 1 and isinstance(file, LocalFile))
+        if isinstance(found, Part):
+            yield self._marking(found, schema, threads)
         else:
-            yield from (self._steps(it, schema, self._threads > 1) for it in known)
+            yield from (self._steps(it, schema, threads > 1) for it in found)
 
     def _marking(self, whole: Part, schema: pa.Schema, threads: int) -> Iterator[Step]:
         """Any reading of a whole file can note its parts, at no cost."""

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 from ..runtime.checkpoints import dump_checkpoint, load_checkpoint
 from ..runtime.compression import COMPRESSIONS, compression_hint
 from .parts import Part, position_of
 from .sources import File
+
+_LONGEST_FIRST_LINE = 1 << 16
 
 
 def can_split(file: File, part_size: int) -> bool:
@@ -83,3 +88,30 @@ def by_arithmetic(
             parser, origin=at, received=at, number=count, sent=count, counts=[count]
         )
     return _parts(file, states)
+
+
+def by_lines(file: File, row_parser: Any, part_size: int) -> Iterator[Part] | None:
+    """For text in which each line stands alone: the state is then the number of lines so far."""
+    if not getattr(row_parser, "FRAMED", False) or row_parser.RECORD_START:
+        return None
+    line, end, _ = file.read(0, _LONGEST_FIRST_LINE).partition(b"\n")
+    parser = row_parser()
+    parser.feed(line + end)
+    state = _state_of(parser)["format"]
+    # JSON's parser keeps the keys that it has not seen, but only for a note.
+    framing = state.get("rest") if isinstance(state, dict) else state
+    if framing != [1, False, "", [], "utf-8"]:
+        return None
+
+    def parts() -> Iterator[Part]:
+        start, lines, checkpoint, size = 0, 0, None, file.size or 0
+        for at in range(0, size - part_size, part_size):
+            data = file.read(at, at + part_size)
+            if length := data.rfind(b"\n") + 1:
+                yield Part(file, start, at + length, checkpoint)
+                lines += int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
+                start, framing[0] = at + length, lines
+                checkpoint = edited(parser, origin=start, received=start, format=state)
+        yield Part(file, start, size, checkpoint)
+
+    return parts()

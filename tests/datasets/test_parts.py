@@ -9,7 +9,7 @@ import pytest
 import recordsmith
 from recordsmith.datasets.parts import Part, read_part
 from recordsmith.datasets.sources import find_files
-from recordsmith.datasets.splitting import Marks, by_arithmetic
+from recordsmith.datasets.splitting import Marks, by_arithmetic, by_lines
 
 from support import EXAMPLES
 from support.binary import field, structure, structures
@@ -106,6 +106,7 @@ def assert_parts_agree(module, path, size):
     marks = Marks(whole := Part(*find_files(path)), size)
     list(read_part(whole, module.Parser, {}, {}, largest_chunk=size, watch=marks))
     counted = by_arithmetic(whole.file, module.Parser, size, drops_fail=False)
+    counted = counted or list(by_lines(whole.file, module.Parser, size) or ())
     for parts in filter(None, [marks.parts(), counted]):
         found_drops, found = read_parts(module, parts)
         assert found_drops == drops
@@ -136,3 +137,23 @@ def test_any_bytes_are_a_record(tmp_path):
 )
 def test_text_examples(definition, data):
     assert_parts_agree(recordsmith.load(EXAMPLES / definition), EXAMPLES / data, 61)
+
+
+@pytest.mark.parametrize(
+    "format, line",
+    [
+        ("jsonl", '{"a": 1}'),
+        ("logfmt", "a=1 b=2"),
+        ("syslog", "Mar  1 10:00:00 host cron[1]: ran"),
+    ],
+)
+def test_lines_that_stand_alone_are_only_counted(tmp_path, format, line):
+    others = ["\n", '{"\n', f"\0\0{line}\r\n", '"' * 200 + "\n"]
+    text = "".join(f"{line}\n{others[n % 4]}" for n in range(30))
+    (path := tmp_path / "a.log").write_bytes(f"\ufeff{text}{line}".encode())
+    assert len(assert_parts_agree(recordsmith.load(format), path, 70)) > 9
+    expected, drops = [], []
+    rows = recordsmith.dataset(format, path, on_drop=expected.append).to_table()
+    options = {"part_size": 70, "threads": 2, "on_drop": drops.append}
+    assert recordsmith.dataset(format, path, **options).to_table() == rows
+    assert drops == expected != []
