@@ -138,7 +138,7 @@ def spark(folder: Path) -> Iterator[Row]:
     definition.write_text(import_schema(copybook, ImportOptions()).document)
     random = Random(0)
     fields = (it[1:] for _ in range(cobol.COUNT) for it in cobol.FIELDS)
-    _write(data, b"".join(cobol._stored(random, *it) for it in fields), 400)
+    _write(data, b"".join(cobol.stored_value(random, *it) for it in fields), 400)
     ours, other = folder / "spark.parquet", folder / "parse.parquet"
     command = [sys.executable, "-m", "recordsmith", "parse", definition, data]
     parse = partial(subprocess.run, [*command, "-o", other], check=True, cwd=folder)

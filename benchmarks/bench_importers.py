@@ -42,7 +42,7 @@ FIELDS = (
 SIZE, COUNT = 350, 2000
 
 
-def _stored(random: Random, picture: str, least: int, most: int) -> bytes:
+def stored_value(random: Random, picture: str, least: int, most: int) -> bytes:
     size = int(picture.partition("(")[2].partition(")")[0]) + 2 * ("V" in picture)
     length = random.randint(least, most)
     if picture.startswith("X"):
@@ -55,7 +55,7 @@ def _stored(random: Random, picture: str, least: int, most: int) -> bytes:
 
 def _transactions() -> Iterator[Row]:
     random = Random(0)
-    few = b"".join(_stored(random, *it[1:]) for _ in range(COUNT) for it in FIELDS)
+    few = b"".join(stored_value(random, *it[1:]) for _ in range(COUNT) for it in FIELDS)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sale.cpy")
         entries = "".join(f"           05  {it[0]} PIC {it[1]}.\n" for it in FIELDS)

@@ -10,7 +10,7 @@ from typing import IO, Any, cast
 
 import click
 
-from ..datasets.inputs import open_input, suffix_of, unpacked
+from ..datasets.inputs import suffix_of, unpacked
 from ..datasets.sources import RemoteFile, find_files
 from ..generator.diagnostics import suggest
 from ..runtime.compression import COMPRESSIONS
@@ -28,9 +28,8 @@ class Input:
         self.size = os.stat(self.file).st_size if os.path.isfile(self.file) else None
         if remote:
             self.size = remote.size
-        self._compressed = (
-            remote.suffix if remote else suffix_of(name)
-        ) in COMPRESSIONS
+        self._suffix = remote.suffix if remote else suffix_of(name)
+        self._compressed = self._suffix in COMPRESSIONS
         self._pipe: Pipe | None = None
 
     @property
@@ -48,16 +47,19 @@ class Input:
         return self._pipe.look_ahead(enough, seconds=0.5)
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def open(self, threads: int = 1) -> Iterator[IO[bytes]]:
         if self._pipe:
             yield cast(IO[bytes], self._pipe)
         elif self.name == "-":
             yield sys.stdin.buffer
-        elif self.remote:
-            with unpacked(self.remote.open(), self.remote.suffix) as file:
-                yield file
         else:
-            with open_input(self.name) as file:
+            beside = (
+                threads > 1 and self.size is not None
+            )  # a pipe's records must not wait
+            with (
+                self.remote.open() if self.remote else open(self.name, "rb") as stored,
+                unpacked(stored, self._suffix, beside) as file,
+            ):
                 yield file
 
     def values(self, given: dict[str, Any], parser: type) -> dict[str, Any]:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import io
 import os
+from collections.abc import Generator
 from typing import IO, Any
 
 from ..runtime.compression import COMPRESSIONS, import_codec, read_pieces
+from .threads import ahead
 
 _PIECE = 1 << 18
 
@@ -24,24 +26,31 @@ def open_input(path: str | os.PathLike[str]) -> IO[bytes]:
     return unpacked(open(path, "rb"), suffix_of(path))
 
 
-def unpacked(file: IO[bytes], suffix: str) -> IO[bytes]:
-    """Closing it closes `file`."""
+def unpacked(file: IO[bytes], suffix: str, beside: bool = False) -> IO[bytes]:
+    """Closing it closes `file`. `beside` decompresses in another thread, and must not seek."""
     if suffix not in COMPRESSIONS:
         return file
     import_codec(suffix)  # a missing one is no fault of the file
-    return io.BufferedReader(_Unpacked(file, suffix))
+    return _Buffered(_Unpacked(file, suffix, beside))
+
+
+class _Buffered(io.BufferedReader):
+    """A companion would fill whole chunks from the base class, and lose the one with an error."""
 
 
 class _Unpacked(io.RawIOBase):
     """Seeks by reading on, from the start if it has to go back."""
 
-    def __init__(self, file: IO[bytes], suffix: str) -> None:
+    def __init__(self, file: IO[bytes], suffix: str, beside: bool) -> None:
         self._file = file
         self._suffix = suffix
         self._start()
+        if beside:
+            self._pieces = ahead(self._pieces)
 
     def _start(self) -> None:
-        self._pieces = filter(None, read_pieces(self._file, _PIECE, self._suffix))
+        pieces = read_pieces(self._file, _PIECE, self._suffix)
+        self._pieces: Generator[Any, None, None] = (it for it in pieces if it)
         self._piece = memoryview(b"")
         self._position = 0
         self._problem = ""
@@ -86,5 +95,6 @@ class _Unpacked(io.RawIOBase):
         return self._file.fileno()
 
     def close(self) -> None:
+        self._pieces.close()
         self._file.close()
         super().close()

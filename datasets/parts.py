@@ -117,7 +117,7 @@ def _in_file(drop: Drop, file: File) -> FileDrop:
 def _opened(part: Part, size: int, beside: bool, stack: ExitStack) -> Any:
     file = part.file
     if part.stop is not None:
-        if file.current() != file:
+        if file.has_changed():
             raise DataError(f"{printable(file.name)} has changed since it was split")
         if isinstance(file, LocalFile):
             raw = stack.enter_context(file.open())

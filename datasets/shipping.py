@@ -42,7 +42,9 @@ class Companion:
     @property
     def module(self) -> ModuleType:
         if self._module is None:
-            is_here = all(_holds(*pair) for pair in self._sources.items())
+            # Only in the cache does a path say which code it has, and imports go by path.
+            sources = self._sources.items()
+            is_here = self._files.cached and all(_holds(*it) for it in sources)
             self._module = (self._files if is_here else self._copied()).arrow()
         return self._module
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import glob
 import os
+import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ from .inputs import suffix_of
 Sources = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 # What stores call the facts that change when a file does.
 _VERSIONS = ("ETag", "etag", "mtime", "LastModified", "Last-Modified", "last_modified")
+_TAIL = 4096
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class LocalFile:
     path: str
     size: int | None = None  # as stored. A pipe has none
     version: int = 0
+    tail: bytes = field(default=b"", repr=False)
 
     @property
     def suffix(self) -> str:
@@ -32,8 +35,17 @@ class LocalFile:
 
     def current(self) -> LocalFile:
         status = os.stat(self.path)
-        size = status.st_size if os.path.isfile(self.path) else None
-        return replace(self, size=size, version=status.st_mtime_ns)
+        size, tail = status.st_size, self._before(status.st_size)
+        return replace(self, size=size, version=status.st_mtime_ns, tail=tail)
+
+    def has_changed(self) -> bool:
+        """Since `current`, other than by growing as a log does."""
+        now, size = self.current(), self.size or 0
+        has_grown = (now.size or 0) > size and self._before(size) == self.tail
+        return now != self and not has_grown
+
+    def _before(self, offset: int) -> bytes:
+        return self.read(max(offset - _TAIL, 0), offset)
 
     def modified(self) -> datetime | None:
         return datetime.fromtimestamp(os.path.getmtime(self.path), timezone.utc)
@@ -70,6 +82,9 @@ class RemoteFile:
         self.store.invalidate_cache()
         with _naming(self.name):
             return self.described(self.store.info(self.path))
+
+    def has_changed(self) -> bool:
+        return self.current() != self
 
     def modified(self) -> datetime | None:
         with _naming(self.name), suppress(NotImplementedError, KeyError):
@@ -130,7 +145,12 @@ def _local(source: str) -> Iterable[File]:
     source = os.path.expanduser(source)
     matches = [source] if os.path.exists(source) else glob.glob(source, recursive=True)
     names = {name for match in matches for name in _files_in(match)}
-    return [LocalFile(it, os.path.join(os.getcwd(), it)).current() for it in names]
+    return [LocalFile(it, os.path.join(os.getcwd(), it), _size_of(it)) for it in names]
+
+
+def _size_of(path: str) -> int | None:
+    status = os.stat(path)
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
 
 
 def _files_in(path: str) -> Iterator[str]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from threading import Event
-from typing import TypeVar
+from typing import Any, TypeVar
 
 _Item = TypeVar("_Item")
 _Taken = tuple[list[_Item], BaseException | None]  # with what ended the iterator
@@ -22,13 +22,9 @@ def usable_cores() -> int:
     return min(len(allowed(0)) if allowed else os.cpu_count() or 1, _MOST_THREADS)
 
 
-def ahead(items: Iterator[_Item]) -> Generator[_Item, None, None]:
-    """Makes the next item while the caller works on this one. None of them is None."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(next, items, None)
-            yield item
+def ahead(pieces: Iterator[Any]) -> Generator[Any, None, None]:
+    """Makes the next bytes while the caller works on these."""
+    return chained([pieces], 1, len)
 
 
 def chained(

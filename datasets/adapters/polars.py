@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import polars as pl
+import pyarrow as pa
 from polars.io.plugins import register_io_source
 
 from .types import converted, engine_schema
 
 if TYPE_CHECKING:
     from ..dataset import Dataset
+
+_FRAME_SIZE = 1 << 20
+_MOST_JOINED = 7
 
 
 def lazy_frame(dataset: Dataset) -> pl.LazyFrame:
@@ -22,7 +27,8 @@ def lazy_frame(dataset: Dataset) -> pl.LazyFrame:
         batch_size: int | None,
     ) -> Iterator[pl.DataFrame]:
         schema = engine_schema(dataset.schema_of(columns))
-        for batch in dataset.to_batches(columns):
+        batches = dataset.to_batches(columns)
+        for batch in _joined(batches) if limit is None else batches:
             frame = pl.DataFrame(converted(batch[:limit], schema))
             yield frame if predicate is None else frame.filter(predicate)
             if limit is not None and (limit := limit - len(batch)) <= 0:
@@ -30,3 +36,11 @@ def lazy_frame(dataset: Dataset) -> pl.LazyFrame:
 
     empty = pl.DataFrame(engine_schema(dataset.schema).empty_table())
     return register_io_source(frames, schema=empty.schema)
+
+
+def _joined(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Each frame has a fixed cost in Polars, which tells where there are few columns."""
+    for first in batches:
+        count = min(_FRAME_SIZE // (first.nbytes + 1), _MOST_JOINED)
+        more = list(islice(batches, count))
+        yield from pa.Table.from_batches([first, *more]).combine_chunks().to_batches()

@@ -56,9 +56,12 @@ def test_a_file_that_has_changed_is_split_anew(tmp_path):
     (path := tmp_path / "a.bin").write_bytes(readings(500)[0])
     dataset = blocks(path, part_size=500)
     stale = dataset.parts()[2]
+    before = list(dataset.read_part(stale))
     data, rows = readings(900)
     path.write_bytes(data)
     assert dataset.to_table().to_pylist() == rows
+    assert list(dataset.read_part(stale)) == before  # it has only grown
+    path.write_bytes(data[:3] + data)
     with pytest.raises(recordsmith.DataError, match=r"a\.bin has changed"):
         list(dataset.read_part(stale))
 
@@ -103,7 +106,7 @@ def assert_parts_agree(module, path, size):
     """With the row module, which needs no kernels."""
     drops = []
     records = list(module.read(path, on_drop=drops.append))
-    marks = Marks(whole := Part(*find_files(path)), size)
+    marks = Marks(whole := Part(find_files(path)[0].current()), size)
     list(read_part(whole, module.Parser, {}, {}, largest_chunk=size, watch=marks))
     counted = by_arithmetic(whole.file, module.Parser, size, drops_fail=False)
     counted = counted or list(by_lines(whole.file, module.Parser, size) or ())

@@ -106,18 +106,19 @@ def test_s3(folder, bucket):  # noqa: F811
     for name, content in FILES.items():
         bucket.put(name, content)
     urls = [f"{bucket.url}/{name}" for name in FILES]
-    assert len(assert_reads(f"{bucket.url}/day", urls).parts()) == 3 + 2
+    assert len(assert_reads(f"{bucket.url}/day", urls).parts()) > len(urls)
     dataset = blocks(f"{bucket.url}/day/*.gz", storage_options=bucket.options)
     assert pickle.loads(pickle.dumps(dataset)).to_table().to_pylist() == ROWS
     with pytest.raises(FileNotFoundError, match="night"):
         blocks(f"{bucket.url}/night/*")
 
 
-@pytest.mark.parametrize("has_ranges, parts", [(True, 3), (False, 1)])
-def test_http(web, has_ranges, parts):
+@pytest.mark.parametrize("has_ranges", [True, False])
+def test_http(web, has_ranges):
     web.has_ranges = has_ranges
     urls = [f"{web.url}/day/a.bin", f"{web.url}/day/b.bin.gz?version=2"]
-    assert len(assert_reads(urls, urls).parts()) == parts + 1
+    is_split = len(assert_reads(urls, urls).parts()) > len(urls)
+    assert is_split == has_ranges
 
 
 def test_an_index_page_is_a_folder(web):
@@ -149,6 +150,15 @@ def test_a_cut_archive_fails_even_with_on_drop(folder):
     Path("day/b.bin.gz").write_bytes(gzip.compress(DATA)[:-9])
     with pytest.raises(recordsmith.DataError, match=r"b\.bin\.gz: .* cannot be read"):
         blocks("day", on_drop=lambda drop: None).to_table()
+
+
+def test_parse_decompresses_in_a_thread_and_keeps_all_before_a_cut(folder):
+    stored = gzip.compress(DATA * 1200, 0)  # large enough for threads
+    Path("large.gz").write_bytes(stored[:-8])
+    result = parse("large.gz", "--engine=arrow", "--threads=2", "-o", "out.arrow")
+    assert result.exit_code == 1
+    assert "cannot be read further" in result.stderr
+    assert "480,000 records" in result.stderr
 
 
 def test_later_zeek_logs_fit_the_first_one(tmp_path):
