@@ -39,8 +39,10 @@ def chained(
             while room > 0 and not closed.is_set():
                 taken.append(next(items))
                 room -= weight(taken[-1])
-        except Exception as end:
-            return taken, end
+        except StopIteration:  # its traceback would keep the items in a cycle
+            return taken, StopIteration()
+        except Exception as error:
+            return taken, error
         return taken, None
 
     first = next(waiting, iter(()))
