@@ -40,7 +40,7 @@ class Conversion:
         small = source.size is not None and source.size < _WORTH_THREADS
         is_checked = tables.are_fixed
         with ExitStack() as stack:
-            file = read = stack.enter_context(source.open())
+            file = read = stack.enter_context(source.open(1 if small else self.threads))
             rejecting = None
             if self.rejects:
                 read, again = stack.enter_context(_rereadable(source, file))
