@@ -41,6 +41,8 @@ class _Buffered(io.BufferedReader):
 class _Unpacked(io.RawIOBase):
     """Seeks by reading on, from the start if it has to go back."""
 
+    _pieces: Generator[Any, None, None]
+
     def __init__(self, file: IO[bytes], suffix: str, beside: bool) -> None:
         self._file = file
         self._suffix = suffix
@@ -50,7 +52,7 @@ class _Unpacked(io.RawIOBase):
 
     def _start(self) -> None:
         pieces = read_pieces(self._file, _PIECE, self._suffix)
-        self._pieces: Generator[Any, None, None] = (it for it in pieces if it)
+        self._pieces = (it for it in pieces if it)
         self._piece = memoryview(b"")
         self._position = 0
         self._problem = ""
