@@ -13,6 +13,8 @@ import click
 from ..datasets.inputs import suffix_of, unpacked
 from ..datasets.sources import RemoteFile, find_files
 from ..generator.diagnostics import suggest
+from ..generator.spl import parse_tuple
+from ..generator.types import Integer
 from ..runtime.compression import COMPRESSIONS
 from ..runtime.drops import printable
 from .pipes import Pipe
@@ -87,7 +89,9 @@ def find_inputs(sources: Sequence[str]) -> list[Input]:
     return inputs
 
 
-def input_values(defaults: dict[str, Any], settings: Sequence[str]) -> dict[str, Any]:
+def input_values(
+    defaults: dict[str, Any], declared: str | None, settings: Sequence[str]
+) -> dict[str, Any]:
     """The values of `--set`, typed like the defaults. `filename` is None until it is known."""
     values: dict[str, Any] = {}
     if isinstance(defaults.get("filename"), str):
@@ -105,6 +109,10 @@ def input_values(defaults: dict[str, Any], settings: Sequence[str]) -> dict[str,
             raise _bad(
                 f"`{text}` is no value for `{name}`, a {kind.__name__}"
             ) from None
+    for member in parse_tuple(declared).members if declared else ():
+        value = values.get(member.name, 0)
+        if isinstance(member.type, Integer) and value not in member.type.range:
+            raise _bad(f"{value} is no value for `{member.name}`, a {member.type.spl}")
     return values
 
 

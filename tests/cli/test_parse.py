@@ -153,6 +153,7 @@ def test_the_summary_tells_what_was_changed(folder):
         ("-o", "."),
         ("absent.bin",),
         ("--set", "site=1"),
+        ("--input", "uint8 site", "--set", "site=300"),
     ],
 )
 def test_usage_errors_change_nothing(folder, arguments):
