@@ -153,3 +153,16 @@ def test_lines_that_gnucobol_writes(document, tmp_path):
     data = (tmp_path / "out.txt").read_bytes()
     assert data == FILES["stripped"]
     assert parsed(module, data) == (ROWS, [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('terminator="0x0A"', 'size="11"', "needs `records` and a `terminator`"),
+        ("<action/>", '<field name="n" type="uint8"/>', "such lines alone"),
+        ("<structures ", '<structures carrier="pcap" ', "nothing can carry it"),
+    ],
+)
+def test_what_a_width_cannot_go_with(document, old, new, message):
+    edited = document().replace(old.encode(), new.encode(), 1)
+    assert message in str(recordsmith.validate(edited)[0])
