@@ -145,7 +145,7 @@ class Recovering(StructureParser[Item]):
                 first, last, self._cells, within, fields_end
             )
             if found < last:
-                return self._cut(stop, found)
+                return self._cut(stop, found, found)
         if reason in (SHORT, FAULT):
             return super()._handle(stop)
         if reason == UNKNOWN:
@@ -155,20 +155,22 @@ class Recovering(StructureParser[Item]):
         return self._accept(pos)
 
     def _doubt_size(self, stop: Stop) -> int:
-        """An unusually long record may hold others, but they must not run on across its end."""
+        """An unusually long record may hold others, unless they show its length to be wrong."""
         pos, claimed, searcher = stop.pos, stop.pos + stop.size, self._searcher()
         found = searcher.swallowed_run(pos, claimed, self._cells)
-        if found < claimed and searcher.contradicts(found, claimed, self._cells):
-            return self._cut(stop, found)
+        if found < claimed:
+            after = searcher.resumption(pos, found, claimed, self._cells)
+            if after >= 0:
+                return self._cut(stop, found, after)
         self._cells[self.RULES.longest] = 2 * stop.size
         return pos
 
-    def _cut(self, stop: Stop, found: int) -> int:
+    def _cut(self, stop: Stop, found: int, after: int) -> int:
         name, pos = self.STRUCTURES[stop.kind], stop.pos
         message = f"`{name}` claims {stop.size} bytes, but a record starts after {found - pos}"
-        self._drop(self._bad_length(stop, found, message))
+        self._drop(self._bad_length(stop, after, message))
         self._announce(0)
-        return found
+        return after
 
     def _bad_length(self, stop: Stop, end: int, message: str) -> Drop:
         kind = self.RULES.kinds[stop.kind]

@@ -29,6 +29,7 @@ _SHORT_WALK = 2048  # bytes
 
 _CONVINCING_BITS = 64
 _MOST_BRIDGES = 256  # unknown types or stretches of text, in one run
+_MOST_TUNNELLED = 2  # records with which a long one may end
 
 
 class Allowance:
@@ -118,23 +119,37 @@ class Searcher(Trials):
             self._allowance.resume = self._origin + found
         return found
 
-    def contradicts(self, pos: int, claimed: int, state: list[Any]) -> bool:
-        """Whether the records from `pos` on run across `claimed`, where no four clean ones start."""
-        offset, self._walks = self._origin + pos, []
-        crosses = self._allowance.wasted > offset or self._crosses(pos, claimed, state)
-        result = crosses and not self._are_clean(claimed, 4, state)
-        self._allowance.waste(offset, sum(self._walks), len(self._walks))
-        return result
+    def resumption(self, start: int, pos: int, claimed: int, state: list[Any]) -> int:
+        """Where to go on if the records from `pos` refute the length at `start`, or -1.
 
-    def _crosses(self, pos: int, claimed: int, state: list[Any]) -> bool:
-        cells = self._copy(state)
-        while pos < claimed:
-            kind, pos, _ = self.step(pos, cells)
+        They do if they run across its `claimed` end and no four clean ones start there, or if
+        several lead just to it. The input's first record has none to be compared with.
+        """
+        allowance, offset, self._walks = self._allowance, self._origin + pos, []
+        is_spent = allowance.wasted > offset
+        if not is_spent or self._are_clean(claimed, 4, state):
+            end, count = self._follow(pos, claimed, state)
+            if end == claimed and count > _MOST_TUNNELLED and self._origin + start:
+                allowance.waste(offset, sum(self._walks))
+                # Records nested ever deeper would be walked again at each depth.
+                return claimed if is_spent else pos
+            if end <= claimed or self._are_clean(claimed, 4, state):
+                return -1
+        allowance.waste(offset, sum(self._walks), len(self._walks))
+        return pos
+
+    def _follow(self, pos: int, limit: int, state: list[Any]) -> tuple[int, int]:
+        """How far records lead from `pos` towards `limit`, and how many are not mere padding."""
+        data, cells, count = self._data, self._copy(state), 0
+        while pos < limit:
+            kind, after, _ = self.step(pos, cells)
             if kind == UNCLEAN and self._stop.reason == UNKNOWN:
-                pos += self._stop.size
+                after += self._stop.size
             elif kind < 0:
-                return False
-        return pos > claimed
+                break
+            count += data.count(data[pos], pos, after) < after - pos
+            pos = after
+        return pos, count
 
     def _are_clean(self, pos: int, count: int, state: list[Any]) -> bool:
         cells = self._copy(state)

@@ -109,6 +109,43 @@ def test_a_raised_length_among_other_types_costs_its_own_record(
     check(back_end, document, b"".join(packets), records, [drop])
 
 
+def packet(apid, body, excess=0):
+    return struct.pack(">HH", apid, len(body) + excess) + body
+
+
+KNOWN, KNOWN_RECORD = packet(40, b"UUUU"), ("a", 0, 40, 4, 0x55555555)
+
+
+@pytest.mark.parametrize("swallowed", (3, 40, 2500))
+@pytest.mark.parametrize("document", (SKIPPING, CATCHING), ids=("skipped", "caught"))
+def test_a_raised_length_that_ends_at_a_record_is_noticed(
+    back_end, document, swallowed
+):
+    damaged = packet(300, b"UUUUUUUUU", swallowed * len(KNOWN))
+    data = KNOWN + damaged + KNOWN * (swallowed + 5)
+    drop = (len(KNOWN), len(damaged), "bad-length")
+    check(back_end, document, data, [KNOWN_RECORD] * (swallowed + 6), [drop])
+
+
+@pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        (1, Random(1).randbytes(5000)),
+        (1, bytes(4000)),
+        (1, b"U" * 40 + KNOWN),
+        (1, b"U" * 40 + KNOWN * 2),
+        (1, KNOWN * 2 + bytes(400)),
+        (0, KNOWN * 50),
+    ],
+    ids=("random", "zeros", "one", "two", "padded", "first"),
+)
+@WITHOUT_KERNELS
+def test_an_honest_long_record_is_kept(back_end, before, body):
+    data = KNOWN * before + packet(300, body) + KNOWN
+    records = [KNOWN_RECORD] * before + [("other", 0, 300, len(body), body)]
+    check(back_end, CATCHING, data, [*records, KNOWN_RECORD])
+
+
 def test_a_long_record_may_hold_others(back_end):
     inner = struct.pack(">HHI", 40, 4, 7)
     outer = struct.pack(">HH", 300, 403) + inner * 50 + b"end"

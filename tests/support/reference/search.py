@@ -219,13 +219,19 @@ class Search:
         return inner._first_run(range(start + 1, end), variables, least=16)
 
     def overrun(self, start, end, variables):
-        """Where records start inside a long one, if they run on across its end."""
+        """Where records start inside a long one, if they cross its end or three lead to it."""
         place = self.swallowed(start, end, variables)
-        if place is None or self._are_clean(end, 4, variables):
+        if place is None:
             return None
+        pieces, previous = [], place
         for found, at, _ in self._follow(place, variables):
             if not found.is_clean and found.problem != "unknown-type":
                 break
-            if at >= end:
-                return place if at > end else None
+            pieces.append(self.data[previous:at])
+            previous = at
+            if at > end:
+                return None if self._are_clean(end, 4, variables) else place
+            if at == end:
+                varied = sum(len(set(it)) > 1 for it in pieces)
+                return place if varied >= 3 and self.offset + start else None
         return None
