@@ -9,7 +9,9 @@ from typing import Any
 from ..checkpoints import restored_like
 from ..parser import Item
 from .parser import StructureParser
-from .rules import ANY_FILL, CHECK, EXCUSED, FILLING, NO_FILL, Stop
+from .rules import ANY_FILL, CHECK, EXCUSED, FILLING, NO_FILL, Fault, Kind, Stop
+
+_MOST_OUT_OF_STEP = 8  # records; so many tags of one byte are convincing
 
 
 @cache
@@ -73,13 +75,29 @@ class BlockChecking(StructureParser[Item]):
         if fault.total >= 0:
             total = self._cells[fault.total]
             message += f" is {stop.size}, but the records give {total}"
-        self._drop(self._damage(stop.pos, stop.pos, fault.reason, message))
+        self._fail(stop.pos, fault, message)
         self._cells[fault.block] = EXCUSED
         return stop.pos
 
     def _report_unfinished(self) -> None:
         super()._report_unfinished()
-        end = self._end
         for fault in self.RULES.required:
             if self._cells[fault.block]:
-                self._drop(self._damage(end, end, fault.reason, fault.message))
+                self._fail(self._end, fault, fault.message)
+
+    def _fail(self, pos: int, fault: Fault, message: str) -> None:
+        drop = self._damage(pos, pos, fault.reason, message)
+        if fault.reason == "missing-trailer":  # a spliced record may have swallowed it
+            drop = self._accusing(drop, Kind())
+        self._drop(drop)
+
+    def _suspects(self, fresh: int) -> range:
+        """A short tag that recurs inside records holds out of step, up to the block's end."""
+        suspects = super()._suspects(fresh)
+        if (cell := self.RULES.kinds[self._last].counted) < 0:
+            return suspects
+        uncleared = self._sent + fresh - self._cleared
+        count = min(
+            self._cells[cell] + 1, _MOST_OUT_OF_STEP, uncleared
+        )  # with its header
+        return range(suspects.stop - max(count, len(suspects)), suspects.stop)

@@ -57,6 +57,7 @@ class Kind(NamedTuple):
     tag_bits: int = 0  # that its condition fixes
     evidence: int = 0  # all the bits that a clean record must get right
     doubt: int | None = None  # how many records are suspect after it; None for all
+    counted: int = -1  # the cell that counts its block, if only short tags vouch there
     fill: int = NO_FILL
     align: int = 0
 

@@ -240,6 +240,23 @@ def test_nothing_is_suspect_behind_a_checksum_or_at_a_trailer_mismatch():
 
 
 @pytest.mark.parametrize(
+    ("at", "lost", "reason", "suspects"),
+    [
+        (148, 3, "no-match", range(12, 18)),  # from the second header on
+        (221, 78, "no-match", range(16, 24)),  # at most eight
+        (115, 3, "missing-trailer", range(3, 11)),
+    ],
+)
+@pytest.mark.parametrize("load", (recordsmith.load, recordsmith.load_arrow))
+def test_short_tags_that_hold_out_of_step_are_suspect(load, at, lost, reason, suspects):
+    """Each meter's number has a reading's tag in it."""
+    data = (EXAMPLES / "tutorial/readings.bin").read_bytes()
+    module = load(EXAMPLES / "tutorial/structure.xml")
+    _, (drop, *_) = parse(module, data[:at] + data[at + lost :], 50)
+    assert (drop.reason, drop.suspects) == (reason, suspects)
+
+
+@pytest.mark.parametrize(
     ("definition", "name"),
     [
         ("cdr/structure.xml", None),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 from typing import Any
 
-from ....runtime.binary.rules import ANY_FILL, NO_FILL, Kind
+from ....runtime.binary.rules import ANY_FILL, NO_FILL, VOUCHING_BITS, Kind
 from ...code import constant
 from ...names import identifier
 from ..fields.codec import Codec
@@ -159,9 +159,30 @@ def _kind(plan: Plan, record: Record) -> Kind:
         tag_bits=condition_bits(structure.condition),
         evidence=plan.evidence(record),
         doubt=_doubt_after_unknown(plan) if record.is_frame else record.doubt,
+        counted=_counting_cell(plan, record),
         fill=NO_FILL if fill is None else ANY_FILL if fill.byte is None else fill.byte,
         align=fill.align if fill else 0,
     )
+
+
+def _counting_cell(plan: Plan, record: Record) -> int:
+    """That of a block which counts all other records, if they have nothing but short tags."""
+    if len(plan.blocks) != 1 or plan.stream_cells:
+        return -1
+    cells, block = plan.blocks[0], plan.blocks[0].block
+    members = [
+        it for it in plan.occurring if it.name not in (block.header, block.trailer)
+    ]
+    if record not in members or not all(
+        0 < plan.evidence(it) < VOUCHING_BITS
+        and it.doubt == 2
+        and not it.structure.length
+        for it in members
+    ):
+        return -1
+    ones = {(it.name, None) for it in members}
+    totals = zip(cells.totals, block.totals)
+    return next((cell for cell, it in totals if set(it.terms) == ones), -1)
 
 
 def _doubt_after_unknown(plan: Plan) -> int:

@@ -14,6 +14,11 @@ def _members(definition, block, check=None):
     ]
 
 
+def counts_all(definition, block, names):
+    counts = (check for check in block if check.tag == "count")
+    return any(set(names) <= set(_members(definition, block, it)) for it in counts)
+
+
 def summed(definition, structure):
     """The structure's fields that a block adds up or compares."""
     for block in definition.blocks:

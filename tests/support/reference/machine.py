@@ -56,7 +56,7 @@ class Window:
         else:
             self._records()
             if last and data and not any(it.lacks_trailer for it in self.blocks):
-                self._drop("missing-trailer", 0)
+                self._drop("missing-trailer", 0, accuses=False)
         for block in self.blocks:
             if block.lacks_trailer:
                 self._drop("missing-trailer", 0)

@@ -62,6 +62,9 @@ class Unmapped:
             f.name for f in structure.fields if structure.submits and f.type != "filler"
         ]
 
+    def emits(self, structure):
+        return bool(structure.submits)
+
     def record(self, found, variables, facts):
         return found.structure.name, value_of(found.cells, found.data)
 
@@ -111,8 +114,11 @@ class Mapped:
         )
         return [rule.get("field") for rule in used if rule.get("field")]
 
+    def emits(self, structure):
+        return structure.name in self.emitting
+
     def record(self, found, variables, facts):
-        if found.structure.name not in self.emitting:
+        if not self.emits(found.structure):
             return None
         return "Record", tuple(
             self._value(name, found, variables, facts) for name in self.rules

@@ -1,5 +1,6 @@
 """Which of the records before a drop nothing vouches for."""
 
+from .blocks import counts_all
 from .conditions import evidence
 from .definition import DECIMAL_TYPES
 from .records import Found, checked_paths
@@ -17,6 +18,26 @@ class Suspects:
     def __init__(self, definition, output, records):
         self.definition, self.output, self.records = definition, output, records
         self.cleared = self.first = len(records)  # the records before are not suspect
+        self.in_block = 0  # records since a header or trailer
+        self.weak = self._weakly_tagged()
+
+    def _weakly_tagged(self):
+        """The records of the one block, if it counts them and short tags are all they have."""
+        definition = self.definition
+        if len(definition.blocks) != 1 or any(it.body for it in definition.occurring):
+            return []
+        (block,) = definition.blocks
+        ends = block.get("header"), block.get("trailer")
+        others = [it for it in definition.occurring if it.name not in ends]
+        is_weak = all(
+            0 < Found(it, None).evidence < 16
+            and it.submits == 1
+            and self.output.emits(it)
+            and not (it.length or self._is_proven(it))
+            for it in others
+        )
+        names = [it.name for it in others]
+        return names if is_weak and counts_all(definition, block, names) else []
 
     def _reach(self, structure):
         """How many records before one of these are suspect with it; None for all."""
@@ -33,7 +54,10 @@ class Suspects:
 
     def see(self, found, emitted):
         """After a record has passed, and given so many."""
-        if self._is_proven(found.structure):
+        self.in_block = self.in_block + 1 if found.structure.name in self.weak else 0
+        if self.in_block:
+            self.first = len(self.records) - min(self.in_block + 1, 8)
+        elif self._is_proven(found.structure):
             self.first = len(self.records)
         elif (reach := self._reach(found.structure)) is not None:
             self.first = len(self.records) - emitted - reach
@@ -50,10 +74,11 @@ class Suspects:
 
         The first `outside` records came before its container.
         """
-        if (
-            reason in ("unknown-type", "unknown-tail")
-            or "trailer" in reason
-            or "header" in reason
+        if reason in (
+            "unknown-type",
+            "unknown-tail",
+            "trailer-mismatch",
+            "missing-header",
         ):
             return range(0)
         first, self.cleared = max(self.first, self.cleared, outside), len(self.records)
