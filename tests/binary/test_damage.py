@@ -10,7 +10,9 @@ import pytest
 import recordsmith
 
 from support import EXAMPLES, sample
+from support.agreement import expected_result, parsed_result
 from support.binary import check, field, structure, structures, tagged, when
+from support.reference import Definition, interpret
 
 # Where the scan plays no part of its own, a kernel is not worth compiling.
 WITHOUT_KERNELS = pytest.mark.parametrize("back_end", ("reference", "rows"))
@@ -254,6 +256,21 @@ def test_short_tags_that_hold_out_of_step_are_suspect(load, at, lost, reason, su
     module = load(EXAMPLES / "tutorial/structure.xml")
     _, (drop, *_) = parse(module, data[:at] + data[at + lost :], 50)
     assert (drop.reason, drop.suspects) == (reason, suspects)
+
+
+def test_suspects_in_counted_blocks_are_the_interpreters():
+    document = (EXAMPLES / "tutorial/structure.xml").read_bytes()
+    data = (EXAMPLES / "tutorial/readings.bin").read_bytes()
+    module, definition, random = (
+        recordsmith.load(document),
+        Definition(document),
+        Random(1),
+    )
+    for _ in range(60):
+        at = random.randrange(len(data))
+        windows = [data[:at] + data[at + 3 * random.randint(1, 30) :]]
+        expected = expected_result(interpret(definition, windows))
+        assert parsed_result(module, windows, random, restores=0.2) == expected
 
 
 @pytest.mark.parametrize(
