@@ -17,10 +17,10 @@ PAGE = ROOT / "docs" / "performance.md"
 CHARTED = 5  # comparisons from each area
 # Areas that are not named here come last.
 _ORDER = [
-    *("binary", "formats", "importers", "xtce_sbe", "kaitai", "captures"),
+    *("binary", "formats", "importers", "xtce_sbe", "captures"),
     *("containers", "endings", "unions", "numbers"),
     *("text", "tables"),
-    *("datasets", "columns", "cli", "pipeline"),
+    *("datasets", "cli", "pipeline"),
     *("encoder", "serializer", "shapes", "inspect"),
 ]
 # What a user wants to do, and the area, case and peer that measure it.
@@ -44,7 +44,11 @@ _HEADLINES = {
     ),
     "A packet capture into Arrow": ("captures", "IEX to Arrow", "dpkt and struct"),
     "Spacecraft telemetry into Arrow": ("binary", "JPSS to Arrow", "ccsdspy"),
-    "Access logs as named tuples": ("text", "CLF, rows", "apachelogs"),
+    "A DuckDB query on binary files": (
+        "datasets",
+        "Grouped sum in DuckDB",
+        "its Parquet copy",
+    ),
     "Access logs into Arrow": ("text", "CLF, Arrow", "apachelogs"),
     "CSV into Arrow": ("tables", "Quoted CSV, Arrow", "pyarrow's reader"),
     "A binary file to JSON Lines, by `parse`": (
