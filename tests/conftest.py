@@ -18,7 +18,8 @@ settings.load_profile("quick")
 # Set before Numba is imported, and inherited by the commands that tests run.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 _cache = tempfile.TemporaryDirectory(prefix="recordsmith-tests-")
-os.environ["RECORDSMITH_CACHE"] = _cache.name
+# Outside a folder of this name, Hypothesis would search each generated module for constants.
+os.environ["RECORDSMITH_CACHE"] = os.path.join(_cache.name, "tests")
 os.environ["NUMBA_CACHE_DIR"] = _cache.name
 
 

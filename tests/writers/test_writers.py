@@ -278,4 +278,4 @@ def test_other_readers_take_parquet_of_many_groups(tmp_path, count):
     found = duckdb.execute(
         "select count(*) from read_parquet(?) where n = 0", [str(path)]
     )
-    assert found.fetchone() == (-(-count // 1000),)
+    assert found.fetchall() == [(-(-count // 1000),)]
