@@ -5,6 +5,7 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest.register_assert_rewrite("support.agreement", "support.binary")
 settings.register_profile(
     "quick",
     derandomize=True,
