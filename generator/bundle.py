@@ -20,18 +20,20 @@ from importlib.util import resolve_name
 from itertools import pairwise
 from pathlib import Path
 
+from .frozen import frozen
+
 _PACKAGE = "recordsmith"
 _ROOT = Path(__file__).parent.parent
 
 
-@dataclass(frozen=True)
+@frozen
 class _Import:
     module: str
     name: str  # empty for `import module`
     alias: str
 
 
-@dataclass(frozen=True)
+@frozen
 class _Definition:
     line: int
     text: str
@@ -44,7 +46,7 @@ class _File:
     definitions: dict[str, list[_Definition]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class Bundle:
     docstring: str
     imports: str

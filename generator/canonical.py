@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass
 
 from . import types
+from .frozen import frozen
 
 _ABSENT = object()
 
 
-@dataclass(frozen=True)
+@frozen
 class Node:
     """Each part is a node, a type, bytes, what JSON can hold, or a sequence of these."""
 

@@ -6,12 +6,12 @@ import codecs
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 from lxml import etree
 
 from .builtin import FORMATS
 from .diagnostics import Location, Report, suggest
+from .frozen import frozen
 
 NAMESPACE = "http://www.ibm.com/software/data/infosphere/streams/parser"
 CSV_NAMESPACE = "http://www.ibm.com/software/data/infosphere/streams/csvparser"
@@ -25,7 +25,7 @@ _MARKUP = re.compile(r"<!--.*?-->|<!\[CDATA\[.*?]]>|<\?.*?\?>|(<)[^/]", re.DOTAL
 Source = str | os.PathLike[str] | bytes
 
 
-@dataclass(frozen=True)
+@frozen
 class Element:
     tag: str
     attributes: Mapping[str, str]

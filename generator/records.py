@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from . import types
+from .frozen import frozen
 from .names import Namespace, class_name, identifiers
 
 # The name of the table, and of its class, where a module has one kind of record.
 SINGLE = "Record"
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     name: str  # a structure's or alternative's own name, or SINGLE
     type: types.Tuple  # with class names, from `Classes.name`
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassField:
     name: str
     annotation: str

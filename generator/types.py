@@ -9,18 +9,19 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
 from ..runtime.ordering import in_order
 from ..runtime.times import parse_iso_time
+from .frozen import frozen
 
 Convert = Callable[[Any], Any]
 
 
-@dataclass(frozen=True)
+@frozen
 class Type:
     @property
     def spl(self) -> str:
@@ -66,7 +67,7 @@ class Type:
         yield self
 
 
-@dataclass(frozen=True)
+@frozen
 class Boolean(Type):
     spl = "boolean"
     python = "bool"
@@ -76,7 +77,7 @@ class Boolean(Type):
         return pa.bool_()
 
 
-@dataclass(frozen=True)
+@frozen
 class Integer(Type):
     bits: int  # 8, 16, 32 or 64
     signed: bool
@@ -100,7 +101,7 @@ def _arrow_decimal(pa: Any, digits: int, scale: int) -> Any:
     return (pa.decimal128 if digits <= 38 else pa.decimal256)(digits, scale)
 
 
-@dataclass(frozen=True)
+@frozen
 class WideInteger(Type):
     """An integer that 64 bits cannot hold (ours)."""
 
@@ -123,7 +124,7 @@ def _float_to_json(value: float) -> float | str:
     return value if math.isfinite(value) else json.dumps(value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Float(Type):
     bits: int
     python = "float"
@@ -143,7 +144,7 @@ class Float(Type):
         return float
 
 
-@dataclass(frozen=True)
+@frozen
 class Complex(Type):
     bits: int  # of each part
     python = "complex"
@@ -167,7 +168,7 @@ class Complex(Type):
         return lambda parts: complex(float(parts["real"]), float(parts["imag"]))
 
 
-@dataclass(frozen=True)
+@frozen
 class FloatingDecimal(Type):
     """Arrow has no such type, so there it is exact text."""
 
@@ -189,7 +190,7 @@ class FloatingDecimal(Type):
         return lambda value: Decimal(str(value))
 
 
-@dataclass(frozen=True)
+@frozen
 class FixedDecimal(Type):
     """A number with `scale` implied decimals (ours)."""
 
@@ -222,7 +223,7 @@ def _bounded(text: str, bound: int | None) -> str:
     return text if bound is None else f"{text}[{bound}]"
 
 
-@dataclass(frozen=True)
+@frozen
 class String(Type):
     kind: str = "rstring"  # or "ustring" or "xml"
     bound: int | None = None
@@ -237,7 +238,7 @@ class String(Type):
         return pa.string()
 
 
-@dataclass(frozen=True)
+@frozen
 class Blob(Type):
     spl = "blob"
     python = "bytes"
@@ -253,7 +254,7 @@ class Blob(Type):
         return bytes.fromhex
 
 
-@dataclass(frozen=True)
+@frozen
 class Time(Type):
     """An instant: an aware `datetime`, which for nanoseconds is a `Timestamp`."""
 
@@ -284,7 +285,7 @@ class Time(Type):
         return Time()
 
 
-@dataclass(frozen=True)
+@frozen
 class Date(Type):
     """A day (ours). Streams gets it as ISO 8601 text."""
 
@@ -305,7 +306,7 @@ class Date(Type):
         return String()
 
 
-@dataclass(frozen=True)
+@frozen
 class TimeOfDay(Type):
     """To the microsecond, and without a zone (ours). Streams gets it as ISO 8601 text."""
 
@@ -332,7 +333,7 @@ def _quoted(name: str) -> str:
     return name if plain else json.dumps(name)
 
 
-@dataclass(frozen=True)
+@frozen
 class Enum(Type):
     """A value is its member's name."""
 
@@ -351,7 +352,7 @@ class Enum(Type):
         return pa.string()
 
 
-@dataclass(frozen=True)
+@frozen
 class _Container(Type):
     item: Type
 
@@ -367,7 +368,7 @@ def _unless_none(convert: Convert | None) -> Convert | None:
     return convert and (lambda value: None if value is None else convert(value))
 
 
-@dataclass(frozen=True)
+@frozen
 class Optional(_Container):
     default = "None"
 
@@ -405,7 +406,7 @@ def _each(convert: Convert | None) -> Convert | None:
     return convert and (lambda values: [convert(value) for value in values])
 
 
-@dataclass(frozen=True)
+@frozen
 class List(_Container):
     bound: int | None = None
     default = "[]"
@@ -428,7 +429,7 @@ class List(_Container):
         return _each(self.item.from_json())
 
 
-@dataclass(frozen=True)
+@frozen
 class Set(_Container):
     """A `set`, or a `list` of distinct items where Python cannot hash them."""
 
@@ -459,7 +460,7 @@ class Set(_Container):
         return lambda values: collect(map(convert, values))
 
 
-@dataclass(frozen=True)
+@frozen
 class Map(Type):
     """A `dict`, or a `list` of pairs where Python cannot hash the keys.
 
@@ -512,14 +513,14 @@ def _each_value(convert: Convert | None) -> Convert | None:
     return convert and (lambda entries: {k: convert(v) for k, v in entries.items()})
 
 
-@dataclass(frozen=True)
+@frozen
 class Member:
     name: str
     type: Type
     description: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Tuple(Type):
     """A named tuple. `records.Classes` gives it its class."""
 

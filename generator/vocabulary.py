@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from .diagnostics import Report, suggest
 from .document import NAMESPACE, Element
+from .frozen import frozen
 
 BOOLEAN = ("true", "false", "1", "0")
 
 
-@dataclass(frozen=True)
+@frozen
 class Attribute:
     description: str
     required: bool = False

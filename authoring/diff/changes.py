@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
+from ...generator.frozen import frozen
 from .nodes import differences, same
 
 # "data" that parsed is read differently, or dropped; "readers" of the output must change.
 Breaks = Literal["data", "readers", ""]
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     subject: str
     what: str

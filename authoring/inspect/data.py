@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import IO, Any, Literal, Protocol, TypeVar
 
+from ...generator.frozen import frozen
 from ...runtime.drops import Drop
 from ...runtime.parser import StreamParser
 
@@ -59,7 +60,7 @@ class Data:
         return block
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     """A field. One of a text or serializer record has no place of its own."""
 
@@ -75,7 +76,7 @@ class Part:
     sources: tuple[tuple[int, int], ...] = ()  # the spans that it is computed from
 
 
-@dataclass(frozen=True)
+@frozen
 class Reason:
     structure: str
     why: str
@@ -107,7 +108,7 @@ class Entry:
         return self.kind, self.name if self.kind == "record" else ""
 
 
-@dataclass(frozen=True)
+@frozen
 class View:
     """Which entries to show."""
 

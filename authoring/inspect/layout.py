@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib import import_module
 
 from ...generator.binary import model
@@ -18,11 +18,12 @@ from ...generator.binary.read.mapping import (
 )
 from ...generator.compiler import Checked
 from ...generator.frontend import KINDS
+from ...generator.frozen import frozen
 from ...runtime.drops import printable
 from . import words
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     path: tuple[str, ...]  # a filler's ends in ""
     field: model.Field

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, assert_never
 
 from ...generator.binary.emit.rows.module import render_module
@@ -56,6 +56,7 @@ from ...generator.binary.program import (
     Tally,
     Verify,
 )
+from ...generator.frozen import frozen
 from ...runtime.binary.parser import StructureParser
 
 MOST_ITEMS = 16  # of a list
@@ -71,7 +72,7 @@ def parser_class(plan: Plan) -> type[StructureParser[Any]]:
     return made
 
 
-@dataclass(frozen=True)
+@frozen
 class Piece:
     """Where a scalar lies in a record, or a whole list of scalars."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from ...generator.binary.expressions import Formula
@@ -18,6 +17,7 @@ from ...generator.binary.model import (
 )
 from ...generator.binary.plan.records import Record
 from ...generator.diagnostics import Location
+from ...generator.frozen import frozen
 from . import words
 from .data import Data, Reason
 from .probe import Probe, in_order, is_bad, stored_value
@@ -28,7 +28,7 @@ class _PastTheEnd(Exception):
         self.name, self.location = name, location
 
 
-@dataclass(frozen=True)
+@frozen
 class _Candidate:
     probe: Probe
     record: Record

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ...generator.binary import model
 from ...generator.binary.plan.layout import lay_out
 from ...generator.binary.plan.records import Plan
+from ...generator.frozen import frozen
 from ...runtime.binary.rules import Rules
 from ...runtime.binary.trials import AT_END, NeedMore, Trials
 from .data import Data
@@ -20,7 +21,7 @@ _MOST_STEPS = 400
 _CONVINCING_BITS = 32
 
 
-@dataclass(frozen=True)
+@frozen
 class Run:
     """The clean records that a guess gives from the drop on."""
 
@@ -36,7 +37,7 @@ class Run:
         return self.bits >= _CONVINCING_BITS or (self.complete and bool(self.kinds))
 
 
-@dataclass(frozen=True)
+@frozen
 class Shift:
     """Bytes to add to the records of some kinds, or to the one that starts at `pos`."""
 

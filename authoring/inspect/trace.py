@@ -9,6 +9,7 @@ from typing import Any, ClassVar, cast
 
 from ...generator.binary.model import Structure
 from ...generator.binary.plan.records import Record
+from ...generator.frozen import frozen
 from ...runtime.binary.observing import Observed
 from ...runtime.binary.parser import StructureParser
 from ...runtime.binary.rules import Stop
@@ -19,7 +20,7 @@ from .probe import Probe
 _LONGEST_FILL = 1 << 24
 
 
-@dataclass(frozen=True)
+@frozen
 class Body:
     """Where the records of a container lie."""
 
@@ -54,7 +55,7 @@ class Filled:
     open: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Scene:
     """Why a scan stopped, and what the parser knew then."""
 

@@ -6,11 +6,12 @@ Conditions, extents and lengths keep their spelling, and each gives its `express
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import ClassVar
 
 from .. import types
+from ..frozen import frozen
 from . import expressions
 from .expressions import (
     Amount,
@@ -38,7 +39,7 @@ from .fields.storage import Value
 DEFAULT_MAX_RECORD = 16 << 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Compare(Placed):
     """`op` is a Python operator with one value or an `other`; or `in`; or `between`."""
 
@@ -69,7 +70,7 @@ class Compare(Placed):
         return joined("and", *good, test)
 
 
-@dataclass(frozen=True)
+@frozen
 class Logic(Placed):
     op: str  # and, or, not
     terms: tuple[Condition, ...]
@@ -122,7 +123,7 @@ def all_of(terms: Sequence[Condition]) -> Condition | None:
     return Logic("and", tuple(terms)) if len(terms) > 1 else next(iter(terms), None)
 
 
-@dataclass(frozen=True)
+@frozen
 class Extent:
     """A size or count: in a field, or computed, or fixed (`min == max`), or the rest of the record."""
 
@@ -157,7 +158,7 @@ class Extent:
         return None if self.open else Constant(self.min)
 
 
-@dataclass(frozen=True)
+@frozen
 class Nested:
     name: str
     fields: tuple[Field, ...]
@@ -165,7 +166,7 @@ class Nested:
     omits_zeros: bool = field(default=False, kw_only=True)  # its size may cut them off
 
 
-@dataclass(frozen=True)
+@frozen
 class Union(Nested):
     """The cases of a switch, or the views of an overlay. Each has a condition, and names fields
     as the union's neighbours do."""
@@ -192,7 +193,7 @@ def case_path(union: tuple[str, ...], name: str) -> tuple[str, ...]:
     return *union[:-1], f"{union[-1]}.{name}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Field(Placed):
     name: str  # empty for filler
     item: Codec | Nested
@@ -299,19 +300,19 @@ def tuple_type(
     return types.Tuple(tuple(members), name, description)
 
 
-@dataclass(frozen=True)
+@frozen
 class SetVariable(Placed):
     variable: Variable
     value: Value
 
 
-@dataclass(frozen=True)
+@frozen
 class Store(Placed):
     variable: Variable
     source: FieldRef
 
 
-@dataclass(frozen=True)
+@frozen
 class Update(Placed):
     """A variable, or the entry `index` of a table, becomes a computed value."""
 
@@ -330,19 +331,19 @@ class Update(Placed):
         return [it for it in (self.known, self.value.value, index) if it]
 
 
-@dataclass(frozen=True)
+@frozen
 class Discard(Placed):
     reason: str
     message: str
     search: bool = False  # the drop goes on as far as the next good records
 
 
-@dataclass(frozen=True)
+@frozen
 class Submit:
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Expect(Placed):
     structure: str
     count: Extent
@@ -353,7 +354,7 @@ class Expect(Placed):
 Action = SetVariable | Store | Update | Discard | Submit | Expect
 
 
-@dataclass(frozen=True)
+@frozen
 class Fill:
     """What is skipped after a record: a run of `byte`, which `align` may end."""
 
@@ -361,7 +362,7 @@ class Fill:
     align: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Length(Placed):
     """The record's size is `source` times `unit` plus `adjust`."""
 
@@ -378,13 +379,13 @@ class Length(Placed):
         return add(times(Amount(self.source), self.unit), self.adjust)
 
 
-@dataclass(frozen=True)
+@frozen
 class Group(Placed):
     name: str
     condition: Condition | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Structure(Placed):
     name: str
     fields: tuple[Field, ...]
@@ -443,7 +444,7 @@ class Structure(Placed):
         return tuple_type(self.name, self.fields, self.description)
 
 
-@dataclass(frozen=True)
+@frozen
 class Total(Placed):
     """A trailer's field, and what each structure adds to it: a field, or 1 for None."""
 
@@ -458,7 +459,7 @@ class Total(Placed):
         return storage.modulus if is_sum and isinstance(storage, Digits) else None
 
 
-@dataclass(frozen=True)
+@frozen
 class Block(Placed):
     header: str | None
     trailer: str
@@ -467,7 +468,7 @@ class Block(Placed):
     totals: tuple[Total, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Stream:
     """The structures that a `records` chooses among: a base and its subtypes."""
 
@@ -475,7 +476,7 @@ class Stream:
     frame: str | None = None  # as in `Definition`
 
 
-@dataclass(frozen=True)
+@frozen
 class Definition:
     structures: tuple[Structure, ...]
     variables: tuple[Variable, ...] = ()

@@ -6,10 +6,10 @@ Nothing has an effect until every check has passed, so a scan can stop at a reco
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from ...runtime.binary.rules import Fault
+from ..frozen import frozen
 from ..names import identifier
 from .expressions import Cell, Constant, Expression, Local, Variable
 from .fields.endings import Measurable
@@ -47,20 +47,20 @@ Reason = Literal[
 ]
 
 
-@dataclass(frozen=True)
+@frozen
 class Assign:
     target: Local | Cell
     value: Expression
     op: Literal["", "+", "-"] = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Branch:
     test: Expression
     steps: Sequence[Step]
 
 
-@dataclass(frozen=True)
+@frozen
 class Stop:
     """End the scan, and leave the rest to the damage handler."""
 
@@ -70,7 +70,7 @@ class Stop:
     rest: Expression | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Anchor:
     """What lies at this anchor starts at `AT`."""
 
@@ -78,7 +78,7 @@ class Anchor:
     used: bool  # by a scan
 
 
-@dataclass(frozen=True)
+@frozen
 class Measure:
     """Set `size` for a value at `AT` that shows its own end. It passes `limit` if the end is not before that.
 
@@ -92,7 +92,7 @@ class Measure:
     steps: Sequence[Step]
 
 
-@dataclass(frozen=True)
+@frozen
 class Extend:
     """Anchor a run that has only the `given` bytes before `AT`. It is read as if zeros followed."""
 
@@ -100,14 +100,14 @@ class Extend:
     given: Local
 
 
-@dataclass(frozen=True)
+@frozen
 class Load:
     """The bytes of a run, or of a slot whose size varies, have arrived and can be read."""
 
     part: Run | Slot
 
 
-@dataclass(frozen=True)
+@frozen
 class Check:
     """Test a slot's value."""
 
@@ -115,7 +115,7 @@ class Check:
     if_bad: Stop | Assign
 
 
-@dataclass(frozen=True)
+@frozen
 class Require:
     """Test a field's `valid`."""
 
@@ -123,7 +123,7 @@ class Require:
     if_bad: Stop | Assign
 
 
-@dataclass(frozen=True)
+@frozen
 class Compute:
     """Give a computed field its value. Without `if_bad` it always has one, or is None."""
 
@@ -131,7 +131,7 @@ class Compute:
     if_bad: Stop | Assign | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Verify:
     """Test a checksum of the bytes from `start` to `end`."""
 
@@ -141,7 +141,7 @@ class Verify:
     if_wrong: Stop
 
 
-@dataclass(frozen=True)
+@frozen
 class Items:
     """Take `steps` for each item of a list: `count` at its stride, or as long as `more` holds."""
 
@@ -151,7 +151,7 @@ class Items:
     more: Expression | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Maybe:
     """An optional field."""
 
@@ -162,26 +162,26 @@ class Maybe:
     can_abandon: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Abandon:
     """Set the flag, and leave the innermost list, or case that `can_abandon`."""
 
     flag: Local
 
 
-@dataclass(frozen=True)
+@frozen
 class Keep:
     variable: Variable
     value: Expression
     index: Expression | None = None  # of a table's entry
 
 
-@dataclass(frozen=True)
+@frozen
 class Emit:
     """Add the record to its table."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Enter:
     """Scan a container's body. It moves `start` on, and sets `REASON` and `LAST`."""
 
@@ -190,7 +190,7 @@ class Enter:
     end: Cell
 
 
-@dataclass(frozen=True)
+@frozen
 class Tally:
     """Add to the structure's metrics."""
 
@@ -219,7 +219,7 @@ Step = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Bulk:
     """`COUNT` records at once: set it, emit them all, and leave."""
 
@@ -227,7 +227,7 @@ class Bulk:
     leave: Sequence[Step]
 
 
-@dataclass(frozen=True)
+@frozen
 class Procedure:
     """What is done with a record once its structure is chosen, in this order."""
 
@@ -243,7 +243,7 @@ class Procedure:
     bulk: Bulk | None  # another way, if nothing but the records' values matters
 
 
-@dataclass(frozen=True)
+@frozen
 class Try:
     """Choose a structure if `test` holds. `missing` holds if that needs bytes yet to come."""
 
@@ -252,7 +252,7 @@ class Try:
     missing: Expression | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Dispatch:
     """Narrow the choice by a tag. If no case chooses, what follows is tried."""
 
@@ -265,7 +265,7 @@ class Dispatch:
 Choice = Try | Dispatch
 
 
-@dataclass(frozen=True)
+@frozen
 class Program:
     plan: Plan
     # While records are announced: by the kind in the cell, what is tried instead.

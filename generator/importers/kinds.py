@@ -6,13 +6,14 @@ An importer is the package of its kind's name, with a function `convert` (see `I
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
 from ..compiler import check
 from ..diagnostics import DefinitionError, Diagnostic, Location, Report
+from ..frozen import frozen
 from ..options import Options
 from .options import ImportOptions
 from .source import SchemaFile, SchemaProblem, collecting
@@ -26,7 +27,7 @@ class Importer(Protocol):
         """Gives `<structures>`, which is not looked at once `report` has an error."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Kind:
     package: str
     title: str
@@ -56,7 +57,7 @@ _KNOWN = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Imported:
     document: str
     warnings: tuple[Diagnostic, ...]

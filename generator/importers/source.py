@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from ..diagnostics import DefinitionError, Location, Report
 from ..document import MAX_BYTES, Element, read_document
+from ..frozen import frozen
 
 
 class SchemaProblem(Exception):
@@ -43,7 +43,7 @@ def collecting(report: Report) -> Iterator[None]:
         report.error(problem.code, problem.message, problem.at, problem.help)
 
 
-@dataclass(frozen=True)
+@frozen
 class SchemaFile:
     path: Path
     content: bytes

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from ..compiler import Generated, generate
 from ..diagnostics import DefinitionError, Diagnostic
 from ..files import write_text
+from ..frozen import frozen
 from .settings import Target
 from .staleness import stale_paths
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     changed: list[Path]  # the files written, or with `write=False` those that are stale
     diagnostics: list[Diagnostic]

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 import tomllib
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..builtin import FORMATS
 from ..diagnostics import DefinitionError, Location, Report, suggest
+from ..frozen import frozen
 from ..options import Options
 
 _KEYS = {
@@ -23,7 +23,7 @@ _KEYS = {
 _HEADER = re.compile(r"\s*\[\[\s*tool\.recordsmith\.parsers\s*\]\]")
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     """A module to generate."""
 
@@ -75,7 +75,7 @@ def read_project(path: Path) -> list[Target]:
     return targets
 
 
-@dataclass(frozen=True)
+@frozen
 class _Place:
     """Finds an entry's lines, which `tomllib` does not keep."""
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 from .. import types
 from ..canonical import Node, node
 from ..diagnostics import Location, Report, suggest
 from ..document import Element
 from ..frontend import read_attributes, read_inputs
+from ..frozen import frozen
 from ..options import Options
 from ..records import SINGLE, Classes, Table
 from ..vocabulary import BOOLEAN, is_true
@@ -19,7 +19,7 @@ MAX_COUNT = (1 << 32) - 1
 MAX_SLOTS = 1 << 24
 
 
-@dataclass(frozen=True)
+@frozen
 class SerializerPlan:
     classes: Classes
     record: types.Tuple

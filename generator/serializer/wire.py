@@ -10,23 +10,23 @@ from __future__ import annotations
 import re
 import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 from .. import types
 from ..code import Block, Code, source_text
+from ..frozen import frozen
 from ..names import Namespace, identifiers
 
 _UTF8 = '"utf-8", "surrogateescape"'
 
 
-@dataclass(frozen=True)
+@frozen
 class Constant:
     name: str
     value: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Steps:
     """Source text that works on `record`, or on `data` from `at`."""
 
@@ -36,7 +36,7 @@ class Steps:
     built: str  # the record, once `unpack` has run
 
 
-@dataclass(frozen=True)
+@frozen
 class TupleCode:
     constants: tuple[Constant, ...]  # those that no tuple before needed
     name: str  # of the WireTuple
@@ -50,7 +50,7 @@ class TupleCode:
     names: tuple[str, ...]  # of the source's attributes, if the members are not those
 
 
-@dataclass(frozen=True)
+@frozen
 class _Value:
     local: str
     type: types.Type

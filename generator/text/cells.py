@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import date, datetime, time
 from typing import Any
 
@@ -13,6 +13,7 @@ from ...runtime.text import cells
 from ...runtime.text.time_formats import strptime_pattern
 from ...runtime.text.times import ClockCell, DateCell, EpochCell, TimeCell
 from .. import types
+from ..frozen import frozen
 from ..render import literal
 from .nodes import Node, unescape_literal
 
@@ -42,7 +43,7 @@ class Source(str):
     """Python text, to print as it is."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Call:
     function: Callable[..., Any]
     arguments: tuple[Any, ...] = ()

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from .. import types
 from ..diagnostics import Location, Report, suggest
 from ..document import Element
+from ..frozen import frozen
 from ..records import SINGLE
 from ..spl import SplError, parse_type
 from ..vocabulary import is_true
@@ -19,7 +20,7 @@ _ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "\\": "\\"}
 Composite = types.Tuple | types.List | types.Set | types.Map
 
 
-@dataclass(frozen=True)
+@frozen
 class Json(types.String):
     """Any JSON value, as its text."""
 
@@ -37,7 +38,7 @@ def unescape_literal(text: str) -> str:
     return re.sub(r"\\(?:x([0-9a-fA-F]{2})|([tnr\\]))", resolve, text)
 
 
-@dataclass(frozen=True)
+@frozen
 class Node:
     name: str
     path: str  # from the record, with dots; empty for the record itself

@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields, replace
 
 from ...diagnostics import Location, Report
 from ...document import Element, read_document
+from ...frozen import frozen
 from ...render import render
 from ..lints.warnings import lint
 from ..literals import Problem, reporting
@@ -42,7 +43,7 @@ def without_carrier(plan: Plan) -> Plan:
     return plan.carried if isinstance(plan, CarriedPlan) else plan
 
 
-@dataclass(frozen=True)
+@frozen
 class Carrier:
     traffic: Traffic
     document: Element

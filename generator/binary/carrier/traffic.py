@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from ipaddress import ip_address, ip_network
 
 from ...diagnostics import suggest
+from ...frozen import frozen
 from ..literals import Problem
 
 Span = tuple[int, int]  # both ends are included
@@ -16,7 +16,7 @@ _TERM = re.compile(r"(?:and )?(?:udp )?(?:(src|dst) )?(host|net|portrange|port) 
 _HELP = "write `pcap port 2055`, or `pcap src net 10.0.0.0/8 dst port 5000-5009,6000`"
 
 
-@dataclass(frozen=True)
+@frozen
 class Term:
     """One of the `sides` lies in one of the `spans`."""
 
@@ -28,7 +28,7 @@ class Term:
         return [it for it, own in zip(self.spans, self.versions) if own == version]
 
 
-@dataclass(frozen=True)
+@frozen
 class Traffic:
     """All its terms must hold."""
 

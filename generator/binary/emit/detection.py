@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import assert_never
 
 from ...code import Block, Code, when
+from ...frozen import frozen
 from ..expressions import Expression
 from ..plan.dispatch import Tag, Values
 from ..plan.records import Record
@@ -36,7 +36,7 @@ def _by_halves(tag: str, cases: list[tuple[int, Code]]) -> Code:
     ]
 
 
-@dataclass(frozen=True)
+@frozen
 class Chooser:
     load: Callable[[Tag], str]
     test: Callable[[Record, Expression], str]

@@ -6,9 +6,10 @@ A guard that is None always holds.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
+from ...frozen import frozen
 from ..fields.codec import Codec
 from ..fields.storage import Domain
 from .tree import (
@@ -29,7 +30,7 @@ Guard = Expression | None
 TRUE, FALSE = Constant(True), Constant(False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Formula(Placed):
     """`sound` can always be computed; `present` where that holds; `value` where both do."""
 

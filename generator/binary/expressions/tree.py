@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, Literal, assert_never
 
 from ...diagnostics import Location
+from ...frozen import frozen
 from ..fields.codec import Codec
 from ..fields.storage import Domain, Value
 from ..fields.text import Blob, Text
@@ -18,18 +19,18 @@ UINT64: Bounds = (0, (1 << 64) - 1)
 Operator = Literal["+", "-", "*", "/", "//", "%", "&", "|", "^", "<<", ">>", "min"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Placed:
     location: Location = field(default=_NOWHERE, compare=False, kw_only=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Constant:
     value: Value
     name: str = ""  # under which a generated module defines it
 
 
-@dataclass(frozen=True)
+@frozen
 class Variable(Placed):
     name: str
     codec: Codec
@@ -38,7 +39,7 @@ class Variable(Placed):
     is_hidden: bool = field(default=False, compare=False)  # no document declares it
 
 
-@dataclass(frozen=True)
+@frozen
 class FieldRef:
     path: tuple[str, ...]  # through nested structures
     codec: Codec
@@ -49,7 +50,7 @@ class FieldRef:
         return ".".join(self.path)
 
 
-@dataclass(frozen=True)
+@frozen
 class Fact:
     """Whether an optional field is there, whether a field is all its `nullFill`, or a list's count."""
 
@@ -58,7 +59,7 @@ class Fact:
     up: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Item:
     """A scalar in a list whose items have one size."""
 
@@ -66,21 +67,21 @@ class Item:
     index: Expression
 
 
-@dataclass(frozen=True)
+@frozen
 class Local:
     """An integer that a scan keeps while it runs."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Cell:
     """An integer of the parser's state."""
 
     index: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Search:
     """A question about the bytes ahead.
 
@@ -93,21 +94,21 @@ class Search:
     terms: tuple[Expression, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Amount:
     """A field as a size or count. Far beyond every limit it may be inexact, lest it overflow."""
 
     term: FieldRef
 
 
-@dataclass(frozen=True)
+@frozen
 class IsGood:
     """Whether a field has no bad digit."""
 
     term: FieldRef | Item
 
 
-@dataclass(frozen=True)
+@frozen
 class Arithmetic:
     op: Operator
     left: Expression
@@ -115,66 +116,66 @@ class Arithmetic:
     bounds: Bounds | None = None  # of an integer that a definition's expression gives
 
 
-@dataclass(frozen=True)
+@frozen
 class Fits:
     """Whether the exact result of `+`, `-`, `*` or `<<` is within the operation's bounds."""
 
     term: Arithmetic
 
 
-@dataclass(frozen=True)
+@frozen
 class Convert:
     to: Literal["int", "float"]
     term: Expression
 
 
-@dataclass(frozen=True)
+@frozen
 class Conditional:
     test: Expression
     then: Expression
     otherwise: Expression
 
 
-@dataclass(frozen=True)
+@frozen
 class SizeOf:
     """The number of bytes."""
 
     term: Expression
 
 
-@dataclass(frozen=True)
+@frozen
 class ByteOf:
     term: Expression
     index: Expression
 
 
-@dataclass(frozen=True)
+@frozen
 class Relation:
     op: str  # one of Python's six
     left: Expression
     right: Expression
 
 
-@dataclass(frozen=True)
+@frozen
 class Among:
     term: Expression
     values: tuple[Value, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Between:
     term: Expression
     low: Expression
     high: Expression
 
 
-@dataclass(frozen=True)
+@frozen
 class Junction:
     op: str  # and, or
     terms: tuple[Expression, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Not:
     term: Expression
 

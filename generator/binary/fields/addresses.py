@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from ipaddress import IPv4Address
 from random import Random
 
@@ -18,6 +18,7 @@ from ....runtime.encode.values import ipv4_number, write_ipv6, write_mac
 from ... import types
 from ...canonical import Node, node
 from ...code import helper
+from ...frozen import frozen
 from ..libraries import SPELLING, columnar
 from ..literals import Problem
 from .endings import Stretchable
@@ -26,7 +27,7 @@ from .storage import Comparable, Declaration, Meaning, Sampler, Spelling, Storag
 from .writing import Writer
 
 
-@dataclass(frozen=True)
+@frozen
 class Octets(Int):
     """An IPv4 address. Its bytes are unpacked one by one, since that is how it is spelled."""
 
@@ -48,7 +49,7 @@ class Octets(Int):
         return [1] * self.size
 
 
-@dataclass(frozen=True)
+@frozen
 class Dotted(Meaning):
     """What `Octets` mean."""
 
@@ -96,7 +97,7 @@ class _Address(Storage):
         return items[0]
 
 
-@dataclass(frozen=True)
+@frozen
 class Ipv6(_Address):
     name = "ipv6"
 
@@ -127,7 +128,7 @@ class Ipv6(_Address):
         return Writer.of(write_ipv6)
 
 
-@dataclass(frozen=True)
+@frozen
 class Mac(_Address):
     name = "mac"
 
@@ -154,7 +155,7 @@ class Mac(_Address):
         return Writer.of(write_mac)
 
 
-@dataclass(frozen=True)
+@frozen
 class Prefix(_Address, Stretchable):
     """The first bytes of an address of `whole` bytes. The others are zero."""
 

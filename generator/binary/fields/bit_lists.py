@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ....runtime.binary.bit_lists import bits_packer, bits_unpacker
 from ...code import constant, helper
+from ...frozen import frozen
 from ...render import arrow_type
 from ..libraries import NUMBERS
 from .integers import Bits
 
 
-@dataclass(frozen=True)
+@frozen
 class BitItem(Bits):
     bit_form = None
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from ....runtime.binary.checksums import (
     crc_function,
@@ -16,6 +15,7 @@ from ....runtime.binary.checksums import (
 )
 from ...canonical import Node, node, unless
 from ...code import Library, constant, helper, plus
+from ...frozen import frozen
 from ..libraries import columnar
 from .integers import Int
 
@@ -26,7 +26,7 @@ def _xor(text: str, value: int) -> str:
     return f"({text} ^ 0x{value:X})" if value else text
 
 
-@dataclass(frozen=True)
+@frozen
 class Checksum:
     """Its methods take the `field` that holds it."""
 

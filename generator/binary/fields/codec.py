@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from random import Random
 from typing import Any
@@ -13,12 +13,13 @@ from typing import Any
 from ....runtime.encode.values import Misfit, Remembered, bytes_writer, nullable_writer
 from ... import types
 from ...canonical import Node, node, unless
+from ...frozen import frozen
 from .integers import Int, Integral
 from .storage import Comparable, Fallible, Meaning, Sampler, Storage, Value, overlap
 from .writing import Writer
 
 
-@dataclass(frozen=True)
+@frozen
 class Codec:
     """All there is to know about one scalar."""
 

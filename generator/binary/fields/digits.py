@@ -5,7 +5,6 @@ from __future__ import annotations
 import string
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 
@@ -22,6 +21,7 @@ from ....runtime.encode.values import tbcd_writer
 from ... import types
 from ...canonical import Node, node, unless
 from ...code import constant, helper
+from ...frozen import frozen
 from ...render import arrow_type
 from ..libraries import KERNELS, SPELLING, columnar, runtime
 from ..literals import Problem, integer_attribute
@@ -122,7 +122,7 @@ def _is_signed(it: Declaration) -> bool:
     return not sign
 
 
-@dataclass(frozen=True)
+@frozen
 class Bcd(Digits):
     name = "bcd"
     signed = False
@@ -160,7 +160,7 @@ class Bcd(Digits):
         return Writer.made(bcd_writer, self.size)
 
 
-@dataclass(frozen=True)
+@frozen
 class Packed(Digits):
     count: int
     unsigned: bool = False
@@ -226,7 +226,7 @@ class Packed(Digits):
         return Writer.made(packed_writer, self.count, self.signed)
 
 
-@dataclass(frozen=True)
+@frozen
 class Zoned(Digits):
     sign: str = ""  # read like `trailing`, but written with no mark for plus
     ebcdic: bool = True
@@ -306,7 +306,7 @@ class Zoned(Digits):
         return Writer.made(zoned_writer, self.digits, self.sign, self.ebcdic)
 
 
-@dataclass(frozen=True)
+@frozen
 class Ascii(Digits):
     most_decimals: int = 0
     encoding: str = "utf-8"
@@ -397,7 +397,7 @@ class Ascii(Digits):
         return Writer.made(ascii_writer, *form)
 
 
-@dataclass(frozen=True)
+@frozen
 class Tbcd(Fallible):
     name = "tbcd"
     type = types.String()

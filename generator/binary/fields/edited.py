@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from ....runtime.binary.digits import NumberReader
@@ -12,6 +11,7 @@ from ....runtime.binary.edited import Picture, edited_reader
 from ....runtime.encode.digits import edited_writer
 from ...canonical import Node, node, unless
 from ...code import constant, helper
+from ...frozen import frozen
 from ...render import arrow_type
 from ...vocabulary import is_true
 from ..libraries import columnar
@@ -56,7 +56,7 @@ def _symbols(text: str, point: str) -> str:
     return symbols
 
 
-@dataclass(frozen=True)
+@frozen
 class Edited(Digits):
     symbols: str
     encoding: str = "utf-8"

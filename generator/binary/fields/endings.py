@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, replace
 from random import Random
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from ....runtime.encode.endings import fit_terminated, terminated_writer, varint
 from ... import types
 from ...canonical import Node, node
 from ...code import Block, Code, helper
+from ...frozen import frozen
 from ..libraries import columnar
 from ..literals import Problem
 from .integers import Integral
@@ -59,10 +60,11 @@ class Stretchable(Storage):
         return f"{raw}.ljust({least}, {bytes(1)!r})"
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class Terminated(Measurable, Stretchable):
     """The value is what comes before the terminator, as `inner` reads that."""
 
+    _: KW_ONLY
     inner: Storage  # its size varies
     terminator: bytes  # empty for text of a fixed size that keeps its NULs
     alone: bool  # nothing else gives the field's size, so its last bytes are the terminator
@@ -198,22 +200,22 @@ class _TerminatedBytes(Terminated):
         return {} if self._pads[1] else literal_pins(value[: self.size])
 
 
-@dataclass(frozen=True)
+@frozen
 class TerminatedText(_TerminatedBytes, Text):
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class TerminatedBlob(_TerminatedBytes, Blob):
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class TerminatedFiller(Terminated, Filler):
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class TerminatedUtf16(Terminated, Utf16):
     @property
     def checked(self) -> bool:
@@ -284,7 +286,7 @@ _FORMS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Varint(Integral, Measurable):
     """An integer of up to 64 bits, of which the small ones take few bytes."""
 

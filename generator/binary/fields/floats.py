@@ -8,7 +8,7 @@ import struct
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 from functools import cached_property
 from random import Random
 from typing import Any
@@ -24,6 +24,7 @@ from ....runtime.encode.values import Misfit, float_writer
 from ... import types
 from ...canonical import Node, node, unless
 from ...code import Code, constant, helper
+from ...frozen import frozen
 from ...render import arrow_type
 from ..libraries import KERNELS, NUMBERS, STRUCT
 from ..literals import DECIMAL, Problem, bad_literal, integer_attribute
@@ -42,7 +43,7 @@ from .storage import (
 from .writing import Writer
 
 
-@dataclass(frozen=True)
+@frozen
 class _Floating(Comparable):
     """Its *word* is its bits as an unsigned integer."""
 
@@ -116,7 +117,7 @@ class _Floating(Comparable):
         return lambda _: read(write(round(random.uniform(-1000, 1000), 3)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Float(_Floating):
     """IEEE 754."""
 
@@ -176,7 +177,7 @@ class Float(_Floating):
         return Writer.made(float_writer, self.codes[0])
 
 
-@dataclass(frozen=True)
+@frozen
 class IbmFloat(_Floating):
     """System/360's. Even the short one reaches beyond a float32."""
 
@@ -223,7 +224,7 @@ class IbmFloat(_Floating):
         return Writer.made(ibm_writer, self.size, self.big)
 
 
-@dataclass(frozen=True)
+@frozen
 class MilFloat(_Floating):
     """MIL-STD-1750A's. The smallest need more digits than a float32 has for them."""
 
@@ -266,10 +267,11 @@ class MilFloat(_Floating):
         return Writer.made(mil_writer, self.size, self.big)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class FloatBits(Bits):
     """A float among bit fields. As a `Bits` it gives the word of its big-endian `form`."""
 
+    _: KW_ONLY
     form: _Floating
 
     @property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -11,6 +11,7 @@ from ....runtime.encode.values import integer_writer, write_boolean
 from ... import types
 from ...canonical import Node, node, unless
 from ...code import Code, plus
+from ...frozen import frozen
 from ...render import arrow_type
 from ..libraries import KERNELS, NUMBERS, READING
 from ..literals import bad_literal, integer_attribute, read_integer
@@ -109,7 +110,7 @@ def _integer_type(size: int, signed: bool) -> types.Integer:
     return types.Integer(8 << (size - 1).bit_length(), signed)
 
 
-@dataclass(frozen=True)
+@frozen
 class Int(_Binary):
     signed: bool = False
     big: bool = False
@@ -225,7 +226,7 @@ class Int(_Binary):
         return f"{NUMBERS.wide_array}({places}, {arrow_type(self.type)}, {self.signed}, {self.big})"
 
 
-@dataclass(frozen=True)
+@frozen
 class Bits(_Binary):
     """A part of `size` bytes that neighbouring bit fields share."""
 
@@ -346,7 +347,7 @@ class Bits(_Binary):
         return f"{NUMBERS.bits_array}({places}, {arrow_type(self.type)}, {form})"
 
 
-@dataclass(frozen=True)
+@frozen
 class Bool(_Binary):
     name = "boolean"
     type = types.Boolean()

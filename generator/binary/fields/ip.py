@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from ipaddress import ip_address
 
 from ....runtime.binary.characters import ip_text
@@ -11,6 +10,7 @@ from ....runtime.encode.values import write_ipv4, write_ipv6
 from ... import types
 from ...canonical import Node, node
 from ...code import Code, helper
+from ...frozen import frozen
 from ..libraries import SPELLING
 from ..literals import Problem
 from .storage import Declaration, Spelling, Storage
@@ -18,7 +18,7 @@ from .text import Blob
 from .writing import Writer
 
 
-@dataclass(frozen=True)
+@frozen
 class Ip(Blob):
     """An address of either version, as its size says. So a variable can hold both."""
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -16,6 +15,7 @@ from ... import types
 from ...canonical import Node, node
 from ...code import Library, constant
 from ...document import Element
+from ...frozen import frozen
 from ...render import arrow_type
 from ..libraries import CHARACTERS, NUMBERS, SPELLING, columnar, runtime
 from ..literals import DECIMAL, Problem, read_integer, within
@@ -25,7 +25,7 @@ from .text import Text, Utf16
 from .writing import Writer
 
 
-@dataclass(frozen=True)
+@frozen
 class Scaled(Meaning):
     """A negative scale appends zeros, so the result is an integer."""
 
@@ -82,7 +82,7 @@ class Scaled(Meaning):
         return Writer.made(scaled_writer, plain, self.scale)
 
 
-@dataclass(frozen=True)
+@frozen
 class Enumerated(Meaning):
     members: tuple[tuple[int | str, str], ...]  # by plain value
     repeats = True

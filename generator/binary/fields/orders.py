@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, replace
 from typing import Any
 
 from ...canonical import Node, node
+from ...frozen import frozen
 from ...render import arrow_type
 from ..libraries import KERNELS, READING, columnar
 from .floats import Float
@@ -14,7 +15,7 @@ from .integers import Int
 from .storage import BitForm, Pins, Storage
 
 
-@dataclass(frozen=True)
+@frozen
 class Order:
     variable: str  # a boolean
     cell: int
@@ -26,10 +27,11 @@ class Order:
         return f"cells[{self.cell}]" if self.big_if else f"not cells[{self.cell}]"
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class Switched(Storage):
     """Comes before a type among the bases of a class. Tools use `settled`."""
 
+    _: KW_ONLY
     by: Order
 
     @property
@@ -82,12 +84,12 @@ class Switched(Storage):
         return f"{columnar('computed').either_order_array}({arguments})"
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class SwitchedInt(Switched, Int):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class SwitchedFloat(Switched, Float):
     pass
 

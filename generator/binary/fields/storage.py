@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from random import Random
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -16,6 +15,7 @@ from ... import types
 from ...canonical import Node
 from ...code import Code
 from ...document import Element
+from ...frozen import frozen
 from .writing import Writer
 
 Domain = Literal["int", "float", "bool", "bytes", ""]
@@ -52,7 +52,7 @@ class BitForm(NamedTuple):
     big: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Storage(ABC):
     size: int  # in bytes; 0 where it varies
     # Whether `array` gives the type's default for an absent value.

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ...canonical import Node, node
+from ...frozen import frozen
 from .text import Blob
 
 
-@dataclass(frozen=True)
+@frozen
 class Table(Blob):
     """Kernels change its entries in place, so nothing may keep it as a whole."""
 

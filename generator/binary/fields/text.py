@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from random import Random
 from string import ascii_letters, digits
 
@@ -12,6 +11,7 @@ from ....runtime.encode.values import blob_writer, text_writer
 from ... import types
 from ...canonical import Node, node, unless
 from ...code import Block, Code, constant
+from ...frozen import frozen
 from ..libraries import CHARACTERS, CODECS, READING, columnar
 from ..literals import Problem, bad_literal, encode_text, quoted
 from .storage import (
@@ -61,7 +61,7 @@ def _details(encoding: str, end: str, start: str) -> Iterator[str]:
     yield from (f"{name} {quoted(pad)}" for name, pad in pads.items() if pad)
 
 
-@dataclass(frozen=True)
+@frozen
 class Blob(Comparable):
     name = "blob"
     type = types.Blob()
@@ -119,7 +119,7 @@ class Blob(Comparable):
         return [f"{item} = {value} if type({value}) is bytes{sized} else {written}"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Filler(Blob):
     """A blob that nothing reads."""
 
@@ -134,7 +134,7 @@ class Filler(Blob):
         return node("Filler", size=self.size)
 
 
-@dataclass(frozen=True)
+@frozen
 class Text(Comparable):
     """In UTF-8 or a one-byte encoding. Its stored value is the bytes after cut and trim."""
 
@@ -269,7 +269,7 @@ class Text(Comparable):
         return [Block("try", *code), Block("except ValueError", f"{item} = {written}")]
 
 
-@dataclass(frozen=True)
+@frozen
 class Utf16(Fallible):
     big: bool = False
     trim: str = ""

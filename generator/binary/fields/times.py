@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from random import Random
 
@@ -20,6 +19,7 @@ from ... import types
 from ...canonical import Node, node, unless
 from ...code import constant, helper
 from ...document import Element
+from ...frozen import frozen
 from ...render import arrow_type
 from ..libraries import DATETIME, NUMBERS, columnar, runtime
 from ..literals import Problem
@@ -34,7 +34,7 @@ _THE_2020S = (1_577_836_800, 1_893_455_999)  # in seconds: where samples lie
 _KERNELS = columnar("times")
 
 
-@dataclass(frozen=True)
+@frozen
 class Counted(Meaning):
     unit: str
     epoch: int = 0  # in nanoseconds since 1970
@@ -112,7 +112,7 @@ class Counted(Meaning):
         return Writer.made(counted_writer, plain, self.unit, self._step, self.epoch)
 
 
-@dataclass(frozen=True)
+@frozen
 class WrittenTime(Fallible):
     """`runtime/time_patterns.py` says what a `shape` is."""
 

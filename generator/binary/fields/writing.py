@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from ....runtime.encode.values import Remembered, ValueWriter
 from ...code import constant, helper
+from ...frozen import frozen
 from ...render import literal
 
 
-@dataclass(frozen=True)
+@frozen
 class Writer:
     write: ValueWriter
     source: str

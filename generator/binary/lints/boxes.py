@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, pairwise
 from typing import Any
 
+from ...frozen import frozen
 from ..expressions import Constant, Formula, full_path
 from ..fields.endings import Terminated
 from ..fields.integers import Bits, Bool, Int
@@ -33,7 +33,7 @@ class TooHard(Exception):
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Context:
     """Where a condition's fields are."""
 

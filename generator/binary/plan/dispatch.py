@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
+from ...frozen import frozen
 from ..fields.integers import Int
 from ..fields.storage import Storage
 from ..fields.text import Blob, Text
@@ -19,20 +20,20 @@ _MOST_VALUES = 64  # of an `in` that joins a switch
 Values = tuple[int, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Candidate:
     kind: int  # the structure's position in the document
     layout: Layout
     condition: Condition | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Tag:
     offset: int
     storage: Storage
 
 
-@dataclass(frozen=True)
+@frozen
 class Switch:
     tag: Tag
     cases: dict[Values, list[Choice]]  # sorted, and no value twice

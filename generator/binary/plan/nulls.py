@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 
+from ...frozen import frozen
 from ..expressions import Local
 from ..model import soundness
 from .layout import (
@@ -26,7 +26,7 @@ from .layout import (
 Fallible = Slot | Derived | Validity | Case
 
 
-@dataclass(frozen=True)
+@frozen
 class Null:
     """A value that is None where a scan sets its flag."""
 

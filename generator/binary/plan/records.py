@@ -10,6 +10,7 @@ from typing import Any
 from ....runtime.binary.rules import SEALING_BITS
 from ... import types
 from ...canonical import fingerprint
+from ...frozen import frozen
 from ...records import SINGLE, Classes, Table
 from .. import model
 from ..canonical import describe_parser
@@ -166,7 +167,7 @@ class Record:
         return not self.checked.isdisjoint(walk(loop)) or self._tests_values(loop.steps)
 
 
-@dataclass(frozen=True)
+@frozen
 class BlockCells:
     """A block's state among the cells: whether it is open, and its totals."""
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from ...frozen import frozen
 from ..fields.storage import Pins
 from .evidence import both, possible
 
@@ -14,7 +14,7 @@ LINE_END = frozenset(b"\r\n")
 LONG_LINE = 10  # so much text is seldom chance
 
 
-@dataclass(frozen=True)
+@frozen
 class Search:
     """Finds every place where one of `patterns` fits, perhaps with one of `then` behind it."""
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from ... import types
 from ...diagnostics import Location, Report, suggest
 from ...document import Element
+from ...frozen import frozen
 from ...vocabulary import is_true
 from ..fields.storage import Value
 from ..literals import Problem, reporting
@@ -18,13 +19,13 @@ from .scope import Scope, look_up, refuse_tables, select
 _UINT64 = types.Integer(64, False)
 
 
-@dataclass(frozen=True)
+@frozen
 class FromField:
     path: tuple[str, ...]
     type: types.Type
 
 
-@dataclass(frozen=True)
+@frozen
 class FromVariable:
     variable: Variable
 
@@ -33,19 +34,19 @@ class FromVariable:
         return self.variable.codec.type
 
 
-@dataclass(frozen=True)
+@frozen
 class FromConstant:
     plain: Value | str
     type: types.Type
 
 
-@dataclass(frozen=True)
+@frozen
 class FromRecord:
     fact: str  # number or offset
     type: types.Type = _UINT64
 
 
-@dataclass(frozen=True)
+@frozen
 class FromInput:
     name: str
     type: types.Type
@@ -63,7 +64,7 @@ class _Attribute:
     doubtful: bool = False  # a mistake elsewhere may be why it has no source
 
 
-@dataclass(frozen=True)
+@frozen
 class Output:
     """One record type, and for each structure that emits it a source or None per attribute."""
 

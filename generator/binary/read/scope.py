@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 from ...diagnostics import suggest
+from ...frozen import frozen
 from ..expressions import Conditional, Expression, Formula
 from ..fields.codec import Codec
 from ..fields.meanings import Enumerated
@@ -48,7 +48,7 @@ def select(pattern: str, names: Collection[str]) -> list[str]:
     return selected
 
 
-@dataclass(frozen=True)
+@frozen
 class Member:
     path: tuple[str, ...]
     field: Field
@@ -77,7 +77,7 @@ def _members(
         offset = offset + field.min_size if field.fixed and offset is not None else None
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     fields: Mapping[str, Member | None]
     variables: Mapping[str, Variable | None]

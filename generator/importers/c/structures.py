@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from clang.cindex import Cursor, Type, TypeKind, conf
 
 from ...diagnostics import Location, Report
+from ...frozen import frozen
 from ...names import Namespace
 from ..source import SchemaProblem, collecting, unsupported
 from ..writer import Node, node
@@ -19,7 +19,7 @@ _USUAL_RECORD_LIMIT = 16 << 20
 _ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.COMPLEX)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Member:
     name: str
     cursor: Cursor

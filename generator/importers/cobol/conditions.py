@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ...diagnostics import Location
+from ...frozen import frozen
 from ..source import SchemaProblem, unsupported
 from .items import Item, Reference
 from .names import Names
@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"[\d.]+|0x[\da-f]+", re.I)
 _QUOTED = re.compile(r"""(X?)(?:'((?:[^']|'')*)'|"((?:[^"]|"")*)")""", re.I)
 
 
-@dataclass(frozen=True)
+@frozen
 class When:
     name: str  # of the record or view
     text: str

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...diagnostics import Location
+from ...frozen import frozen
 from ..writer import Value
 
 Reference = tuple[str, ...]  # a name in upper case, then what it is OF
 
 
-@dataclass(frozen=True)
+@frozen
 class Occurs:
     least: int
     most: int

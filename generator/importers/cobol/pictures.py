@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from itertools import groupby
 
+from ...frozen import frozen
 from ..options import ImportOptions
 from ..source import SchemaProblem, malformed, unsupported
 from ..writer import Value
@@ -32,7 +32,7 @@ _NUMERIC = re.compile(r"(S?)(?:V?(P+)(9+)|(9+)(P+)V?|(9*)V?(9*))")
 _CURRENCIES = "£€¥"
 
 
-@dataclass(frozen=True)
+@frozen
 class Stored:
     size: int
     form: dict[str, Value]
@@ -46,7 +46,7 @@ class Stored:
         return self.size <= largest.get(str(self.form["type"]), 8)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Number:
     digits: int
     scale: int

@@ -6,10 +6,11 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Protocol
 
 from ...diagnostics import Location, suggest
+from ...frozen import frozen
 from ..source import malformed, unsupported
 from .frames import Frame, Value
 from .schema import Type
@@ -50,7 +51,7 @@ def words(it: Value) -> str:
     return _WORDS.get(it.kind, f"a {it.kind}")
 
 
-@dataclass(frozen=True)
+@frozen
 class Translator:
     structures: Structures
     frame: Frame  # whose names the expression uses

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ...frozen import frozen
 from ..source import SchemaProblem
 from ..writer import Node
 from .schema import Enum, Type
 from .syntax import ATOM, Constant
 
 
-@dataclass(frozen=True)
+@frozen
 class Value:
     """An expression in our language, with its type in Kaitai's."""
 

@@ -10,6 +10,7 @@ from os.path import isfile
 from pathlib import Path
 
 from ...diagnostics import Location, suggest
+from ...frozen import frozen
 from ...names import identifiers
 from ..source import SchemaFile, SchemaProblem, malformed, unsupported
 from .tree import Tree, integer, read_tree
@@ -39,7 +40,7 @@ _ON_ATTRIBUTES = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Attribute:
     """An entry of `seq`, `params` or `instances`."""
 

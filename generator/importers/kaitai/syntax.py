@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import lru_cache
 
 from ...diagnostics import Location
+from ...frozen import frozen
 from ..source import SchemaProblem, malformed, too_deep, unsupported
 from .tree import Tree, integer
 
@@ -32,7 +33,7 @@ _ESCAPED = dict(zip("abtnvfre\"'\\", "\a\b\t\n\v\f\r\x1b\"'\\"))
 Constant = int | float | str | bytes
 
 
-@dataclass(frozen=True)
+@frozen
 class Term:
     """`op` is an operator, or `literal`, `name`, `member`, `item`, `call`, `cast`, `sizeof` or `array`."""
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import yaml
 
 from ...diagnostics import Location, suggest
+from ...frozen import frozen
 from ..source import SchemaFile, SchemaProblem, malformed, too_deep
 
 MAX_DEPTH = 64
@@ -28,7 +29,7 @@ _TRUTHS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Tree:
     content: str | list[Tree] | dict[str, Tree]
     at: Location

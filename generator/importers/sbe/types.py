@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 
 from ...diagnostics import Location
 from ...document import Element
+from ...frozen import frozen
 from ...names import Namespace, identifier
 from ..elements import below, choice, integer, lookup, natural, real, required
 from ..source import SchemaProblem, malformed, unsupported
@@ -23,7 +24,7 @@ _MAX_DEPTH = 8
 _MAX_EXPONENT = 38
 
 
-@dataclass(frozen=True)
+@frozen
 class Encoded:
     field: Node  # without a name
     size: int

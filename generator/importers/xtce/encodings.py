@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ...document import Element
+from ...frozen import frozen
 from ..elements import below, child, choice, integer, natural
 from ..source import malformed, unsupported
 from ..writer import Node, node
@@ -25,7 +24,7 @@ _ORDERS = {"mostSignificantByteFirst": None, "leastSignificantByteFirst": "littl
 _CODECS = {"us-ascii": "ascii", "utf-16le": "utf-16-le", "utf-16be": "utf-16-be"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Stored:
     field: Node  # without a name
     bits: int | None  # None: whole bytes, whose number varies

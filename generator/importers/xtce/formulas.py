@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import pairwise
 
 from ...diagnostics import Location
 from ...document import Element
+from ...frozen import frozen
 from ..elements import below, child, choice, flag, integer, lookup, natural, real
 from ..source import malformed, unsupported
 
@@ -18,7 +19,7 @@ _MAX_EXPONENT = 16
 _MAX_OPERATIONS = 200
 
 
-@dataclass(frozen=True)
+@frozen
 class Operand:
     """A parameter's raw or calibrated value."""
 

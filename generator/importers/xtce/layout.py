@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from ...diagnostics import Location
 from ...document import Element
+from ...frozen import frozen
 from ...names import Namespace, identifier
 from ..elements import below, child, flag, integer, required
 from ..source import SchemaProblem, malformed, unsupported
@@ -43,7 +44,7 @@ class Shared:
             raise SchemaProblem("too-large", message, at, help)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Use:
     """A parameter, or a member of one, at its place in a packet."""
 

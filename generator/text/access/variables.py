@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from enum import IntEnum
+
+from ...frozen import frozen
 
 CLF_TIME = "%d/%b/%Y:%H:%M:%S %z"
 
@@ -18,7 +19,7 @@ class Grammar(IntEnum):
     PROSE = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class LogColumn:
     name: str
     type: str = "rstring"

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ... import types
+from ...frozen import frozen
 from ..cells import may_lack_value
 from ..nodes import Node, unescape_literal
 from ..vocabulary import KEYED, SKIPPERS, STRICT
@@ -56,7 +57,7 @@ def in_columns(node: Node) -> dict[str, bool]:
     }
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     node: Node
     codec: str

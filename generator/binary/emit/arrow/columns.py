@@ -8,6 +8,7 @@ from itertools import groupby
 
 from .... import types
 from ....code import Block, Code, constant
+from ....frozen import frozen
 from ....names import Namespace
 from ....records import Table
 from ....render import arrow_type, literal
@@ -59,7 +60,7 @@ class Level:
     marks: list[str] = field(default_factory=list)  # kernel expressions
 
 
-@dataclass(frozen=True)
+@frozen
 class _Rows:
     """The records of one kind, or the items of one of their lists."""
 
@@ -73,7 +74,7 @@ class _Rows:
     floats: bool = False  # whether a switch makes its lists of numbers `float64`
 
 
-@dataclass(frozen=True)
+@frozen
 class _Places:
     """Where a scalar lies: `offset` bytes after `at`, which `shifts` may move by kind."""
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from ....diagnostics import Report
 from ....document import Element
+from ....frozen import frozen
 from ....names import identifier
 from ... import model
 from ...expressions import Formula
@@ -28,7 +29,7 @@ MAX_FIELDS = 100_000
 MAX_NESTING = 8
 
 
-@dataclass(frozen=True)
+@frozen
 class _Read:
     """A structure, with what its children and its containers need."""
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ....diagnostics import suggest
+from ....frozen import frozen
 from ....names import identifiers
 from ...expressions import (
     Constant,
@@ -68,7 +69,7 @@ def _spelled(name: str, known: Iterable[str]) -> str | None:
     return dict(zip(identifiers(known), known)).get(name)
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     """A field, as far as an expression has gone into it."""
 
@@ -238,7 +239,7 @@ def checked_index(index: Formula, count: Formula) -> Formula:
     return operate.typed(index.value, count, index).requiring(inside)
 
 
-@dataclass(frozen=True)
+@frozen
 class Prefix:
     """The name of a structure, or `variables`: a name must follow."""
 
