@@ -24,7 +24,7 @@ from ..from_rows import count_escaped
 from ..kernels import Vector, allocate
 from .found import Chosen, Found, number_array
 from .gather import Gatherer
-from .state import KernelState, StateShape
+from .state import KernelState, Scanned, StateShape, compiled
 
 _LARGEST_PIECE = 32 << 20
 _NUMBER = pa.field("_number", pa.int64())
@@ -79,7 +79,7 @@ class ArrowParser(StructureParser[Batch]):
 
     _TABLES: ClassVar[dict[str, TableBuilder]]
     _SHAPE: ClassVar[StateShape]
-    _KERNELS: ClassVar[tuple[Callable[..., tuple[int, ...]], ...]]
+    _KERNELS: ClassVar[tuple[Callable[..., Scanned], ...]]
     _level = 0  # in containers, the stream that is being parsed
     _view: bytes
     _state: KernelState
@@ -200,14 +200,11 @@ class ArrowParser(StructureParser[Batch]):
         shape = self._SHAPE
         if end > self._capacity:
             self._capacity = end + end // 16
-            room = (self._capacity // shape.smallest + 1) * shape.most_submits
-            self._starts = allocate(room, np.int32)
-            self._kinds = allocate(room, np.uint16)
-            self._state = KernelState(shape, len(self.STRUCTURES), end)
+            self._state = KernelState(shape, len(self.STRUCTURES), self._capacity)
         self._bytes, self._found, state = self._for_kernels(data, end), 0, self._state
         state.clear()
         used = super()._consume(data, end, final, out)
-        for kind, count, size in zip(range(len(state.counts)), *state.tallies.tolist()):
+        for kind, count, size in zip(range(len(self._counts)), *state.tallies.tolist()):
             if count:
                 self._counts[kind] += count
                 self._sizes[kind] += size
@@ -215,8 +212,8 @@ class ArrowParser(StructureParser[Batch]):
             found = Found(
                 self._bytes,
                 end,
-                self._starts[: self._found],
-                self._kinds[: self._found],
+                state.starts[: self._found],
+                state.kinds[: self._found],
                 state.tape[1 : state.tape[0]],
                 shape.levels,
                 state.heap,
@@ -231,11 +228,11 @@ class ArrowParser(StructureParser[Batch]):
 
     def _run(self, data: bytes, pos: int, stop: int, excused: int) -> Stop:
         end, final = self._end, self._final
-        state, latest, scan = self._state, -1, self._KERNELS[self._level]
+        state, latest, scan = self._state, -1, compiled(self._KERNELS[self._level])
         if cells := self._cells:
             state.load(cells, end - pos)
         while True:
-            reason, pos, last, kind, size, fault, rest, self._found = scan(
+            (reason, pos, last, kind, size, fault, rest), self._found = scan(
                 self._bytes,
                 pos,
                 stop,
@@ -243,14 +240,8 @@ class ArrowParser(StructureParser[Batch]):
                 final,
                 excused,
                 self.offset,
-                state.cells,
-                state.heap,
-                state.counts,
-                state.sizes,
-                self._starts,
-                self._kinds,
-                state.tape,
                 self._found,
+                state.vectors,
             )
             latest = last if last >= 0 else latest
             if reason != FULL:
@@ -265,7 +256,7 @@ class ArrowParser(StructureParser[Batch]):
             after: int = super()._try_scan(pos, stop, end, cells)  # type: ignore[misc]
             return after
         state, top = self._state, self._state.tape[0]
-        reason, after, *_ = self._KERNELS[0](
+        (reason, after, *_), _ = compiled(self._KERNELS[0])(
             self._bytes,
             pos,
             stop,
@@ -273,14 +264,8 @@ class ArrowParser(StructureParser[Batch]):
             False,
             -1,
             self.offset,
-            state.cells,
-            state.heap,
-            state.uncounted,
-            state.uncounted,
-            self._starts,
-            self._kinds,
-            state.tape,
             self._found,
+            state.for_trials,
         )
         state.tape[0] = top
         return after if reason == DONE else -1

@@ -1,13 +1,51 @@
-"""A parser's state in the form that a scan kernel takes."""
+"""What a scan kernel takes and gives: a parser's state as vectors, and a stop."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache
 from struct import pack, unpack
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
+from numba.extending import intrinsic
 
 from ..kernels import Vector, allocate
+
+Vectors = tuple[Vector, ...]
+Scanned = tuple[tuple[int, ...], int]  # the fields of a `Stop`, and the records found
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def stopped(
+    _: Any,
+    reason: int,
+    pos: int,
+    last: int,
+    kind: int = 0,
+    size: int = 0,
+    fault: int = 0,
+    rest: int = 0,
+) -> Any:
+    """A `Stop` for kernels. Numba knows no defaults of a named tuple, and is slow to return one."""
+    fields = numba.types.UniTuple(numba.int64, 7)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.make_tuple(builder, fields, arguments)
+
+    return fields(*fields), generate
+
+
+@cache
+def compiled(scan: Any) -> Callable[..., Scanned]:
+    """Its machine code. To look at the arguments' types would take most of a short call."""
+    word, data = numba.int64, numba.typeof(np.frombuffer(b"", np.uint8))
+    items = word, numba.uint8, word, word, numba.int32, numba.uint16, word
+    vectors = numba.types.Tuple([item[::1] for item in items])
+    place = word, word, word, numba.boolean, word, word
+    entry: Callable[..., Scanned] = scan.compile((data, *place, word, vectors))
+    return entry
 
 
 class StateShape(NamedTuple):
@@ -27,12 +65,18 @@ class KernelState:
     def __init__(self, shape: StateShape, kinds: int, size: int) -> None:
         self._shape = shape
         self.tallies = np.zeros((2, kinds), np.int64)
-        self.counts, self.sizes = self.tallies
-        self.uncounted = np.zeros(kinds, np.int64)  # for trials
+        room = (size // shape.smallest + 1) * shape.most_submits
+        self.starts, self.kinds = allocate(room, np.int32), allocate(room, np.uint16)
         self.cells = np.zeros(len(shape.cells) + 1, np.int64)
         self.heap = np.frombuffer(bytearray(shape.literals), np.uint8)
-        self.tape = allocate(64 + size // 8 * bool(len(shape.levels)), np.int64)
+        self.tape = allocate(64 + (size // 8 if len(shape.levels) else 0), np.int64)
         self._held: list[Any] = []
+        self._bundle()
+
+    def _bundle(self) -> None:
+        notes = self.starts, self.kinds, self.tape
+        self.vectors = self.cells, self.heap, *self.tallies, *notes
+        self.for_trials = self.cells, self.heap, *np.zeros_like(self.tallies), *notes
 
     def clear(self) -> None:
         self.tallies.fill(0)
@@ -42,10 +86,11 @@ class KernelState:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Nothing in it outlasts a chunk, and copies of the views would not be views."""
-        return KernelState, (self._shape, len(self.counts), 0)
+        return KernelState, (self._shape, self.tallies.shape[1], 0)
 
     def grow_tape(self) -> None:
         self.tape = _grown(self.tape, int(self.tape[0]), 2 * len(self.tape))
+        self._bundle()
 
     def load(self, values: list[Any], ahead: int) -> None:
         """Take the parser's cells, and make room for what the next `ahead` bytes may store."""
@@ -85,6 +130,7 @@ class KernelState:
         top = int(self.cells[-1])
         if top + size + 32 > len(self.heap):  # words are loaded past a value's end
             self.heap = _grown(self.heap, top, 2 * (top + size + 32))
+            self._bundle()
         return top
 
 

@@ -19,7 +19,7 @@ from ..searches import scan_name
 from .columns import ColumnEmitter
 from .expressions import Heap, KernelText, is_uint64, load
 from .kernel import KernelEmitter, omits_zeros, padding, tabled
-from .long_scans import LONGEST_SCAN, as_function, going_on, without_entering
+from .long_scans import LONGEST_SCAN, UNPACKING, as_function, going_on, without_entering
 
 _MIB = 1 << 20
 
@@ -57,6 +57,7 @@ def render_companion(program: Program) -> str:
         },
         prelude=PRELUDE,
         scans=scans,
+        unpacking=UNPACKING,
         leads=[record.layout.lead.size for record in plan.records],
         smallest=max(1, min((it.min_size for it in emitting), default=_MIB)),
         most_submits=max((it.submits for it in emitting), default=0) * len(scans),

@@ -86,6 +86,11 @@ def tabled(dispatch: Dispatch, cases: dict[Values, Code]) -> Code:
     return code
 
 
+def stopping(reason: str, *facts: str) -> str:
+    arguments = ", ".join((getattr(RULES, reason), "pos", "last", *facts))
+    return f"return {columnar('state').stopped}({arguments}), found"
+
+
 def omits_zeros(plan: Plan) -> bool:
     return any(record.layout.cut for record in plan.records)
 
@@ -140,12 +145,9 @@ class KernelEmitter:
             case Branch(test, steps):
                 return [when(text(test), *self.code(steps))]
             case Stop(reason, size, fault, rest):
-                facts = ", ".join(
-                    text(fact) if fact else "0" for fact in (size, fault, rest)
-                )
-                return [
-                    f"return {getattr(RULES, reason)}, pos, last, kind, {facts}, found"
-                ]
+                named = {"size": size, "fault": fault, "rest": rest}
+                facts = (f"{name}={text(it)}" for name, it in named.items() if it)
+                return [stopping(reason, "kind", *facts)]
             case Anchor(number, used):
                 return [f"{anchor_name(number)} = at"] if used else []
             case Measure(_, measured, found, limit, steps):
@@ -197,14 +199,11 @@ class KernelEmitter:
                     *self._note(None),
                 ]
             case Enter(level, start, end):
-                place = (
-                    f"data, {text(start)}, {text(end)}, {text(end)}, True, -1, origin"
-                )
-                state = "cells, heap, counts, sizes, starts, kinds, tape, found"
+                place = f"{text(start)}, {text(end)}, {text(end)}, True, -1, origin"
                 return [
-                    f"inner = {scan_name(level)}({place}, {state})",
-                    f"reason, {text(start)}, found = inner[0], inner[1], inner[7]",
-                    Block("if inner[2] >= 0", "last = inner[2]"),
+                    f"inner, found = {scan_name(level)}(data, {place}, found, vectors)",
+                    f"reason, {text(start)}, inner_last = inner[:3]",
+                    Block("if inner_last >= 0", "last = inner_last"),
                 ]
             case Tally(what, amount):
                 return [f"{what}[kind] += {text(amount)}"]

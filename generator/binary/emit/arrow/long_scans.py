@@ -8,14 +8,16 @@ from ....code import Block, Code, source_text
 from ...libraries import RULES
 from ...plan.records import Record
 from ...program import Procedure, Step
+from .kernel import stopping
 
 LONGEST_SCAN = 250  # lines
-_VECTORS = ("data", "cells", "heap", "counts", "sizes", "starts", "kinds", "tape")
+UNPACKING = "cells, heap, counts, sizes, starts, kinds, tape = vectors"
 _NUMBERS = ("pos", "stop", "end", "excused", "origin", "found", "last", "kind", "lead")
 _PARAMETERS = {
-    **dict.fromkeys(_VECTORS, "Vector"),
+    "data": "Vector",
     **dict.fromkeys(_NUMBERS, "int"),
     "final": "bool",
+    "vectors": "Vectors",
 }
 
 
@@ -33,16 +35,16 @@ def without_entering(record: Record, it: Procedure) -> tuple[Procedure, list[Ste
 def as_function(name: str, body: Code) -> tuple[str, str]:
     """A function that takes one record as `body` does, and its call."""
     if body[-1] == "continue":
-        body = [*body[:-1], f"return {RULES.DONE}, pos, last, 0, 0, 0, 0, found"]
+        body = [*body[:-1], stopping("DONE")]
     parameters = ", ".join(f"{name}: {type}" for name, type in _PARAMETERS.items())
-    head = f"@inlined\ndef {name}({parameters}) -> tuple[int, ...]:"
-    call = f"taken = {name}({', '.join(_PARAMETERS)})"
-    return f"{head}\n{source_text(body, 1)}", call
+    head = f"@inlined\ndef {name}({parameters}) -> Scanned:"
+    call = f"taken, found = {name}({', '.join(_PARAMETERS)})"
+    return f"{head}\n{source_text([UNPACKING, *body], 1)}", call
 
 
 def going_on() -> Code:
     """After such a call."""
     return [
-        Block("if taken[0]", "return taken"),
-        "pos, last, found = taken[1], taken[2], taken[7]",
+        "reason, pos, last = taken[:3]",
+        Block(f"if reason != {RULES.DONE}", "return taken, found"),
     ]
