@@ -81,5 +81,6 @@ def render_rows(plan: Plan, options: Options) -> str:
 
 def render_arrow(plan: Plan, options: Options) -> str:
     from .emit.arrow.companion import render_companion
+    from .lower.columns.tables import lower_columns
 
-    return render_companion(lower(plan))
+    return render_companion(lower(plan), lower_columns(plan))

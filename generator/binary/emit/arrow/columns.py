@@ -2,503 +2,243 @@
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
+from typing import assert_never
 
 from .... import types
 from ....code import Block, Code, constant
-from ....frozen import frozen
 from ....names import Namespace
 from ....records import Table
 from ....render import arrow_type, literal
-from ...expressions import Constant
+from ... import columns as tree
 from ...fields.codec import Codec, is_nan
-from ...fields.digits import Digits
-from ...fields.floats import IbmFloat
-from ...fields.orders import Switched
 from ...fields.storage import Storage, Value
 from ...fields.text import Blob, Text
 from ...libraries import FOUND, NUMBERS, SPELLING, columnar
-from ...model import Variable
-from ...plan.layout import (
-    Derived,
-    Loop,
-    Nest,
-    Node,
-    Slot,
-    UnionNest,
-    When,
-    anchor_name,
-    walk,
-)
-from ...plan.records import Plan, Record
-from ...read.mapping import (
-    FromConstant,
-    FromField,
-    FromInput,
-    FromRecord,
-    FromVariable,
-    Source,
-    as_text,
-)
+from ...plan.records import Plan
+from ...read.mapping import FromConstant, FromInput, as_text
 from ..kinds import kind_table, kind_text
 from ..python import text_function
 from .computed import ColumnKernels
 from .expressions import as_word
 
 _GATHER, _NESTING = columnar("gather"), columnar("nesting")
-_COMPUTED = columnar("computed")
-_LISTS = columnar("lists")
-
-
-@dataclass
-class Level:
-    """What a kernel notes on the tape for each record, or each item of a list whose items vary."""
-
-    number: int
-    marks: list[str] = field(default_factory=list)  # kernel expressions
-
-
-@frozen
-class _Rows:
-    """The records of one kind, or the items of one of their lists."""
-
-    record: Record
-    found: str
-    count: str
-    level: Loop | None = None
-    anchors: tuple[tuple[int, str], ...] = ()  # those that need no marks
-    there: str = ""  # the flags of the optional field that they lie in
-    null: str = ""  # the flags of those that are None for a bad value
-    floats: bool = False  # whether a switch makes its lists of numbers `float64`
-
-
-@frozen
-class _Places:
-    """Where a scalar lies: `offset` bytes after `at`, which `shifts` may move by kind."""
-
-    at: str
-    offset: int
-    size: int | str
-    shifts: str = ""
-    has_holes: bool = False  # for kinds that lack it
-
-
-@dataclass
-class _Gatherer:
-    name: str  # of the local that holds its columns
-    columns: list[str] = field(default_factory=list)
-    users: list[set[int]] = field(default_factory=list)  # of each of the columns
-    shifts: list[str] = field(default_factory=list)
-    text_size: int = 0
+_COMPUTED, _LISTS = columnar("computed"), columnar("lists")
 
 
 class ColumnEmitter:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self.has_holes = False
-        self.kernels = ColumnKernels(plan)
-        self.levels: dict[tuple[Record, Loop | None], Level] = {}
+    """For one table. What several columns may share is a local, made if one of them is chosen."""
 
-    def builder(self, table: Table) -> Code | str:
-        """The body of a function of `found`, which builds only the `chosen` columns.
-
-        Or just a gatherer, where it does all the work.
-        """
+    def __init__(self, plan: Plan, kernels: ColumnKernels, table: Table) -> None:
+        self._plan, self._kernels, self._members = plan, kernels, table.type.members
         self._names = Namespace()
-        self._shared: dict[str, str] = {}
-        self._users: dict[str, set[int]] = {}  # the columns that need each local
-        self._gatherers: dict[str, _Gatherer] = {}
-        records = [it for it in self._plan.records if it.table is table]
-        # Room for text is set aside for every row, so short records must not get much.
-        self._most_text = 64 + 8 * min(
-            (it.structure.min_size for it in records), default=0
-        )
-        columns = []
-        for index, member in enumerate(table.type.members):
-            self._field, self._index = literal(member.name), index
-            sources = {it: source for it in records if (source := it.sources[index])}
-            columns.append(
-                self._column(
-                    sources,
-                    len(sources) == len(records),
-                    len(records) == 1,
-                    member.type,
-                )
-            )
-        return self._body(columns)
+        self._locals: dict[str, tuple[str, set[int]]] = {}  # by value: name and users
+        self._gatherers: dict[tree.Pass, str] = {}
+        self._index, self._field = 0, ""
 
-    def _body(self, columns: list[str]) -> Code | str:
-        values = {name: text for text, name in self._shared.items()}
-        cheap: list[str] = []  # columns that cost nothing if they are not chosen
-        for at, it in self._gatherers.items():
-            places = f", ({', '.join(it.shifts)},)" if it.shifts else ""
-            parts = map("({}, {})".format, map(_set_text, it.users), it.columns)
-            gatherer = f"{_GATHER.Gatherer}([{', '.join(parts)}]{places})"
-            gatherer = constant("GATHERER", gatherer)
-            values[it.name] = f"{gatherer}.gather(found, {at}, chosen)"
-            if at == "found.starts":
-                self._users[it.name] = set(range(len(columns)))
-                cheap = [f"{it.name}[{index}]" for index in range(len(it.columns))]
-                if columns == cheap and len(values) == 1:
-                    return gatherer
-        read = set(re.findall(r"\w+", " ".join(columns)))
-        for name in reversed(list(values)):
-            if name in read:
-                read.update(re.findall(r"\w+", values[name]))
-            else:
-                del values[name]
-        code: Code = []
-        for users, names in groupby(values, self._users.__getitem__):
-            lines = [f"{name} = {values[name]}" for name in names]
-            is_needed = len(users) == len(columns)
-            code += (
-                lines
-                if is_needed
-                else [Block(f"if chosen & {_set_text(users)}", *lines)]
-            )
-        results = (
-            it if it in cheap else f"{it} if {index} in chosen else None"
+    def builder(self, columns: Sequence[tree.Column]) -> Code | str:
+        """The body of a function of `found` and `chosen`; or a gatherer, if that does it all."""
+        free = {  # they cost nothing if they are not chosen
+            index: it
             for index, it in enumerate(columns)
-        )
+            if isinstance(it, tree.Gathered)
+            and it.by.at == tree.Starts()
+            and not it.is_boolean
+        }
+        if free and [it.index for it in free.values()] == [*range(len(columns))]:
+            return self._gatherer(free[0].by)
+        results = []
+        for index, (it, member) in enumerate(zip(columns, self._members)):
+            self._index, self._field = index, literal(member.name)
+            text = self._column(it)
+            results.append(
+                text if index in free else f"{text} if {index} in chosen else None"
+            )
+        code: Code = []
+        for users, group in groupby(self._locals.items(), lambda it: it[1][1]):
+            lines = [f"{name} = {value}" for value, (name, _) in group]
+            is_needed = len(users) == len(columns)
+            test = f"if chosen & {_set_text(users)}"
+            code += lines if is_needed else [Block(test, *lines)]
         return [*code, f"return [{', '.join(results)}]"]
 
-    def _let(self, hint: str, text: str) -> str:
-        if text not in self._shared:
-            self._shared[text] = self._names.take(hint)
-        self._users.setdefault(self._shared[text], set()).add(self._index)
-        return self._shared[text]
+    def _let(self, hint: str, value: str, for_all: bool = False) -> str:
+        if value not in self._locals:
+            everyone = range(len(self._members) if for_all else 0)
+            self._locals[value] = self._names.take(hint), set(everyone)
+        name, users = self._locals[value]
+        users.add(self._index)
+        return name
 
-    def _column(
-        self,
-        sources: dict[Record, Source],
-        all_fed: bool,
-        alone: bool,
-        type: types.Type,
-    ) -> str:
-        rest = f"{_plain_default(type)}, {arrow_type(type)}"
-        fixed = {
-            kind_text(it): _fixed_value(source, type) for it, source in sources.items()
-        }
-        if all(fixed.values()):
-            values = ", ".join(f"{kind}: {value}" for kind, value in fixed.items())
-            return f"found.constant({self._field}, {{{values}}}, {rest})"
-        record, source = next(iter(sources.items()))
-        if alone or (
-            all_fed
-            and isinstance(source, FromRecord)
-            and len(set(sources.values())) == 1
-        ):
-            return self._source(source, record, "found", type)
-        if together := self._together(sources, all_fed, type):
-            return together
-        parts = (
-            f"{kind_text(it)}: {self._source(source, it, self._part(it), type)}"
-            for it, source in sources.items()
-        )
-        return f"found.merge({{{', '.join(parts)}}}, {rest})"
+    def _column(self, it: tree.Column) -> str:
+        column, vector = self._column, self._vector
+        match it:
+            case tree.Gathered(by, index, is_boolean):
+                call = f"{self._gatherer(by)}.gather(found, {vector(by.at)}, chosen)"
+                array = f"{self._let('plain', call, by.at == tree.Starts())}[{index}]"
+                return f"{NUMBERS.boolean_array}({array})" if is_boolean else array
+            case tree.Read(storage, places):
+                return storage.array(self._places(places))
+            case tree.EitherOrder(storage, places, starts, is_big):
+                flags = vector(is_big)
+                return storage.array_in(self._places(places), vector(starts), flags)
+            case tree.Meant():
+                return self._meant(it)
+            case tree.Noted():
+                return self._noted(it)
+            case tree.Repeated(codec, bytes(value), rows):
+                given = f"found, {self._field}, {value!r}, {self._count(rows)}"
+                return _column_of(codec, f"{_COMPUTED.constant_places}({given})")
+            case tree.Repeated(codec, value, rows):
+                word = literal(as_word(int(value)) if isinstance(value, int) else value)
+                return _column_of(codec, f"np.full({self._count(rows)}, {word})")
+            case tree.Computed(codec, _, _, rows, operands):
+                given = ", ".join([self._count(rows), *map(column, operands.values())])
+                call = f"{_COMPUTED.computed_values}({self._kernels.arguments(it)}, {given})"
+                return _column_of(codec, call)
+            case tree.Struct(rows, members):
+                given = ", ".join(
+                    f"{name!r}: {column(m)}" for name, m in members.items()
+                )
+                return f"{_NESTING.struct_array}({self._count(rows)}, {{{given}}})"
+            case tree.Lists(offsets, items):
+                return f"{_NESTING.list_array}({vector(offsets)}, {column(items)})"
+            case tree.Listed(lists, offsets, form, big):
+                given = f"{self._places(lists)}, {vector(offsets)}"
+                if isinstance(form, str):
+                    return f"{_LISTS.listed_floats}({given}, {getattr(_LISTS, form)}, {big})"
+                return f"{_LISTS.listed_numbers}({given}, {arrow_type(form)}, {big})"
+            case tree.Nullable(flag, null_if, values):
+                valid = f"{vector(flag)} == 0" if null_if else vector(flag)
+                return f"{_NESTING.null_unless}({valid}, {column(values)})"
+            case tree.Cases(type, cases):
+                given = ", ".join(f"({vector(has)}, {column(c)})" for has, c in cases)
+                return f"{_NESTING.merged_array}({arrow_type(type)}, {given})"
+            case tree.Spelled(numbers):
+                return f"{SPELLING.number_text_array}({column(numbers)})"
+            case tree.Counted(records, fact):
+                counted = f"{self._found(records)}.{fact}s()"
+                return f"{FOUND.number_array}({counted}, pa.uint64())"
+            case tree.Fixed(records, fixed, type):
+                given = ", ".join(
+                    f"{kind_text(record)}: {_fixed_value(source, type)}"
+                    for record, source in fixed.items()
+                )
+                arguments = f"{self._field}, {{{given}}}, {_default_and_type(type)}"
+                return f"{self._found(records)}.constant({arguments})"
+            case tree.Merged(parts, type):
+                given = ", ".join(
+                    f"{kind_text(r)}: {column(p)}" for r, p in parts.items()
+                )
+                return f"found.merge({{{given}}}, {_default_and_type(type)})"
+            case tree.Defaulted(shifts, values, type):
+                array = column(values)
+                fed = self._let("fed", f"found.by_kind({self._table(shifts)}) >= 0")
+                if isinstance(type, types.Optional):
+                    return f"{_NESTING.null_unless}({fed}, {array})"
+                return f"{_NESTING.default_unless}({fed}, {array}, {type.default})"
+        assert_never(it)
 
-    def _part(self, record: Record) -> str:
-        return self._let("part", f"found.only({kind_text(record)})")
+    def _vector(self, it: tree.Vector) -> str:
+        vector = self._vector
+        match it:
+            case tree.Starts():
+                return f"{self._found(it)}.starts"
+            case tree.Mark(level, index, is_wide):
+                type = ", np.int64" if is_wide else ""
+                return self._let("mark", f"found.mark({level}, {index}{type})")
+            case tree.ByKind(what):
+                return self._let(what, f"found.by_kind({self._table(it)})")
+            case tree.Offsets(counts, times):
+                given = (
+                    vector(counts) if times is None else f"{vector(counts)} * {times}"
+                )
+                return self._let("offsets", f"{_NESTING.list_offsets}({given})")
+            case tree.EvenOffsets(rows, count):
+                given = f"{self._count(rows)}, {count}"
+                return self._let("offsets", f"{_NESTING.even_offsets}({given})")
+            case tree.Spread(at, offset, offsets, stride):
+                given = f"{vector(at)}, {offset}, {vector(offsets)}, {stride}"
+                return self._let("at", f"{_NESTING.spread}({given})")
+            case tree.UnlessBad(at, is_bad):
+                given = f"{vector(at)}, {vector(is_bad)}, found.hole"
+                return self._let("at", f"{_NESTING.unless_null}({given})")
+            case tree.UnlessFilled(places, fills):
+                given = f"{self._places(places)}, {fills!r}"
+                return self._let("at", f"{_NESTING.unless_filled}({given})")
+        assert_never(it)
 
-    def _together(
-        self, sources: dict[Record, Source], all_fed: bool, type: types.Type
-    ) -> str | None:
-        """One pass for all kinds, if each has the same sort of value at a fixed offset."""
-        nodes = {
-            it.kind: it.layout.nodes[s.path]
-            for it, s in sources.items()
-            if isinstance(s, FromField)
-        }
-        slots = {
-            kind: it
-            for kind, it in nodes.items()
-            if isinstance(it, Slot)
-            and not it.anchor
-            and not isinstance(it.codec.storage, Switched)
-        }
-        if (
-            len(slots) < len(sources)
-            or len({_without_size(it.codec) for it in slots.values()}) > 1
-        ):
-            return None
-        codec, source = next(iter(slots.values())).codec, next(iter(sources.values()))
-        offset = min(slot.offset for slot in slots.values())
-        shifts = {kind: slot.offset - offset for kind, slot in slots.items()}
-        sizes = {kind: slot.codec.storage.size for kind, slot in slots.items()}
-        places = _Places("found.starts", offset, codec.storage.size)
-        if not all_fed or any(shifts.values()):
-            places = replace(
-                places,
-                shifts=kind_table(self._plan, "SHIFTS", shifts, -1),
-                has_holes=not all_fed,
-            )
-        if len(set(sizes.values())) > 1:
-            table = kind_table(self._plan, "SIZES", sizes, 0)
-            places = replace(places, size=self._let("sizes", f"found.by_kind({table})"))
-        array = self._scalar(codec, places)
-        spelled = as_text(source, type)
-        if spelled:
-            array = f"{SPELLING.number_text_array}({array})"
-        if all_fed:
-            return array
-        if isinstance(type, types.Optional):
-            return f"{_NESTING.null_unless}({self._let('fed', f'found.by_kind({places.shifts}) >= 0')}, {array})"
-        if codec.storage.zero_is_default and not (codec.meaning or spelled):
-            return array
-        return f"{_NESTING.default_unless}({self._let('fed', f'found.by_kind({places.shifts}) >= 0')}, {array}, {type.default})"
+    def _found(self, it: tree.Starts) -> str:
+        if not it.only:
+            return "found"
+        return self._let("part", f"found.only({kind_text(it.only)})")
 
-    def _source(
-        self, source: Source, record: Record, found: str, type: types.Type
-    ) -> str:
-        rows = _Rows(record, found, f"len({found})", anchors=((0, f"{found}.starts"),))
-        self._records = rows
-        if isinstance(source, FromField):
-            array = self._node(record.layout.nodes[source.path], rows)
-        elif isinstance(source, FromVariable):
-            array = self._variable(source.variable, rows)
-        elif isinstance(source, FromRecord):
-            array = f"{FOUND.number_array}({found}.{source.fact}s(), pa.uint64())"
-        else:
-            value = _fixed_value(source, type)
-            return f"{found}.constant({self._field}, {{}}, {value}, {arrow_type(type)})"
-        return (
-            f"{SPELLING.number_text_array}({array})" if as_text(source, type) else array
-        )
+    def _count(self, rows: tree.Rows) -> str:
+        if isinstance(rows, tree.Starts):
+            return f"len({self._found(rows)})"
+        return f"int({self._vector(rows)}[-1])"
 
-    def _mark(self, rows: _Rows, expression: str, wide: bool = False) -> str:
-        level = self.levels.setdefault(
-            (rows.record, rows.level), Level(len(self.levels))
-        )
-        if expression not in level.marks:
-            level.marks.append(expression)
-        arguments = f"{level.number}, {level.marks.index(expression)}"
-        if wide:
-            arguments += ", np.int64"
-        return self._let("mark", f"found.mark({arguments})")
+    def _table(self, it: tree.ByKind) -> str:
+        default = -1 if it.what == "shifts" else 0
+        return kind_table(self._plan, it.what.upper(), dict(it.numbers), default)
 
-    def _anchor(self, rows: _Rows, anchor: int) -> str:
-        return dict(rows.anchors).get(anchor) or self._mark(rows, anchor_name(anchor))
+    def _places(self, it: tree.Places) -> str:
+        size = it.size if isinstance(it.size, int) else self._vector(it.size)
+        at = self._vector(it.at)
+        if it.shifts:
+            at = self._let("at", f"found.place({self._table(it.shifts)})")
+        return f"found.places({self._field}, {at}, {it.offset}, {size})"
 
-    def _node(self, node: Node, rows: _Rows) -> str:
-        null = rows.record.nulls.by_node.get(node)
-        if not null or null.is_case:
-            return self._good_node(node, rows)
-        self.has_holes = True
-        rows = replace(rows, null=self._mark(rows, null.flag.name))
-        return (
-            f"{_NESTING.null_unless}({rows.null} == 0, {self._good_node(node, rows)})"
-        )
+    def _gatherer(self, it: tree.Pass) -> str:
+        if it not in self._gatherers:
+            shifts = [*dict.fromkeys(filter(None, (p.places.shifts for p in it.parts)))]
+            parts = ", ".join(
+                f"({_set_text(users)}, {_part_text(part, shifts)})"
+                for users, part in zip(it.users, it.parts)
+            )
+            places = f", ({', '.join(map(self._table, shifts))},)" if shifts else ""
+            made = f"{_GATHER.Gatherer}([{parts}]{places})"
+            self._gatherers[it] = constant("GATHERER", made)
+        return self._gatherers[it]
 
-    def _good_node(self, node: Node, rows: _Rows) -> str:
-        if isinstance(node, Slot):
-            size = (
-                self._mark(rows, f"n{node.anchor}")
-                if node.extent
-                else node.codec.storage.size
-            )
-            at = self._anchor(rows, node.anchor)
-            if rows.null and node.codec.checked and not node.extent:
-                at = f"{_NESTING.unless_null}({at}, {rows.null}, found.hole)"
-                at = self._let("at", at)
-            return self._scalar(node.codec, _Places(at, node.offset, size))
-        if isinstance(node, UnionNest) and node.union.shared:
-            shared = types.required(node.union.shared)
-            rows = replace(rows, floats=shared == types.List(types.Float(64)))
-            cases = (
-                f"({self._mark(rows, f'has{it.anchor}')}, {self._node(it, rows)})"
-                for it in node.cases
-                if it.field.name
-            )
-            return f"{_NESTING.merged_array}({arrow_type(node.union.shared)}, {', '.join(cases)})"
-        if isinstance(node, Derived):
-            return self._derived(node, rows)
-        if isinstance(node, Nest):
-            members = (
-                f"{it.field.name!r}: {self._node(it, rows)}" for it in node.members
-            )
-            return f"{_NESTING.struct_array}({rows.count}, {{{', '.join(members)}}})"
-        if isinstance(node, When):
-            is_empty = isinstance(node.item, Loop) and not node.item.extent.fixed
-            self.has_holes |= not is_empty  # where it is absent
-            rows = replace(rows, there=self._mark(rows, f"has{node.anchor}"))
-            return (
-                f"{_NESTING.null_unless}({rows.there}, {self._node(node.item, rows)})"
-            )
-        computes = any(
-            isinstance(it, Derived | UnionNest) or it in rows.record.nulls.by_node
-            for it in walk(node)
-        )
-        if node.extent.fixed and node.stride and computes and rows.there:
-            counts = f"{rows.there} * {node.extent.min}"  # absent items have no marks
-            offsets = self._let("offsets", f"{_NESTING.list_offsets}({counts})")
-        elif node.extent.fixed and node.stride:
-            offsets = self._let(
-                "offsets", f"{_NESTING.even_offsets}({rows.count}, {node.extent.min})"
-            )
-        else:
-            offsets = self._let(
-                "offsets",
-                f"{_NESTING.list_offsets}({self._mark(rows, f'n{node.anchor}')})",
-            )
-        if numbers := self._listed_numbers(node, rows, offsets):
-            return f"{_NESTING.list_array}({offsets}, {numbers})"
-        if node.field.bit_item and isinstance(node.item, Slot):
-            lists = _Places(self._anchor(rows, node.anchor), node.offset, offsets)
-            return f"{_NESTING.list_array}({offsets}, {self._scalar(node.item.codec, lists)})"
-        items = replace(
-            rows, count=f"int({offsets}[-1])", level=node, anchors=(), there="", null=""
-        )
-        if node.stride:
-            places = f"{_NESTING.spread}({self._anchor(rows, node.anchor)}, {node.offset}, {offsets}, {node.stride})"
-            items = replace(
-                items, anchors=((node.item_anchor, self._let("at", places)),)
-            )
-        return f"{_NESTING.list_array}({offsets}, {self._node(node.item, items)})"
-
-    def _listed_numbers(self, loop: Loop, rows: _Rows, offsets: str) -> str:
-        """The items, if they are plain numbers that can be copied a list at a time."""
-        item = loop.item
-        if not (isinstance(item, Slot) and item.codec.is_plain and loop.stride):
-            return ""
-        storage, form = item.codec.storage, item.codec.storage.bit_form
-        type = storage.type
-        bits = type.bits if isinstance(type, types.Integer | types.Float) else 0
-        if isinstance(storage, IbmFloat) and storage.size == loop.stride == 4:
-            function, options = _LISTS.listed_floats, f"{_LISTS.IBM}, {storage.big}"
-        elif (
-            rows.floats and form and form.signed and form.width == 8 * loop.stride == 32
-        ):
-            kind = _LISTS.IEEE if isinstance(type, types.Float) else _LISTS.SIGNED
-            function, options = _LISTS.listed_floats, f"{kind}, {form.big}"
-        elif rows.floats and form and storage.name == "int16" and loop.stride == 2:
-            function, options = (
-                _LISTS.listed_floats,
-                f"{_LISTS.SIGNED_SHORT}, {form.big}",
-            )
-        elif form and form.width == bits == 8 * loop.stride:
-            function = _LISTS.listed_numbers
-            options = f"{arrow_type(type)}, {form.big}"
-        else:
-            return ""
-        lists = _Places(self._anchor(rows, loop.anchor), loop.offset, storage.size)
-        return f"{function}({self._places(lists)}, {offsets}, {options})"
-
-    def _places(self, places: _Places) -> str:
-        self.has_holes |= places.has_holes  # a gatherer does without the zeros
-        at = (
-            self._let("at", f"found.place({places.shifts})")
-            if places.shifts
-            else places.at
-        )
-        return f"found.places({self._field}, {at}, {places.offset}, {places.size})"
-
-    def _stored(self, storage: Storage, places: _Places) -> str:
-        if isinstance(storage, Switched):
-            is_big = self._mark(self._records, f"int({storage.by.is_big})")
-            return storage.array_in(
-                self._places(places), f"{self._records.found}.starts", is_big
-            )
-        if form := storage.bit_form:
-            is_boolean = storage.domain == "bool"
-            type = (
-                types.Integer(8 if form.width <= 8 else 64, False)
-                if is_boolean
-                else storage.type
-            )
-            skipped, first = divmod(form.first, 8)
-            layout = f"{places.offset + skipped}, {first}, {form.width}, {form.signed}, {form.big}"
-            array = self._gathered(
-                places, f"{_GATHER.BitsAt}({arrow_type(type)}, {layout}", 0
-            )
-            return f"{NUMBERS.boolean_array}({array})" if is_boolean else array
-        taken = (
-            self._gatherers[places.at].text_size if places.at in self._gatherers else 0
-        )
-        fits = isinstance(places.size, int) and taken + places.size <= self._most_text
-        if fits and (options := storage.text_form(bool(places.shifts))) is not None:
-            arguments = [self._field, str(places.offset), str(places.size), *options]
-            call = f"{_GATHER.TextAt}({', '.join(arguments)}"
-            return self._gathered(places, call, int(places.size))
-        return storage.array(self._places(places))
-
-    def _gathered(self, places: _Places, unclosed_call: str, text_size: int) -> str:
-        name = self._let("plain", f"gathered at {places.at}")
-        gatherer = self._gatherers.setdefault(places.at, _Gatherer(name))
-        if places.shifts:
-            if places.shifts not in gatherer.shifts:
-                gatherer.shifts.append(places.shifts)
-            unclosed_call += f", place={1 + gatherer.shifts.index(places.shifts)}"
-        if not text_size and f"{unclosed_call})" in gatherer.columns:  # an operand
-            index = gatherer.columns.index(f"{unclosed_call})")
-            gatherer.users[index].add(self._index)
-            return f"{name}[{index}]"
-        gatherer.users.append({self._index})
-        gatherer.columns.append(f"{unclosed_call})")
-        gatherer.text_size += text_size
-        return f"{gatherer.name}[{len(gatherer.columns) - 1}]"
-
-    def _scalar(self, codec: Codec, places: _Places) -> str:
-        storage, valid = codec.storage, []
-        if fills := bytes(codec.null_fills):
-            at = self._let(
-                "at", f"{_NESTING.unless_filled}({self._places(places)}, {fills!r})"
-            )
-            valid = [f"({at} != found.hole)"]
-            # Any bytes do for digits, and without holes the input needs no copy.
-            if not (isinstance(storage, Digits) and codec.valid_counts is None):
-                self.has_holes = True
-                places = replace(places, at=at, shifts="")
-        array = self._stored(storage, places)
+    def _meant(self, it: tree.Meant) -> str:
+        codec, storage = it.codec, it.codec.storage
+        valid = [f"({self._vector(it.unfilled)} != found.hole)"] if it.unfilled else []
+        array = self._column(it.plain)
         if codec.nulls:
             array = self._let("stored", array)
             valid += (_differs(array, null, storage) for null in codec.nulls)
         if codec.meaning:
             array = codec.meaning.array(array, storage)
-        return (
-            f"{_NESTING.null_unless}({' & '.join(valid)}, {array})" if valid else array
-        )
-
-    def _variable(self, variable: Variable, rows: _Rows) -> str:
-        words = self._mark(rows, f"cells[{self._plan.cell(variable)}]", wide=True)
-        codec, storage = variable.codec, variable.codec.storage
-        if storage.domain == "bytes":
-            return replace(storage, size=0).array(f"found.kept({self._field}, {words})")
-        if storage.domain == "float":
-            words += ".view(np.float64)"
-        return _column_of(codec, words)
-
-    def _operand(self, slot: Slot, rows: _Rows) -> str:
-        self.has_holes |= bool(slot.anchor)  # it may be optional
-        places = _Places(
-            self._anchor(rows, slot.anchor), slot.offset, slot.codec.storage.size
-        )
-        return self._stored(slot.codec.storage, places)
-
-    def _derived(self, node: Derived, rows: _Rows) -> str:
-        formula = node.formula
-        match formula.value:
-            case Constant(bytes(value)):
-                values = f"{_COMPUTED.constant_places}(found, {self._field}, {value!r}, {rows.count})"
-            case Constant(value):
-                number = as_word(int(value)) if isinstance(value, int) else value
-                values = f"np.full({rows.count}, {literal(number)})"
-            case _ if found := self.kernels.call(formula, rows.record, rows.level):
-                columns = "".join(f", {self._operand(it, rows)}" for it in found[1])
-                values = f"{found[0]}, {rows.count}{columns})"
-            case _:
-                values = self._mark(rows, f"word{node.number}", wide=True)
-                if formula.domain == "bytes":
-                    values = f"{_COMPUTED.span_places}(found, {self._field}, {values})"
-                elif formula.domain == "float":
-                    values += ".view(np.float64)"
-        array = _column_of(formula.codec, values)
-        if not formula.present:
+        if not valid:
             return array
-        return (
-            f"{_NESTING.null_unless}({self._mark(rows, f'has{node.number}')}, {array})"
-        )
+        return f"{_NESTING.null_unless}({' & '.join(valid)}, {array})"
+
+    def _noted(self, it: tree.Noted) -> str:
+        storage, words = it.codec.storage, self._vector(it.words)
+        if it.domain == "bytes" and it.is_variable:
+            return replace(storage, size=0).array(f"found.kept({self._field}, {words})")
+        if it.domain == "bytes":
+            words = f"{_COMPUTED.span_places}(found, {self._field}, {words})"
+        elif it.domain == "float":
+            words += ".view(np.float64)"
+        return _column_of(it.codec, words)
+
+
+def _part_text(it: tree.Part, shifts: list[tree.ByKind]) -> str:
+    at = it.places
+    place = [f"place={1 + shifts.index(at.shifts)}"] if at.shifts else []
+    match it.content:
+        case tree.Bits(type, form):
+            skipped, first = divmod(form.first, 8)
+            given = [arrow_type(type), at.offset + skipped, first, *form[1:], *place]
+            return f"{_GATHER.BitsAt}({', '.join(map(str, given))})"
+        case tree.Characters(field, options):
+            given = [literal(field), at.offset, at.size, *options, *place]
+            return f"{_GATHER.TextAt}({', '.join(map(str, given))})"
+    assert_never(it.content)
 
 
 def _set_text(numbers: set[int]) -> str:
@@ -524,21 +264,16 @@ def _differs(array: str, null: Value, storage: Storage) -> str:
     )
 
 
-def _without_size(codec: Codec) -> Codec:
-    if isinstance(codec.storage, Text | Blob) and not codec.null_fills:
-        return replace(codec, storage=replace(codec.storage, size=1))
-    return codec
-
-
-def _fixed_value(source: Source, type: types.Type) -> str:
-    """Text for a value that is the same on every record of a chunk, or nothing."""
+def _fixed_value(source: FromConstant | FromInput, type: types.Type) -> str:
     if isinstance(source, FromInput):
         return f"found.inputs[{source.name!r}]"
-    if not isinstance(source, FromConstant):
-        return ""
     if as_text(source, type):
         return f"{text_function(source.type)}({literal(source.plain)})"
     return literal(source.plain)
+
+
+def _default_and_type(type: types.Type) -> str:
+    return f"{_plain_default(type)}, {arrow_type(type)}"
 
 
 def _plain_default(type: types.Type) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ....code import PRELUDE, Block, Code, link, plus, source_text
 from ....names import Namespace, identifier
 from ....render import comment, render
+from ...columns import Columns
 from ...fields.text import Text
 from ...libraries import RULES
 from ...model import Store
@@ -17,6 +18,7 @@ from ..kinds import kind_table, kind_text
 from ..rows.module import is_uniform
 from ..searches import scan_name
 from .columns import ColumnEmitter
+from .computed import ColumnKernels
 from .expressions import Heap, KernelText, is_uint64, load
 from .kernel import KernelEmitter, omits_zeros, padding, tabled
 from .long_scans import LONGEST_SCAN, UNPACKING, as_function, going_on, without_entering
@@ -24,13 +26,13 @@ from .long_scans import LONGEST_SCAN, UNPACKING, as_function, going_on, without_
 _MIB = 1 << 20
 
 
-def render_companion(program: Program) -> str:
+def render_companion(program: Program, columns: Columns) -> str:
     plan, heap = program.plan, Heap()
-    columns = ColumnEmitter(plan)
+    kernels = ColumnKernels(plan)
     names = Namespace()
     builders = []  # each table, what builds it, and the body if that is a function
-    for table in plan.tables:
-        if isinstance(builder := columns.builder(table), str):
+    for table, own in columns.tables.items():
+        if isinstance(builder := ColumnEmitter(plan, kernels, table).builder(own), str):
             builders.append((table, builder, ""))
         else:
             name = names.take(f"_{identifier(table.name)}_columns")
@@ -49,7 +51,7 @@ def render_companion(program: Program) -> str:
         "binary/companion.py.j2",
         plan=plan,
         builders=builders,
-        computers=[*functions, *columns.kernels.functions()],
+        computers=[*functions, *kernels.functions()],
         kinds={
             it.table.name: kind_text(it)
             for it in plan.records
@@ -65,7 +67,7 @@ def render_companion(program: Program) -> str:
         literals=heap.literals,
         most_stores=max(map(_byte_stores, plan.records)),
         has_holes=columns.has_holes,
-        levels=[len(level.marks) for level in columns.levels.values()],
+        levels=[len(level.marks) for level in columns.levels],
         padding=padding(plan),
         omits_zeros=omits_zeros(plan),
         chunk_size=_chunk_size(plan),
@@ -97,13 +99,13 @@ def _detection(program: Program, heap: Heap) -> Code:
 
 
 def _bodies(
-    program: Program, heap: Heap, columns: ColumnEmitter, functions: list[str]
+    program: Program, heap: Heap, columns: Columns, functions: list[str]
 ) -> Code:
     """If they are long, each becomes one of the `functions`."""
     plan = program.plan
     chosen = {kind for it in (plan, *plan.families) for kind in kinds_in(it.dispatch)}
     emitters = {
-        it: KernelEmitter(plan, it, heap, columns.levels)
+        it: KernelEmitter(plan, it, heap, columns.notes[it])
         for it in plan.met
         if it.kind in chosen or it in plan.announced
     }

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from struct import pack, unpack
 from typing import assert_never
 
 from ....code import Block, Code, bare, constant, plus, when
+from ...columns import Notes
 from ...expressions import (
     Between,
     Constant,
@@ -50,7 +51,6 @@ from ...program import (
 from ..kinds import kind_text
 from ..python import strided_head
 from ..searches import scan_name
-from .columns import Level
 from .expressions import Heap, KernelText, as_word
 
 _ZEROS = columnar("zeros")
@@ -104,16 +104,10 @@ def padding(plan: Plan) -> int:
 class KernelEmitter:
     """For one structure. It names neither its kind nor its size, so that equal code is shared."""
 
-    def __init__(
-        self,
-        plan: Plan,
-        record: Record,
-        heap: Heap,
-        levels: Mapping[tuple[Record, Loop | None], Level],
-    ) -> None:
+    def __init__(self, plan: Plan, record: Record, heap: Heap, notes: Notes) -> None:
         self._plan, self._record, self._heap = plan, record, heap
         self._text = KernelText(plan, record, heap)
-        self._levels = {loop: it for (own, loop), it in levels.items() if own is record}
+        self._notes, self._levels = notes, notes.levels
 
     @property
     def _hole(self) -> str:
@@ -230,19 +224,15 @@ class KernelEmitter:
             tests.append(f"not {columnar('nesting').is_filled}({place}, {fill})")
         return " and ".join(tests)
 
-    @property
-    def _marks(self) -> set[str]:
-        return {mark for level in self._levels.values() for mark in level.marks}
-
     def _compute(self, it: Compute) -> Code:
         formula, text = it.node.formula, self._text
         word, flag = f"word{it.node.number}", f"has{it.node.number}"
         code: Code = []
-        if word in self._marks:
+        if word in self._notes:
             code.append(f"{word} = {text.word(formula.value)}")
-        if flag in self._marks:
+        if flag in self._notes:
             code.append(f"{flag} = 1")
-        unset: Code = [f"{name} = 0" for name in (word, flag) if name in self._marks]
+        unset: Code = [f"{name} = 0" for name in (word, flag) if name in self._notes]
         if code and formula.present:
             code = [Block(f"if {text(formula.present)}", *code)]
         if it.if_bad:
@@ -278,20 +268,11 @@ class KernelEmitter:
         return [Block(head, *self.code(it.steps), *self._room(loop), *self._note(loop))]
 
     def _maybe(self, it: Maybe) -> Code:
-        marks = self._marks
-        absent = {
-            f"{prefix}{step.anchor}": value
-            for step in (it.node, *walk_steps(it.node.steps))
-            for prefix, value in (("at", self._hole), ("n", "0"), ("has", "0"))
-        }
-        runs = (step for step in walk_steps(it.node.steps) if isinstance(step, Run))
-        for node in (node for run in runs for node in run.derived):
-            absent |= {f"word{node.number}": "0", f"has{node.number}": "0"}
-        before: Code = [
-            f"{name} = {value}" for name, value in absent.items() if name in marks
-        ]
+        anchors, numbers = self._notes.within(it.node)
+        before: Code = [f"{name} = {self._hole}" for name in anchors]
+        before += (f"{name} = 0" for name in numbers)
         present = self.code(it.steps)
-        if (flag := f"has{it.node.anchor}") in marks:
+        if (flag := f"has{it.node.anchor}") in self._notes:
             present.append(f"{flag} = 1")
         head = f"{'while' if it.can_abandon else 'if'} {self._text(it.test)}"
         if it.can_abandon:
@@ -305,7 +286,7 @@ class KernelEmitter:
     def _note(self, loop: Loop | None) -> Code:
         if not (level := self._levels.get(loop)):
             return []
-        entry = [level.number, *level.marks]
+        entry = [level.number, *map(self._text, level.marks)]
         notes = (f"tape[{plus('taped', n)}] = {mark}" for n, mark in enumerate(entry))
         return [*notes, f"taped += {len(entry)}"]
 

@@ -1,0 +1,1 @@
+"""Lower the tables to columns and marks."""
