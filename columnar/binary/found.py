@@ -75,6 +75,7 @@ class Found:
             return self
         part = object.__new__(Found)
         part.__dict__ = {**self.__dict__, "starts": starts, "_whole": (self, kind)}
+        part.kinds = np.full(len(starts), kind, np.uint16)
         return part
 
     def rows(self) -> Vector:

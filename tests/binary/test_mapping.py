@@ -59,6 +59,16 @@ def test_every_form_of_rule(back_end):
     check(back_end, DOCUMENT, data, records, mapping=MAPPING)
 
 
+def test_a_constant_and_a_field_feed_one_attribute(back_end):
+    document = structures(
+        tagged("voice", 1, field("seconds", "uint8")), tagged("sms", 2)
+    )
+    rules = '<from field="seconds"/><from structure="sms" constant="7" type="uint8"/>'
+    records = [("Record", 5), ("Record", 7), ("Record", 6)]
+    fed = mapping(f'<attribute name="units">{rules}</attribute>')
+    check(back_end, document, "0105 02 0106", records, mapping=fed)
+
+
 def test_floats_become_the_shortest_text(back_end):
     texts = [
         "0.1",

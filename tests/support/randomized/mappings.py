@@ -1,5 +1,7 @@
 """Random mapping documents."""
 
+from copy import copy
+
 from .fields import element
 
 
@@ -46,6 +48,7 @@ def random_mapping(maker, definition):
         rules.append(
             list({r.get("structure"): r for r in (*numbers, texts[0])}.values())
         )
+        rules.append([copy(texts[0]), element("from", record="structure")])
     ours = [{"variable": name} for name in definition.variables]
     ours += [{"record": fact} for fact in ("structure", "number", "offset")]
     ours += [
