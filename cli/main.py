@@ -10,11 +10,12 @@ import click
 
 from .. import DefinitionError, __version__
 from ..runtime.drops import printable
-from .process import abandon_standard_output
+from .process import abandon_standard_output, dedicated
 
+_PIPELINE_COMMANDS = ("run", "status", "pause", "resume", "forget")
 _COMMANDS = (
-    *("validate", "generate", "parse", "inspect", "diff", "encode", "sample"),
-    *("import", "run", "status", "pause", "resume", "forget"),
+    *("validate", "generate", "parse", "inspect", "diff", "encode", "sample", "import"),
+    *_PIPELINE_COMMANDS,
 )
 _EXTRAS = {
     **dict.fromkeys(("numba", "numpy", "pyarrow"), "arrow"),
@@ -40,6 +41,13 @@ class _Commands(click.Group):
         command: click.Command = import_module(f".commands.{name}", __package__).command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _PIPELINE_COMMANDS:  # those run users' code
+            ctx.with_resource(dedicated())
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -52,10 +60,7 @@ class _Commands(click.Group):
             extra = _EXTRAS.get(error.name.partition(".")[0])
             if extra is None:
                 raise
-            if (
-                ctx.invoked_subcommand in ("run", "status", "pause", "resume", "forget")
-                and extra == "arrow"
-            ):
+            if ctx.invoked_subcommand in _PIPELINE_COMMANDS and extra == "arrow":
                 extra = "pipeline"
             raise click.ClickException(
                 f"this needs {error.name}: install recordsmith with the extra [{extra}]"

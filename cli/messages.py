@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 
 import click
 
@@ -13,6 +14,10 @@ from ..runtime.drops import printable
 
 def say(message: str) -> None:
     click.echo(printable(message), err=True)
+
+
+def echo(lines: Iterable[str]) -> None:
+    click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
 
 
 def usage_error(message: str) -> click.UsageError:

@@ -1,4 +1,4 @@
-"""Set the process up for one long conversion."""
+"""Set the process up for one command."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def dedicated() -> Iterator[None]:
     hider = _Hider()
     sys.meta_path.insert(0, hider)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Records hold no cycles, so frequent collections would only cost time.
+    # Little of our garbage is in cycles, so frequent collections would only cost time.
     gc.set_threshold(200_000)
     # Ending by an exception removes the unfinished files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
@@ -41,4 +41,4 @@ def dedicated() -> Iterator[None]:
         yield
     finally:
         sys.meta_path.remove(hider)
-        gc.freeze()  # spares the exit a walk over all that Numba has loaded
+        gc.freeze()  # spares the exit a walk over all that was loaded

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
-from email.utils import parsedate_to_datetime
 from typing import IO, Any, NoReturn
 
 from .inputs import suffix_of
@@ -89,6 +88,8 @@ class RemoteFile:
     def modified(self) -> datetime | None:
         with _naming(self.name), suppress(NotImplementedError, KeyError):
             if _is_web(self.store):
+                from email.utils import parsedate_to_datetime  # slow to import
+
                 stamp: str = self.store.info(self.path)["Last-Modified"]
                 return parsedate_to_datetime(stamp)
             time: datetime = self.store.modified(self.path)

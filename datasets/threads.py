@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from threading import Event
 from typing import Any, TypeVar
@@ -47,6 +46,8 @@ def chained(
 
     first = next(waiting, iter(()))
     yield from islice(first, 2)  # may be all that a query with a limit wants
+    from concurrent.futures import Future, ThreadPoolExecutor  # slow to import
+
     pool = ThreadPoolExecutor(threads)
     running: deque[tuple[Iterator[_Item], Future[_Taken[_Item]]]] = deque()
     running.append((first, pool.submit(take, first, _TURN)))

@@ -206,13 +206,12 @@ def _content(document: Document) -> bytes:
 @cache
 def _compiler_stamp() -> bytes:
     """Changes with any file that shapes generated code."""
-    folders = (
-        _ROOT / name for name in ("generator", "templates", "runtime", "columnar")
-    )
-    files = (
-        p for f in folders for p in f.rglob("*") if p.suffix in (".py", ".j2", ".xml")
-    )
     stamp = hashlib.sha256()
-    for path in sorted(files):
-        stamp.update(path.read_bytes())
+    for top in ("generator", "templates", "runtime", "columnar"):
+        for folder, inner, names in os.walk(_ROOT / top):
+            inner[:] = sorted({*inner} - {"__pycache__", "importers"})
+            for name in sorted(names):
+                if name.endswith((".py", ".j2", ".xml")):
+                    with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                        stamp.update(file.read())
     return stamp.digest()

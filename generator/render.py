@@ -6,13 +6,14 @@ import math
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
-
-import jinja2
+from typing import TYPE_CHECKING, Any
 
 from ..runtime.drops import printable
 from . import types
 from .records import class_fields, type_aliases
+
+if TYPE_CHECKING:
+    import jinja2
 
 
 def literal(value: object) -> str:
@@ -48,6 +49,8 @@ def arrow_type(type: types.Type) -> str:
 
 @cache
 def _environment() -> jinja2.Environment:
+    import jinja2  # slow, and checking a definition needs only the filters
+
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent.parent / "templates"),
         undefined=jinja2.StrictUndefined,

@@ -10,7 +10,7 @@ import click
 from ... import DefinitionError
 from ...generator.options import Options
 from ...runtime.drops import printable
-from ..messages import counted, show_text
+from ..messages import counted, echo, show_text
 from ..options import definition_options
 
 
@@ -34,7 +34,6 @@ def command(
     """
     from ...authoring.diff import compare
     from ...generator.compiler import check
-    from ..inspect.terminal import echo
 
     now = Options(**options)
     then = replace(

@@ -18,7 +18,7 @@ from ..engines import chosen_tables, load_engine
 from ..inputs import find_inputs, input_values
 from ..options import definition_options
 from ..outputs import Destination, format_of, open_output
-from ..process import abandon_standard_output, dedicated
+from ..process import abandon_standard_output
 from ..progress import Progress
 from ..protection import Protected
 from ..summary import Result, Summary
@@ -100,7 +100,6 @@ def command(
     """
     if data.count("-") > 1:
         raise click.UsageError("standard input can be read only once")
-    click.get_current_context().with_resource(dedicated())
     inputs = find_inputs(data)
     protected = Protected([definition, options["mapping"], *(i.file for i in inputs)])
     if metrics:

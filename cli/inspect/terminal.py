@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import cycle
 
-import click
 from click import style
 
 from ...authoring.inspect.data import Data, Entry, Part
 from ...authoring.inspect.layout import table
 from ...authoring.inspect.words import amount
 from ...runtime.drops import printable
+from ..messages import echo
 
 _ROW = 8  # bytes beside a field
 _MOST_ROWS = 4
 _TEXT_WIDTH = 160
 _TINTS = ("cyan", "green", "magenta", "blue")
-
-
-def echo(lines: Iterable[str]) -> None:
-    click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
 
 
 def show_description(lines: Sequence[str]) -> None:

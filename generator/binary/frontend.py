@@ -10,7 +10,6 @@ from ..options import Options
 from ..vocabulary import conform
 from .carrier.pcap import CarriedPlan, read_carrier
 from .lints.warnings import lint
-from .lower.procedures import lower
 from .plan.records import Plan, make_plan, submitting_all
 from .read.definition.reader import DefinitionReader
 from .read.mapping import MappingReader
@@ -66,6 +65,7 @@ def _mapping(
 
 def render_rows(plan: Plan, options: Options) -> str:
     from .emit.rows.module import render_module
+    from .lower.procedures import lower
 
     program = lower(plan)
     if not options.encoder:
@@ -82,5 +82,6 @@ def render_rows(plan: Plan, options: Options) -> str:
 def render_arrow(plan: Plan, options: Options) -> str:
     from .emit.arrow.companion import render_companion
     from .lower.columns.tables import lower_columns
+    from .lower.procedures import lower
 
     return render_companion(lower(plan), lower_columns(plan))

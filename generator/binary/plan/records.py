@@ -190,7 +190,6 @@ class Plan:
     tagged: bool
     inputs: tuple[types.Member, ...]
     meaning: Any  # the canonical description
-    fingerprint: str
     cells: list[Value]  # their initial values
     announced_cell: int | None  # the records still announced; their kind is in the next
     blocks: list[BlockCells]
@@ -202,6 +201,10 @@ class Plan:
     stream_cells: dict[str, int] = field(default_factory=dict)  # each body's first
     level: str = ""
     top: Plan | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.meaning)
 
     @cached_property
     def views(self) -> dict[str, Plan]:
@@ -405,7 +408,6 @@ def make_plan(
         not output,
         tuple(inputs),
         meaning,
-        fingerprint(meaning),
         cells,
         announced_cell,
         blocks,
