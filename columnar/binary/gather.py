@@ -37,6 +37,8 @@ _BINARY, _TEXT = pa.binary(), pa.string()
 # and the position that stands for an absent value. What lies there need not be zeros.
 _Block = tuple[Vector, int, int, int, int, int]
 _Form = tuple[bool, int, int, int]  # big endian; shift left, shift right, mask
+# Those of the text in all of this module's tables, so that one compiled kernel serves them all.
+_TEXT_PADS: set[int] = set()
 
 
 class BitsAt(NamedTuple):
@@ -74,6 +76,7 @@ class Gatherer:
         places: tuple[Vector, ...] = (),
     ) -> None:
         self._parts, self._places = parts, places
+        _TEXT_PADS.update(it.pad for _, it in parts if isinstance(it, TextAt))
         self._pass_for = lru_cache(32)(self._plan)
 
     def _plan(self, chosen: Chosen) -> tuple[list[int], _Pass]:
@@ -127,6 +130,7 @@ class _Pass:
         self._steps = np.array(steps, np.int64)
         self._scratch_size = 4 * _BLOCK * len(used)
         self._schema = schema
+        self._padded = any(pad > 0 for pad in _TEXT_PADS) or None
         texts = sum(isinstance(it, TextAt) for it in columns)
         self._header = message_header(len(columns), 2 * len(columns) + texts)
 
@@ -170,7 +174,8 @@ class _Pass:
             room,
             np.empty(self._scratch_size, np.uint8),
             fixed,
-            text,
+            text if _TEXT_PADS else None,
+            self._padded,
             used,
         )
         return used
@@ -314,6 +319,7 @@ def _gather_text(
     text: Vector,
     base: int,
     end: int,
+    padded: bool | None,
 ) -> int:
     """Append to the `end` bytes that `text` has from `base` on, and give the new end."""
     scratch, first, count, offset, to, hole = block
@@ -331,7 +337,7 @@ def _gather_text(
             length = min(size, copy_sixteen(data, at, text, base + end))
         else:
             length = copy_to_nul(data, at, size, text, base + end)
-        if pad > 0 and size > 1:
+        if padded is not None and pad > 0 and size > 1:
             length = _without_padding(data, at, length, pad * 0x0101010101010101)
         end += length & -int(at != hole + offset)
         store_int32(out, to + 4 * row + 4, end)
@@ -384,10 +390,14 @@ def _gather_columns(
     room: int,
     scratch: Vector,
     out: Vector,
-    text: Vector,
+    text: Vector | None,
+    padded: bool | None,
     used: Vector,
 ) -> None:
-    """`used` gets each text column's size, and whether it has bytes beyond ASCII."""
+    """`used` gets each text column's size, and whether it has bytes beyond ASCII.
+
+    Numba does not compile the branches that a None rules out.
+    """
     for number in range((len(starts) + _BLOCK - 1) // _BLOCK):
         row = number * _BLOCK
         count = min(_BLOCK, len(starts) - row)
@@ -418,7 +428,7 @@ def _gather_columns(
                 _gather_sized(data, block, out, 4, form)
             elif step[3] == 8:
                 _gather_sized(data, block, out, 8, form)
-            else:
+            elif text is not None:
                 size, pad, base, start = (
                     step[4],
                     step[5],
@@ -426,22 +436,26 @@ def _gather_columns(
                     used[index, 0],
                 )
                 if pad < 0:
-                    end = _gather_text(data, block, out, size, -1, text, base, start)
+                    end = _gather_text(
+                        data, block, out, size, -1, text, base, start, padded
+                    )
                 elif size == 1:
-                    end = _gather_text(data, block, out, 1, pad, text, base, start)
+                    end = _gather_text(
+                        data, block, out, 1, pad, text, base, start, padded
+                    )
                 elif size <= 16 and not pad:
                     end = _gather_text(
-                        data, block, out, max(size, 2), 0, text, base, start
+                        data, block, out, max(size, 2), 0, text, base, start, padded
                     )
                 else:
                     end = -1
-                    if pad and size < 240:
+                    if padded is not None and pad and size < 240:
                         end = _gather_padded(
                             data, block, out, size, pad, text, base, start
                         )
                     if end < 0:
                         end = _gather_text(
-                            data, block, out, size, pad, text, base, start
+                            data, block, out, size, pad, text, base, start, padded
                         )
                 used[index, 0] = end
                 used[index, 1] |= high_bits(text, base + start, base + end)
