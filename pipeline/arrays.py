@@ -82,7 +82,7 @@ def as_batch(rows: Any, like: pa.Schema | None = None) -> pa.RecordBatch:
         return from_records(rows, like)
     if not hasattr(rows, "__arrow_c_stream__"):
         raise TypeError(f"expected a batch or a table, not {type(rows).__name__}")
-    table = pa.table(rows)
+    table = pa.RecordBatchReader.from_stream(rows).read_all()  # spares pandas
     schema = pa.schema([field.with_type(_plain(field.type)) for field in table.schema])
     columns = [column.combine_chunks() for column in table.cast(schema).columns]
     return pa.RecordBatch.from_arrays(columns, schema=schema)

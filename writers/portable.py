@@ -28,6 +28,8 @@ def portable_batch(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def portable_schema(schema: pa.Schema) -> pa.Schema:
+    if all(map(is_portable, schema.types)):
+        return schema
     empty = [pa.nulls(0, it.type) for it in schema]
     return portable_batch(pa.record_batch(empty, schema)).schema
 

@@ -38,6 +38,8 @@ def new_marks(path: Path, rows: int) -> Iterator[Vector]:
 
 
 def read_marks(path: Path) -> Vector:
+    if os.path.getsize(path) <= 8 * _BLOCK:  # mapping takes longer than reading these
+        return np.frombuffer(path.read_bytes(), np.int64)
     return np.asarray(np.memmap(path, np.int64, "r"))
 
 
