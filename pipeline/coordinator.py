@@ -210,7 +210,7 @@ class Coordinator:
         call = Call("workers.chain", task, (job.order,))
         if job.verdict:
             arguments = job.order, job.prepared, job.verdict.decision
-            call = Call("workers.chain", "deliver", arguments)
+            call = Call("workers.chain", "deliver", arguments, is_urgent=True)
         job.future = self._workers.submit(call)
 
     def _fitting(self, ready: list[Job]) -> list[Job]:

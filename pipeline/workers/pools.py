@@ -12,8 +12,10 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
+from itertools import count
 from multiprocessing import forkserver
 from pathlib import Path
+from queue import PriorityQueue
 from typing import Any
 
 from ..config.code import Code
@@ -32,6 +34,7 @@ class Call:
     module: str
     function: str
     arguments: tuple[Any, ...]
+    is_urgent: bool = False  # it goes before the tasks that wait for a worker
 
     def __call__(self) -> Any:
         module = import_module(f"..{self.module}", __package__)
@@ -128,9 +131,17 @@ class LocalWorkers(Workers):
         self.capacity = config.chains or (len(cores) if cores else os.cpu_count() or 1)
         self._run_file = run_file
         self._threads = ThreadPoolExecutor(self.capacity)
+        self._waiting: PriorityQueue[tuple[bool, int, Call, Future[Any]]] = PriorityQueue()
+        self._numbers = count()
 
     def submit(self, call: Call) -> Future[Any]:
         outcome: Future[Any] = Future()
+        self._waiting.put((not call.is_urgent, next(self._numbers), call, outcome))
+        self._threads.submit(self._run_next)
+        return outcome
+
+    def _run_next(self) -> None:
+        *_, call, outcome = self._waiting.get()
 
         def is_wanted() -> bool:
             return not outcome.cancelled()
@@ -139,8 +150,7 @@ class LocalWorkers(Workers):
             task, limit = _packed(call), self.watchdog.limit
             return _unpacked(run_in_child(self._run_file, task, limit, True, is_wanted))
 
-        self._threads.submit(_settle, outcome, work)
-        return outcome
+        _settle(outcome, work)
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
