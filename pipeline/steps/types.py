@@ -5,8 +5,11 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from ..arrays import Vector, to_arrow, to_numpy
 
 _of = pa.types
 _SPL_NAMES = {"rstring": "string", "ustring": "string", "blob": "binary"}
@@ -65,7 +68,7 @@ def type_text(type: pa.DataType) -> str:
         return f"struct<{', '.join(f'{f.name}: {type_text(f.type)}' for f in type)}>"
     if _of.is_map(type):
         return f"map<{type_text(type.key_type)}, {type_text(type.item_type)}>"
-    if _is_list(type):
+    if _has_items(type):
         return f"list<{type_text(type.value_type)}>"
     if _of.is_dictionary(type):
         return type_text(type.value_type)
@@ -93,12 +96,10 @@ def exactly(array: pa.Array, type: pa.DataType) -> pa.Array | None:
     with suppress(pa.ArrowException):
         if _of.is_struct(array.type) and _of.is_struct(type):
             return _struct_exactly(array, type)
-        if _is_list(array.type) and _is_list(type):
-            if (items := exactly(array.flatten(), type.value_type)) is None:
-                return None
-            array = pa.concat_arrays([array.cast(pa.list_(array.type.value_type))])
-            lists = pa.ListArray.from_arrays(array.offsets, items, mask=array.is_null())
-            return lists.cast(type)
+        if _of.is_struct(array.type) and _of.is_map(type):
+            return _dicts_exactly(array, type)
+        if _has_items(array.type) and _has_items(type):
+            return _lists_exactly(array, type)
         if _kind(array.type) == _kind(type):
             converted = _cast(array, type)
             back = _cast(converted, array.type)
@@ -121,18 +122,67 @@ def _equal_floats(one: pa.Array, other: pa.Array) -> bool:
     return bool(pc.all(pc.or_(pc.equal(one, other), pc.is_nan(other))).as_py())
 
 
+def _part(values: pa.Array, field: pa.Field, absent: int = 0) -> pa.Array | None:
+    """Of a nested value. `absent` of the nulls are those of that value as a whole."""
+    is_lacking = values.null_count > absent and not field.nullable
+    return None if is_lacking else exactly(values, field.type)
+
+
 def _struct_exactly(array: pa.Array, type: pa.DataType) -> pa.Array | None:
     given = dict(zip((field.name for field in array.type), array.flatten()))
-    members = [exactly(given.pop(f.name, pa.nulls(len(array))), f.type) for f in type]
+    members = [
+        _part(given.pop(field.name, pa.nulls(len(array))), field, array.null_count)
+        for field in type
+    ]
     if given or any(member is None for member in members):
         return None
     return pa.StructArray.from_arrays(members, fields=list(type), mask=array.is_null())
 
 
-def _is_list(type: pa.DataType) -> bool:
-    return bool(
-        _of.is_list(type) or _of.is_large_list(type) or _of.is_fixed_size_list(type)
-    )
+def _lists_exactly(array: pa.Array, type: pa.DataType) -> pa.Array | None:
+    """A map is a list of structs, each with a `key` and a `value`."""
+    if _of.is_map(array.type):
+        pair = pa.struct({"key": array.type.key_type, "value": array.type.item_type})
+        array = array.cast(pa.list_(pair))
+    if (items := _part(array.flatten(), type.field(0))) is None:
+        return None
+    # A null may cover items, which `flatten` leaves out: the offsets do not carry over.
+    lengths = to_numpy(array.value_lengths().cast(pa.int64()), np.int64)
+    return _lists(items, lengths * _present(array), array, type)
+
+
+def _dicts_exactly(array: pa.Array, type: pa.DataType) -> pa.Array | None:
+    """Python's dicts come as a struct, with nulls for the keys that one of them lacks."""
+    members = [exactly(member, type.item_type) for member in array.flatten()]
+    names = exactly(pa.array([field.name for field in array.type]), type.key_type)
+    if names is None or any(member is None for member in members):
+        return None
+    values = pa.concat_arrays([pa.nulls(0, type.item_type), *members])
+    present = _present(values).reshape(len(members), len(array)).T
+    rows, keys = np.nonzero(present)
+    pairs = names.take(to_arrow(keys)), values.take(to_arrow(keys * len(array) + rows))
+    items = pa.StructArray.from_arrays(pairs, fields=list(type.field(0).type))
+    return _lists(items, present.sum(axis=1), array, type)
+
+
+def _lists(
+    items: pa.Array, lengths: Vector, like: pa.Array, type: pa.DataType
+) -> pa.Array:
+    """They are null where `like` is."""
+    offsets = to_arrow(np.r_[0, lengths.cumsum()]).cast(pa.int32())
+    buffers = [to_arrow(_present(like)).buffers()[1], offsets.buffers()[1]]
+    plain = type if _of.is_map(type) else pa.list_(type.field(0))
+    lists = pa.Array.from_buffers(plain, len(like), buffers, children=[items])
+    return lists if plain == type else lists.cast(type)
+
+
+def _present(array: pa.Array) -> Vector:
+    return to_numpy(array.is_valid(), np.bool_)
+
+
+def _has_items(type: pa.DataType) -> bool:
+    """Whether it is a map or any kind of list."""
+    return type.num_fields == 1 and not (_of.is_struct(type) or _of.is_union(type))
 
 
 def _kind(type: pa.DataType) -> str:

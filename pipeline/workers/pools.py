@@ -131,7 +131,9 @@ class LocalWorkers(Workers):
         self.capacity = config.chains or (len(cores) if cores else os.cpu_count() or 1)
         self._run_file = run_file
         self._threads = ThreadPoolExecutor(self.capacity)
-        self._waiting: PriorityQueue[tuple[bool, int, Call, Future[Any]]] = PriorityQueue()
+        self._waiting: PriorityQueue[tuple[bool, int, Call, Future[Any]]] = (
+            PriorityQueue()
+        )
         self._numbers = count()
 
     def submit(self, call: Call) -> Future[Any]:

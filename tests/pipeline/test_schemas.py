@@ -89,6 +89,58 @@ def test_a_fraction_in_a_column_of_integers_is_kept(site, value):
     assert str(site.ids()["a.json"][0]) == "1.2"
 
 
+NESTED = """
+import pyarrow as pa
+def f(batch, file):
+    hidden = pa.array([False, True, False])
+    offsets = pa.array([0, 1, 3, 4], pa.int32())
+    return pa.record_batch({
+        "masked": pa.ListArray.from_arrays(offsets, pa.array([1, 2**40, 3, 4]), mask=hidden),
+        "fixed": pa.array([[1, 2], None, [3, 4]], pa.list_(pa.int64(), 2)),
+        "views": pa.array([[1], None, []], pa.list_view(pa.int64())),
+        "maps": pa.array([[("a", None)], None, []], pa.map_(pa.string(), pa.null())),
+        "dicts": pa.array([{"a": 1, "b": 2.0}, None, {"b": 3.0}]),
+    })
+"""
+
+
+def test_lists_and_maps_fit_where_their_items_do(site):
+    types = dict.fromkeys(("masked", "fixed", "views"), "list<int8>")
+    types |= dict.fromkeys(("maps", "dicts"), "map<string, int8>")
+    lines = "\n".join(f'{name} = "{type}"' for name, type in types.items())
+    site.configure(f'[steps]\ntransform = "steps:f"\n[tables.Record]\n{lines}', NESTED)
+    put(site, "a.json", "", "", "")
+    site.run()
+    assert pq.read_table(next((site / "out/load").iterdir())).to_pydict() == {
+        "masked": [[1], None, [4]],
+        "fixed": [[1, 2], None, [3, 4]],
+        "views": [[1], None, []],
+        "maps": [[("a", None)], None, []],
+        "dicts": [[("a", 1), ("b", 2)], None, [("b", 3)]],
+    }
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("[[('a', 1)]], pa.map_(TEXT, INT)", "[[('a', '1')]], pa.map_(TEXT, TEXT)"),
+        ("[[1]], pa.list_(pa.field('item', INT, False))", "[[1, None]]"),
+        ("[{'a': 1}], pa.struct([pa.field('a', INT, False)])", "[{'a': None}]"),
+    ],
+)
+def test_nothing_within_a_value_is_changed_to_fit(site, first, second):
+    code = """
+import pyarrow as pa
+TEXT, INT = pa.string(), pa.int64()
+def f(batch, file):
+    return pa.record_batch({"x": eval(f"pa.array({batch['code'][0]})")})
+"""
+    site.configure('[steps]\ntransform = "steps:f"', code)
+    put(site, "a.json", first)
+    put(site, "b.json", second)
+    assert "b.json: failed: the rows do not fit the table" in site.run(exits=1)
+
+
 def test_nulls_fix_no_type(site):
     site.configure(STEP, VALUE)
     put(site, "a.json", "dict(x=None)")
