@@ -24,10 +24,6 @@ def usage_error(message: str) -> click.UsageError:
     return click.UsageError(printable(message))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def show_text(diagnostics: Sequence[Diagnostic]) -> None:
     for found in diagnostics:
         colour = "red" if found.level == "error" else "yellow"

@@ -7,11 +7,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..generator.diagnostics import counted
 from ..generator.types import Float
 from ..runtime.drops import DropLog
 from ..writers.row_text import FORMULAS
 from .inputs import Input
-from .messages import counted, say
+from .messages import say
 from .outputs import Output
 
 _DROPS_SHOWN = 5

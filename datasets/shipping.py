@@ -10,8 +10,8 @@ from typing import Any
 
 from ..generator import loading
 from ..generator.files import replacing
-from ..generator.loading import Document, ParserFiles, cache_folder, parser_files
-from ..generator.options import Options
+from ..generator.loading import ParserFiles, cache_folder, parser_files
+from ..generator.options import Document, Options
 
 
 class Companion:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
+
+from .options import Document
 
 _FOLDER = Path(__file__).parent / "formats"
 FORMATS = {
@@ -15,9 +16,7 @@ FORMATS = {
 }
 
 
-def locate(
-    definition: str | os.PathLike[str] | bytes,
-) -> str | os.PathLike[str] | bytes:
+def locate(definition: Document) -> Document:
     if isinstance(definition, str) and definition in FORMATS:
         return _FOLDER / f"{FORMATS[definition]}.xml"
     return definition

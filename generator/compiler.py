@@ -10,10 +10,10 @@ from .builtin import locate
 from .bundle import Bundle, bundle
 from .code import undefined_names
 from .diagnostics import DefinitionError, Diagnostic, Location, Report, suggest
-from .document import NAMESPACE, Element, Source, read_document
+from .document import NAMESPACE, Element, read_document
 from .frontend import KINDS, Plan, front_end
 from .names import identifier
-from .options import Options
+from .options import Document, Options
 from .render import render
 from .vocabulary import conform
 
@@ -37,7 +37,7 @@ class Generated:
     warnings: tuple[Diagnostic, ...]
 
 
-def check(definition: Source, options: Options) -> Checked:
+def check(definition: Document, options: Options) -> Checked:
     """Read, check and plan. Raises DefinitionError with every problem found."""
     report = Report()
     root = read_document(locate(definition), report)
@@ -84,7 +84,9 @@ def _is_definition(root: Element, report: Report) -> bool:
     return False
 
 
-def generate(definition: Source, options: Options, *, pretty: bool = True) -> Generated:
+def generate(
+    definition: Document, options: Options, *, pretty: bool = True
+) -> Generated:
     """The same documents give the same text. `pretty=False`, for loading, skips the slow steps."""
     checked = check(definition, options)
     kind = front_end(checked.kind)

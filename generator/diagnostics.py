@@ -110,3 +110,7 @@ def suggest(name: str, known: Iterable[str], list_up_to: int = 12) -> str:
     if 0 < len(by_lower) <= list_up_to:
         return "expected one of " + ", ".join(f"`{c}`" for c in by_lower.values())
     return ""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

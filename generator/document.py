@@ -12,6 +12,7 @@ from lxml import etree
 from .builtin import FORMATS
 from .diagnostics import Location, Report, suggest
 from .frozen import frozen
+from .options import Document
 
 NAMESPACE = "http://www.ibm.com/software/data/infosphere/streams/parser"
 CSV_NAMESPACE = "http://www.ibm.com/software/data/infosphere/streams/csvparser"
@@ -20,9 +21,6 @@ MAX_DEPTH = 48
 _TOO_DEEP = f"elements are nested more than {MAX_DEPTH} deep"
 _XSI = "{http://www.w3.org/2001/XMLSchema-instance}"
 _MARKUP = re.compile(r"<!--.*?-->|<!\[CDATA\[.*?]]>|<\?.*?\?>|(<)[^/]", re.DOTALL)
-
-# A path, or the bytes of the document itself.
-Source = str | os.PathLike[str] | bytes
 
 
 @frozen
@@ -43,7 +41,7 @@ class Element:
         return next((child for child in self.children if child.tag == tag), None)
 
 
-def read_document(source: Source, report: Report) -> Element | None:
+def read_document(source: Document, report: Report) -> Element | None:
     """The root element, or None once `report` has the reason."""
     name = "<document>" if isinstance(source, bytes) else os.fspath(source)
     try:

@@ -23,12 +23,11 @@ from typing import TYPE_CHECKING, Any
 
 from .builtin import locate
 from .files import replacing
-from .options import Options
+from .options import Document, Options
 
 if TYPE_CHECKING:
     from tempfile import TemporaryDirectory
 
-Document = str | os.PathLike[str] | bytes
 _ROOT = Path(__file__).parent.parent
 _IMPORTING = RLock()
 

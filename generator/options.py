@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 
+Document = str | os.PathLike[str] | bytes  # a path, or the document itself
+
 
 @dataclass(frozen=True)
 class Options:
-    mapping: str | os.PathLike[str] | bytes | None = None  # a path, or the document
+    mapping: Document | None = None
     schema: str | None = None  # SPL attributes of the output
     input: str | None = None  # SPL attributes that `feed` takes as keywords
     name: str = "parser"  # of the module; the Arrow companion imports it by this

@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from ...generator.canonical import Node, fingerprint
-from ..inspect.words import amount
+from ...generator.diagnostics import counted
 from .changes import Breaks, Change, data_if, described, readers_if, was
 from .nodes import part, rewritten, same, without
 from .wording import Path, Spot, Wording
@@ -192,7 +192,7 @@ class Pair:
             if before == after:
                 what = f"{_named(path)} has moved"
             if len(moved) > 1:
-                what += f", and {amount(len(moved) - 1, 'later field')} moved too"
+                what += f", and {counted(len(moved) - 1, 'later field')} moved too"
             yield self._change(what, "data")
         for path, new in added.items():
             what = (
@@ -249,7 +249,7 @@ class Pair:
     def _action_changes(self, old: list[Node], new: list[Node]) -> Iterator[Change]:
         counts = self.old.wording.emits, self.new.wording.emits
         if counts[0] != counts[1]:
-            what = f"emits {amount(counts[1], 'record')}, not {counts[0]}"
+            what = f"emits {counted(counts[1], 'record')}, not {counts[0]}"
             yield self._change(what, "readers")
             old, new = ([a for a in it if a.word != "Submit"] for it in (old, new))
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...generator.binary.carrier.pcap import without_carrier
 from ...generator.binary.plan.records import Plan, Record
+from ...generator.diagnostics import counted
 from ...runtime.binary.rules import CHECK, DISCARD, HELD, NO_MATCH, TAIL, UNKNOWN
 from .captures import capture_hint
 from .data import Data, Entry, Part, View, select
@@ -17,7 +18,7 @@ from .parts import PartReader
 from .probe import Probe, parser_class
 from .reasons import rule_out
 from .trace import Dropped, Filled, Scene, Seen, is_padding, trace
-from .words import amount, value_words
+from .words import value_words
 
 _MOST_REASONS = 50
 _MOST_ADVISED = 10  # drops
@@ -95,7 +96,7 @@ class BinaryInspector:
             )
             entry.notes.append(f"emits {', '.join(values)}")
         if event.body:
-            entry.remark = f"and {amount(event.body)} of records"
+            entry.remark = f"and {counted(event.body, 'byte')} of records"
         return entry
 
     def _parts(
@@ -127,7 +128,7 @@ class BinaryInspector:
                 for it in detected[:_MOST_REASONS]
             ]
             if more := len(detected[_MOST_REASONS:]):
-                entry.notes.append(f"also ruled out: {amount(more, 'more structure')}")
+                entry.notes.append(f"also ruled out: {counted(more, 'more structure')}")
         if scene and scene.status not in (NO_MATCH, CHECK, TAIL):
             entry.parts = self._attempt(scene, event.end)
         entry.notes += self._notes(event)
@@ -167,7 +168,7 @@ class BinaryInspector:
         if previous:
             yield (
                 f"previous record: {self._named(previous.kind)},"
-                f" {amount(previous.end - previous.start)} at offset {previous.start}"
+                f" {counted(previous.end - previous.start, 'byte')} at offset {previous.start}"
             )
         elif event.within:
             yield "no record comes before it in its container"

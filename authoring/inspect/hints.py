@@ -10,6 +10,7 @@ from ...generator.binary import model
 from ...generator.binary.fields.endings import Measurable
 from ...generator.binary.plan.layout import Slot
 from ...generator.binary.plan.records import Plan, Record
+from ...generator.diagnostics import counted
 from ...runtime.binary.observing import rules_at
 from ...runtime.binary.parser import StructureParser
 from ...runtime.binary.rules import (
@@ -25,7 +26,7 @@ from .data import Data
 from .probe import parser_class, stored_value
 from .replay import Run, Sample, Shift, adjusted, flipped
 from .trace import Scene
-from .words import amount, length_words
+from .words import length_words
 
 _SHIFTS = sorted(range(-64, 65), key=abs)[1:]
 _HOPS = 4  # from one length to the next
@@ -209,7 +210,7 @@ class Adviser:
         if not sample.replay(rules, self._inputs).convinces:
             return ""
         return (
-            f"each record is {amount(abs(delta))} {'longer' if delta > 0 else 'shorter'} than"
+            f"each record is {counted(abs(delta), 'byte')} {'longer' if delta > 0 else 'shorter'} than"
             f" {length_words(length)}: check `counts` and `adjust` of <length> ({length.location})"
         )
 
@@ -240,9 +241,9 @@ class Adviser:
         if not guess or (not recurs and kinds[0] in self._sound):
             fit = f"other `{record.name}` records fit the definition"
             if delta < 0:
-                return f"the previous record seems to have lost {amount(-delta)}: {fit}"
+                return f"the previous record seems to have lost {counted(-delta, 'byte')}: {fit}"
             return (
-                f"good records start {amount(delta)} further on, and {fit}:"
+                f"good records start {counted(delta, 'byte')} further on, and {fit}:"
                 " these bytes are damage, or a structure that the definition lacks"
             )
         blamed = records[next(iter(guess))] if len(guess) == 1 else record
@@ -250,7 +251,7 @@ class Adviser:
         hint += (
             f"the rest of the {self._input} parses"
             if run.complete
-            else f"the next {amount(len(run.kinds), 'record')} parse"
+            else f"the next {counted(len(run.kinds), 'record')} parse"
         )
         if len(guess) > 1 and recurs:
             hint += ". So are the structures that share its first fields: look at their base"
@@ -284,7 +285,7 @@ class Adviser:
 
 
 def _misfit(record: Record, delta: int) -> str:
-    verdict = f"{amount(abs(delta))} too {'short' if delta > 0 else 'long'}"
+    verdict = f"{counted(abs(delta), 'byte')} too {'short' if delta > 0 else 'long'}"
     return f"`{record.name}` ({record.structure.location}) is {verdict}"
 
 

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from importlib import import_module
 
 from ...generator.binary import model
 from ...generator.binary.fields.integers import Bits
-from ...generator.binary.plan.records import Plan, Record
 from ...generator.binary.read.mapping import (
     FromConstant,
     FromField,
@@ -16,10 +14,8 @@ from ...generator.binary.read.mapping import (
     FromVariable,
     Source,
 )
-from ...generator.compiler import Checked
-from ...generator.frontend import KINDS
+from ...generator.diagnostics import counted
 from ...generator.frozen import frozen
-from ...runtime.drops import printable
 from . import words
 
 
@@ -60,20 +56,20 @@ def _rows(
             type = words.codec_words(item) if it.name or it.size else "filler"
             if isinstance(item.storage, Bits) and not it.bit_item:
                 bit += item.storage.first
-                size = words.amount(item.storage.width, "bit")
+                size = counted(item.storage.width, "bit")
         if it.value:
             type = words.without_byte_order(type)
         parts = [f"records of `{it.records}`" if it.records else type]
         if isinstance(item, model.Nested) and item.length:
             parts.append(f"length {words.length_words(item.length)}")
         if it.bit_item:
-            parts.append(f"{words.amount(it.bit_item.width, 'bit')} each")
+            parts.append(f"{counted(it.bit_item.width, 'bit')} each")
         elif it.size:
             if not it.size.measured or it.size.max < most:
                 what = "stride" if it.count and it.is_bounded else "size"
                 parts.append(f"{what} {words.extent_words(it.size, most)}")
         elif not it.fixed and it.item_fixed:
-            each = words.amount(it.item_min_size)
+            each = counted(it.item_min_size, "byte")
             parts.append(f"{each} each" if it.count else each)
         parts += [f"count {words.extent_words(it.count, most)}"] if it.count else []
         parts += [f"if {words.condition_words(it.condition)}"] if it.condition else []
@@ -115,7 +111,7 @@ def _case_rows(
 
 
 def size_words(structure: model.Structure) -> str:
-    least = words.amount(structure.min_size)
+    least = counted(structure.min_size, "byte")
     return least if structure.fixed else f"{least} or more"
 
 
@@ -131,91 +127,3 @@ def source_words(source: Source | None) -> str:
     return (
         "the input" if isinstance(source, FromInput) else f"the record's {source.fact}"
     )
-
-
-def table(rows: Sequence[Sequence[str]], right: int = 0) -> list[str]:
-    """Indented columns, of which the first `right` are aligned to the right."""
-    texts = [[printable(text) for text in row] for row in rows]
-    widths = [min(max(map(len, column)), 40) for column in zip(*texts)]
-    pads = [str.rjust] * right + [str.ljust] * len(widths)
-    return [
-        "  "
-        + "  ".join(pad(text, n) for pad, text, n in zip(pads, row, widths)).rstrip()
-        for row in texts
-    ]
-
-
-def describe(checked: Checked) -> list[str]:
-    """Any kind of definition. Lines that start a section are not indented."""
-    if isinstance(checked.plan, Plan):
-        return [printable(line) for line in _describe_binary(checked.plan)]
-    family = KINDS[checked.kind].partition(".")[0]
-    module = import_module(f".describe.{family}", __package__)
-    return list(module.describe(checked.plan))
-
-
-def _describe_binary(plan: Plan) -> list[str]:
-    definition = plan.definition
-    shown = {*(it.name for it in definition.occurring), *definition.frames.values()}
-    sections = [_structure(plan, it) for it in plan.records if it.name in shown]
-    general = [
-        f"variable `{it.name}`: {words.variable_words(it)}"
-        for it in definition.variables
-        if not it.is_hidden
-    ]
-    general += [f"block {words.block_words(it)}" for it in definition.blocks]
-    general += [f"sync on `{name}`" for name in definition.sync]
-    sections += [general] if general else []
-    if not plan.tagged:
-        sections.append(["output", *table(list(_output(plan)))])
-    return [line for section in sections for line in ("", *section)][1:]
-
-
-def _structure(plan: Plan, record: Record) -> list[str]:
-    structure, length = record.structure, record.structure.length
-    when = words.condition_words(structure.condition)
-    if group := structure.group:
-        own = f"{when}, " if structure.condition else ""
-        when = f"{own}in the group `{group.name}`: {words.condition_words(group.condition)}"
-    actions = [
-        words.action_words(it)
-        for it in structure.actions
-        if record.table or it != model.Submit()
-    ]
-    if record.is_frame:
-        when = "no other structure matches"
-        actions = ["skip" if length and length.skip_types else "drop"]
-    elif structure.place:
-        own = f", {when}" if structure.full_condition else ""
-        when = f"once, at the {structure.place}{own}"
-    elif not structure.detected:
-        when = "announced"
-    facts = {
-        "among": structure.stream and f"the records of `{structure.stream}`",
-        "when": when,
-        "length": words.length_words(length),
-        "then": "; ".join(actions) or "nothing",
-        "fill": words.fill_words(structure.fill),
-    }
-    rows = field_rows(structure, plan.definition.max_record)
-    texts = [(it.offset, it.size, it.name, it.type) for it in rows]
-    return [
-        f"{record.name}: {size_words(structure)} ({structure.location})",
-        *(f"  {label}: {text}" for label, text in facts.items() if text),
-        *table([("offset", "size", "field", "type"), *texts], right=2),
-    ]
-
-
-def _output(plan: Plan) -> Iterator[tuple[str, str, str]]:
-    yield "attribute", "type", "from"
-    for index, member in enumerate(plan.tables[0].type.members):
-        feeders: dict[str, list[str]] = {}
-        for record in (it for it in plan.records if it.table):
-            feeders.setdefault(source_words(record.sources[index]), []).append(
-                record.name
-            )
-        sources = (
-            f"{source} in {', '.join(names)}" if len(feeders) > 1 else source
-            for source, names in feeders.items()
-        )
-        yield member.name, member.type.spl, "; ".join(sources)

@@ -10,9 +10,10 @@ from ...generator.binary.fields.integers import Bits
 from ...generator.binary.model import FieldRef, operands
 from ...generator.binary.plan.layout import Case, Derived, Loop, Slot
 from ...generator.binary.plan.records import Record
+from ...generator.diagnostics import counted
 from .data import Part
 from .probe import MOST_ITEMS, Piece, Probe, field_value
-from .words import amount, codec_words, union_words, value_words
+from .words import codec_words, union_words, value_words
 
 _ITEM_WIDTH = 10  # a list gets an item for so many characters of the longest value
 
@@ -81,11 +82,11 @@ class PartReader:
         part = Part(piece.name, value, codec_words(slot.codec), start, end, bad)
         if isinstance(node, Loop):
             bits = slot.field.bit_item
-            each = f", {amount(bits.width, 'bit')} each" if bits else ""
+            each = f", {counted(bits.width, 'bit')} each" if bits else ""
             return replace(part, type=f"{piece.count:,} × {part.type}{each}")
         if isinstance(storage := slot.codec.storage.narrowed()[1], Bits):
             raw = self._data[start - self._origin : end - self._origin]
-            type = f"{part.type}, {amount(storage.width, 'bit')}"
+            type = f"{part.type}, {counted(storage.width, 'bit')}"
             bits_shown = _bit_pattern(storage, raw)
             return replace(part, type=type, first_bit=storage.first, bits=bits_shown)
         return part
@@ -140,7 +141,7 @@ class PartReader:
             values = [_item_value(slot, raw[at : at + stride]) for at in places]
         text = value_words(values, self._longest)
         if count > shown or text.endswith("..."):
-            return f"{text.rstrip('.]')}...] ({amount(count, 'item')})"
+            return f"{text.rstrip('.]')}...] ({counted(count, 'item')})"
         return text
 
     def _in_context(self, part: Part, piece: Piece) -> Part:

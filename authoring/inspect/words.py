@@ -22,10 +22,6 @@ from ...writers.row_text import utc_text
 SHORT_VALUE = 72  # characters
 
 
-def amount(number: int, noun: str = "byte") -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def value_words(value: Any, longest: int = SHORT_VALUE) -> str:
     """A decoded value, cut short if it is long."""
     text = _spelled(value, longest)

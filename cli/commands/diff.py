@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from ... import DefinitionError
+from ...generator.diagnostics import counted
 from ...generator.options import Options
 from ...runtime.drops import printable
-from ..messages import counted, echo, show_text
+from ..messages import echo, show_text
 from ..options import definition_options
 
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 import shutil
-import signal
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,13 +13,13 @@ from typing import IO
 
 import click
 
-from ...generator.diagnostics import DefinitionError
-from ...generator.loading import Document, parser_files
-from ...generator.options import Options
+from ...generator.diagnostics import DefinitionError, counted
+from ...generator.loading import parser_files
+from ...generator.options import Document, Options
 from ...runtime.drops import printable
 from ..inputs import Input
 from ..json_records import BadLine, JsonRecords
-from ..messages import counted, say
+from ..messages import say
 from ..options import carrier_option, refuse_options
 from ..outputs import Destination
 from ..protection import Protected
@@ -116,8 +114,6 @@ def whole_output(name: str, protected: Protected) -> Iterator[IO[bytes]]:
     destination = Destination(name, "binary", 1, protected)
     if destination.is_terminal:
         raise click.UsageError("binary data is not for a terminal: give -o a file")
-    # Ending by an exception removes the unfinished file.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with destination.open() as file:
         if name != "-" and (os.path.isfile(name) or not os.path.exists(name)):
             yield file

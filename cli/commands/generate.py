@@ -8,9 +8,10 @@ from typing import Any
 
 import click
 
+from ...generator.diagnostics import counted
 from ...generator.options import Options
 from ...generator.project.settings import Target
-from ..messages import counted, say, show_text
+from ..messages import say, show_text
 from ..options import definition_options, project_targets, refuse_options
 from ..protection import Protected
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shlex
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -73,6 +72,7 @@ def command(definition: str, data: str | None, **options: Any) -> None:
 
     For bytes that are dropped, says why, and what the likely mistake is.
     """
+    from ...authoring.inspect.describe import describe
     from ...generator.compiler import check
     from ..inspect.terminal import show_description
 
@@ -83,20 +83,9 @@ def command(definition: str, data: str | None, **options: Any) -> None:
     checked = check(definition, Options(**options))
     show_text(checked.warnings)
     if data is None:
-        show_description(_description(checked))
+        show_description(describe(checked))
     else:
         _inspect_data(definition, Options(**options), checked, data, **viewing)
-
-
-def _description(checked: Checked) -> list[str]:
-    """A carrier is only named: its structures would bury the definition's."""
-    from ...authoring.inspect.layout import describe
-    from ...generator.binary.carrier.pcap import CarriedPlan
-
-    if not isinstance(plan := checked.plan, CarriedPlan):
-        return describe(checked)
-    own = describe(replace(checked, plan=plan.carried))
-    return [f"carrier: {plan.traffic.text}", "", *own]
 
 
 def _inspector(

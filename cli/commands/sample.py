@@ -10,8 +10,9 @@ from ...generator.binary.carrier.pcap import without_carrier
 from ...generator.binary.plan.records import Plan
 from ...generator.binary.sample.streams import Sampler
 from ...generator.compiler import check
+from ...generator.diagnostics import counted
 from ...generator.options import Options
-from ..messages import counted, say
+from ..messages import say
 from ..options import carrier_option
 from ..protection import Protected
 from .encode import load_encoder, whole_output

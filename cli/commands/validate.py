@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from ... import DefinitionError, Diagnostic
+from ...generator.diagnostics import counted
 from ...generator.options import Options
-from ..messages import SHOW, counted, say
+from ..messages import SHOW, say
 from ..options import definition_options, project_targets
 
 

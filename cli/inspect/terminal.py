@@ -8,8 +8,8 @@ from itertools import cycle
 from click import style
 
 from ...authoring.inspect.data import Data, Entry, Part
-from ...authoring.inspect.layout import table
-from ...authoring.inspect.words import amount
+from ...authoring.inspect.table import table
+from ...generator.diagnostics import counted
 from ...runtime.drops import printable
 from ..messages import echo
 
@@ -24,7 +24,7 @@ def show_description(lines: Sequence[str]) -> None:
 
 
 def size_of(entry: Entry) -> str:
-    size = amount(entry.end - entry.start)
+    size = counted(entry.end - entry.start, "byte")
     return f"at least {size}" if entry.open else size
 
 
@@ -70,7 +70,7 @@ def _entry(entry: Entry, data: Data, margin: int) -> Iterator[str]:
 def _part(part: Part, tint: str, data: Data, margin: int, width: int) -> Iterator[str]:
     size, value = part.end - part.start, printable(part.value)
     if part.name == "...":
-        value = f"{part.type}, {amount(size)}"
+        value = f"{part.type}, {counted(size, 'byte')}"
     elif part.heads:
         value = printable(f"({part.type})")
     label = style(f"{printable(part.name):{width}}", tint)

@@ -8,22 +8,20 @@ from ....generator import types
 from ....generator.serializer.checks import SerializerPlan
 from ....generator.serializer.spelling import type_list
 from ....generator.serializer.wire import struct_code
-from ....runtime.drops import printable
+from ..table import table
 
 
 def describe(plan: SerializerPlan) -> list[str]:
     """The layout of a payload, and what a `bin` file holds."""
     rows = [("attribute", "type", "bytes")]
     rows += [(m.name, m.type.spl, _size(m.type)) for m in plan.sent.members]
-    names, kinds = (max(len(row[column]) for row in rows) for column in (0, 1))
     markers = "with" if plan.punctuated else "without"
-    lines = [
+    return [
         f"type list: {type_list(plan.sent)}",
         f"sent: {_when(plan)}",
-        *(f"  {name:{names}}  {kind:{kinds}}  {size}" for name, kind, size in rows),
+        *table(rows),
         f"bin files: {type_list(plan.record)}; {markers} punctuation",
     ]
-    return [printable(line) for line in lines]
 
 
 def _size(type: types.Type) -> str:

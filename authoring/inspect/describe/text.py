@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ....generator.text.nodes import Node
 from ....generator.text.plan import TextPlan
-from ....runtime.drops import printable
+from ..table import table
 
 _SAID_ELSEWHERE = ("name", "type", "description", "format", "encoding")
 
@@ -12,16 +12,11 @@ _SAID_ELSEWHERE = ("name", "type", "description", "format", "encoding")
 def describe(plan: TextPlan) -> list[str]:
     """The format, and each record's fields with their types and directives."""
     lines = [f"format {plan.format}, encoding {plan.encoding}", *plan.remarks]
-    for table, record in zip(plan.tables, plan.records):
-        lines += ["", f"{table.name}  {_directives(record)}"]
-        rows = [(node.path, _type(node), _directives(node)) for node in record.walk()][
-            1:
-        ]
-        names, kinds = (max((len(row[n]) for row in rows), default=0) for n in (0, 1))
-        lines += [
-            f"  {name:{names}}  {kind:{kinds}}  {more}" for name, kind, more in rows
-        ]
-    return [printable(line.rstrip()) for line in lines]
+    for output, record in zip(plan.tables, plan.records):
+        _, *fields = record.walk()
+        lines += ["", f"{output.name}  {_directives(record)}".rstrip()]
+        lines += table([(it.path, _type(it), _directives(it)) for it in fields])
+    return lines
 
 
 def _type(node: Node) -> str:

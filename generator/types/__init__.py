@@ -1,0 +1,56 @@
+"""The types of values: those of SPL and ours, each with its SPL, Python, Arrow and JSON forms."""
+
+from .base import Convert, Type
+from .composites import (
+    List,
+    Map,
+    Member,
+    Optional,
+    Set,
+    Tuple,
+    hashable,
+    optional,
+    required,
+)
+from .scalars import (
+    Blob,
+    Boolean,
+    Complex,
+    Date,
+    Enum,
+    FixedDecimal,
+    Float,
+    FloatingDecimal,
+    Integer,
+    String,
+    Time,
+    TimeOfDay,
+    WideInteger,
+)
+
+__all__ = [
+    "Blob",
+    "Boolean",
+    "Complex",
+    "Convert",
+    "Date",
+    "Enum",
+    "FixedDecimal",
+    "Float",
+    "FloatingDecimal",
+    "Integer",
+    "List",
+    "Map",
+    "Member",
+    "Optional",
+    "Set",
+    "String",
+    "Time",
+    "TimeOfDay",
+    "Tuple",
+    "Type",
+    "WideInteger",
+    "hashable",
+    "optional",
+    "required",
+]
