@@ -17,7 +17,8 @@ _HAS_CPP = find_spec("itchcpp") is not None
 TITLE = "Real formats and field types"
 NOTE = f"""
 The definitions are those of `examples/`. itchfeed leaves text as bytes. Its C++ back end, the package itchcpp, needs a
-compiler that has `<format>`, and is measured only where it is installed{"" if _HAS_CPP else ", which it was not"}.
+compiler that has `<format>`, and is measured only where it is installed{"" if _HAS_CPP else ", which it was not"}. On Debian 12:
+`apt-get install clang-19 libc++-19-dev libc++abi-19-dev`, then `CC=clang-19 CXX=clang++-19 CXXFLAGS=-stdlib=libc++ pip install itchcpp`.
 The `netflow` package gets its datagrams already cut, and gives addresses as numbers.
 A field case has four fields of its type, or a count and what it counts, or 32 bytes and a checksum.
 """

@@ -1,7 +1,12 @@
-"""The row module's named tuples, made from finished columns. That is quicker than one by one."""
+"""The row module's named tuples, made from finished columns. That is quicker than one by one.
+
+A value is made when its record is asked for, or shortly before. So it is still in the cache when
+it is used, and too few records are alive at a time to start the garbage collector.
+"""
 
 from __future__ import annotations
 
+from array import array as packed_array
 from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import date, datetime, timezone
 from functools import cache, partial
@@ -17,9 +22,7 @@ from ..runtime.parser import Chunk
 from .batches import Batch, full_chunks
 
 _Values = Callable[[pa.Array], Iterable[Any]]
-_VALUES_AT_A_TIME = (
-    1 << 14
-)  # so that the objects are still in the cache when they are used
+_VALUES_AT_A_TIME = 1024  # of one column
 
 
 class _NotInArrow(Exception):
@@ -53,25 +56,17 @@ def record_parser(parser: Any, rows: ModuleType) -> Any:
             feeds = (methodcaller("feed", chunk) for chunk in chunks)
             for step in chain(feeds, [methodcaller("finish")]):
                 before, batches = self.checkpoint(), step(self)
-                if (
-                    self._escaped
-                ):  # a column cannot tell such a byte from the text `\xNN`
+                if self._escaped:
+                    # A column cannot tell such a byte from the text `\xNN`.
                     self._escaped.clear()
                     yield step(rows.Parser.restore(before, **self._row_options))
                 elif is_tagged:
                     yield _in_stream_order(batches, makers)
                 else:
-                    each = [_records_of(it, makers[name]) for name, it in batches]
+                    each = [makers[name](it.to_struct_array()) for name, it in batches]
                     yield each[0] if len(each) == 1 else chain(*each)
 
     return RecordParser
-
-
-def _records_of(batch: pa.RecordBatch, make: _Values) -> Iterator[Any]:
-    whole = batch.to_struct_array()
-    step = max(256, _VALUES_AT_A_TIME // (1 + batch.num_columns))
-    blocks = (whole[at : at + step] for at in range(0, len(batch), step))
-    return chain.from_iterable(map(make, blocks))
 
 
 def _in_stream_order(batches: list[Batch], makers: dict[str, _Values]) -> Iterator[Any]:
@@ -80,9 +75,9 @@ def _in_stream_order(batches: list[Batch], makers: dict[str, _Values]) -> Iterat
     first = min((batch[-1][0].as_py() for _, batch in batches), default=0)
     for name, batch in batches:
         *columns, last = range(batch.num_columns)
-        records = _records_of(batch.select(columns), makers[name])
+        records = makers[name](batch.select(columns).to_struct_array())
         sources[batch[last].to_numpy() - first] = records
-    return map(next, sources.tolist())
+    return map(next, sources.flat)
 
 
 def _values_for(hint: Any, type: pa.DataType, inexact: Collection[int]) -> _Values:
@@ -102,10 +97,46 @@ def _values_for(hint: Any, type: pa.DataType, inexact: Collection[int]) -> _Valu
     elif pa.types.is_decimal(type):
         return partial(_decimals, hint)
     elif pa.types.is_timestamp(type):
-        return partial(_instants, hint(1970, 1, 1, tzinfo=timezone.utc))
-    elif hint in (int, float, bool, str, bytes, date) or pa.types.is_time(type):
-        return _plain_values
+        epoch = hint(1970, 1, 1, tzinfo=timezone.utc)
+        return partial(_in_blocks, partial(_instants, epoch))
+    elif hint in (int, float):
+        return _numbers
+    elif hint is str and pa.types.is_string(type):
+        return _texts
+    elif hint in (bool, str, bytes, date) or pa.types.is_time(type):
+        return partial(_in_blocks, _plain_values)
     raise _NotInArrow
+
+
+def _in_blocks(values: _Values, array: pa.Array) -> Iterable[Any]:
+    """For `values` that are made all at once."""
+    step = _VALUES_AT_A_TIME
+    if len(array) <= step:
+        return values(array)
+    blocks = (array[at : at + step] for at in range(0, len(array), step))
+    return chain.from_iterable(map(values, blocks))
+
+
+def _numbers(array: pa.Array) -> Iterable[Any]:
+    """The standard library's array makes each number as it is asked for, which NumPy's cannot."""
+    numbers = array.to_numpy()
+    if numbers.dtype == np.uint8:
+        octets: bytes = numbers.tobytes()
+        return octets
+    packed = packed_array(numbers.dtype.char)
+    packed.frombytes(numbers.view(np.uint8))
+    return packed
+
+
+def _texts(array: pa.Array) -> Iterable[Any]:
+    """A column of single letters, such as tags and flags, is one text."""
+    if not len(array):
+        return ()
+    _, offsets, data = array.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(array) + 1, 4 * array.offset)
+    if ends[-1] - ends[0] == len(array) and np.diff(ends).all():
+        return str(data[int(ends[0]) : int(ends[-1])], "ascii")
+    return _in_blocks(_plain_values, array)
 
 
 def _plain_values(array: pa.Array) -> Iterable[Any]:
@@ -119,7 +150,7 @@ def _with_nulls(values: _Values, array: pa.Array) -> Iterable[Any]:
     present = iter(values(array.drop_null()))
     sources = np.array([repeat(None), present], object)
     is_valid = array.is_valid().to_numpy(zero_copy_only=False)
-    return map(next, sources.take(is_valid.view(np.uint8)).tolist())
+    return map(next, sources.take(is_valid.view(np.uint8)).flat)
 
 
 def _named_tuples(record: type, parts: list[_Values], array: pa.Array) -> Iterable[Any]:
@@ -131,17 +162,12 @@ def _named_tuples(record: type, parts: list[_Values], array: pa.Array) -> Iterab
 def _lists(values: _Values, array: pa.Array) -> Iterable[Any]:
     offsets = array.offsets.to_numpy()
     counts = np.diff(offsets).tolist()
-    flat = array.values[int(offsets[0]) : int(offsets[-1])]
-    blocks = (
-        flat[at : at + _VALUES_AT_A_TIME]
-        for at in range(0, len(flat), _VALUES_AT_A_TIME)
-    )
-    items = chain.from_iterable(map(values, blocks))
+    items = iter(values(array.values[int(offsets[0]) : int(offsets[-1])]))
     return map(list, map(islice, repeat(items), counts))
 
 
 def _decimals(kind: type, array: pa.Array) -> Iterable[Any]:
-    return map(kind, _plain_values(array.cast(pa.string())))
+    return map(kind, _in_blocks(_plain_values, array.cast(pa.string())))
 
 
 def _instants(epoch: datetime, array: pa.Array) -> Iterable[Any]:

@@ -30,6 +30,14 @@ def test_many_chunks_of_which_one_has_such_a_byte(readings, monkeypatch):
     assert_records_are_the_rows(readings, clean + b"\x08\xffa" + clean + b"\x08")
 
 
+@pytest.mark.parametrize(
+    "texts", [["a", "b"], ["", "ab"], ["é", ""], ["a", "bc", ""] * 900]
+)
+def test_texts_with_as_many_bytes_as_values(readings, texts):
+    data = b"".join(b"\x08" + it.encode().ljust(2, b"\0") for it in texts)
+    assert list(readings.records(data)) == [(8, it) for it in texts]
+
+
 def test_options_of_batches_are_refused(readings):
     with pytest.raises(TypeError, match="columns"):
         readings.records(b"", columns=["raw"])
