@@ -134,7 +134,7 @@ def _texts(array: pa.Array) -> Iterable[Any]:
         return ()
     _, offsets, data = array.buffers()
     ends = np.frombuffer(offsets, np.int32, len(array) + 1, 4 * array.offset)
-    if ends[-1] - ends[0] == len(array) and np.diff(ends).all():
+    if ends[-1] - ends[0] == len(array) and (ends[1:] > ends[:-1]).all():
         return str(data[int(ends[0]) : int(ends[-1])], "ascii")
     return _in_blocks(_plain_values, array)
 
