@@ -29,6 +29,16 @@ def test_many_structures_parse_like_few():
     check("rows", document, "2761e9 006200 05", records, [(6, 1, "truncated")])
 
 
+def test_many_structures_of_several_sorts_share_a_tag():
+    text = field("text", "rstring", 'size="2"')
+    sized = field("n", "uint8") + field("text", "rstring", 'sizeField="n"')
+    sorts = text, field("n", "uint16", 'valid="n > 0"'), sized
+    document = structures(*(tagged(f"s{n}", n, sorts[n % 3]) for n in range(60)))
+    records = [("s57", 57, "\udcffa"), ("s2", 2, 1, "b"), ("s1", 1, 0x0101)]
+    data = "39ff61 020162 040000 010101 3b0561"
+    check("rows", document, data, records, [(6, 3, "bad-value"), (12, 3, "truncated")])
+
+
 def test_a_module_with_an_undefined_name_is_refused(monkeypatch):
     monkeypatch.setattr(Int, "decoded", lambda _, stored: f"forgotten({stored})")
     document = structures(structure("s", field("n", "uint8")))

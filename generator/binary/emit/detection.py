@@ -45,6 +45,8 @@ class Chooser:
     unmatched: str
     # Each case either leaves, or falls through to what follows.
     cases: Callable[[Dispatch, dict[Values, Code]], Code] = halved
+    # Code that deals with some of the cases at once, and the dispatch among the others.
+    looked_up: Callable[[Dispatch], tuple[Code, Dispatch]] | None = None
 
     def code(self, choices: Sequence[Choice]) -> Code:
         certain = any(isinstance(it, Try) and not it.test for it in choices)
@@ -56,8 +58,9 @@ class Chooser:
     def _choice(self, it: Choice) -> Code:
         match it:
             case Dispatch(name, tag, reach):
+                first, it = self.looked_up(it) if self.looked_up else ([], it)
                 cases = {value: self._choices(case) for value, case in it.cases.items()}
-                code = [f"{name} = {self.load(tag)}", *self.cases(it, cases)]
+                code = [f"{name} = {self.load(tag)}", *first, *self.cases(it, cases)]
                 return (
                     [self._wait(f"pos + {reach} > end"), Block("else", *code)]
                     if reach

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 from itertools import takewhile
 
-from ....code import PRELUDE, Block, Code, Library, link, outline, source_text
+from ....code import PRELUDE, Block, Code, link, source_text
 from ....names import identifier
 from ....render import render
 from ...expressions import parts
 from ...fields.text import Blob
-from ...libraries import CHARACTERS, RULES, TYPING
+from ...libraries import CHARACTERS, RULES
 from ...model import operands
 from ...plan.layout import Loop, Nest, Slot
 from ...plan.records import Plan, Record
@@ -22,29 +21,12 @@ from ..detection import Chooser
 from ..kinds import kind_text
 from ..python import constant_text, load
 from ..searches import call_source, cannot_fail, recovery, scan_name
+from .functions import DECODER, FOR_FUNCTIONS, Functions, words_in
 from .scan import RowEmitter, stop_text
 from .values import Scope
 
 _LONGEST_SCAN = 500
 _FEW_COUNTERS = 3
-_ANY = TYPING.Any
-# What a structure's function can need of the scan.
-_PARAMETERS = {
-    "data": "bytes",
-    **dict.fromkeys(
-        ("pos", "stop", "end", "last", "excused", "origin", "number"), "int"
-    ),
-    "inputs": f"dict[str, {_ANY}]",
-    "cells": f"list[{_ANY}]",
-    "sizes": "list[int]",
-    "decode": f"{Library('collections.abc').Callable}[[bytes], str]",
-    "out": "list[AnyRecord]",
-}
-_FOR_FUNCTIONS = '''new = tuple.__new__
-
-
-class _Stopped(Exception):
-    """Carries a `Stop` from a structure's function to the scan."""'''
 
 
 def render_module(program: Program, general: bool = False) -> str:
@@ -56,7 +38,7 @@ def render_module(program: Program, general: bool = False) -> str:
         scan_name(it.plan): _scan(it, functions) for it in (program, *program.inner)
     }
     if functions:
-        functions.insert(0, _FOR_FUNCTIONS)
+        functions.insert(0, FOR_FUNCTIONS)
     text = render(
         "binary/module.py.j2",
         plan=plan,
@@ -84,7 +66,7 @@ def render_module(program: Program, general: bool = False) -> str:
 def is_uniform(program: Program) -> bool:
     """Whether the runtime's `UniformParser` will do, which gives a scan little but the bytes."""
     context = {"final", "excused", "origin", "number", "inputs", "cells", "sizes"}
-    return cannot_fail(program) and not context & _words(_scan(program, []))
+    return cannot_fail(program) and not context & words_in(_scan(program, []))
 
 
 def _scan(program: Program, functions: list[str]) -> str:
@@ -93,26 +75,15 @@ def _scan(program: Program, functions: list[str]) -> str:
     is_long = sum(_lines(*it) for it in program.procedures.items()) > _LONGEST_SCAN
     if is_long or plan.stream_cells:
         scope.variables = {it: f"cells[{plan.cell(it)}]" for it in scope.variables}
-    before = len(functions)
-
-    def apart(record: Record, code: Code) -> str:
-        declared = [f"{name}: {text}" for name, text in scope.declarations.items()]
-        scope.declarations.clear()
-        body = source_text([*declared, *code], 1)
-        words = _words(body) - (set() if scope.decodes_strictly else {"decode"})
-        given = {name: type for name, type in _PARAMETERS.items() if name in words}
-        stem = scan_name(plan).replace("_scan", "_take", 1)
-        name = scope.names.take(f"{stem}_{identifier(record.name)}")
-        parameters = ", ".join(f"{name}: {type}" for name, type in given.items())
-        functions.append(f"def {name}({parameters}) -> int:\n{body}")
-        return f"{name}({', '.join(given)})"
+    apart = Functions(program, scope)
 
     def body(record: Record) -> Code:
-        emitter, procedure = RowEmitter(plan, record, scope), program.procedures[record]
-        return emitter.body(procedure, partial(apart, record) if is_long else None)
+        return RowEmitter(plan, record, scope).body(program.procedures[record])
 
     loop: Code = []
     chooser = _chooser(plan, scope, body, lambda it: f"return {stop_text(it)}")
+    if is_long:
+        chooser = replace(chooser, chosen=apart.chosen, looked_up=apart.looked_up)
     for record, choices in program.announcements.items():
         test = f"cells[{plan.announced_cell}]"
         if len(program.announcements) > 1:
@@ -122,12 +93,13 @@ def _scan(program: Program, functions: list[str]) -> str:
         loop.append(Block(f"if {test}", *chooser.code(choices)))
     loop += chooser.code(program.detection)
     if scope.decodes_strictly:
-        scope.declarations["decode"] = f"{_PARAMETERS['decode']} = bytes.decode"
+        scope.declarations["decode"] = f"{DECODER} = bytes.decode"
         retry = f"decode = {CHARACTERS.decode_escaping}"
         loop = [Block("try", *loop), Block("except UnicodeDecodeError", retry)]
     code: Code = [Block("while pos < stop", *loop)]
     handlers: Code = []
-    if len(functions) > before:
+    if apart.definitions:
+        functions += apart.definitions
         carried = f"result: {RULES.Stop} = stopped.args[0]", "return result"
         handlers.append(Block("except _Stopped as stopped", *carried))
     if counters := scope.counters:
@@ -147,10 +119,6 @@ def _lines(record: Record, it: Procedure) -> int:
     """About how many a structure takes in the scan, once that is formatted."""
     tests = len(it.enter) + 3 * len(it.measure) + len(it.walk) + len(it.checks)
     return 10 + 2 * len(record.read) + 6 * tests
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", outline(text)))
 
 
 def _sync(program: Program) -> str:
@@ -197,7 +165,7 @@ def _function(plan: Plan, scope: Scope, code: Code) -> str:
     """The body of a function, after the locals that it uses."""
     bound = {"new": "tuple.__new__"}
     bound |= {name: f"cells[{plan.cell(it)}]" for it, name in scope.variables.items()}
-    words = _words(source_text(code))
+    words = words_in(source_text(code))
     return source_text(
         [*(f"{k} = {v}" for k, v in bound.items() if k in words), *code], 1
     )
@@ -209,7 +177,7 @@ def _chunk_size(plan: Plan) -> int:
     if emitting and all(map(_is_crowded, emitting)):
         return 2048
     sizes = [
-        _usual_size(it) * min(400, 4000 // (1 + len(it.sources)) + 1) for it in emitting
+        _usual_size(it) * min(400, 8000 // (1 + len(it.sources)) + 1) for it in emitting
     ]
     return min(max(sum(sizes) // max(len(sizes), 1), 4096), 1 << 16)
 
@@ -222,7 +190,7 @@ def _is_crowded(record: Record) -> bool:
 
 
 def _usual_size(record: Record) -> int:
-    """A guess. A blob whose size varies is mostly a payload."""
+    """A guess. A blob whose size varies is mostly a payload, and such a filler mostly empty."""
     slots = (it for it in record.layout.steps if isinstance(it, Slot))
-    blobs = (it.extent for it in slots if isinstance(it.codec.storage, Blob))
+    blobs = (it.extent for it in slots if type(it.codec.storage) is Blob)
     return record.structure.min_size + sum(min(it.max, 256) for it in blobs if it)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import groupby, takewhile
 from typing import assert_never
 
 from ....code import Block, Code, bare, when
@@ -81,42 +81,45 @@ _MOST_LOCAL_COUNTERS = 32  # locals are quicker, but each costs every call of th
 
 
 class RowEmitter:
-    """For one structure."""
+    """For one structure. Code that `is_shared` with others has `kind` and `lead` as locals."""
 
-    def __init__(self, plan: Plan, record: Record, scope: Scope) -> None:
+    def __init__(
+        self, plan: Plan, record: Record, scope: Scope, is_shared: bool = False
+    ) -> None:
         self._plan, self._record, self._scope = plan, record, scope
         self._buffer = record.layout.buffer
         self._values = Values(record, scope, self.text)
-        lead = str(record.layout.lead.size)
-        self._constants = {KIND.name: kind_text(record), LEAD.name: lead}
-        self._constants[FOUND.name] = "len(out)"
+        self._is_shared, self._constants = is_shared, {FOUND.name: "len(out)"}
+        if not is_shared:
+            self._constants[KIND.name] = kind_text(record)
+            self._constants[LEAD.name] = str(record.layout.lead.size)
         self._idle_anchors = set(_read_while_walked(record))
         self._unpacker = Unpacker(record, self._values)
         self._is_apart = False  # in a function of its own
 
-    def body(self, it: Procedure, apart: Callable[[Code], str] | None = None) -> Code:
-        """`apart` makes a function of the code that takes the record, and gives its call."""
-        steps = [*it.enter, *it.measure, *it.walk, *it.checks]
-        title = f"# Structure: {comment(self._record.name)}"
+    def body(self, it: Procedure) -> Code:
+        steps, title = _before_effects(it), f"# Structure: {comment(self._record.name)}"
         if isinstance(steps[-1], Stop):
             return [title, *self._steps(steps)]
         if it.bulk and (code := self._bulk(it.bulk)):
             return [title, *code, "continue"]
-        if not apart:
-            return [
-                title,
-                *self._steps([*steps, *it.effects, *it.leave, *it.close]),
-                "continue",
-            ]
-        # The end of a chunk is the usual stop, so that is tested without an exception.
-        first = next(n for n, step in enumerate(steps) if isinstance(step, Load))
-        arrived = self._steps(steps[:first])
+        steps += *it.effects, *it.leave, *it.close
+        return [title, *self._steps(steps), "continue"]
+
+    def taking(self, it: Procedure) -> Code:
+        """The body of a function that takes a record whose first run has arrived, and gives its end."""
         self._is_apart = True
         self._constants["after"] = self.text(add(POS, LEAD))
-        call = apart(
-            [*self._steps([*steps[first:], *it.effects, *it.leave]), "return pos"]
-        )
-        self._is_apart = False
+        steps = [*_before_effects(it)[len(_arrival(it)) :], *it.effects, *it.leave]
+        match steps:
+            case [*others, Assign(Local("pos"), value, "" | "+" as op)]:
+                after = self.text(add(POS, value) if op else value)
+                return [*self._steps(others), f"return {bare(after)}"]
+        return [*self._steps(steps), "return pos"]
+
+    def calling(self, it: Procedure, call: str) -> Code:
+        """The end of a chunk is the usual stop, so the scan tests for that without an exception."""
+        arrived = self._steps(_arrival(it))
         return [*arrived, f"pos = {call}", *self._steps(it.close), "continue"]
 
     def text(self, expression: Expression) -> str:
@@ -243,9 +246,10 @@ class RowEmitter:
 
     def _counter(self, it: Tally) -> str:
         record, few = self._record, len(self._plan.detected) <= _MOST_LOCAL_COUNTERS
-        if few and not self._plan.level and it == Tally("counts", Constant(1)):
+        is_own = not (self._plan.level or self._is_shared)
+        if few and is_own and it == Tally("counts", Constant(1)):
             return self._scope.counters.setdefault(record, f"count{record.kind}")
-        return f"{it.what}[{kind_text(record)}]"
+        return f"{it.what}[{self.text(KIND)}]"
 
     def _bulk(self, bulk: Bulk) -> Code:
         if not (made := self._unpacker.many_records()):
@@ -345,6 +349,18 @@ class RowEmitter:
             return [f"out.append(new({type}, {self._unpacker.whole_record}))"]
         self._scope.declarations["values"] = f"tuple[{TYPING.Any}, ...]"
         return [f"values = {tuple_text(values)}", f"out.append(new({type}, values))"]
+
+
+def may_be_apart(it: Procedure) -> bool:
+    return not (it.bulk or isinstance(_before_effects(it)[-1], Stop))
+
+
+def _before_effects(it: Procedure) -> list[Step]:
+    return [*it.enter, *it.measure, *it.walk, *it.checks]
+
+
+def _arrival(it: Procedure) -> list[Step]:
+    return list(takewhile(lambda step: not isinstance(step, Load), _before_effects(it)))
 
 
 def stop_text(reason: str, facts: str = "") -> str:
