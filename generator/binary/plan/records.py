@@ -189,7 +189,6 @@ class Plan:
     classes: Classes
     tagged: bool
     inputs: tuple[types.Member, ...]
-    meaning: Any  # the canonical description
     cells: list[Value]  # their initial values
     announced_cell: int | None  # the records still announced; their kind is in the next
     blocks: list[BlockCells]
@@ -201,6 +200,13 @@ class Plan:
     stream_cells: dict[str, int] = field(default_factory=dict)  # each body's first
     level: str = ""
     top: Plan | None = None
+
+    @cached_property
+    def meaning(self) -> Any:
+        """The canonical description."""
+        tables = [it.type for it in self.tables]
+        sources = [it.sources for it in self.records]
+        return describe_parser(self.definition, tables, sources, self.inputs)
 
     @property
     def fingerprint(self) -> str:
@@ -397,9 +403,6 @@ def make_plan(
     for name in sealed_structures(definition):
         by_name[name].is_sealed = True
     blocks = [_place_block(block, cells, by_name) for block in definition.blocks]
-    meaning = describe_parser(
-        definition, [t.type for t in tables], [r.sources for r in records], inputs
-    )
     plan = Plan(
         definition,
         records,
@@ -407,7 +410,6 @@ def make_plan(
         classes,
         not output,
         tuple(inputs),
-        meaning,
         cells,
         announced_cell,
         blocks,
