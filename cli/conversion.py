@@ -10,10 +10,12 @@ from functools import cache
 from typing import IO, Any, cast
 
 from ..datasets.engines import Engine
+from ..datasets.inputs import open_input
 from ..datasets.rejects import Reject, drop_rejects, suspect_rejects
 from ..datasets.runs import BatchRun, RowRun, Run
 from ..datasets.scanning import Scan
 from ..datasets.tables import Tables
+from ..datasets.threads import WORTH_THREADS
 from ..runtime.drops import DataError, Drop
 from ..writers import Writer
 from .engines import check_columns
@@ -21,8 +23,6 @@ from .inputs import Input
 from .outputs import Output
 from .pipes import Pipe, Recording
 from .summary import Result
-
-_WORTH_THREADS = 4 << 20
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Conversion:
     def read(self, result: Result, values: dict[str, Any]) -> None:
         """Fills `result` as it goes, so that an early end finds the drops there."""
         source, tables, json = result.source, self.out.tables, self.format == "jsonl"
-        small = source.size is not None and source.size < _WORTH_THREADS
+        small = source.size is not None and source.size < WORTH_THREADS
         is_checked = tables.are_fixed
         with ExitStack() as stack:
             file = read = stack.enter_context(source.open(1 if small else self.threads))
@@ -53,6 +53,7 @@ class Conversion:
                 structure=tables.only,
                 columns=tables.columns if tables.are_fixed and not rejecting else None,
                 inputs=values,
+                file_time=source.remote.modified if source.remote else None,
                 threads=1 if small else self.threads,
                 numbered=json and tables.mixed,
                 live=isinstance(file, Pipe),
@@ -99,7 +100,7 @@ def _rereadable(
             recording = stack.enter_context(Recording(file))
             yield cast(IO[bytes], recording), lambda: recording.copy
         else:
-            yield file, cache(lambda: stack.enter_context(source.open()))
+            yield file, cache(lambda: stack.enter_context(open_input(source.name)))
 
 
 @dataclass(frozen=True)

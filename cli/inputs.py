@@ -10,8 +10,7 @@ from typing import IO, Any, cast
 
 import click
 
-from ..datasets.inputs import suffix_of, unpacked
-from ..datasets.sources import RemoteFile, find_files
+from ..datasets.sources import File, RemoteFile, find_files, open_whole
 from ..generator.diagnostics import suggest
 from ..generator.spl import parse_tuple
 from ..generator.types import Integer
@@ -23,15 +22,16 @@ _USUAL_RATIO = 5  # of compression
 
 
 class Input:
-    def __init__(self, name: str, remote: RemoteFile | None = None) -> None:
-        self.name, self.remote = name, remote
+    def __init__(self, stored: File | None) -> None:  # None for standard input
+        self._stored = stored
+        self.name = name = stored.name if stored else "-"
+        self.remote = remote = stored if isinstance(stored, RemoteFile) else None
         self.file: str | int = 0 if name == "-" else name
         # As stored. A pipe has none.
         self.size = os.stat(self.file).st_size if os.path.isfile(self.file) else None
         if remote:
             self.size = remote.size
-        self._suffix = remote.suffix if remote else suffix_of(name)
-        self._compressed = self._suffix in COMPRESSIONS
+        self._compressed = bool(stored and stored.suffix in COMPRESSIONS)
         self._pipe: Pipe | None = None
 
     @property
@@ -52,22 +52,14 @@ class Input:
     def open(self, threads: int = 1) -> Iterator[IO[bytes]]:
         if self._pipe:
             yield cast(IO[bytes], self._pipe)
-        elif self.name == "-":
+        elif self._stored is None:
             yield sys.stdin.buffer
         else:
-            beside = (
-                threads > 1 and self.size is not None
-            )  # a pipe's records must not wait
-            with (
-                self.remote.open() if self.remote else open(self.name, "rb") as stored,
-                unpacked(stored, self._suffix, beside) as file,
-            ):
+            with open_whole(self._stored, threads > 1) as file:
                 yield file
 
-    def values(self, given: dict[str, Any], parser: type) -> dict[str, Any]:
+    def values(self, given: dict[str, Any]) -> dict[str, Any]:
         """`given`, with this input's name where `filename` is still open."""
-        if self.remote and hasattr(parser, "take_file_time"):  # it knows only paths
-            given = {**given, "file_time": self.remote.modified()}
         if given.get("filename", "") is None:
             return {**given, "filename": self.name}
         return given
@@ -77,15 +69,14 @@ def find_inputs(sources: Sequence[str]) -> list[Input]:
     inputs = []
     for source in sources:
         if source == "-":
-            inputs.append(Input(source))
+            inputs.append(Input(None))
             continue
         try:
             files = find_files(source)
         except FileNotFoundError as error:
             problem = printable(f"{error.filename}: {error.strerror}")
             raise click.BadParameter(problem, param_hint="DATA") from None
-        for it in files:
-            inputs.append(Input(it.name, it if isinstance(it, RemoteFile) else None))
+        inputs += map(Input, files)
     return inputs
 
 

@@ -7,17 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from copy import copy
 from itertools import chain
+from math import ceil
 from typing import Any
 
 import pyarrow as pa
 
 from ..columnar.batches import chosen_schemas
+from ..runtime.compression import COMPRESSIONS
 from ..runtime.drops import DataError
+from .engines import Engine
 from .parts import FileDrop, Part, Step, read_part
 from .shipping import Companion
 from .sources import File, LocalFile
 from .splitting import Marks, by_arithmetic, by_lines, can_split, edited
-from .threads import chained
+from .threads import WORTH_THREADS, chained
 
 _LEAST_WEIGHT = 1 << 20  # of a chunk, so that reading ahead ends without any output too
 
@@ -40,6 +43,7 @@ class Dataset:
         if min(threads, part_size) < 1:
             raise ValueError("threads and part_size are at least 1")
         self._companion, self._files = companion, files
+        self._size = sum(file.size or 0 for file in files)
         self._on_drop, self._inputs = on_drop, dict(inputs)
         self._threads, self._part_size = threads, part_size
         self._splits: dict[File, list[Part]] = {}
@@ -114,6 +118,10 @@ class Dataset:
     ) -> Generator[pa.RecordBatch, None, None]:
         return self._delivered(self._steps(part, self.schema_of(columns)))
 
+    @property
+    def _engine(self) -> Engine:
+        return Engine(self._companion.module.rows, self._companion.module)
+
     def _for_workers(self) -> Dataset:
         """Without what each task would carry in vain."""
         light = copy(self)
@@ -155,25 +163,35 @@ class Dataset:
         return self._splits[found.file]
 
     def _readers(self, file: File, schema: pa.Schema) -> Iterator[Iterator[Step]]:
-        threads = self._threads
         # To count its lines, a remote file would be fetched twice.
-        found = self._quick_parts(file, threads > 1 and isinstance(file, LocalFile))
+        count_lines = self._threads > 1 and isinstance(file, LocalFile)
+        found = self._quick_parts(file, count_lines)
         if isinstance(found, Part):
-            yield self._marking(found, schema, threads)
+            yield self._marking(found, schema, self._threads)
         else:
-            yield from (self._steps(it, schema, threads > 1) for it in found)
+            yield from (self._steps(it, schema, self._threads) for it in found)
 
     def _marking(self, whole: Part, schema: pa.Schema, threads: int) -> Iterator[Step]:
         """Any reading of a whole file can note its parts, at no cost."""
         marks = Marks(whole, self._part_size)
-        yield from self._steps(whole, schema, threads > 1, threads, marks)
+        yield from self._steps(whole, schema, threads, marks)
         self._splits[whole.file] = marks.parts()
+
+    def _share(self, part: Part, threads: int) -> int:
+        """Of the threads: those that other parts do not keep busy."""
+        file, size = part.file, (part.stop or part.file.size or 0) - part.start
+        if threads == 1 or size < WORTH_THREADS:
+            return 1
+        is_first = file.name == self._files[0].name and not part.start
+        is_last = file.name == self._files[-1].name and part.is_last
+        if not (is_first or is_last):
+            threads = min(ceil(threads * size / max(self._size, 1)), threads)
+        return max(threads - (file.suffix in COMPRESSIONS), 1)  # one decompresses
 
     def _steps(
         self,
         part: Part,
         schema: pa.Schema,
-        beside: bool = False,
         threads: int = 1,
         marks: Marks | None = None,
     ) -> Iterator[Step]:
@@ -181,18 +199,19 @@ class Dataset:
         if isinstance(parser.INPUTS.get("filename"), str):
             inputs = {"filename": part.file.name, **inputs}
         columns = [name for name in schema.names if name != self._filename]
-        options = {"structure": self._table, "columns": columns, "threads": threads}
         steps = read_part(
             part,
-            parser,
-            options,
-            inputs,
-            beside=beside,
-            largest_chunk=self._part_size,
+            self._engine,
+            beside=threads > 1,
             watch=marks,
+            structure=self._table,
+            columns=columns,
+            inputs=inputs,
+            threads=self._share(part, threads),
+            largest_chunk=self._part_size,
         )
-        for drops, pairs in steps:
-            batches = [batch for _, batch in pairs if len(batch)]
+        for drops, runs in steps:
+            batches = [it.batch for it in runs if len(it.batch)]
             if self._filename in schema.names:
                 named = (self._with_filename(it, part.file) for it in batches)
                 batches = [it.select(schema.names) for it in named]
@@ -207,12 +226,10 @@ class Dataset:
         """A Zeek log's. The parser keeps them over a reset, so every file starts from that."""
         seen: list[Any] = []
         for file in self._files:
-            steps = read_part(
-                Part(file), self._companion.module.Parser, {}, {}, watch=seen.append
-            )
+            steps = read_part(Part(file), self._engine, watch=seen.append)
             with closing(steps):
-                for _, batch in chain.from_iterable(it.items for it in steps):
-                    self.schema = batch.schema
+                for run in chain.from_iterable(it.items for it in steps):
+                    self.schema = run.batch.schema
                     seen[-1].finish()
                     self._first_state = edited(seen[-1], received=0, dropped=0)
                     return

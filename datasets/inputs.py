@@ -1,4 +1,4 @@
-"""Open a file that may be compressed, for code that wants a file and not a parser's chunks."""
+"""The content of a file that may be compressed: as pieces for a parser, or as a file."""
 
 from __future__ import annotations
 
@@ -23,15 +23,34 @@ def is_compressed(path: str | os.PathLike[str]) -> bool:
 
 def open_input(path: str | os.PathLike[str]) -> IO[bytes]:
     """Open for reading, and decompress by suffix. Bad compression raises OSError."""
-    return unpacked(open(path, "rb"), suffix_of(path))
+    if is_compressed(path):
+        import_codec(suffix_of(path))  # a missing one is no fault of the file
+        return _Buffered(_Unpacked(open(path, "rb"), suffix_of(path)))
+    return open(path, "rb")
 
 
-def unpacked(file: IO[bytes], suffix: str, beside: bool = False) -> IO[bytes]:
-    """Closing it closes `file`. `beside` decompresses in another thread, and must not seek."""
-    if suffix not in COMPRESSIONS:
-        return file
-    import_codec(suffix)  # a missing one is no fault of the file
-    return _Buffered(_Unpacked(file, suffix, beside))
+class Pieces:
+    """A file for a parser. `beside` decompresses and downloads in another thread."""
+
+    def __init__(self, file: IO[bytes], suffix: str, beside: bool) -> None:
+        if suffix in COMPRESSIONS:
+            import_codec(suffix)  # a missing one is no fault of the file
+        self._file, self._suffix, self._beside = file, suffix, beside
+        self._pieces: Generator[Any, None, None] | None = None
+
+    def read(self, size: int) -> Any:
+        if self._pieces is None:
+            size = min(size, _PIECE) if self._suffix in COMPRESSIONS else size
+            pieces = (it for it in read_pieces(self._file, size, self._suffix) if it)
+            self._pieces = ahead(pieces) if self._beside else pieces
+        return next(self._pieces, b"")
+
+    def fileno(self) -> int:
+        return self._file.fileno()
+
+    def close(self) -> None:
+        if self._pieces:
+            self._pieces.close()
 
 
 class _Buffered(io.BufferedReader):
@@ -41,14 +60,10 @@ class _Buffered(io.BufferedReader):
 class _Unpacked(io.RawIOBase):
     """Seeks by reading on, from the start if it has to go back."""
 
-    _pieces: Generator[Any, None, None]
-
-    def __init__(self, file: IO[bytes], suffix: str, beside: bool) -> None:
+    def __init__(self, file: IO[bytes], suffix: str) -> None:
         self._file = file
         self._suffix = suffix
         self._start()
-        if beside:
-            self._pieces = ahead(self._pieces)
 
     def _start(self) -> None:
         pieces = read_pieces(self._file, _PIECE, self._suffix)

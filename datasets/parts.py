@@ -9,16 +9,15 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple
 
-from ..columnar.batches import full_chunks
-from ..runtime.compression import COMPRESSIONS, import_codec, read_pieces
 from ..runtime.drops import DataError, Drop, printable
-from ..runtime.reader import Feeder
-from .sources import File, LocalFile
-from .threads import ahead
+from ..runtime.reader import Source
+from .engines import Engine
+from .scanning import Scan
+from .sources import File, LocalFile, open_whole
 
 
 class FileDrop(Drop):
@@ -47,65 +46,45 @@ class Step(NamedTuple):
     """What a chunk gave."""
 
     drops: list[FileDrop]
-    items: list[Any]
+    items: list[Any]  # runs or batches
 
 
 def read_part(
     part: Part,
-    parser_class: Any,
-    options: dict[str, Any],
-    inputs: dict[str, Any],
+    engine: Engine,
     *,
     beside: bool = False,  # decompress and download in another thread
-    largest_chunk: int = 1 << 30,
-    watch: Callable[[Any], object]
-    | None = None,  # sees it between chunks, outside damage
+    watch: Callable[[Any], object] | None = None,
+    **options: Any,  # for `Scan`
 ) -> Generator[Step, None, None]:
-    """Items come one chunk late, and wait for the drop of damage that has begun.
+    """Runs come one chunk late, and wait for the drop of damage that has begun.
 
     So a reader that stops early still hears of damage which casts doubt on what it has.
+    `watch` sees the parser between chunks, outside damage.
     """
     drops: list[Drop] = []
-    feeder = (_Resuming if part.start else Feeder)(drops.append)
-    options = {**options, "on_drop": feeder.report}
-    if hasattr(parser_class, "take_file_time"):  # for dates without a year
-        options["file_time"] = part.file.modified()
-    if part.state:
-        parser = parser_class.restore(part.state, **options)
-    else:
-        parser = parser_class(**options)
-    parser.CHUNK_SIZE = min(parser.CHUNK_SIZE, largest_chunk)
     held: list[Any] = []
-    reported = parser.metrics.n_bytes_dropped_total
-    with ExitStack() as stack:
-        source = _opened(part, parser.CHUNK_SIZE, beside, stack)
-        chunks = stack.enter_context(closing(feeder.feed(parser, source, inputs)))
-        next(chunks)
+    options |= {"state": part.state, "is_start": not part.start, "is_end": part.is_last}
+    options |= {"file_time": part.file.modified, "numbered": False}
+    with _opened(part, beside) as source:
+        scan = Scan(engine, source, drops.append, **options)
+        parser = scan.parser
+        reported = parser.metrics.n_bytes_dropped_total
         try:
-            for items in chunks:
-                reported += sum(drop.length for drop in drops)
-                ready: list[Any] = []
-                if parser.metrics.n_bytes_dropped_total <= reported:
-                    ready, held = held, ready
-                    if watch:
-                        watch(parser)
-                held += items
-                yield Step([_in_file(it, part.file) for it in drops], ready)
-                drops.clear()
-                if not part.is_last and position_of(parser) == part.stop:
-                    break  # before the parser hears of an end
+            with closing(iter(scan)) as chunks:
+                for runs in chunks:
+                    reported += sum(drop.length for drop in drops)
+                    ready: list[Any] = []
+                    if parser.metrics.n_bytes_dropped_total <= reported:
+                        ready, held = held, ready
+                        if watch:
+                            watch(parser)
+                    held += runs
+                    yield Step([_in_file(it, part.file) for it in drops], ready)
+                    drops.clear()
         except DataError as error:
             raise DataError(f"{printable(part.file.name)}: {error}") from error
     yield Step([], held)
-
-
-def position_of(parser: Any) -> int:
-    """That of the next byte which the parser expects."""
-    return int(parser.offset + parser.metrics.n_bytes_buffered)
-
-
-class _Resuming(Feeder):
-    _hint = ""  # only a file's first bytes say whether it is compressed
 
 
 def _in_file(drop: Drop, file: File) -> FileDrop:
@@ -114,33 +93,21 @@ def _in_file(drop: Drop, file: File) -> FileDrop:
     return named
 
 
-def _opened(part: Part, size: int, beside: bool, stack: ExitStack) -> Any:
+@contextmanager
+def _opened(part: Part, beside: bool) -> Iterator[Source]:
     file = part.file
-    if part.stop is not None:
-        if file.has_changed():
-            raise DataError(f"{printable(file.name)} has changed since it was split")
-        if isinstance(file, LocalFile):
-            raw = stack.enter_context(file.open())
-            return io.BufferedReader(_Range(raw, part.start, part.stop))
-        data = file.read(part.start, part.stop)
-        if len(data) != part.stop - part.start:
-            raise DataError(f"{printable(file.name)} has become shorter")
-        return data
-    raw = stack.enter_context(file.open())
-    if file.suffix in COMPRESSIONS:
-        import_codec(file.suffix)  # a missing one is no fault of the file
+    if part.stop is None:
+        with open_whole(file, beside) as content:
+            yield content
+    elif file.has_changed():
+        raise DataError(f"{printable(file.name)} has changed since it was split")
     elif isinstance(file, LocalFile):
-        return raw
-    chunks = full_chunks(read_pieces(raw, size, file.suffix), size)
-    return _Chunks(stack.enter_context(closing(ahead(chunks))) if beside else chunks)
-
-
-class _Chunks:
-    def __init__(self, chunks: Iterator[Any]) -> None:
-        self._chunks = chunks
-
-    def read(self, size: int) -> Any:
-        return next(self._chunks, b"")
+        with file.open() as raw:
+            yield io.BufferedReader(_Range(raw, part.start, part.stop))
+    elif len(data := file.read(part.start, part.stop)) == part.stop - part.start:
+        yield data
+    else:
+        raise DataError(f"{printable(file.name)} has become shorter")
 
 
 class _Range(io.RawIOBase):

@@ -1,16 +1,19 @@
-"""One pass over one input, with either engine."""
+"""One pass over one input, with either engine. `parse`, the pipeline and datasets read by it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from datetime import datetime
 from functools import cache
+from io import BufferedReader
 from itertools import chain
 from operator import methodcaller
 from typing import Any
 
 from ..runtime.drops import Drop
 from ..runtime.metrics import Metrics
-from ..runtime.reader import Reader, Source
+from ..runtime.reader import Feeder, Source
 from .engines import Engine
 from .runs import BatchRun, RowRun, Run
 from .suspects import OnSuspects, Quarantine
@@ -32,8 +35,13 @@ class Scan:
         structure: str | None = None,
         columns: Sequence[str] | None = None,  # batches may lack the others
         inputs: dict[str, Any] | None = None,
+        file_time: Callable[[], datetime | None] | None = None,  # for yearless dates
+        state: bytes | None = None,  # a checkpoint to go on from
+        is_start: bool = True,  # whether `source` starts where its file does
+        is_end: bool = True,  # and ends there
         threads: int = 1,
-        numbered: bool = True,  # else batches of several tables are only counted through
+        largest_chunk: int = 1 << 30,
+        numbered: bool = True,  # else batches may have no numbers
         live: bool = False,  # wait for no full chunk
         exact_text: bool = False,  # give rows for a chunk with bytes that do not decode
         extra: bool = True,  # else each header of the input gives its own columns
@@ -46,9 +54,11 @@ class Scan:
         self._escaped: dict[str, int] = {}
         self._notes: dict[str, int] = {}
         self._count = 0
-        self._ordered = engine.rows.TAGGED and (numbered or bool(on_suspects))
+        self._numbered = numbered or bool(on_suspects)
+        self._ordered = engine.rows.TAGGED and self._numbered
+        feeder = (Feeder if is_start else _Resuming)(self._drop)
         options: dict[str, Any] = {
-            "on_drop": self._drop,
+            "on_drop": feeder.report,
             "on_metrics": self._reports.append,
         }
         parser = engine.rows.Parser
@@ -61,15 +71,23 @@ class Scan:
                 options["order"] = True
             if not (extra or engine.rows.TABLES):
                 options["extra"] = False
-        self._reader: Reader[Any] = Reader(
-            parser, source, {**options, **(inputs or {})}
-        )
+        if file_time and hasattr(parser, "take_file_time"):
+            options["file_time"] = file_time()
+        self.parser = parser.restore(state, **options) if state else parser(**options)
+        size = parser.CHUNK_SIZE
+        if type(source) is BufferedReader and source.seekable():  # it is read in place
+            size = getattr(parser, "bulk_size", lambda: size)()
+        self.parser.CHUNK_SIZE = min(size, largest_chunk)
+        if not is_end:  # an unfinished record is the next part's
+            self.parser.finish = list
+        self._chunks = feeder.feed(self.parser, source, inputs or {})
+        next(self._chunks)  # opens the file, so that a wrong path raises here
 
-    def __iter__(self) -> Iterator[list[Run]]:
-        with self._reader:
-            chunks: Iterator[list[Run]] = map(self._runs, self._reader.lists)
+    def __iter__(self) -> Generator[list[Run], None, None]:
+        with closing(self._chunks):
+            chunks: Iterator[list[Run]] = map(self._runs, self._chunks)
             if self._quarantine:
-                chunks = self._quarantine.screen(chunks, self._reader.parser)
+                chunks = self._quarantine.screen(chunks, self.parser)
             yield from chunks
 
     def batches(self) -> Iterator[BatchRun]:
@@ -89,13 +107,13 @@ class Scan:
     @property
     def received(self) -> int:
         """Bytes so far, after decompression."""
-        return self._reader.metrics.n_bytes_received_total
+        return int(self.parser.metrics.n_bytes_received_total)
 
     @property
     def metrics(self) -> Metrics:
         """At the end, those of the last report: the parser has reset since."""
-        metrics = self._reports[-1] if self._reports else self._reader.metrics
-        now = self._reader.metrics
+        now: Metrics = self.parser.metrics
+        metrics = self._reports[-1] if self._reports else now
         return metrics._replace(
             escaped={**now.escaped, **self._escaped}, notes={**now.notes, **self._notes}
         )
@@ -111,7 +129,7 @@ class Scan:
             return [it for it in runs if self._structure in (None, it.table)]
         self._count += len(items)
         if self._engine.arrow:  # the batches before may have left tables out
-            self._count = self._reader.metrics.n_tuples_sent_total
+            self._count = self.parser.metrics.n_tuples_sent_total
         run = RowRun(items, range(self._count - len(items) + 1, self._count + 1))
         if self._structure is not None:
             tables = self._engine.rows.TABLES
@@ -121,6 +139,8 @@ class Scan:
     def _batch_run(self, table: str, batch: Any) -> BatchRun:
         import numpy as np
 
+        if not self._numbered:
+            return BatchRun(table, batch, np.empty(0, np.int64))
         if self._ordered:
             *columns, last = range(batch.num_columns)
             numbers = np.frombuffer(
@@ -140,6 +160,10 @@ class Scan:
         schema = pa.schema(record.arrow(pa))
         batch = batch_from_rows(run.records, schema, self._escaped, self._notes)
         return BatchRun(table, batch, np.array(run.numbers, np.int64))
+
+
+class _Resuming(Feeder):
+    _hint = ""  # only a file's first bytes say whether it is compressed
 
 
 class _Records(list[Any]):

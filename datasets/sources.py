@@ -7,12 +7,13 @@ import glob
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
-from typing import IO, Any, NoReturn
+from typing import IO, Any, NoReturn, cast
 
-from .inputs import suffix_of
+from ..runtime.compression import COMPRESSIONS
+from .inputs import Pieces, suffix_of
 
 Sources = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 # What stores call the facts that change when a file does.
@@ -121,6 +122,18 @@ class RemoteFile:
 
 
 File = LocalFile | RemoteFile
+
+
+@contextmanager
+def open_whole(file: File, beside: bool = False) -> Iterator[IO[bytes]]:
+    """For a parser. `beside` decompresses and downloads in another thread."""
+    with file.open() as stored:
+        if isinstance(file, LocalFile) and file.suffix not in COMPRESSIONS:
+            yield stored
+            return
+        beside &= file.size is not None  # a pipe's records must not wait
+        with closing(Pieces(stored, file.suffix, beside)) as pieces:
+            yield cast(IO[bytes], pieces)
 
 
 def find_files(

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..runtime.checkpoints import dump_checkpoint, load_checkpoint
 from ..runtime.compression import COMPRESSIONS, compression_hint
-from .parts import Part, position_of
+from .parts import Part
 from .sources import File
 
 _LONGEST_FIRST_LINE = 1 << 16
@@ -43,7 +43,7 @@ class Marks:
         self._latest = 0
 
     def __call__(self, parser: Any) -> None:
-        at = position_of(parser)
+        at = parser.offset + parser.metrics.n_bytes_buffered
         if self._latest + self._part_size <= at < (self._file.size or 0):
             self._states[at], self._latest = parser.checkpoint(), at
 

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 _Item = TypeVar("_Item")
 _Taken = tuple[list[_Item], BaseException | None]  # with what ended the iterator
+WORTH_THREADS = 4 << 20  # bytes of input
 _MOST_THREADS = 8
 _READ_AHEAD = 128 << 20  # bytes, by all threads together
 _TURN = 8 << 20  # of the iterator whose items are wanted now
@@ -23,13 +24,16 @@ def usable_cores() -> int:
 
 def ahead(pieces: Iterator[Any]) -> Generator[Any, None, None]:
     """Makes the next bytes while the caller works on these."""
-    return chained([pieces], 1, len)
+    return chained([pieces], 2, len)
 
 
 def chained(
     iterators: Iterable[Iterator[_Item]], threads: int, weight: Callable[[_Item], int]
 ) -> Generator[_Item, None, None]:
-    """As `chain.from_iterable`, with an error in its place. `weight` is in bytes."""
+    """As `chain.from_iterable`, with an error in its place. `weight` is in bytes.
+
+    The caller is one of the `threads`.
+    """
     waiting, closed = iter(iterators), Event()
 
     def take(items: Iterator[_Item], room: int) -> _Taken[_Item]:
@@ -46,24 +50,21 @@ def chained(
 
     first = next(waiting, iter(()))
     yield from islice(first, 2)  # may be all that a query with a limit wants
-    from concurrent.futures import Future, ThreadPoolExecutor  # slow to import
+    from ..columnar.crew import Crew  # slow to import
 
-    pool = ThreadPoolExecutor(threads)
-    running: deque[tuple[Iterator[_Item], Future[_Taken[_Item]]]] = deque()
-    running.append((first, pool.submit(take, first, _TURN)))
+    crew, room = Crew(threads), _READ_AHEAD // threads
+    running = deque([(first, crew.start(take, first, _TURN))])
     try:
         while running:
-            for items in islice(waiting, threads + 1 - len(running)):
-                running.append(
-                    (items, pool.submit(take, items, _READ_AHEAD // threads))
-                )
-            items, future = running.popleft()
-            taken, end = future.result()
+            for items in islice(waiting, threads + 2 - len(running)):
+                running.append((items, crew.start(take, items, room)))
+            items, job = running.popleft()
+            taken, end = crew.result(job)
             if end is None:
-                running.appendleft((items, pool.submit(take, items, _TURN)))
+                running.appendleft((items, crew.start(take, items, _TURN)))
             yield from taken
             if end is not None and not isinstance(end, StopIteration):
                 raise end
     finally:
         closed.set()
-        pool.shutdown(wait=False, cancel_futures=True)
+        crew.dismiss(wait=False)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import IO, TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..generator import types
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
-
     import pyarrow as pa
+
+    from ..columnar.crew import Crew, Job
 
 Rows = Sequence[Any]  # of tuples
 Result = TypeVar("Result")
@@ -83,20 +84,25 @@ class InOrder(Generic[Result]):
     def __init__(self, deliver: Callable[[Result], object], threads: int) -> None:
         self._deliver = deliver
         self._threads = threads
-        self._pending: deque[Future[Result]] = deque()
+        self._pending: deque[Job[Result]] = deque()
 
     def submit(self, job: Callable[..., Result], *arguments: Any) -> None:
         if self._threads == 1:
             self._deliver(job(*arguments))
-            return
-        from .pool import shared_pool
+        else:
+            self._pending.append(_crew(self._threads).start(job, *arguments))
+            self.drain(self._threads + 1)
 
-        self._pending.append(shared_pool(self._threads).submit(job, *arguments))
-        while len(self._pending) > self._threads + 1 or (
-            self._pending and self._pending[0].done()
-        ):
-            self._deliver(self._pending.popleft().result())
+    def drain(self, most: int = 0) -> None:
+        """Until at most so many jobs are left."""
+        if self._pending:
+            for result in _crew(self._threads).due(self._pending, most):
+                self._deliver(result)
 
-    def drain(self) -> None:
-        while self._pending:
-            self._deliver(self._pending.popleft().result())
+
+@cache
+def _crew(threads: int) -> Crew:
+    """All writers of a process share it, however many files are open."""
+    from ..columnar.crew import Crew
+
+    return Crew(threads)

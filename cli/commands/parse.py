@@ -123,7 +123,7 @@ def command(
             for source in inputs:
                 result = Result(source, shares_rejects=len(inputs) > 1)
                 try:
-                    conversion.read(result, source.values(values, chosen.rows.Parser))
+                    conversion.read(result, source.values(values))
                 finally:
                     summary.add(result)
                 progress.finish_input()

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from io import BufferedReader
 from typing import Any, ClassVar, NamedTuple, cast
@@ -20,8 +19,10 @@ from ...runtime.binary.rules import DONE, FULL, Stop
 from ...runtime.compression import COMPRESSIONS, read_pieces
 from ...runtime.parser import Chunk
 from ..batches import Batch, chosen_schemas, full_chunks
+from ..crew import Crew, Job
 from ..from_rows import count_escaped
-from ..kernels import Vector, allocate
+from ..kernels import Vector
+from ..rooms import Room, read_rooms
 from .found import Chosen, Found, number_array
 from .gather import Gatherer
 from .state import KernelState, Scanned, StateShape, compiled
@@ -84,8 +85,8 @@ class ArrowParser(StructureParser[Batch]):
     _view: bytes
     _state: KernelState
     _capacity = -1  # the size of a chunk that the state and the vectors can serve again
-    # Where the latest piece was read to, and the bytes left free before it.
-    _room: tuple[memoryview, int] | None = None
+    _room: Room | None = None  # where the latest piece was read to
+    _crew: Crew | None = None  # while `stream` runs on several threads
 
     def __init__(
         self,
@@ -133,18 +134,26 @@ class ArrowParser(StructureParser[Batch]):
         if self._threads <= 1:
             yield from super().stream(chunks, **inputs)
             return
-        pending: deque[Future[_Built]] = deque()
-        with ThreadPoolExecutor(self._threads) as pool:
-            self._set_inputs(inputs)
-            self._defer = lambda found: pending.append(pool.submit(self._build, found))
+        pending: deque[Job[_Built]] = deque()
+        self._set_inputs(inputs)
+        crew = self._crew = Crew(self._threads)
+        self._defer = lambda found: pending.append(crew.start(self._build, found))
+        try:
             for chunk in chunks:
                 self.feed(chunk)
-                while len(pending) > self._threads or (pending and pending[0].done()):
-                    yield self._collect(pending.popleft().result())
-            self._defer = None
-            while pending:
-                yield self._collect(pending.popleft().result())
+                yield from map(self._collect, crew.due(pending, self._threads))
+            yield from map(self._collect, crew.due(pending, 0))
+        finally:
+            self._defer = self._crew = None
+            crew.dismiss()
         yield self.finish()
+
+    @classmethod
+    def bulk_size(cls) -> int:
+        """Of chunks for a long read. Threads wait for each other between chunks."""
+        if cls._SHAPE.most_stores:  # a long variable may be in each record
+            return cls.CHUNK_SIZE
+        return max(cls.CHUNK_SIZE, min(cls._SHAPE.smallest << 18, 8 << 20))
 
     def split(self, file: Any, size: int, suffix: str) -> Iterator[Chunk]:
         """A reader takes this in place of `read_pieces`."""
@@ -154,25 +163,17 @@ class ArrowParser(StructureParser[Batch]):
         return read_pieces(file, size, suffix)
 
     def _pieces_in_place(self, file: BufferedReader, size: int) -> Iterator[Chunk]:
-        """Each is read to where `_joined` wants it, which saves a copy."""
-        while True:
-            held = len(self._buffer) if len(self._buffer) < size else 0
-            room = allocate(held + size + len(self._PADDING), np.uint8).data
-            if not (count := file.readinto(room[held : held + size])):
-                return
-            self._room = room[: held + count + len(self._PADDING)], held
-            yield room[held : held + count]
+        for room in read_rooms(file, size, len(self._PADDING), self._crew):
+            self._room = room
+            yield room.whole[room.start : room.stop]
 
     def _joined(self, chunk: Chunk) -> bytes:
         """A chunk that is a view of larger bytes may have the buffer before it, and need no copy."""
-        if self._room and isinstance(chunk, memoryview):
-            (room, held), self._room = self._room, None
-            fits = (
-                len(room) - len(self._PADDING) - len(chunk) == held == len(self._buffer)
-            )
-            if fits and chunk.obj is room.obj:
-                room[:held], room[held + len(chunk) :] = self._buffer, self._PADDING
-                return cast(bytes, room.toreadonly())
+        room, self._room = self._room, None
+        if room and isinstance(chunk, memoryview) and chunk.obj is room.whole.obj:
+            is_whole = len(chunk) == room.stop - room.start
+            if is_whole and len(self._buffer) <= room.start:
+                return cast(bytes, room.around(self._buffer, self._PADDING))
         whole = chunk.obj if isinstance(chunk, memoryview) else None
         if (
             self._SHAPE.has_holes

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 import recordsmith
+from recordsmith.datasets.engines import Engine
 from recordsmith.datasets.parts import Part, read_part
 from recordsmith.datasets.sources import find_files
 from recordsmith.datasets.splitting import Marks, by_arithmetic, by_lines
@@ -98,8 +99,9 @@ def test_csv_with_quoted_line_ends_and_a_second_header(tmp_path):
 
 
 def read_parts(module, parts):
-    steps = [it for part in parts for it in read_part(part, module.Parser, {}, {})]
-    return [list(chain(*column)) for column in zip(*steps)]
+    steps = [it for part in parts for it in read_part(part, Engine(module))]
+    drops, runs = (list(chain(*column)) for column in zip(*steps))
+    return drops, [record for run in runs for record in run.records]
 
 
 def assert_parts_agree(module, path, size):
@@ -107,7 +109,7 @@ def assert_parts_agree(module, path, size):
     drops = []
     records = list(module.read(path, on_drop=drops.append))
     marks = Marks(whole := Part(find_files(path)[0].current()), size)
-    list(read_part(whole, module.Parser, {}, {}, largest_chunk=size, watch=marks))
+    list(read_part(whole, Engine(module), largest_chunk=size, watch=marks))
     counted = by_arithmetic(whole.file, module.Parser, size, drops_fail=False)
     counted = counted or list(by_lines(whole.file, module.Parser, size) or ())
     for parts in filter(None, [marks.parts(), counted]):
