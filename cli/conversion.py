@@ -18,6 +18,7 @@ from ..datasets.tables import Tables
 from ..datasets.threads import WORTH_THREADS
 from ..runtime.drops import DataError, Drop
 from ..writers import Writer
+from ..writers.base import shared_crew
 from .engines import check_columns
 from .inputs import Input
 from .outputs import Output
@@ -38,9 +39,9 @@ class Conversion:
         """Fills `result` as it goes, so that an early end finds the drops there."""
         source, tables, json = result.source, self.out.tables, self.format == "jsonl"
         small = source.size is not None and source.size < WORTH_THREADS
-        is_checked = tables.are_fixed
+        threads, is_checked = 1 if small else self.threads, tables.are_fixed
         with ExitStack() as stack:
-            file = read = stack.enter_context(source.open(1 if small else self.threads))
+            file = read = stack.enter_context(source.open(threads))
             rejecting = None
             if self.rejects:
                 read, again = stack.enter_context(_rereadable(source, file))
@@ -54,7 +55,8 @@ class Conversion:
                 columns=tables.columns if tables.are_fixed and not rejecting else None,
                 inputs=values,
                 file_time=source.remote.modified if source.remote else None,
-                threads=1 if small else self.threads,
+                threads=threads,
+                crew=shared_crew(threads) if threads > 1 else None,
                 numbered=json and tables.mixed,
                 live=isinstance(file, Pipe),
                 exact_text=json,

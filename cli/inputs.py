@@ -10,6 +10,7 @@ from typing import IO, Any, cast
 
 import click
 
+from ..datasets.inputs import open_input, suffix_of
 from ..datasets.sources import File, RemoteFile, find_files, open_whole
 from ..generator.diagnostics import suggest
 from ..generator.spl import parse_tuple
@@ -22,16 +23,18 @@ _USUAL_RATIO = 5  # of compression
 
 
 class Input:
-    def __init__(self, stored: File | None) -> None:  # None for standard input
-        self._stored = stored
-        self.name = name = stored.name if stored else "-"
+    def __init__(self, name: str, stored: File | None = None) -> None:
+        """With `stored` it opens for a parser, and else as a whole file object."""
+        self.name, self._stored = name, stored
         self.remote = remote = stored if isinstance(stored, RemoteFile) else None
         self.file: str | int = 0 if name == "-" else name
         # As stored. A pipe has none.
         self.size = os.stat(self.file).st_size if os.path.isfile(self.file) else None
         if remote:
             self.size = remote.size
-        self._compressed = bool(stored and stored.suffix in COMPRESSIONS)
+        self._compressed = (
+            stored.suffix if stored else suffix_of(name)
+        ) in COMPRESSIONS
         self._pipe: Pipe | None = None
 
     @property
@@ -52,10 +55,13 @@ class Input:
     def open(self, threads: int = 1) -> Iterator[IO[bytes]]:
         if self._pipe:
             yield cast(IO[bytes], self._pipe)
-        elif self._stored is None:
+        elif self.name == "-":
             yield sys.stdin.buffer
-        else:
+        elif self._stored:
             with open_whole(self._stored, threads > 1) as file:
+                yield file
+        else:
+            with open_input(self.name) as file:
                 yield file
 
     def values(self, given: dict[str, Any]) -> dict[str, Any]:
@@ -69,14 +75,14 @@ def find_inputs(sources: Sequence[str]) -> list[Input]:
     inputs = []
     for source in sources:
         if source == "-":
-            inputs.append(Input(None))
+            inputs.append(Input(source))
             continue
         try:
             files = find_files(source)
         except FileNotFoundError as error:
             problem = printable(f"{error.filename}: {error.strerror}")
             raise click.BadParameter(problem, param_hint="DATA") from None
-        inputs += map(Input, files)
+        inputs += [Input(it.name, it) for it in files]
     return inputs
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from io import BufferedReader
 from itertools import chain
 from operator import methodcaller
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..runtime.drops import Drop
 from ..runtime.metrics import Metrics
@@ -18,6 +18,9 @@ from .engines import Engine
 from .runs import BatchRun, RowRun, Run
 from .suspects import OnSuspects, Quarantine
 from .tables import Tables
+
+if TYPE_CHECKING:
+    from ..columnar.crew import Crew
 
 _ROWS_IN_A_BATCH = 1 << 14
 
@@ -40,6 +43,7 @@ class Scan:
         is_start: bool = True,  # whether `source` starts where its file does
         is_end: bool = True,  # and ends there
         threads: int = 1,
+        crew: Crew | None = None,  # lends its threads
         largest_chunk: int = 1 << 30,
         numbered: bool = True,  # else batches may have no numbers
         live: bool = False,  # wait for no full chunk
@@ -74,7 +78,7 @@ class Scan:
         if file_time and hasattr(parser, "take_file_time"):
             options["file_time"] = file_time()
         self.parser = parser.restore(state, **options) if state else parser(**options)
-        size = parser.CHUNK_SIZE
+        self.parser.crew, size = crew, parser.CHUNK_SIZE
         if type(source) is BufferedReader and source.seekable():  # it is read in place
             size = getattr(parser, "bulk_size", lambda: size)()
         self.parser.CHUNK_SIZE = min(size, largest_chunk)

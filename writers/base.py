@@ -90,19 +90,19 @@ class InOrder(Generic[Result]):
         if self._threads == 1:
             self._deliver(job(*arguments))
         else:
-            self._pending.append(_crew(self._threads).start(job, *arguments))
+            self._pending.append(shared_crew(self._threads).start(job, *arguments))
             self.drain(self._threads + 1)
 
     def drain(self, most: int = 0) -> None:
         """Until at most so many jobs are left."""
         if self._pending:
-            for result in _crew(self._threads).due(self._pending, most):
+            for result in shared_crew(self._threads).due(self._pending, most):
                 self._deliver(result)
 
 
 @cache
-def _crew(threads: int) -> Crew:
-    """All writers of a process share it, however many files are open."""
+def shared_crew(threads: int) -> Crew:
+    """All writers of a process share it, however many files are open, and so may what feeds them."""
     from ..columnar.crew import Crew
 
     return Crew(threads)

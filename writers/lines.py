@@ -13,7 +13,7 @@ from .row_text import FORMULAS, RowText, encode_lines
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_ROWS_AT_A_TIME = 1 << 15
+_ROWS_AT_A_TIME = 1 << 16  # about
 
 
 class _TextWriter(Writer):
@@ -31,8 +31,10 @@ class _TextWriter(Writer):
     def _submit(self, batch: pa.RecordBatch, layout: LineLayout) -> None:
         from .batch_text import batch_text
 
-        for start in range(0, batch.num_rows, _ROWS_AT_A_TIME):
-            self._jobs.submit(batch_text, batch.slice(start, _ROWS_AT_A_TIME), layout)
+        jobs = max(round(batch.num_rows / _ROWS_AT_A_TIME), 1)
+        step = batch.num_rows // jobs + 1
+        for start in range(0, batch.num_rows, step):
+            self._jobs.submit(batch_text, batch.slice(start, step), layout)
 
     def _write_now(self, text: bytes) -> None:
         self._jobs.drain()

@@ -86,7 +86,7 @@ class ArrowParser(StructureParser[Batch]):
     _state: KernelState
     _capacity = -1  # the size of a chunk that the state and the vectors can serve again
     _room: Room | None = None  # where the latest piece was read to
-    _crew: Crew | None = None  # while `stream` runs on several threads
+    crew: Crew | None = None  # one that is lent, or its own while `stream` runs
 
     def __init__(
         self,
@@ -136,7 +136,8 @@ class ArrowParser(StructureParser[Batch]):
             return
         pending: deque[Job[_Built]] = deque()
         self._set_inputs(inputs)
-        crew = self._crew = Crew(self._threads)
+        lent = self.crew
+        crew = self.crew = lent or Crew(self._threads)
         self._defer = lambda found: pending.append(crew.start(self._build, found))
         try:
             for chunk in chunks:
@@ -144,8 +145,9 @@ class ArrowParser(StructureParser[Batch]):
                 yield from map(self._collect, crew.due(pending, self._threads))
             yield from map(self._collect, crew.due(pending, 0))
         finally:
-            self._defer = self._crew = None
-            crew.dismiss()
+            self._defer, self.crew = None, lent
+            if not lent:
+                crew.dismiss()
         yield self.finish()
 
     @classmethod
@@ -163,7 +165,7 @@ class ArrowParser(StructureParser[Batch]):
         return read_pieces(file, size, suffix)
 
     def _pieces_in_place(self, file: BufferedReader, size: int) -> Iterator[Chunk]:
-        for room in read_rooms(file, size, len(self._PADDING), self._crew):
+        for room in read_rooms(file, size, len(self._PADDING), self.crew):
             self._room = room
             yield room.whole[room.start : room.stop]
 
