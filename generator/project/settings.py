@@ -19,7 +19,9 @@ _KEYS = {
         str,
     ),
     **dict.fromkeys(("arrow", "encoder", "serializer", "all-structures"), bool),
+    "year": int,
 }
+_WANTED = {str: "a string", bool: "true or false", int: "a whole number"}
 _HEADER = re.compile(r"\s*\[\[\s*tool\.recordsmith\.parsers\s*\]\]")
 
 
@@ -117,8 +119,8 @@ def _is_sound(entry: dict[str, Any], place: _Place, report: Report) -> bool:
             report.error(
                 "bad-project", f"unknown key `{key}`", place.of(key), hints[-1]
             )
-        elif not isinstance(value, _KEYS[key]) or "\0" in str(value):
-            wanted = "a string" if _KEYS[key] is str else "true or false"
+        elif type(value) is not _KEYS[key] or "\0" in str(value):
+            wanted = _WANTED[_KEYS[key]]
             report.error("bad-project", f"`{key}` must be {wanted}", place.of(key))
         elif key == "output" and Path(str(value)).suffix != ".py":
             report.error("bad-project", "`output` must end in `.py`", place.of(key))

@@ -1,6 +1,7 @@
 import ast
 import json
 import re
+import runpy
 import subprocess
 import sys
 
@@ -126,6 +127,14 @@ def test_the_pre_commit_hook_fails_when_it_creates_a_module(project):
     assert run(*entry[1].split()).exit_code == 0
 
 
+def test_a_project_gives_the_year_of_a_log(project):
+    edit(project / "pyproject.toml", '"clf"', '"syslog"\nyear = 2019')
+    assert run("generate").exit_code == 0
+    line = b"Mar  1 10:00:00 host app: up\n"
+    (record,) = runpy.run_path("app/access.py")["read"](line)
+    assert record.time.year == 2019
+
+
 def test_a_bad_definition_does_not_stop_the_others(project):
     edit(project / "s.xml", "uint16", "uint17x")
     done = run("generate")
@@ -138,6 +147,7 @@ def test_a_bad_definition_does_not_stop_the_others(project):
     [
         ("mapping", "maping", 3, "did you mean `mapping`?"),
         ("true", '"yes"', 5, "must be true or false"),
+        ("arrow = true", "year = true", 5, "must be a whole number"),
         ('definition = "clf"', "", 7, "needs `definition`"),
         ("access.py", "calls_arrow.py", 9, "two parsers write"),
         ("access.py", "access", 9, "must end in `.py`"),
