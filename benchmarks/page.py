@@ -78,7 +78,8 @@ _METHOD = """\
 
 Contestants take turns on the same generated, seeded input, and each one's best round counts. Their results are checked
 against each other. Times are CPU time, or wall time where threads or other processes take part, and leave out
-generating and compiling unless the case says so. A slow peer may get a slice of the input, so figures are per record.
+generating and compiling unless the case says so. The package's bytecode is cached, as after an install.
+A slow peer may get a slice of the input, so figures are per record.
 A speed-up under 1x means that recordsmith is the slower one. Ratios carry over to other machines better than times do."""
 
 
