@@ -115,3 +115,12 @@ def test_lists_and_padding(back_end):
     ):
         size = len(bytes.fromhex(wrong))
         check(back_end, LISTS, wrong, [], [(0, size, "bad-length")])
+
+
+def test_a_varint_leaves_the_variable_of_its_name_alone():
+    document = """<structures><variable name="n" type="uint8" value="1"/>
+      <structure name="r" when="tag == 7">
+        <field name="tag" type="uint8"/><field name="n" type="uleb128"/></structure>
+      <structure name="q" when="tag == 8 and n == 1"><field name="tag" type="uint8"/></structure>
+    </structures>"""
+    check("rows", document.encode(), "08 0705 08", [("q", 8), ("r", 7, 5), ("q", 8)])

@@ -259,7 +259,7 @@ class RowEmitter:
     def _measure(self, it: Measure) -> Code:
         slot, values, item = it.slot, self._values, ""
         if slot in self._record.read:
-            item = values.local("v" if it.storage.domain == "int" else "b", slot)
+            item = values.local("varint" if it.storage.domain == "int" else "b", slot)
             values.items[slot], values.taken[slot] = [item], it.storage.taken(item)
         limit, careful = self.text(it.limit), self._steps(it.steps)
         return it.storage.measure_in_rows(it.size.name, limit, item, careful)
