@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ....code import Code, bare, plus
 from ....names import identifier
+from ...fields.integers import Bits
 from ...libraries import ITERTOOLS, STRUCT
 from ...plan.layout import (
     Nest,
@@ -48,7 +51,18 @@ class Unpacker:
                 )
             else:
                 code.append(f"{targets(names)} = {call}")
-        return code
+        return [*code, *self._shared_bits(slots)]
+
+    def _shared_bits(self, slots: list[Slot]) -> Iterator[str]:
+        """A bit field that an expression reads, too, is cut out only once."""
+        record, values = self._record, self._values
+        for it in slots:
+            is_shared, storage = it in record.consulted, it.codec.storage
+            is_number = isinstance(storage, Bits) and storage.domain == "int"
+            if is_shared and is_number and it in record.output:
+                name = values.local("bits", it)
+                yield f"{name} = {bare(storage.stored(values.items[it]))}"
+                values.taken[it] = name
 
     def slice(self, slot: Slot) -> Code:
         if slot not in self._record.read or slot in self._values.taken or slot.cases:

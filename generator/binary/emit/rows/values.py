@@ -58,7 +58,7 @@ class Values:
         # The locals: unpacked items, checked values, and lists and optional fields.
         self.items: dict[Slot, list[str]] = {}
         self.stored: dict[Slot, str] = {}
-        self.taken: dict[Slot, str] = {}  # stored values that came with their size
+        self.taken: dict[Slot, str] = {}  # stored values that have been worked out
         self._collected: dict[Node, str] = {}
         self._switches = {  # those whose cases share a type, and so a local
             case: it
