@@ -20,6 +20,7 @@ from .text_races import (
     ARROW_ROWS,
     ROWS,
     SALES,
+    against_all_columns,
     against_hand,
     against_pyarrow,
     batches_of,
@@ -137,6 +138,22 @@ def quoted_csv():
     yield from against_engines(data)
 
 
+def wide_csv():
+    """Twelve sales side by side. pyarrow does not look at the values that it leaves out."""
+    schema = pa.schema(it.with_name(f"{it.name}{n}") for n in range(12) for it in SALES)
+    fields = (
+        samples.DELIMITED_FIELDS.replace('" type', f'{n}" type') for n in range(12)
+    )
+    definition = f'<text format="csv">{"".join(fields)}</text>'.encode()
+    sales = samples.delimited(12 * ROWS).splitlines()
+    rows = [",".join(schema.names).encode(), *map(b",".join, zip(*[iter(sales)] * 12))]
+    data, columns = b"\n".join([*rows, b""]), ["city3", "price7"]
+    read = pyarrow_csv(data, schema, 1, include_columns=columns)
+    assert batches_of(definition, data, columns=columns)().read_all().equals(read())
+    peers = {"pyarrow's reader": (lambda: [read()], None)}
+    return against_all_columns(definition, data, columns, peers)
+
+
 def hard_inputs():
     definition, loop = samples.DELIMITED, by_hand.delimited
     other = samples.delimited(ARROW_ROWS, samples.OTHER_SCRIPTS)
@@ -176,6 +193,7 @@ def run():
         {
             "Delimited": delimited,
             "Quoted CSV": quoted_csv,
+            "Wide CSV": wide_csv,
             "Fixed width": fixed_width,
             "Delimited, hard inputs": hard_inputs,
         }

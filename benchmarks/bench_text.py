@@ -23,6 +23,7 @@ from .text_races import (
     ARROW_ROWS,
     ROWS,
     SALES,
+    against_all_columns,
     against_hand,
     against_pyarrow,
     batches_of,
@@ -57,6 +58,7 @@ def clf():
     yield from compare(
         "Arrow", ARROW_ROWS, ours, {"apachelogs": (peer, 100, ROWS // 5)}
     )
+    yield from against_all_columns("clf", access_log(ARROW_ROWS), ["status", "bytes"])
 
 
 def cef():

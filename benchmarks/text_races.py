@@ -30,9 +30,9 @@ def rows_of(definition, data):
     return lambda: module.read(data, on_drop=ignore)
 
 
-def batches_of(definition, data):
+def batches_of(definition, data, **options):
     module = recordsmith.load_arrow(definition)
-    return lambda: module.read(data, on_drop=ignore)
+    return lambda: module.read(data, on_drop=ignore, **options)
 
 
 def compare(case, count, ours, peers, rounds=4):
@@ -59,6 +59,18 @@ def against_pyarrow(definition, data, read, case="Arrow"):
     assert ours().read_all().equals(read())
     peers = {"pyarrow's reader": (lambda: [read()], 0.6)}
     return compare(case, data.count(b"\n"), ours, peers)
+
+
+def against_all_columns(definition, data, columns, peers=None):
+    ours, whole = (
+        batches_of(definition, data, columns=columns),
+        batches_of(definition, data),
+    )
+    table = whole().read_all()
+    assert ours().read_all().equals(table.select(columns))
+    case = f"Arrow, {len(columns)} of {table.num_columns} columns"
+    peers = {"all columns": (whole, None), **(peers or {})}
+    return compare(case, table.num_rows, ours, peers)
 
 
 def pyarrow_csv(data, schema, skip=0, delimiter=",", **converting):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import accumulate, chain
 from typing import Any
 
@@ -13,6 +13,7 @@ from ..runtime.ordering import in_order
 from ..runtime.times import LOST_MACHINE_IDS, to_nanoseconds
 
 _UNDECODED = re.compile("[\ud800-\udfff]")
+_COUNTED_TYPE = re.compile(r"string|timestamp\[ns")
 
 
 def escape_undecoded(text: str) -> str:
@@ -35,20 +36,34 @@ def batch_from_rows(
     schema: pa.Schema,
     escaped: dict[str, int],
     notes: dict[str, int] | None = None,
+    chosen: Container[str] | None = None,
 ) -> pa.RecordBatch:
     """`escaped` counts, by field, the values that `escape_undecoded` changed.
 
-    `notes` counts the machine ids of times, for which Arrow has no place.
+    `notes` counts the machine ids of times, for which Arrow has no place. Both also count in
+    the columns that are not `chosen`.
     """
-    if not schema:
-        empty = pa.array([{}] * len(records), pa.struct([]))
-        return pa.RecordBatch.from_struct_array(empty)
+    chosen = set(schema.names) if chosen is None else chosen
     columns = zip(*records) if records else [()] * len(schema)
-    arrays = [
-        array_from_values(c, f.type, f.name, escaped, notes)
-        for c, f in zip(columns, schema)
-    ]
-    return pa.RecordBatch.from_arrays(arrays, schema=schema)
+    arrays = {
+        field.name: array_from_values(values, field.type, field.name, escaped, notes)
+        for values, field in zip(columns, schema)
+        if field.name in chosen or _COUNTED_TYPE.search(str(field.type))
+    }
+    return chosen_batch(arrays, schema, chosen, len(records))
+
+
+def chosen_batch(
+    arrays: dict[str, pa.Array], schema: pa.Schema, chosen: Container[str], count: int
+) -> pa.RecordBatch:
+    """With `count` rows, even if it has no column."""
+    fields = [field for field in schema if field.name in chosen]
+    if not fields:
+        return pa.record_batch({"": pa.nulls(count)}).select([])
+    columns = [arrays[field.name] for field in fields]
+    return pa.RecordBatch.from_arrays(
+        columns, schema=pa.schema(fields, schema.metadata)
+    )
 
 
 def array_from_values(

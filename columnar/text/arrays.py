@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from ...runtime.text.cells import convert_column
 from ..from_rows import array_from_values
-from .blocks import Flags, Positions, Sieve
+from .blocks import Arrays, Flags, Positions, Sieve, Target
 
 _ISO_TIME = re.compile("[0-9-]{10}(?:[T ][0-9][0-9][0-9:.]*(Z|[+-][0-9:]+)?)?")
 _CAST_ERRORS = (ValueError, KeyError, pa.ArrowNotImplementedError)
@@ -27,53 +27,42 @@ _SAFE_SECONDS = {
 }
 
 
-def layout_arrays(
-    layout: Any,
-    column: Callable[[int], pa.Array],
-    sieve: Sieve,
-    schema: pa.Schema,
-    inputs: dict[str, Any],
-    nulled: Collection[str],
-) -> list[pa.Array] | None:
-    """The values of a layout's fields, from the text of its columns.
-
-    Where one of the `nulled` texts means None, `column` has made it null already.
-    """
-    escapes = b"\\" in sieve.data
-
-    def values(index: int, cell: Any, type: pa.DataType, doubt: Flags) -> pa.Array:
-        return cell_values(cell, column(index), type, doubt, nulled, escapes)
-
-    return field_arrays(layout, values, sieve, schema, inputs)
-
-
 def field_arrays(
     layout: Any,
     values: Callable[[int, Any, pa.DataType, Flags], pa.Array],
     sieve: Sieve,
-    schema: pa.Schema,
+    target: Target,
     inputs: dict[str, Any],
-) -> list[pa.Array] | None:
+) -> Arrays | None:
     """`values` reads the column of an index with a cell, and marks the rows that it doubts."""
     if sieve.doubt.all():
         return None
     doubt: Flags = np.zeros(len(sieve.lines), bool)
-    arrays = []
-    for (source, cell), field in zip(layout.fields, schema):
-        if isinstance(source, int):
-            arrays.append(values(source, cell, field.type, doubt))
-            continue
-        escaped: dict[str, int] = {}
-        value = cell.absent if source is None else inputs[source]
-        arrays.append(
-            pa.repeat(
-                array_from_values([value], field.type, "", escaped)[0], len(doubt)
-            )
-        )
-        if escaped:
-            return None
+    arrays, escapes = {}, sieve.has_escapes()
+    for (source, cell), field in zip(layout.fields, target.schema):
+        if not isinstance(source, int):
+            escaped: dict[str, int] = {}
+            value = cell.absent if source is None else inputs[source]
+            one = array_from_values([value], field.type, "", escaped)[0]
+            if escaped:
+                return None
+            if field.name in target.chosen:
+                arrays[field.name] = pa.repeat(one, len(doubt))
+        elif target.needs(field.name, cell, escapes):
+            arrays[field.name] = values(source, cell, field.type, doubt)
     sieve.doubt[sieve.lines[doubt]] = True
     return arrays
+
+
+def _scalar_of(value: Any, type: pa.DataType) -> pa.Scalar:
+    return array_from_values([value], type, "", {})[0]
+
+
+def with_absent(values: pa.Array, absent: Any) -> pa.Array:
+    """`absent` in place of each null."""
+    if absent is None or not values.null_count:
+        return values
+    return values.fill_null(_scalar_of(absent, values.type))
 
 
 def as_flags(mask: pa.Array) -> Flags:
@@ -107,7 +96,10 @@ def cell_values(
     nulled: Collection[str] = (),
     escapes: bool = True,
 ) -> pa.Array:
-    """Nulls stay. `doubt` marks the cells that have no value, or one that must be counted."""
+    """Nulls stay. `doubt` marks the cells that have no value, or one that must be counted.
+
+    Where one of the `nulled` texts means None, it is null already.
+    """
     if texts.null_count == len(texts):
         return pa.nulls(len(texts), type)
     if cell.kind not in _CASTS:
@@ -123,9 +115,9 @@ def cell_values(
             texts = pc.if_else(mask, None, texts)
             if value is not None:
                 fills.append((mask.fill_null(False), value))
-    cast = _CASTS[cell.kind] if escapes or cell.kind != "text" else _keep_text
+    cast, is_plain = _CASTS[cell.kind], cell.kind == "text" and not escapes
     try:
-        values = cast(cell, texts, type, doubt)
+        values = texts if is_plain else cast(cell, texts, type, doubt)
     except _CAST_ERRORS:
         fits = pc.match_substring_regex(texts, f"^(?:{cell.pattern})$")
         doubt |= as_flags(pc.invert(fits))
@@ -134,7 +126,7 @@ def cell_values(
         except _CAST_ERRORS:
             return _by_the_cell(cell, given, type, doubt)
     for mask, value in fills:
-        values = pc.if_else(mask, array_from_values([value], type, "", {})[0], values)
+        values = pc.if_else(mask, _scalar_of(value, type), values)
     return values
 
 
@@ -163,10 +155,6 @@ def _by_the_cell(
     if bad:
         doubt |= as_flags(pc.is_in(encoded.indices, pa.array(list(bad), pa.int32())))
     return values.take(encoded.indices)
-
-
-def _keep_text(cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Array:
-    return texts
 
 
 def _cast_text(cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Array:

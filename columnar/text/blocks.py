@@ -2,6 +2,8 @@
 
 A fast reader takes the lines that it is sure of. The row parser gets the others, and its
 records go in at their places, so both give the same values, drops and counts.
+
+Of a column that is not chosen, a fast reader does only what can put a line in doubt.
 """
 
 from __future__ import annotations
@@ -18,10 +20,11 @@ from ...runtime.parser import Chunk
 from ...runtime.text.framing import MANY_LINES, LineBlock
 from ...runtime.text.lines import STRAY_CHARACTERS, LineParser, decode_lines, lines_with
 from ..batches import Batch, chosen_schemas, full_chunks
-from ..from_rows import batch_from_rows
+from ..from_rows import batch_from_rows, chosen_batch
 
 Flags = NDArray[np.bool_]
 Positions = NDArray[Any]
+Arrays = dict[str, pa.Array]  # by the column's name
 _ROW_BLOCK = 1 << 16  # bytes of which the row parser makes objects at one time
 
 
@@ -30,7 +33,20 @@ class Part(NamedTuple):
 
     record: type
     lines: Positions
-    columns: list[pa.Array]
+    columns: Arrays
+
+
+class Target(NamedTuple):
+    """A table with all its columns, and the names of those to build."""
+
+    name: str
+    schema: pa.Schema
+    chosen: set[str]
+
+    def needs(self, name: str, cell: Any, escapes: bool = False) -> bool:
+        """Text is never bad. But an escape in it may give a byte that must be counted."""
+        is_plain = cell.kind == "text" and not (escapes and cell.unescape)
+        return name in self.chosen or not is_plain
 
 
 class Sieve:
@@ -39,7 +55,7 @@ class Sieve:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self.codes = np.frombuffer(data, np.uint8)
-        self.lacking = ""  # characters that are known not to occur
+        self.lacking: set[str] = set()  # texts that are known to be in no sure line
         self.count, self.is_ascii = self._survey()
         self.doubt: Flags = np.zeros(self.count, bool)
         self.lines: Positions = np.arange(self.count)  # that of each row that is read
@@ -63,15 +79,17 @@ class Sieve:
     def suspect_lines(self, lines: Iterable[int]) -> None:
         self.doubt[np.fromiter(lines, np.int64)] = True
 
-    def suspect_texts(self, texts: Iterable[str], comment: str = "") -> None:
-        for text in set(texts).difference(self.lacking):
+    def suspect_texts(self, texts: Iterable[str]) -> None:
+        for text in set(texts) - self.lacking:
+            self.lacking.add(text)
             needle = text.encode("utf-8", "surrogatepass")
             if needle == b" \n" and b" " in self.data:  # quicker than a search
                 self.doubt |= self.codes[self.starts[1:] - 2] == 32
             else:
                 self.suspect_lines(lines_with(self.data, needle, b"\n"))
-        if comment and self.data.startswith(comment.encode("utf-8", "surrogatepass")):
-            self.doubt[0] = True
+
+    def has_escapes(self) -> bool:
+        return "\\" not in self.lacking and b"\\" in self.data
 
     def suspect_undecoded(self) -> None:
         """The lines that are not UTF-8, and those with NULs or a BOM."""
@@ -125,9 +143,7 @@ class ArrowLines(LineParser[Batch]):
         self.schemas = self._chosen_schemas()
         self._threads = threads
         self._order = order
-        self._is_barren = (
-            False  # whether the latest block had many lines, and no record
-        )
+        self._is_barren = False  # the latest block had many lines, and no record
         self._first_number = 0  # of the block's records in the input
 
     def _chosen_schemas(self) -> dict[str, pa.Schema]:
@@ -137,18 +153,23 @@ class ArrowLines(LineParser[Batch]):
     def stream(self, chunks: Iterable[Chunk], **inputs: Any) -> Iterator[list[Batch]]:
         return super().stream(full_chunks(chunks, self.CHUNK_SIZE), **inputs)
 
-    def _read_columns(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
+    def _read_columns(self, sieve: Sieve, target: Target) -> Arrays | None:
         """A row for each of `sieve.lines`, or None to leave the block to the row parser."""
         return None
 
-    def _table_of(self, record: type) -> tuple[str, pa.Schema]:
-        return self.TABLES[record]
+    def _target(self, record: type) -> Target:
+        name, schema = self.TABLES[record]
+        return Target(name, schema, set(getattr(self.schemas.get(name), "names", ())))
+
+    def _batch_of(self, records: Sequence[Any], target: Target) -> pa.RecordBatch:
+        _, schema, chosen = target
+        return batch_from_rows(records, schema, self._escaped, self._notes, chosen)
 
     def _emit(
         self, name: str, batch: pa.RecordBatch, out: list[Any], places: Any = None
     ) -> None:
         """`places` are those of the rows among the block's records, if they have gaps."""
-        if self._chosen_names is not None:  # all were read: a bad value drops its line
+        if self._chosen_names is not None:
             batch = batch.select(self.schemas[name].names)
         if self._order:
             numbers = np.arange(batch.num_rows) if places is None else np.array(places)
@@ -161,7 +182,7 @@ class ArrowLines(LineParser[Batch]):
 
     def _read_parts(self, sieve: Sieve) -> list[Part] | None:
         record = getattr(self._layout, "record", None) or next(iter(self.TABLES))
-        columns = self._read_columns(sieve, self._table_of(record)[1])
+        columns = self._read_columns(sieve, self._target(record))
         return None if columns is None else [Part(record, sieve.lines, columns)]
 
     def _read_block(self, block: LineBlock, out: list[Any]) -> None:
@@ -185,12 +206,11 @@ class ArrowLines(LineParser[Batch]):
         if len(block.data) >= self.SMALL_BLOCK:
             self._reach = min(self._reach, 4 * _ROW_BLOCK)
         for record in dict.fromkeys(map(type, records)):
-            name, schema = self._table_of(record)
-            if self._structure in (None, name):
+            target = self._target(record)
+            if target.name in self.schemas:
                 places = [at for at, it in enumerate(records) if type(it) is record]
-                own = [records[at] for at in places]
-                batch = batch_from_rows(own, schema, self._escaped, self._notes)
-                self._emit(name, batch, out, places)
+                batch = self._batch_of([records[at] for at in places], target)
+                self._emit(target.name, batch, out, places)
 
     def _merge(
         self, block: LineBlock, sieve: Sieve, parts: list[Part], out: list[Any]
@@ -213,27 +233,30 @@ class ArrowLines(LineParser[Batch]):
             has_record[[index for index, _ in found]] = True
             numbers = np.cumsum(has_record) - 1
         for record, lines, columns in parts:
-            name, schema = self._table_of(record)
-            batch = pa.RecordBatch.from_arrays(columns, schema=schema)
+            name, schema, chosen = target = self._target(record)
+            count = len(lines)
             rows: Any = np.flatnonzero(~sieve.doubt[lines]) if doubts else slice(None)
             lines = lines[rows]
             if starts is not None and is_tagged:
                 size = int((starts[lines + 1] - starts[lines]).sum())
                 self._recount(self.STRUCTURES.index(name), len(lines), size)
-            if self._structure not in (None, name):
+            if name not in self.schemas:
                 continue
             if own := [it for it in found if not is_tagged or type(it[1]) is record]:
                 places, records = zip(*own)
                 before = np.searchsorted(lines, places)
-                rows = np.insert(rows, before, np.arange(len(own)) + len(batch))
+                rows = np.insert(rows, before, np.arange(len(own)) + count)
                 lines = np.insert(lines, before, places)
-                extra = batch_from_rows(
-                    records, schema, self._escaped, self._notes
-                ).columns
-                columns = [pa.concat_arrays(pair) for pair in zip(columns, extra)]
-                batch = pa.RecordBatch.from_arrays(columns, schema=schema)
+                extra = self._batch_of(records, target)
+                columns = {
+                    it: pa.concat_arrays([columns[it], extra[it]])
+                    if count
+                    else extra[it]
+                    for it in chosen
+                }
             if len(lines):
-                batch = batch.take(rows) if own or len(lines) < len(batch) else batch
+                batch = chosen_batch(columns, schema, chosen, count + len(own))
+                batch = batch.take(rows) if own or len(lines) < count else batch
                 self._emit(
                     name, batch, out, None if numbers is None else numbers[lines]
                 )

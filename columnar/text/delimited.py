@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from .arrays import as_flags, layout_arrays
-from .blocks import ArrowLines, Flags, Positions, Sieve
+from .arrays import as_flags, cell_values, field_arrays
+from .blocks import Arrays, ArrowLines, Flags, Positions, Sieve, Target
 
 
 def one_array(column: pa.ChunkedArray) -> pa.Array:
@@ -18,7 +19,7 @@ def one_array(column: pa.ChunkedArray) -> pa.Array:
 
 
 class DelimitedLines(ArrowLines):
-    def _read_columns(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
+    def _read_columns(self, sieve: Sieve, target: Target) -> Arrays | None:
         layout = self._layout
         if len(layout.separator.encode("utf-8", "surrogatepass")) > 1:
             return None
@@ -32,19 +33,27 @@ class DelimitedLines(ArrowLines):
             sieve.doubt |= sieve.codes[sieve.starts[1:] - 2] != ord(layout.separator)
         sieve.suspect_texts({*layout.suspects, "\r"})
         if not hasattr(layout, "squeeze"):
-            return self._convert_cut(sieve, schema)
+            return self._convert_cut(sieve, target)
         squeezed = Sieve(layout.squeeze(sieve.data.decode("latin-1")).encode("latin-1"))
         squeezed.doubt = sieve.doubt
-        columns = self._convert_cut(squeezed, schema)
+        columns = self._convert_cut(squeezed, target)
         sieve.lines = squeezed.lines
         return columns
 
-    def _convert_cut(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
+    def _convert_cut(self, sieve: Sieve, target: Target) -> Arrays | None:
         layout = self._layout
         quoted = hasattr(layout, "reader") and b'"' in sieve.data
-        table = None
+        table, escapes = None, sieve.has_escapes()
+        used = [
+            (at, cell)
+            for (at, cell), name in zip(layout.fields, target.schema.names)
+            if isinstance(at, int) and target.needs(name, cell, escapes)
+        ]
+        kept, nulls = {at for at, _ in used}, _null_texts(cell for _, cell in used)
+        if spellings := getattr(layout, "spellings", None):  # of a repeated header
+            kept.add(min(layout.bound))
         if not quoted or _has_plain_quotes(sieve, ord(layout.separator)):
-            table = self._cut(sieve, quoted)
+            table = self._cut(sieve, quoted, kept, nulls)
         if table is None and quoted:
             _suspect_odd_quotes(sieve, ord(layout.separator))
         if table is None:
@@ -57,30 +66,27 @@ class DelimitedLines(ArrowLines):
                     (np.searchsorted(quotes, separators) - before) & 1 == 0
                 ]
             sieve.doubt |= sieve.count_in_lines(separators) != layout.width - 1
-            table = self._cut(sieve, quoted)
+            table = self._cut(sieve, quoted, kept, nulls)
         if table is None:
             return None
-        if spellings := getattr(layout, "spellings", None):  # of a repeated header
-            first = one_array(table[str(min(layout.bound))]).view(pa.binary())
+        if spellings:
+            texts = one_array(table[str(min(layout.bound))]).view(pa.binary())
             names = [it.encode("utf-8", "surrogatepass") for it in spellings]
-            is_named = as_flags(pc.is_in(first, pa.array(names)))
-            if _null_texts(layout) & spellings:
-                is_named = is_named | as_flags(first.is_null())
+            is_named = as_flags(pc.is_in(texts, pa.array(names)))
+            if nulls & spellings:
+                is_named = is_named | as_flags(texts.is_null())
             sieve.doubt[sieve.lines[is_named]] = True
-        return layout_arrays(
-            layout,
-            lambda index: one_array(table[str(index)]),
-            sieve,
-            schema,
-            self._inputs,
-            _null_texts(layout),
-        )
 
-    def _cut(self, sieve: Sieve, quoted: bool) -> Any:
+        def values(at: int, cell: Any, type: pa.DataType, doubt: Flags) -> pa.Array:
+            texts = one_array(table[str(at)])
+            return cell_values(cell, texts, type, doubt, nulls, escapes)
+
+        return field_arrays(layout, values, sieve, target, self._inputs)
+
+    def _cut(self, sieve: Sieve, quoted: bool, kept: set[int], nulls: set[str]) -> Any:
         """A table of strings with a row for each sure line, or None."""
         layout, data = self._layout, sieve.sure_lines()
-        used = [(str(at), cell) for at, cell in layout.fields if isinstance(at, int)]
-        nulls = [text.encode("utf-8", "surrogatepass") for text in _null_texts(layout)]
+        names = list(map(str, kept or [0]))  # to the reader, none means all
         reading = arrow_csv.ReadOptions(
             column_names=list(map(str, range(layout.width))),
             use_threads=self._threads > 1,
@@ -91,9 +97,9 @@ class DelimitedLines(ArrowLines):
         )
         converting = arrow_csv.ConvertOptions(
             check_utf8=False,
-            column_types={name: pa.string() for name, _ in used},
-            include_columns=list(dict(used)),
-            null_values=nulls,
+            column_types=dict.fromkeys(names, pa.string()),
+            include_columns=names,
+            null_values=[it.encode("utf-8", "surrogatepass") for it in nulls],
             strings_can_be_null=bool(nulls),
         )
         try:
@@ -105,9 +111,8 @@ class DelimitedLines(ArrowLines):
         return table if table.num_rows == len(sieve.lines) else None
 
 
-def _null_texts(layout: Any) -> set[str]:
+def _null_texts(cells: Iterable[Any]) -> set[str]:
     """The texts that mean None in every column. The reader makes them null at no cost."""
-    cells = (cell for at, cell in layout.fields if isinstance(at, int))
     blanks = [{k for k, v in cell.blanks.items() if v is None} for cell in cells]
     return set.intersection(*blanks) if blanks else set()
 

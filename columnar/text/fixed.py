@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..kernels import inlined, kernel
+from ..kernels import inlined, kernel, load_word
 from .arrays import cell_values, field_arrays
-from .blocks import ArrowLines, Flags, Part, Positions, Sieve
-from .spans import _index, words_of
+from .blocks import Arrays, ArrowLines, Flags, Part, Positions, Sieve, Target
+from .spans import _index, span_texts
 
 _NUMBER, _BLANK, _OTHER = range(3)
 _POWERS = 10 ** np.arange(19, dtype=np.int64)
-_EIGHT_SPACES = np.uint64(0x2020202020202020)
+_EIGHT_SPACES = 0x2020202020202020
 
 
 @kernel
@@ -65,34 +65,15 @@ def _find_blanks(
 
 
 @kernel
-def _copy_cells(
-    codes: Positions,
-    words: Positions,
-    starts: Positions,
-    stops: Positions,
-    trim: bool,
-    offsets: Positions,
-    out: Positions,
-    out_words: Positions,
-) -> None:
-    """`out` has eight bytes to spare."""
-    total = offsets[0] = 0
+def _trim_spans(codes: Positions, starts: Positions, stops: Positions) -> None:
     for line in range(len(starts)):
-        at, stop = starts[line] + 0, stops[line] + 0
-        if trim:
-            at = _after_spaces(codes, at, stop)
-            while stop - 8 > at and words[_index(stop - 8)] == _EIGHT_SPACES:
-                stop -= 8
-            while stop > at and codes[_index(stop - 1)] == 32:
-                stop -= 1
-        if stop < len(words):
-            for place in range(0, stop - at, 8):
-                out_words[_index(total + place)] = words[_index(at + place)]
-        else:
-            for place in range(stop - at):
-                out[total + place] = codes[at + place]
-        total += stop - at
-        offsets[line + 1] = total
+        stop = stops[line] + 0
+        at = _after_spaces(codes, starts[line] + 0, stop)
+        while stop - 8 > at and load_word(codes, stop - 8) == _EIGHT_SPACES:
+            stop -= 8
+        while stop > at and codes[_index(stop - 1)] == 32:
+            stop -= 1
+        starts[line], stops[line] = at, stop
 
 
 @kernel
@@ -181,14 +162,10 @@ class _Cut:
         return found
 
     def texts(self, column: Any) -> pa.Array:
-        starts, stops = self.at[column.start], self.at[column.stop]
-        offsets = np.empty(len(starts) + 1, np.int32)
-        text = pa.allocate_buffer(int((stops - starts).sum()) + 8)
-        out = np.frombuffer(text, np.uint8)
-        source = self.codes, words_of(self.codes), starts, stops, column.trim
-        _copy_cells(*source, offsets, out, words_of(out))
-        buffers = [None, pa.py_buffer(offsets), text.slice(0, offsets[-1])]
-        return pa.Array.from_buffers(pa.string(), len(starts), buffers)
+        spans = self.at[column.start].copy(), self.at[column.stop].copy()
+        if column.trim:
+            _trim_spans(self.codes, *spans)
+        return span_texts(self.codes, *spans)
 
     def numbers(self, column: Any, cell: Any, type: pa.DataType, doubt: Flags) -> Any:
         """An array, or None where the cell is no number or too many are not plain ones."""
@@ -245,19 +222,21 @@ class FixedLines(ArrowLines):
             if kind.record is None:
                 sieve.doubt[lines] = True
                 continue
-            schema = self._table_of(kind.record)[1]
-            sieve.lines = lines
-            columns = self._read_kind(kind, sieve, schema) if len(lines) else None
+            sieve.lines, target = lines, self._target(kind.record)
+            columns = self._read_kind(kind, sieve, target) if len(lines) else None
             if columns is None:
                 sieve.doubt[lines] = True
-                lines, columns = lines[:0], [pa.nulls(0, it.type) for it in schema]
+                lines, columns = lines[:0], {}
             parts.append(Part(kind.record, lines, columns))
         return parts
 
-    def _read_kind(
-        self, kind: Any, sieve: Sieve, schema: pa.Schema
-    ) -> list[pa.Array] | None:
-        edges = {edge for place in kind.places for edge in place[:2]}
+    def _read_kind(self, kind: Any, sieve: Sieve, target: Target) -> Arrays | None:
+        edges = {
+            edge
+            for (at, cell), name in zip(kind.fields, target.schema.names)
+            if isinstance(at, int) and target.needs(name, cell)
+            for edge in kind.places[at][:2]
+        }
         cut = _Cut(sieve, sieve.lines, {kind.full, *edges})
         unsure = cut.is_blank_from(0)
         if (cut.lengths != kind.full).any():
@@ -279,6 +258,6 @@ class FixedLines(ArrowLines):
             texts = cut.texts(column)
             if not sieve.is_ascii and sieve.doubt.any():  # those may not be UTF-8
                 texts = pc.if_else(sieve.doubt[sieve.lines], None, texts)
-            return cell_values(cell, texts, type, doubt, escapes=False)
+            return cell_values(cell, texts, type, doubt)
 
-        return field_arrays(kind, values, sieve, schema, self._inputs)
+        return field_arrays(kind, values, sieve, target, self._inputs)

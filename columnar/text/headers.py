@@ -15,6 +15,7 @@ from ...runtime.drops import DataError
 from ...runtime.reader import Reader
 from ..batches import Batch, batch_reader, chosen_schemas, schemas_of
 from ..from_rows import array_from_values
+from .blocks import Target
 from .delimited import DelimitedLines
 
 EXTRA_TYPE = pa.map_(pa.string(), pa.string())
@@ -82,8 +83,12 @@ class HeaderLines(DelimitedLines):
             self._emit("Record", pa.RecordBatch.from_pylist([], schema), out)
         return used
 
-    def _table_of(self, record: type) -> tuple[str, pa.Schema]:
-        return "Record", self._schemas[record]
+    def _target(self, record: type) -> Target:
+        schema, names = self._schemas[record], self._chosen_names
+        # Any other name is wrong, which `_emit` says with all names, or that of the map.
+        is_usual = names is not None and {*names} <= {it[0] for it in self._first}
+        chosen = {*schema.names} & {*(names or ())} if is_usual else {*schema.names}
+        return Target("Record", schema, chosen)
 
     def _emit(
         self, name: str, batch: pa.RecordBatch, out: list[Any], places: Any = None

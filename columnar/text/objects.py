@@ -14,9 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 
-from ..from_rows import array_from_values
-from .arrays import as_flags, cell_values, finite_numbers
-from .blocks import ArrowLines, Flags, Sieve
+from .arrays import as_flags, cell_values, finite_numbers, with_absent
+from .blocks import Arrays, ArrowLines, Flags, Sieve, Target
 from .delimited import one_array
 
 _NOT_JSON = {
@@ -31,7 +30,9 @@ _LONG_FRACTION = re.compile(rb"\.[0-9]{4}")
 class ObjectLines(ArrowLines):
     FRACTION: ClassVar[type]
 
-    def _read_columns(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
+    def _read_columns(self, sieve: Sieve, target: Target) -> Arrays | None:
+        """The reader checks a value's type only if it builds the column, so it builds all."""
+        schema = target.schema
         data, codes, starts = sieve.data, sieve.codes, sieve.starts
         sieve.doubt |= (codes[starts[:-1]] != ord("{")) | (
             codes[starts[1:] - 2] != ord("}")
@@ -54,10 +55,10 @@ class ObjectLines(ArrowLines):
         if table is None or self._may_have_lost_digits(table, schema, data):
             return None
         doubt: Flags = np.zeros(len(sieve.lines), bool)
-        columns = [
-            _fit(shape, one_array(table[key]), field.type, doubt)
+        columns = {
+            field.name: _fit(shape, one_array(table[key]), field.type, doubt)
             for (key, shape), field in zip(self._layout.members, schema)
-        ]
+        }
         sieve.doubt[sieve.lines[doubt]] = True
         return columns
 
@@ -125,6 +126,4 @@ def _fit(shape: Any, values: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Ar
     elif shape.kind == "cell":
         cell = shape.text if values.type == pa.string() else shape.number
         values = cell_values(cell, values.cast(pa.string()), type, doubt)
-    if nulls is not None and shape.absent is not None:
-        return values.fill_null(array_from_values([shape.absent], type, "", {})[0])
-    return values
+    return with_absent(values, shape.absent)

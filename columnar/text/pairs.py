@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...runtime.text.cells import CELL_ERRORS
-from .arrays import as_flags, cell_values
-from .blocks import Flags, Positions, Sieve
+from .arrays import as_flags, cell_values, with_absent
+from .blocks import Arrays, Flags, Positions, Sieve, Target
 from .pair_kernels import find_events, find_key, find_logfmt
-from .spans import gather, pair_map, with_absent
+from .spans import pair_map, span_texts
 from .survey import KernelLines
 
 _MOST_FORMATS = 16  # of times in a block
@@ -27,47 +27,57 @@ class PairLines(KernelLines):
     ) -> None:
         raise NotImplementedError
 
-    def _read_columns(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
-        codes, width = sieve.codes, len(schema) - 1 - len(self.KEYS)
+    def _read_columns(self, sieve: Sieve, target: Target) -> Arrays | None:
+        *fields, rest = target.schema
+        codes, width = sieve.codes, len(fields) - len(self.KEYS)
         sieve.suspect_texts(["\\"])
         spans = np.empty((2, width, sieve.count), np.int32)
         pairs = np.empty((4, len(codes) // 2 + 1), np.int32)  # most is never touched
         counts = np.zeros(sieve.count + 1, np.int32)
         self._scan(sieve, spans, pairs, counts)
-        columns = list(map(pa.Array.cast, gather(codes, spans), schema.types))
+        columns = {
+            field.name: span_texts(codes, *spans[:, at]).cast(field.type)
+            for at, field in enumerate(fields[:width])
+            if field.name in target.chosen
+        }
         taken: Flags = np.zeros(counts[-1], bool)
 
-        def texts_of(key: str, is_label: bool, taken: Flags) -> pa.Array:
-            found = np.empty((2, 1, sieve.count), np.int32)
+        def spans_of(key: str, is_label: bool, taken: Flags) -> Positions:
+            found = np.empty((2, sieve.count), np.int32)
             name = np.frombuffer(key.encode(), np.uint8)
-            find_key(codes, pairs, counts, name, is_label, found.reshape(2, -1), taken)
-            return gather(codes, found)[0]
+            find_key(codes, pairs, counts, name, is_label, found, taken)
+            return found
 
-        for (key, is_label, cell), type in zip(self.KEYS, schema.types[width:]):
-            texts = texts_of(key, is_label, taken)
+        for (key, is_label, cell), field in zip(self.KEYS, fields[width:]):
+            found, type = spans_of(key, is_label, taken), field.type
+            if not target.needs(field.name, cell):
+                continue
+            texts = span_texts(codes, *found)
             if not hasattr(cell, "cell_for"):
                 values = cell_values(cell, texts, type, sieve.doubt)
             elif key == "devTime":
-                formats = texts_of("devTimeFormat", False, taken.copy()).fill_null("")
+                found = spans_of("devTimeFormat", False, taken.copy())
+                formats = span_texts(codes, *found).fill_null("")
                 values = _times_by_format(cell, texts, formats, type, sieve.doubt)
             else:
                 values = _event_times(cell, texts, "", type, sieve.doubt)
-            columns.append(with_absent(values, texts, cell.absent))
-        left = pairs[:, : counts[-1]]
-        if self.KEYS:
-            left = left.compress(~taken, axis=1)
-            counts -= np.concatenate(([0], np.cumsum(taken, dtype=np.int32)))[counts]
-        return [*columns, pair_map(codes, left, counts)]
+            columns[field.name] = with_absent(values, cell.absent)
+        if rest.name in target.chosen:
+            left = pairs[:, : counts[-1]]
+            if self.KEYS:
+                left = left.compress(~taken, axis=1)
+                counts -= np.concatenate(([0], np.cumsum(taken, dtype=np.int32)))[
+                    counts
+                ]
+            columns[rest.name] = pair_map(codes, left, counts)
+        return columns
 
 
 def _event_times(
     cell: Any, texts: pa.Array, format: str, type: pa.DataType, doubt: Flags
 ) -> pa.Array:
     """Those that are written in another way than the first are doubtful."""
-    is_empty = pc.equal(texts, "")
-    if cell.absent is not None:
-        doubt |= as_flags(is_empty)
-    texts = pc.if_else(is_empty, None, texts)
+    texts = pc.if_else(pc.equal(texts, ""), None, texts)
     if texts.null_count == len(texts):
         return pa.nulls(len(texts), type)
     first = texts[pc.index(texts.is_valid(), True).as_py()].as_py()

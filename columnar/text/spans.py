@@ -1,18 +1,15 @@
-"""What the text kernels share. They find spans of the input, and `gather` makes those arrays.
+"""What the text kernels share. They find spans of the input, and `span_texts` makes those arrays.
 
 Indexes are unsigned where it counts, which spares Numba its test for negative ones.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from ..from_rows import array_from_values
 from ..kernels import copy_sixteen, first_of_two, inlined, kernel
 from .blocks import Positions
 
@@ -43,11 +40,6 @@ def leap(codes: Positions, at: int, stop: int) -> int:
     return at
 
 
-def words_of(buffer: Positions) -> Positions:
-    """The eight bytes from each offset on, as a number."""
-    return np.ndarray((max(len(buffer) - 7, 0),), "<u8", buffer, 0, (1,))
-
-
 @kernel
 def _measure_spans(starts: Positions, stops: Positions, offsets: Positions) -> int:
     """Returns the number of nulls."""
@@ -76,18 +68,8 @@ def _copy_spans(
                 out[to + place] = codes[at + place]
 
 
-def gather(
-    codes: Positions, spans: Positions, columns: Iterable[int] | None = None
-) -> list[pa.Array]:
-    """An array of strings for each column of `spans`: starts and stops, by column and row.
-
-    A span that starts and stops at -1 is null.
-    """
-    columns = range(spans.shape[1]) if columns is None else columns
-    return [_strings(codes, spans[0, at], spans[1, at]) for at in columns]
-
-
-def _strings(codes: Positions, starts: Positions, stops: Positions) -> pa.Array:
+def span_texts(codes: Positions, starts: Positions, stops: Positions) -> pa.Array:
+    """A span that starts and stops at -1 is null."""
     ends = pa.allocate_buffer(4 * len(starts) + 4)
     offsets = np.frombuffer(ends, np.int32)
     nulls = _measure_spans(starts, stops, offsets)
@@ -144,13 +126,5 @@ def span_integers(
 
 def pair_map(codes: Positions, pairs: Positions, counts: Positions) -> pa.Array:
     """The rows of `pairs` are where keys start and stop, and where values do."""
-    keys, values = _strings(codes, *pairs[:2]), _strings(codes, *pairs[2:])
+    keys, values = span_texts(codes, *pairs[:2]), span_texts(codes, *pairs[2:])
     return pa.MapArray.from_arrays(counts, keys, values)
-
-
-def with_absent(values: pa.Array, texts: pa.Array, absent: Any) -> pa.Array:
-    """`absent` is the value of a text that is null."""
-    if absent is None or not texts.null_count:
-        return values
-    fill = array_from_values([absent], values.type, "", {})[0]
-    return pc.if_else(texts.is_null(), fill, values)

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from ..kernels import first_bytes, inlined, kernel, load_byte, load_word, wrapping_sum
 from .arrays import cell_values, field_arrays
-from .blocks import Flags, Positions, Sieve
-from .spans import _index, gather, holds_at, leap, span_integers
+from .blocks import Arrays, Flags, Positions, Sieve, Target
+from .spans import _index, holds_at, leap, span_integers, span_texts
 from .stamps import span_times
 from .survey import KernelLines
 
@@ -162,9 +162,9 @@ def _split_requests(
 
 
 class StepLines(KernelLines):
-    def _read_columns(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
+    def _read_columns(self, sieve: Sieve, target: Target) -> Arrays | None:
         layout, codes = self._layout, sieve.codes
-        sieve.suspect_texts(layout.suspects, layout.comment)
+        sieve.suspect_texts(layout.suspects)
         request = getattr(layout, "request", None)
         if layout.width == 1:  # a line of blanks is no record
             sieve.doubt |= codes[sieve.starts[:-1]] <= 32
@@ -175,7 +175,7 @@ class StepLines(KernelLines):
         if request is not None:
             http = np.frombuffer(b"HTTP/", np.uint8)
             _split_requests(codes, spans, request, http, sieve.doubt)
-        joins = getattr(layout, "joins", ())
+        joins, escapes = getattr(layout, "joins", ()), sieve.has_escapes()
 
         def values_of(at: int, cell: Any, type: pa.DataType, doubt: Flags) -> pa.Array:
             pieces = [piece for whole, piece in joins if whole == at]
@@ -187,12 +187,11 @@ class StepLines(KernelLines):
                 values = values or span_times(cell, codes, own, type, doubt)
             if values:
                 return values
-            texts, *others = gather(codes, spans, [at, *pieces])
+            texts, *others = (span_texts(codes, *spans[:, it]) for it in (at, *pieces))
             if others:
                 texts = pc.binary_join_element_wise(texts, *others, " ")
             if has_dashes or others:
                 texts = texts.fill_null("-")
-            escapes = "\\" not in sieve.lacking
             return cell_values(cell, texts, type, doubt, ["-"], escapes)
 
-        return field_arrays(layout, values_of, sieve, schema, self._inputs)
+        return field_arrays(layout, values_of, sieve, target, self._inputs)

@@ -40,7 +40,7 @@ class KernelSieve(Sieve):
 
     def _survey(self) -> tuple[int, bool]:
         count, slashes, least, most = _survey_bytes(self.codes)
-        self.lacking = ("" if slashes else "\\") + ("\0" if least else "")
+        self.lacking = {*("" if slashes else "\\"), *("\0" if least else "")}
         return count, most < 128
 
     @cached_property

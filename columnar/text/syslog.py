@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from ..kernels import inlined, kernel
-from .arrays import cell_values
-from .blocks import Flags, Positions, Sieve
+from .arrays import cell_values, with_absent
+from .blocks import Arrays, Flags, Positions, Sieve, Target
 from .pair_kernels import may_repeat_a_key, note_pair
-from .spans import _index, gather, leap, pair_map, with_absent
+from .spans import _index, leap, pair_map, span_texts
 from .stamps import span_times
 from .survey import KernelLines
 
@@ -155,7 +155,7 @@ def _find_messages(
 
 
 class SyslogLines(KernelLines):
-    def _read_columns(self, sieve: Sieve, schema: pa.Schema) -> list[pa.Array] | None:
+    def _read_columns(self, sieve: Sieve, target: Target) -> Arrays | None:
         codes, doubt, count = sieve.codes, sieve.doubt, sieve.count
         priorities, counts = np.empty(count, np.int16), np.zeros(count + 1, np.int32)
         spans = np.empty((2, 6, count), np.int32)
@@ -163,25 +163,30 @@ class SyslogLines(KernelLines):
         elements = np.empty((3, len(codes) // 3 + 2), np.int32)
         pairs = np.empty((4, len(codes) // 5 + 1), np.int32)
         _find_messages(codes, priorities, spans, counts, elements, pairs, doubt)
-        cells, types = self._layout.cells, schema.types[2:]
-        times = span_times(cells[0], codes, spans[:, _TIME], types[0], doubt)
-        *texts, messages = gather(codes, spans, range(int(times is not None), 6))
-        header = [] if times is None else [with_absent(times, times, cells[0].absent)]
-        for cell, column, type in zip(
-            cells[len(header) :], texts, types[len(header) :]
-        ):
-            values = cell_values(cell, column, type, doubt)
-            header.append(with_absent(values, column, cell.absent))
-        parts = [
-            pa.array(part.astype(np.uint8), mask=priorities < 0)
-            for part in (priorities >> 3, priorities & 7)
-        ]
-        ids = elements[:2, None, : counts[-1]]
-        firsts = elements[2, : counts[-1] + 1].copy()
-        data = pa.MapArray.from_arrays(
-            counts,
-            gather(codes, ids)[0],
-            pair_map(codes, pairs[:, : firsts[-1]], firsts),
-            mask=pa.array(counts[1:] == counts[:-1]),
-        )
-        return [*parts, *header, data, messages]
+        columns = {
+            name: pa.array(part.astype(np.uint8), mask=priorities < 0)
+            for name, part in (
+                ("facility", priorities >> 3),
+                ("severity", priorities & 7),
+            )
+            if name in target.chosen
+        }
+        for at, cell in enumerate(self._layout.cells):
+            field, own = target.schema.field(2 + at), spans[:, at]
+            if target.needs(field.name, cell):
+                values = span_times(cell, codes, own, field.type, doubt)
+                values = values or cell_values(
+                    cell, span_texts(codes, *own), field.type, doubt
+                )
+                columns[field.name] = with_absent(values, cell.absent)
+        if "data" in target.chosen:
+            firsts = elements[2, : counts[-1] + 1].copy()
+            columns["data"] = pa.MapArray.from_arrays(
+                counts,
+                span_texts(codes, *elements[:2, : counts[-1]]),
+                pair_map(codes, pairs[:, : firsts[-1]], firsts),
+                mask=pa.array(counts[1:] == counts[:-1]),
+            )
+        if "message" in target.chosen:
+            columns["message"] = span_texts(codes, *spans[:, _MESSAGE])
+        return columns

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-LIST_PATTERN = "[^ ]+(?:(?:(?<=,)| :) [^ ]*)*(?!(?<=,) | : )"
+# Python matches a choice much sooner than a repeated or optional group.
+LIST_PATTERN = "[^ ]+(?:(?<!,)(?! : )|(?:(?:(?<=,)| :) [^ ]*)*(?!(?<=,) | : ))"
 
 
 class Step(NamedTuple):
@@ -39,4 +40,4 @@ def steps_pattern(steps: Iterable[Step]) -> str:
         else:
             parts.append("(?:")
             depth += 1
-    return "".join(parts) + ")?" * depth
+    return "".join(parts) + "|)" * depth

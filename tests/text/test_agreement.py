@@ -170,6 +170,30 @@ def test_all_paths_agree(name, define):
             schema = pa.schema(f for f in pairs[0][1].schema if f.name != "extra")
             wanted = list(table_rows([batch_from_rows(expected, schema, {})]))
             assert list(table_rows(batch for _, batch in pairs)) == wanted, data
+        if pairs:
+            names = pairs[0][1].schema.names
+            chosen = chance.sample(names, min(round % 3, len(names)))
+            assert_only_columns_differ(Columnar, data, chosen)
+
+
+def assert_only_columns_differ(parser_class, data, chosen):
+    def read(**options):
+        drops = []
+        parser = parser_class(on_drop=drops.append, order=True, **options)
+        pairs = parser.feed(data[:150]) + parser.feed(data[150:]) + parser.finish()
+        metrics = parser.metrics._replace(latest_punctuation=0)
+        return pairs, (drops, metrics)
+
+    def contents(pairs):
+        return [(name, it.schema, list(table_rows([it]))) for name, it in pairs]
+
+    (whole, facts), (some, found) = read(), read(columns=chosen)
+    assert found == facts, (chosen, data)
+    expected = [
+        (name, it.select([n for n in (*chosen, "_number") if n in it.schema.names]))
+        for name, it in whole
+    ]
+    assert contents(some) == contents(expected), (chosen, data)
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-32-be", "shift_jis"])
