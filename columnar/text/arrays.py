@@ -38,7 +38,7 @@ def field_arrays(
     if sieve.doubt.all():
         return None
     doubt: Flags = np.zeros(len(sieve.lines), bool)
-    arrays, escapes = {}, sieve.has_escapes()
+    arrays = {}
     for (source, cell), field in zip(layout.fields, target.schema):
         if not isinstance(source, int):
             escaped: dict[str, int] = {}
@@ -48,7 +48,7 @@ def field_arrays(
                 return None
             if field.name in target.chosen:
                 arrays[field.name] = pa.repeat(one, len(doubt))
-        elif target.needs(field.name, cell, escapes):
+        elif target.needs(field.name, cell, sieve):
             arrays[field.name] = values(source, cell, field.type, doubt)
     sieve.doubt[sieve.lines[doubt]] = True
     return arrays

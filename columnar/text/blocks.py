@@ -43,10 +43,17 @@ class Target(NamedTuple):
     schema: pa.Schema
     chosen: set[str]
 
-    def needs(self, name: str, cell: Any, escapes: bool = False) -> bool:
+    def needs(self, name: str, cell: Any, sieve: Sieve) -> bool:
         """Text is never bad. But an escape in it may give a byte that must be counted."""
-        is_plain = cell.kind == "text" and not (escapes and cell.unescape)
-        return name in self.chosen or not is_plain
+        return name in self.chosen or cell.kind != "text" or sieve.has_escapes(cell)
+
+    def sources(self, layout: Any, sieve: Sieve) -> list[tuple[int, Any]]:
+        """The columns of a layout that are needed, with their cells."""
+        return [
+            (at, cell)
+            for (at, cell), name in zip(layout.fields, self.schema.names)
+            if isinstance(at, int) and self.needs(name, cell, sieve)
+        ]
 
 
 class Sieve:
@@ -88,8 +95,13 @@ class Sieve:
             else:
                 self.suspect_lines(lines_with(self.data, needle, b"\n"))
 
-    def has_escapes(self) -> bool:
-        return "\\" not in self.lacking and b"\\" in self.data
+    def has_escapes(self, cell: Any) -> bool:
+        """Whether a sure line may have some that this cell resolves."""
+        if getattr(cell, "unescape", None) and "\\" not in self.lacking:
+            if b"\\" in self.data:
+                return True
+            self.lacking.add("\\")
+        return False
 
     def suspect_undecoded(self) -> None:
         """The lines that are not UTF-8, and those with NULs or a BOM."""
@@ -143,7 +155,6 @@ class ArrowLines(LineParser[Batch]):
         self.schemas = self._chosen_schemas()
         self._threads = threads
         self._order = order
-        self._is_barren = False  # the latest block had many lines, and no record
         self._first_number = 0  # of the block's records in the input
 
     def _chosen_schemas(self) -> dict[str, pa.Schema]:
@@ -202,7 +213,6 @@ class ArrowLines(LineParser[Batch]):
             block.data = self._as_utf8(self._source[block.start : block.stop])
         records: list[Any] = []
         super()._read_block(block, records)
-        self._is_barren = not records and block.count > 1000
         if len(block.data) >= self.SMALL_BLOCK:
             self._reach = min(self._reach, 4 * _ROW_BLOCK)
         for record in dict.fromkeys(map(type, records)):

@@ -43,12 +43,7 @@ class DelimitedLines(ArrowLines):
     def _convert_cut(self, sieve: Sieve, target: Target) -> Arrays | None:
         layout = self._layout
         quoted = hasattr(layout, "reader") and b'"' in sieve.data
-        table, escapes = None, sieve.has_escapes()
-        used = [
-            (at, cell)
-            for (at, cell), name in zip(layout.fields, target.schema.names)
-            if isinstance(at, int) and target.needs(name, cell, escapes)
-        ]
+        table, used = None, target.sources(layout, sieve)
         kept, nulls = {at for at, _ in used}, _null_texts(cell for _, cell in used)
         if spellings := getattr(layout, "spellings", None):  # of a repeated header
             kept.add(min(layout.bound))
@@ -79,7 +74,7 @@ class DelimitedLines(ArrowLines):
 
         def values(at: int, cell: Any, type: pa.DataType, doubt: Flags) -> pa.Array:
             texts = one_array(table[str(at)])
-            return cell_values(cell, texts, type, doubt, nulls, escapes)
+            return cell_values(cell, texts, type, doubt, nulls, sieve.has_escapes(cell))
 
         return field_arrays(layout, values, sieve, target, self._inputs)
 

@@ -231,12 +231,8 @@ class FixedLines(ArrowLines):
         return parts
 
     def _read_kind(self, kind: Any, sieve: Sieve, target: Target) -> Arrays | None:
-        edges = {
-            edge
-            for (at, cell), name in zip(kind.fields, target.schema.names)
-            if isinstance(at, int) and target.needs(name, cell)
-            for edge in kind.places[at][:2]
-        }
+        used = target.sources(kind, sieve)
+        edges = {edge for at, _ in used for edge in kind.places[at][:2]}
         cut = _Cut(sieve, sieve.lines, {kind.full, *edges})
         unsure = cut.is_blank_from(0)
         if (cut.lengths != kind.full).any():

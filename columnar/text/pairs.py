@@ -50,7 +50,7 @@ class PairLines(KernelLines):
 
         for (key, is_label, cell), field in zip(self.KEYS, fields[width:]):
             found, type = spans_of(key, is_label, taken), field.type
-            if not target.needs(field.name, cell):
+            if not target.needs(field.name, cell, sieve):
                 continue
             texts = span_texts(codes, *found)
             if not hasattr(cell, "cell_for"):

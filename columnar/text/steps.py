@@ -165,17 +165,17 @@ class StepLines(KernelLines):
     def _read_columns(self, sieve: Sieve, target: Target) -> Arrays | None:
         layout, codes = self._layout, sieve.codes
         sieve.suspect_texts(layout.suspects)
-        request = getattr(layout, "request", None)
         if layout.width == 1:  # a line of blanks is no record
             sieve.doubt |= codes[sieve.starts[:-1]] <= 32
-        width = layout.width + 3 * (request is not None)
+        has_parts = any(at >= layout.width for at, _ in target.sources(layout, sieve))
+        width = layout.width + 3 if has_parts else layout.width
         spans = np.empty((2, width, sieve.count), np.int32)
         _follow_steps(codes, *_step_tables(layout), spans, sieve.doubt)
         unread = np.count_nonzero(sieve.doubt)
-        if request is not None:
+        if has_parts:
             http = np.frombuffer(b"HTTP/", np.uint8)
-            _split_requests(codes, spans, request, http, sieve.doubt)
-        joins, escapes = getattr(layout, "joins", ()), sieve.has_escapes()
+            _split_requests(codes, spans, layout.request, http, sieve.doubt)
+        joins = getattr(layout, "joins", ())
 
         def values_of(at: int, cell: Any, type: pa.DataType, doubt: Flags) -> pa.Array:
             pieces = [piece for whole, piece in joins if whole == at]
@@ -192,6 +192,6 @@ class StepLines(KernelLines):
                 texts = pc.binary_join_element_wise(texts, *others, " ")
             if has_dashes or others:
                 texts = texts.fill_null("-")
-            return cell_values(cell, texts, type, doubt, ["-"], escapes)
+            return cell_values(cell, texts, type, doubt, ["-"], sieve.has_escapes(cell))
 
         return field_arrays(layout, values_of, sieve, target, self._inputs)

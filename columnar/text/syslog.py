@@ -173,7 +173,7 @@ class SyslogLines(KernelLines):
         }
         for at, cell in enumerate(self._layout.cells):
             field, own = target.schema.field(2 + at), spans[:, at]
-            if target.needs(field.name, cell):
+            if target.needs(field.name, cell, sieve):
                 values = span_times(cell, codes, own, field.type, doubt)
                 values = values or cell_values(
                     cell, span_texts(codes, *own), field.type, doubt

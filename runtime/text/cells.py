@@ -14,17 +14,17 @@ from array import array
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Context, Decimal, Inexact, InvalidOperation
 from itertools import compress, repeat
-from operator import not_
 from typing import Any
 
 from .lines import Mismatch
-from .numerals import WORDS_FOR_NONE, as_plain_number, number_advice
+from .numerals import NUMBER_WORDS, WORDS_FOR_NONE, as_plain_number, number_advice
 
 CELL_ERRORS = (ValueError, KeyError, ArithmeticError)
 NUMBER_PATTERN = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _REAL_PATTERN = rf"{NUMBER_PATTERN}|[+-]?(?i:inf(?:inity)?|nan)"
 _A_NUMBER = "a number such as 1234.5"
 _load_json = json.JSONDecoder().raw_decode
+_AS_ONES = bytes.maketrans(b"23456789", b"11111111")
 Column = Sequence[Any]
 
 
@@ -38,17 +38,17 @@ def convert_column(
         if len(cells) == 1:
             doubts.add(first)
             return [None]
-    return _convert_in_parts(convert, cells, doubts, first)
-
-
-def _convert_in_parts(
-    convert: Callable[[Column], Column], cells: Column, doubts: set[int], first: int = 0
-) -> Column:
     step = -(-len(cells) // 6) if len(cells) > 12 else 1
     values: list[Any] = []
     for at in range(0, len(cells), step):
         values += convert_column(convert, cells[at : at + step], doubts, first + at)
     return values
+
+
+def shapes_of(cells: Column) -> list[str]:
+    """The cells, which hold no LF, with ones for all digits but zero. A column has few."""
+    joined = "\n".join(cells).encode("utf-8", "surrogatepass")
+    return joined.translate(_AS_ONES).decode("utf-8", "surrogatepass").split("\n")
 
 
 def require_only(characters: bytes, cells: Column) -> bytes:
@@ -84,6 +84,7 @@ class Cell:
         self.trim = trim
         self.absent = absent
         self.blanks = blanks or {}
+        self.is_number = self.expected.startswith(NUMBER_WORDS)
         self.fullmatch = re.compile(self.pattern).fullmatch
         self._disguised = [text for text in self.blanks if self.fullmatch(text)]
         self._met_blanks = False  # in the latest column; only a hint of what is quicker
@@ -117,10 +118,7 @@ class Cell:
 
     def expected_for(self, text: str) -> str:
         """`expected`, with the cause or the remedy where the text shows it."""
-        expected = self.expected
-        if expected.startswith(("an integer", "a number")):
-            return expected + number_advice(text.strip(), expected.startswith("an"))
-        return expected
+        return self.expected + number_advice(self.expected, text.strip())
 
     def convert_all(self, cells: Column) -> Column:
         """What `read` gives each of the cells, faster. It may refuse any that it doubts."""
@@ -149,22 +147,21 @@ class Cell:
         try:
             return self.read_all(cells)
         except CELL_ERRORS:
-            return self._read_some(cells, doubts)
-
-    def _read_some(self, cells: Column, doubts: set[int]) -> Column:
-        is_strict = self.kind in ("integer", "float", "decimal", "choice")
-        if not is_strict or all(
-            it in self.blanks or self.fullmatch(it) for it in cells[:8]
-        ):
-            return _convert_in_parts(self.read_all, cells, doubts)
-        # Where many are bad, a look at each is quicker than dividing the column.
-        cells = list(self._trimmed(cells))
-        misfits = compress(range(len(cells)), map(not_, map(self.fullmatch, cells)))
-        bad = {index for index in misfits if cells[index] not in self.blanks}
-        doubts |= bad
-        stand_in = next((it for n, it in enumerate(cells) if n not in bad), None)
-        if stand_in is None:
+            cells = list(self._trimmed(cells))
+        # A look at one cell of each shape finds most, and sooner than dividing the column.
+        shapes = shapes_of(cells)
+        models = dict(zip(shapes, cells))
+        misfits = {
+            shape
+            for shape, text in models.items()
+            if not (self.fullmatch(text) or text in self.blanks)
+        }
+        if len(misfits) == len(models):
+            doubts.update(range(len(cells)))
             return cells
+        bad = set(compress(range(len(cells)), map(misfits.__contains__, shapes)))
+        doubts |= bad
+        stand_in = next(it for n, it in enumerate(cells) if n not in bad)
         for index in bad:
             cells[index] = stand_in
         return convert_column(self.read_all, cells, doubts)

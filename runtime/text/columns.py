@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from itertools import compress, repeat
-from operator import ne, not_
+from operator import ne
 from typing import Any
 
 from .cells import Cell, Column
@@ -144,27 +144,6 @@ class SplitLayout:
         expected = f"{self.width} columns separated by {self.separator!r}"
         error = Mismatch(at, next(missing, None), expected, str(width))
         return error.because(self.reason)
-
-    def short_widths(self, text: str, lines: list[str], odd: set[int]) -> list[int]:
-        """For each line its number of cells if `wrong_width` is all there is to say, else 0."""
-        separator, fewest = self.separator, self.fewest
-        if separator in text:
-            counts = map(str.count, lines, repeat(separator))
-            widths = [count + 1 if count + 1 < fewest else 0 for count in counts]
-        else:
-            widths = [1] * len(lines)
-        for suspect in self.suspects:
-            odd.update(lines_with(text, suspect, "\n"))
-        blank = map(not_, map(str.strip, lines, repeat(f"{separator} \t\r")))
-        for index in (*odd, *compress(range(len(lines)), blank)):
-            widths[index] = 0
-        return widths
-
-
-class DelimiterLayout(SplitLayout):
-    """That of an adaptive definition, which knows fields and no columns."""
-
-    reason = "mismatch"
 
 
 class SpacedLayout(SplitLayout):

@@ -15,7 +15,8 @@ from ..checkpoints import restored_like
 from ..parser import Item
 from .cells import Cell, Column
 from .columns import SplitLayout, deal, transpose
-from .lines import LineParser, Mismatch
+from .lines import LineParser, Mismatch, lines_with
+from .misfits import ExplainingLayout, Misfits
 
 MULTILINE_NOTE = "rows that span several lines"
 ABOVE_HEADER_NOTE = "lines above the header"
@@ -25,8 +26,12 @@ MAX_HEADER_LINE = 100
 _LINE_MARK = "\x1e"
 
 
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()
+
+
 def _column_key(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return " ".join(_folded(name).split())
 
 
 def cell_starts(text: str, cells: list[str]) -> list[int]:
@@ -90,13 +95,8 @@ class QuotedLayout(SplitLayout):
             return None
         return rows if len(rows) == len(lines) else None
 
-    def short_widths(self, text: str, lines: list[str], odd: set[int]) -> list[int]:
-        if '"' in text:
-            odd.update(index for index, line in enumerate(lines) if '"' in line)
-        return super().short_widths(text, lines, odd)
 
-
-class CsvLayout(QuotedLayout):
+class CsvLayout(QuotedLayout, ExplainingLayout):
     """The rows under one header. `names` are that header's cells."""
 
     def __init__(
@@ -109,6 +109,8 @@ class CsvLayout(QuotedLayout):
         self.trailing = self.width > len(names)  # each row ends in a separator
         self.bound = {at: cell for at, cell in self.fields if isinstance(at, int)}
         self.fewest = len(self.bound)
+        words = (word for at in self.bound for word in _folded(names[at]).split())
+        self.telltale = max(words, key=len, default="")  # any later header holds it
         gap = f"{self.separator} " if spaced else self.separator
         self.bare_row = gap * (self.width - 1)
         self.suspects = [*self.suspects, "\r"]
@@ -148,6 +150,13 @@ class CsvLayout(QuotedLayout):
             if spellings and not spellings.isdisjoint(first):
                 doubts.update(n for n, cell in enumerate(first) if cell in spellings)
         return columns
+
+    def misfits(self, text: str, odd: set[int]) -> Misfits:
+        odd.update(lines_with(text, '"', "\n"))
+        if self.telltale in (folded := _folded(text)):
+            lines = enumerate(folded.split("\n"))
+            odd.update(index for index, line in lines if self.telltale in line)
+        return super().misfits(text, odd)
 
 
 def _filled(cells: list[str]) -> int:
@@ -272,7 +281,8 @@ class CsvParser(LineParser[Item]):
     def _takes_as_header(self, text: str, cells: list[str]) -> bool:
         """Joined files repeat the header, maybe with other columns or in another order."""
         old = self._layout
-        if not self.HEADER or len(cells) < old.fewest or not self._may_be_header(text):
+        is_possible = self.HEADER and len(cells) >= old.fewest
+        if not (is_possible and old.telltale in _folded(text.replace('""', '"'))):
             return False
         new = old if text == self._header else self._layout_under(text)
         if new is None or new.separator != old.separator:

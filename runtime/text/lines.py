@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import compress, groupby, repeat
-from operator import add, not_, sub
+from itertools import compress
+from operator import not_, sub
 from typing import Any, AnyStr, ClassVar
 
 from ..drops import HEAD_BYTES, Drop
@@ -45,12 +45,21 @@ class Mismatch(ValueError):
         self.reason = reason
         return self
 
+    @property
+    def lead(self) -> str:
+        """The message up to what was found."""
+        place = f"`{self.field}`: " if self.field else ""
+        return f"{place}expected {self.expected}, found "
+
     def message(self, line: str) -> str:
         found = line[self.at : self.at + 41] if self.found is None else self.found
-        shown = repr(found[:40]) if found else "nothing"
-        more = "..." if len(found) > 40 else ""
-        place = f"`{self.field}`: " if self.field else ""
-        return f"{place}expected {self.expected}, found {shown}{more}"
+        return self.lead + quoted_start(found)
+
+
+def quoted_start(text: str) -> str:
+    if len(text) > 40:
+        return f"{text[:40]!r}..."
+    return repr(text) if text else "nothing"
 
 
 class _Unfinished(Exception):
@@ -112,6 +121,7 @@ class LineParser(LineFramer[Item]):
 
     def __init__(self, **options: Any) -> None:
         self._table = 0  # of the latest record of `_parse_line`
+        self._is_barren = False  # the latest block had many lines, and no record
         self._start = self._stop = self._taken = 0  # of the record that is being parsed
         super().__init__(**options)
 
@@ -137,7 +147,7 @@ class LineParser(LineFramer[Item]):
         block.count = count = len(block.data) - others if self.FRAMED else 1
         doubts: set[int] = set()
         guessed = None
-        if self._layout and not self._refusal:
+        if self._layout and not (self._refusal or self._is_barren):
             text = decode_plain(block.data, doubts)
             if self.RECORD_START:
                 doubts.update(self._joined_lines(text))
@@ -197,16 +207,17 @@ class LineParser(LineFramer[Item]):
         if doubts:
             block.starts = block.starts or self._line_starts(block)
         starts, first = block.starts, self._line + 1
-        for short, indexes in self._sort_out(block, doubts) if doubts else ():
-            if short:
-                run = [index for index in indexes if index >= after]
-                lines += len(run)
-                size += self._drop_short_lines(block, run, *short)
+        misfits = (
+            self._misfits(block) if len(doubts) > max(16, block.count // 8) else None
+        )
+        before = sum(self._counts)
+        for index in doubts:
+            if index < after:
                 continue
-            for index in indexes:
-                if index < after:
-                    continue
-                start = starts[index]
+            start, records = starts[index], []
+            if misfits and misfits.errors[index]:
+                after = self._drop_misfits(misfits, starts, index)
+            else:
                 self._stop, self._taken = starts[index + 1], 1
                 try:
                     records = self._read_line(start, first + index)
@@ -217,69 +228,38 @@ class LineParser(LineFramer[Item]):
                     block.count, block.stop = index, start
                     break
                 after = index + self._taken
-                lines += self._taken
-                size += self._stop - start
-                if records or self._taken > 1:
-                    settled.append((index, after, records))
-                if self._layout is not layout or after > block.count:
-                    if self._layout and not layout:
-                        self._reach = self.BLOCK_SIZE
-                    elif self._layout is not layout:  # guess less in vain next time
-                        self._reach = self._stop - block.start + FIRST_BLOCK
-                    block.count, block.stop = after, self._stop
-                    break
-            else:
-                continue
-            break
+            lines += after - index
+            size += self._stop - start
+            if records or after > index + 1:
+                settled.append((index, after, records))
+            if self._layout is not layout or after > block.count:
+                if self._layout and not layout:
+                    self._reach = self.BLOCK_SIZE
+                elif self._layout is not layout:  # guess less in vain next time
+                    self._reach = self._stop - block.start + FIRST_BLOCK
+                block.count, block.stop = after, self._stop
+                break
         self._counts[0] += block.count - lines
         self._sizes[0] += block.stop - block.start - size
+        self._is_barren = block.count > 64 and sum(self._counts) == before
         return settled
 
-    def _sort_out(
-        self, block: LineBlock, doubts: Sequence[int]
-    ) -> Iterator[tuple[tuple[int, list[str]] | None, Any]]:
-        """Runs of doubtful lines. Those that just have too few cells come with that number."""
-        is_worthwhile = len(doubts) > max(16, block.count // 8)
-        if (
-            self._refusal
-            or self.RECORD_START
-            or not is_worthwhile
-            or not getattr(self._layout, "fewest", 0) > 1
-        ):
-            yield None, doubts
-        else:
-            odd: set[int] = set()
-            text = decode_plain(block.data, odd)
-            lines = text.split("\n")
-            widths = self._layout.short_widths(text, lines, odd)
-            for width, run in groupby(doubts, widths.__getitem__):
-                yield (width, lines) if width else None, run
+    def _misfits(self, block: LineBlock) -> Any:
+        if self._refusal or self.RECORD_START or not hasattr(self._layout, "misfits"):
+            return None
+        odd: set[int] = set()
+        return self._layout.misfits(decode_plain(block.data, odd), odd)
 
-    def _drop_short_lines(
-        self, block: LineBlock, run: list[int], width: int, lines: list[str]
-    ) -> int:
-        """What `_read_line` does for each, many times faster. Returns their size."""
-        if not run:
-            return 0
-        error, source = self._layout.wrong_width(width, 0), self._source
-        starts = list(map(block.starts.__getitem__, run))
-        sizes = [block.starts[index + 1] - at for index, at in zip(run, starts)]
+    def _drop_misfits(self, misfits: Any, starts: Sequence[int], first: int) -> int:
+        """What `_read_line` does for each that follows. Returns the index after them."""
+        after: int = misfits.errors.index(None, first)
+        self._stop = starts[after]
+        self._drops += after - first
+        self._dropped += self._stop - starts[first]
         if self._on_drop is not None:
-            model = Drop(0, 0, error.reason, b"", error.message(""), field=error.field)
-            parts: dict[str, Any] = dict(zip(model._fields, map(repeat, model)))
-            parts["offset"] = map(add, starts, repeat(self.offset))
-            parts["length"] = sizes
-            parts["head"] = [
-                source[at : at + (min(HEAD_BYTES, size))]
-                for at, size in zip(starts, sizes)
-            ]
-            parts["line"] = map(add, run, repeat(self._line + 1))
-            parts["column"] = [len(lines[index]) + 1 for index in run]
-            drops = map(tuple.__new__, repeat(Drop), zip(*parts.values()))
-            self._pending_drops += drops
-        self._drops += len(run)
-        self._dropped += sum(sizes)
-        return sum(sizes)
+            place = self._source, starts, self.offset, self._line + 1
+            self._pending_drops += misfits.drops(slice(first, after), *place)
+        return after
 
     def _text_of(self, start: int, stop: int) -> str:
         """Without its last line end, BOMs, and NULs that only pad."""

@@ -6,14 +6,23 @@ import re
 
 _TYPED_CHARACTERS = {0x2212: "-", **{0xFF00 + n: chr(32 + n) for n in range(11, 26)}}
 WORDS_FOR_NONE = ("n/a", "na", "#n/a", "null", "none", "-", "?")
+NUMBER_WORDS = ("an integer", "a number")  # how what a number cell expects begins
+_NUMBER_AHEAD = re.compile("[-+]?[0-9][0-9.,']*[0-9]")
 _GROUPED = re.compile(
     "[-+]?[1-9][0-9]{0,2}([,.' \xa0\u202f])(?:[0-9]{2,3}\\1)*[0-9]{3}(?:(?!\\1)([.,])[0-9]+)?"
 )
 
 
-def number_advice(text: str, is_whole: bool) -> str:
-    """Which attribute would make a number of the text, in brackets."""
-    settings = []
+def number_ahead(line: str, at: int) -> str:
+    found = _NUMBER_AHEAD.match(line, at)
+    return found[0] if found else ""
+
+
+def number_advice(expected: str, text: str) -> str:
+    """Which attribute would make the text the number that was expected, in brackets."""
+    settings, is_whole = [], expected.startswith("an integer")
+    if not expected.startswith(NUMBER_WORDS):
+        return ""
     if found := _GROUPED.fullmatch(text):
         mark = ' decimalMark=","' if "," in (found[2] or "") or found[1] == "." else ""
         separator = found[1].strip() or " "

@@ -12,9 +12,8 @@ from typing import Any, ClassVar, TypeVar
 
 from ..parser import Item
 from .lines import LineParser, Mismatch
-from .numerals import number_advice
+from .numerals import number_advice, number_ahead
 
-_NUMBER_AHEAD = re.compile("[-+]?[0-9][0-9.,']*[0-9]")
 _Value = TypeVar("_Value")
 
 
@@ -128,10 +127,9 @@ class AdaptiveParser(LineParser[Item]):
         separator = layout.separator if layout else ""
         if separator and (width := line.count(separator) + 1) < layout.fewest:
             return layout.wrong_width(width, len(line))  # type: ignore[no-any-return]
-        is_number = error.expected.startswith(("an integer", "a number"))
-        if is_number and (found := _NUMBER_AHEAD.match(line, error.at)):
-            text = found[0].partition(separator)[0] if separator else found[0]
-            error.expected += number_advice(text, error.expected.startswith("an"))
+        text = number_ahead(line, error.at)
+        text = text.partition(separator)[0] if separator else text
+        error.expected += number_advice(error.expected, text)
         return error
 
     def _is_idle(self, line: str) -> bool:
@@ -151,12 +149,15 @@ class AdaptiveParser(LineParser[Item]):
                     continue
                 self._table = table
                 return found
+            raise scan.furthest or Mismatch(at, None, "a record")
         except _TooAmbiguous:
             expected = "a line that needs less trying out of optional parts"
             raise Mismatch(at, None, expected).because("too-ambiguous") from None
         finally:
             self._wasted = 64 * length + 4096 - scan.allowance
-        raise scan.furthest or Mismatch(at, None, "a record")
+            scan.furthest = (
+                None  # a cycle through it would keep the block's objects alive
+            )
 
 
 class BatchParser(AdaptiveParser[Item]):

@@ -3,6 +3,8 @@
 import os
 import random
 
+import pytest
+
 import recordsmith
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "12")) * 3
@@ -104,3 +106,88 @@ def test_layouts_agree_with_the_functions(define):
             results.append((records, parser.metrics))
         assert results[0] == results[1], definition
     assert with_layout > ROUNDS // 3
+
+
+BAD_CELLS = [
+    *(
+        "",
+        " ",
+        "x",
+        "1",
+        "-1",
+        "300",
+        "7.0",
+        "1.5",
+        "12.",
+        "1 2",
+        "1,5",
+        "1,q",
+        "1.234",
+        "(2)",
+    ),
+    *(
+        "1e5",
+        "9e99",
+        "1e-9",
+        "2q7",
+        " 8q ",
+        "N/A",
+        "-999",
+        "-123",
+        "é",
+        "a\xa0b",
+        "\x1b[0m",
+        '"3"',
+    ),
+    *("on", "f1", "2024-01-31", "31/01/2024", "9" * 50, "1..2", "4\r", "\0", "\udcff"),
+]
+CELL_TYPES = (
+    "uint8 int32 float32 decimal(5,2) optional<uint16> rstring enum{on,f2} date"
+)
+
+
+@pytest.mark.parametrize("format", ["adaptive", "csv"])
+def test_many_bad_lines_are_explained_as_each_alone(format, define):
+    chance = random.Random(format)
+    for _ in range(ROUNDS // 4):
+        types = chance.choices(CELL_TYPES.split(), k=3)
+        separator = chance.choice([",", ";", "\t"] + [" | "] * (format != "csv"))
+        root = some(chance, {"undefined": ["-999"], "decimalMark": [","]}, 0.3)
+        if format == "adaptive":
+            root["globalDelimiter"] = separator.replace("\t", "\\t")
+            root |= some(
+                chance, {"allowEmpty": ["true"], "f1": [{"optional": "true"}]}, 0.1
+            )
+        listed = " ".join(f"f{n}:{type}" for n, type in enumerate(types))
+        definition = define(listed, format=format, **root)
+        module = recordsmith.load(definition)
+
+        class LineByLine(module.Parser):
+            def _misfits(self, block):
+                return None
+
+            def _guess(self, *block):
+                return None
+
+        separator += " " * (chance.random() < 0.2)
+        cells = BAD_CELLS + ["1"] * chance.choice([0, 30])
+        rows = [
+            chance.choices(cells, k=chance.choice([3] * 8 + [1, 2, 4]))
+            for _ in range(400)
+        ]
+        rows[0], rows[300] = ["f0", "f1", "f2"], ["F2", "f0", "f1"]
+        text = "".join(separator.join(row) + "\n" for row in rows)
+        results = []
+        for parser in (module.Parser, LineByLine):
+            drops = []
+            parser = parser(on_drop=drops.append)
+            records = parser.feed(text.encode("utf-8", "surrogateescape"))
+            results.append((drops, list(map(ascii, records)), parser.metrics))
+        assert results[0] == results[1], definition
+
+
+def test_a_hint_does_not_depend_on_how_many_lines_are_bad(define, read):
+    definition = define("a:rstring n:int8", globalDelimiter=",")
+    _, drops = read(definition, "\x1b[31mred\n" * 40)
+    hints = [drop.message.endswith("terminal colour codes)") for drop in drops]
+    assert hints == [True] * 40

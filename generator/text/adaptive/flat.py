@@ -9,7 +9,8 @@ import string
 from collections.abc import Collection
 from typing import Any
 
-from ....runtime.text.columns import DelimiterLayout, PatternLayout, SpacedLayout
+from ....runtime.text.columns import PatternLayout, SpacedLayout
+from ....runtime.text.misfits import DelimiterLayout, LenientLayout
 from ... import types
 from ..cells import Call, Source, absent_of, cell_of, fixed_width, when_empty
 from ..nodes import Node
@@ -54,7 +55,8 @@ def flat_layout(record: Node, passed: Collection[str]) -> Call:
     delimiters = {node.literal("delimiter") for node in read}
     if builder.is_plain and len(delimiters) == 1:
         if separator := delimiters.pop():
-            return Call(DelimiterLayout, head).add(
+            kind = LenientLayout if any(map(_may_pass, read)) else DelimiterLayout
+            return Call(kind, head).add(
                 width=len(read), separator=separator, fewest=_fewest(read), **options
             )
         if builder.skipper:
@@ -67,15 +69,17 @@ def flat_layout(record: Node, passed: Collection[str]) -> Call:
     )
 
 
+def _may_pass(node: Node) -> bool:
+    return node.flag("optional") or node.flag("allowEmpty")
+
+
 def _fewest(read: list[Node]) -> int:
     """Of the cells of a line that matches. Only a string needs a delimiter to end it."""
     fewest = strings = 0
     for node in read:
         if not may_be_missing(node):
             fewest = strings + 1
-        strings += isinstance(node.base, types.String) and not (
-            node.flag("optional") or node.flag("allowEmpty")
-        )
+        strings += isinstance(node.base, types.String) and not _may_pass(node)
     return fewest
 
 
