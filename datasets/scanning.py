@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from io import BufferedReader
 from itertools import chain
 from operator import methodcaller
@@ -52,7 +52,6 @@ class Scan:
     ) -> None:
         self._engine = engine
         self._structure = structure
-        self._on_drop = on_drop
         self._quarantine = Quarantine(on_suspects) if on_suspects else None
         self._reports: list[Metrics] = []
         self._escaped: dict[str, int] = {}
@@ -60,7 +59,10 @@ class Scan:
         self._count = 0
         self._numbered = numbered or bool(on_suspects)
         self._ordered = engine.rows.TAGGED and self._numbered
-        feeder = (Feeder if is_start else _Resuming)(self._drop)
+        # No callback may lead back here: in a cycle, the parser's last chunk would linger.
+        if self._quarantine:
+            on_drop = partial(self._quarantine.note, then=on_drop)
+        feeder = (Feeder if is_start else _Resuming)(on_drop)
         options: dict[str, Any] = {
             "on_drop": feeder.report,
             "on_metrics": self._reports.append,
@@ -121,11 +123,6 @@ class Scan:
         return metrics._replace(
             escaped={**now.escaped, **self._escaped}, notes={**now.notes, **self._notes}
         )
-
-    def _drop(self, drop: Drop) -> None:
-        if self._quarantine:
-            self._quarantine.note(drop)
-        self._on_drop(drop)
 
     def _runs(self, items: list[Any]) -> list[Run]:
         if self._engine.arrow and not isinstance(items, _Records):

@@ -23,8 +23,9 @@ class Quarantine:
         self._on_suspects = on_suspects
         self._suspects: deque[tuple[int, Drop]] = deque()  # by number
 
-    def note(self, drop: Drop) -> None:
+    def note(self, drop: Drop, then: Callable[[Drop], object]) -> None:
         self._suspects.extend((number, drop) for number in _suspects_of(drop))
+        then(drop)
 
     def screen(self, chunks: Iterable[list[Run]], parser: Any) -> Iterator[list[Run]]:
         """Gives a list for each that it takes, so that the caller can show progress."""
