@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from .extras import naming_extras
 from .generator.diagnostics import DefinitionError, Diagnostic
 from .generator.options import Options
 from .runtime.drops import DataError
@@ -64,7 +65,8 @@ def load_arrow(definition: Definition, **options: Any) -> ModuleType:
     """The Arrow companion as a module. Its attribute `rows` is the row module."""
     from .generator.loading import parser_files
 
-    return parser_files(definition, Options(**{**options, "arrow": True})).arrow()
+    with naming_extras():
+        return parser_files(definition, Options(**{**options, "arrow": True})).arrow()
 
 
 def dataset(
@@ -84,18 +86,19 @@ def dataset(
 
     `definition` may also be a generated module. A drop raises DataError, unless `on_drop` takes it.
     """
-    from .datasets.dataset import Dataset
-    from .datasets.shipping import Companion
-    from .datasets.sources import find_files
-    from .datasets.threads import usable_cores
+    with naming_extras():
+        from .datasets.dataset import Dataset
+        from .datasets.shipping import Companion
+        from .datasets.sources import find_files
+        from .datasets.threads import usable_cores
 
-    return Dataset(
-        Companion(definition, options),
-        find_files(source, storage_options),
-        structure=structure,
-        filename=filename,
-        on_drop=on_drop,
-        inputs=inputs or {},
-        threads=usable_cores() if threads is None else threads,
-        part_size=part_size,
-    )
+        return Dataset(
+            Companion(definition, options),
+            find_files(source, storage_options),
+            structure=structure,
+            filename=filename,
+            on_drop=on_drop,
+            inputs=inputs or {},
+            threads=usable_cores() if threads is None else threads,
+            part_size=part_size,
+        )

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from .. import DefinitionError, __version__
+from ..extras import advice
 from ..runtime.drops import printable
 from .process import abandon_standard_output, dedicated
 
@@ -17,15 +18,6 @@ _COMMANDS = (
     *("validate", "generate", "parse", "inspect", "diff", "encode", "sample", "import"),
     *_PIPELINE_COMMANDS,
 )
-_EXTRAS = {
-    **dict.fromkeys(("numba", "numpy", "pyarrow"), "arrow"),
-    "rocksdict": "pipeline",
-    "distributed": "dask",
-    "asn1tools": "asn1",
-    "fsspec": "urls",
-    "clang": "c",
-    "yaml": "kaitai",
-}
 
 
 class _Commands(click.Group):
@@ -57,14 +49,10 @@ class _Commands(click.Group):
         except ModuleNotFoundError as error:
             if error.name is None:  # a codec, and the message says what to install
                 raise click.ClickException(str(error)) from error
-            extra = _EXTRAS.get(error.name.partition(".")[0])
-            if extra is None:
+            message = advice(error.name, ctx.invoked_subcommand in _PIPELINE_COMMANDS)
+            if message is None:
                 raise
-            if ctx.invoked_subcommand in _PIPELINE_COMMANDS and extra == "arrow":
-                extra = "pipeline"
-            raise click.ClickException(
-                f"this needs {error.name}: install recordsmith with the extra [{extra}]"
-            ) from error
+            raise click.ClickException(message) from error
         except BrokenPipeError:  # the reader has enough, as with `| head`
             abandon_standard_output()
             ctx.exit(0)

@@ -13,6 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..columnar.batches import chosen_schemas
+from ..extras import naming_extras
 from ..runtime.compression import COMPRESSIONS
 from ..runtime.drops import DataError
 from .engines import Engine
@@ -97,7 +98,8 @@ class Dataset:
 
     def to_dask(self) -> Any:
         """A `dask.dataframe.DataFrame` with a partition for each part."""
-        from .adapters.dask import data_frame
+        with naming_extras():
+            from .adapters.dask import data_frame
 
         return data_frame(self._for_workers(), self.parts())
 

@@ -24,7 +24,8 @@ KINDS = {
 
 # Keywords of `read`, which input attributes share.
 _OPTION_NAMES = (
-    *("self", "source", "chunk", "chunks", "structure", "threads", "order", "encoding"),
+    *("self", "source", "chunk", "chunks", "encoding"),
+    *("structure", "columns", "threads", "order"),
     *("on_drop", "on_metrics", "metrics_mode", "metrics_threshold"),
 )
 
@@ -64,8 +65,13 @@ def read_attributes(text: str, at: Location, report: Report) -> types.Tuple | No
         return None
 
 
-def read_inputs(options: Options, report: Report) -> tuple[types.Member, ...]:
-    """The input attributes. They are plain values, so that a checkpoint can hold them."""
+def read_inputs(
+    options: Options, report: Report, *own_options: str
+) -> tuple[types.Member, ...]:
+    """The input attributes. They are plain values, so that a checkpoint can hold them.
+
+    They are passed as keywords, so none may be named like an option of the parser.
+    """
     at = Location("--input", 0, options.input or "")
     declared = options.input and read_attributes(options.input, at, report)
     if not declared:
@@ -76,7 +82,7 @@ def read_inputs(options: Options, report: Report) -> tuple[types.Member, ...]:
             message = f"the input attribute `{member.name}` is a `{member.type.spl}`"
             help = "use a boolean, an integer, a float, a string or a blob"
             report.error("bad-type", message, at, help)
-        if member.name in _OPTION_NAMES:
+        if member.name in (*_OPTION_NAMES, *own_options):
             message = f"`{member.name}` is an option of the parser"
             report.error("bad-name", message, at, "rename the input attribute")
     return declared.members

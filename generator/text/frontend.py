@@ -87,7 +87,9 @@ def begin_plan(
             help = "leave it out: the definition's fields are the output"
             report.error("not-applicable", message, Location(f"--{name}"), help)
     planned = TextPlan(
-        format, _encoding(root, options, report), read_inputs(options, report)
+        format,
+        _encoding(root, options, report),
+        read_inputs(options, report, "extra", "file_time"),
     )
     _plan_reading(root, options, planned, report)
     return planned

@@ -126,9 +126,9 @@ def test_the_main_job_needs_no_extras(wheel, folder):
     bin = install(wheel, folder / "env")
     link_requirements("recordsmith", next(folder.glob("env/lib/*/site-packages")))
 
-    def run(*arguments):
+    def run(*arguments, program="recordsmith"):
         environment = {**os.environ, "RECORDSMITH_CACHE": str(folder / "cache")}
-        command = [bin / "recordsmith", *arguments]
+        command = [bin / program, *arguments]
         return subprocess.run(command, capture_output=True, text=True, env=environment)
 
     assert "parse" in run("--help").stdout
@@ -140,3 +140,6 @@ def test_the_main_job_needs_no_extras(wheel, folder):
         assert done.returncode == 1 and done.stderr.count("\n") == 1
         assert "install recordsmith with the extra [arrow]" in done.stderr
     assert not (folder / "o.parquet").exists()
+    for call in ("dataset('s.xml', 'a.bin')", "load_arrow('s.xml')"):
+        done = run("-c", f"import recordsmith; recordsmith.{call}", program="python")
+        assert done.stderr.endswith("install recordsmith with the extra [arrow]\n")
