@@ -92,6 +92,9 @@ def generated(tmp_path_factory):
         result = recordsmith.generate(document, mapping=rules, name=name, arrow=True)
         (folder / f"{name}.py").write_text(result.source, "utf-8")
         (folder / f"{name}_arrow.py").write_text(result.arrow_source, "utf-8")
+    sized = field("n", "uint16"), field("text", "rstring", 'sizeField="n"')
+    many = structures(*(tagged(f"s{n}", n, *sized) for n in range(20)))
+    (folder / "many.py").write_text(recordsmith.generate(many).source, "utf-8")
     return folder
 
 
@@ -112,7 +115,7 @@ def test_a_module_needs_nothing_but_python(generated, python):
     "command",
     [
         "ruff check --isolated --target-version py310 --select E4,E7,E9,F,B,UP --ignore B905 .",
-        "mypy --strict --python-version 3.10 cdr.py random2.py random5.py",
+        "mypy --strict --python-version 3.10 cdr.py random2.py random5.py many.py",
     ],
     ids=("ruff", "mypy"),
 )

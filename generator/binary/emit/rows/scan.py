@@ -112,6 +112,9 @@ class RowEmitter:
         self._constants["after"] = self.text(add(POS, LEAD))
         steps = [*_before_effects(it)[len(_arrival(it)) :], *it.effects, *it.leave]
         match steps:
+            case [*others, Assign(Local("pos"), Local("at"), "")]:
+                # To mypy, `at` is `Any` once an unpacked size has been added.
+                return [*self._steps(others), "after: int = at", "return after"]
             case [*others, Assign(Local("pos"), value, "" | "+" as op)]:
                 after = self.text(add(POS, value) if op else value)
                 return [*self._steps(others), f"return {bare(after)}"]
