@@ -70,13 +70,14 @@ def render_rows(plan: Plan, options: Options) -> str:
     program = lower(plan)
     if not options.encoder:
         return render_module(program)
-    from .emit.encoder.module import render_encoder
+    from .emit.encoder import render_encoder
+    from .lower.encoder.structures import lower_encoder
 
     if isinstance(plan, CarriedPlan):
-        encoder = render_encoder(lower(plan.carried), plan.traffic)
+        encoding = lower_encoder(lower(plan.carried), plan.traffic.example())
     else:
-        encoder = render_encoder(program)
-    return f"{render_module(program)}\n\n{encoder}"
+        encoding = lower_encoder(program)
+    return f"{render_module(program)}\n\n{render_encoder(encoding)}"
 
 
 def render_arrow(plan: Plan, options: Options) -> str:

@@ -102,6 +102,10 @@ def operands(condition: Condition | None) -> Iterator[Operand]:
             yield from filter(None, (it.operand, it.other))
 
 
+def uses_variables(condition: Condition | None) -> bool:
+    return any(isinstance(it, Variable) for it in operands(condition))
+
+
 def soundness(condition: Condition) -> Expression | None:
     """A test that it can be computed, unless it always can. Only conjuncts can fail to."""
     sound = None

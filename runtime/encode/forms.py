@@ -122,6 +122,15 @@ def wrong_size(field: str, size: int, low: int, high: int) -> EncodeError:
     )
 
 
+def wrong_units(field: str, size: int, unit: int) -> EncodeError:
+    problem = f"counts units of {unit} bytes, so it cannot give {size} bytes"
+    return EncodeError(problem, field)
+
+
+def wrong_total(field: str, total: int) -> EncodeError:
+    return EncodeError(f"cannot hold the total {total}", field)
+
+
 def find_encodable(known: Mapping[type, Encodable], cls: type) -> Encodable:
     if cls not in known:
         name = getattr(cls, "__name__", cls)

@@ -69,7 +69,7 @@ class Item:
 
 @frozen
 class Local:
-    """An integer that a scan keeps while it runs."""
+    """An integer that a scan keeps while it runs, or any local of an encoder."""
 
     name: str
 
@@ -151,7 +151,7 @@ class ByteOf:
 
 @frozen
 class Relation:
-    op: str  # one of Python's six
+    op: str  # one of Python's six; in an encoder also `is` and `is not`
     left: Expression
     right: Expression
 

@@ -121,8 +121,7 @@ class Cursor:
     def set_amount(
         self, node: Slot | Loop, extent: Extent, rest: Expression
     ) -> Iterator[Step]:
-        given = extent.expression
-        yield Assign(amount_of(node), inside(given, node.path[:-1]) if given else rest)
+        yield Assign(amount_of(node), node.amount or rest)
         if not (extent.fixed or _always_fits(extent)):
             yield self.within_limits(node, extent)
 

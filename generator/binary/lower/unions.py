@@ -10,8 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..expressions import Constant, Expression, Local, Relation, add, inside, negation
-from ..model import soundness
+from ..expressions import Constant, Local, Relation, add, negation
 from ..plan import layout
 from ..plan.layout import Case, Run, Slot, anchor_name
 from ..plan.records import Record
@@ -43,7 +42,7 @@ def unsized_cases(
     chosen, tested = [], set()
     for it in cases:
         assert isinstance(it, Case)
-        if (sound := soundness(it.condition)) not in tested:
+        if (sound := it.sound) not in tested:
             tested.add(sound)
             yield from walk.if_unsound(it.condition, it.path, "a `when`")
         if it.refuses:
@@ -62,14 +61,13 @@ def shared_bytes(walk: Walk, slot: Slot) -> Iterator[Step]:
     is_overlay = slot.cases[0].union.is_overlay
     for rivals in [[it] for it in slot.cases] if is_overlay else [slot.cases]:
         for it in rivals:
-            if (sound := soundness(it.condition)) and sound not in tested:
+            if (sound := it.sound) and sound not in tested:
                 tested.add(sound)
                 problem = f"the choice of `{it.path[-1]}` cannot be computed"
-                unsound = negation(inside(sound, it.path[:-1]))
-                yield Branch(unsound, [walk.if_bad(problem, it)])
+                yield Branch(negation(sound), [walk.if_bad(problem, it)])
         yield from _one_of(walk, slot, [it for it in rivals if not it.refuses])
         if (last := rivals[-1]).refuses:
-            yield Branch(_test(last), [walk.if_bad(no_case(last), last)])
+            yield Branch(last.test, [walk.if_bad(no_case(last), last)])
     if _is_walked(slot):
         yield Assign(AT, resume)
 
@@ -92,7 +90,7 @@ def _one_of(walk: Walk, slot: Slot, cases: Sequence[Case]) -> Iterator[Step]:
         if flag is cut:
             name = ".".join(it.path).rstrip(".")
             problem = f"`{name}` does not fit the bytes of `{slot.name}`"
-            blamed.append(Branch(_test(it), [walk.if_bad(problem, it)]))
+            blamed.append(Branch(it.test, [walk.if_bad(problem, it)]))
     if blamed:
         yield Assign(cut, ZERO)
     yield from _side_by_side(record, chosen)
@@ -125,7 +123,7 @@ def _chosen(
     null = record.nulls.by_node.get(it.item)
     if it in record.consulted:
         steps = [Assign(_has(it), ONE), *steps]
-    return Maybe(it, _test(it), steps, null.flag if null else cut, cut is not None)
+    return Maybe(it, it.test, steps, null.flag if null else cut, cut is not None)
 
 
 def _side_by_side(record: Record, cases: Sequence[Maybe]) -> Iterator[Step]:
@@ -165,10 +163,6 @@ def _resume(slot: Slot) -> Local:
 
 def _has(it: layout.When) -> Local:
     return Local(f"has{it.anchor}")
-
-
-def _test(it: Case) -> Expression:
-    return inside(it.condition.expression, it.path[:-1])
 
 
 def no_case(it: Case) -> str:

@@ -146,7 +146,7 @@ class Walk(Cursor):
         if it in self.record.consulted:
             yield Assign(flag := Local(f"has{it.anchor}"), ZERO)
             steps.insert(0, Assign(flag, ONE))
-        yield Maybe(it, inside(it.condition.expression, it.path[:-1]), steps)
+        yield Maybe(it, it.test, steps)
 
     def _sized(self, slot: Slot, extent: Extent, bounds: Bounds) -> Iterator[Step]:
         if extent.measured:

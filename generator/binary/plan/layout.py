@@ -28,10 +28,17 @@ from ..model import (
     Union,
     case_path,
     min_size,
+    soundness,
 )
 
 Path = tuple[str, ...]
 _TAIL = Field("", Codec(Filler(0)))
+
+
+def _amount(it: Sized) -> Expression | None:
+    """Its size or count, unless that shows only as it is read."""
+    given = it.extent.expression if it.extent else None
+    return given and inside(given, it.path[:-1])
 
 
 @dataclass(eq=False)
@@ -48,6 +55,7 @@ class Slot:
     origin: tuple[Run, int] | None = None  # where its structure starts, for `align`
     closes: Bound | None = None  # it is the tail of that, and `extent` is the whole's
     cases: Sequence[Case] = ()  # of the union whose bytes it is
+    amount = cached_property(_amount)
 
     @property
     def name(self) -> str:
@@ -90,6 +98,7 @@ class Loop:
     item_anchor: int
     steps: list[Step]
     item: Node
+    amount = cached_property(_amount)
 
     @property
     def stride(self) -> int:
@@ -107,6 +116,15 @@ class When:
     anchor: int
     steps: list[Step]
     item: Node
+
+    @cached_property
+    def test(self) -> Expression:
+        return inside(self.condition.expression, self.path[:-1])
+
+    @cached_property
+    def sound(self) -> Expression | None:
+        """Whether `test` can be computed, unless it always can."""
+        return (sound := soundness(self.condition)) and inside(sound, self.path[:-1])
 
 
 @dataclass(eq=False)
@@ -192,6 +210,7 @@ class Bound:
 
 
 Node = Slot | Nest | Loop | When | Derived
+Sized = Slot | Loop
 Step = Run | Slot | Loop | When
 
 

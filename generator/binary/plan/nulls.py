@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Sequence
 
 from ...frozen import frozen
 from ..expressions import Local
-from ..model import soundness
 from .layout import (
     Case,
     Derived,
@@ -74,7 +73,7 @@ class Nulls:
                 yield from (
                     it
                     for it in step.cases
-                    if it.refuses or soundness(it.condition) or not it.lies_in(step)
+                    if it.refuses or it.sound or not it.lies_in(step)
                 )
                 if step in self._tested:
                     yield step

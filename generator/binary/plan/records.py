@@ -36,6 +36,7 @@ from .layout import (
     Node,
     Path,
     Run,
+    Sized,
     Slot,
     Step,
     lay_out,
@@ -77,6 +78,11 @@ class Record:
 
     def slot(self, reference: model.FieldRef, within: tuple[str, ...] = ()) -> Slot:
         return self.layout.slots[full_path(reference, within)]
+
+    def source(self, it: Sized) -> Slot | None:
+        """The field that holds its size or count."""
+        named = it.extent.source if it.extent else None
+        return self.slot(named, it.path[:-1]) if named else None
 
     @cached_property
     def output(self) -> set[Node]:

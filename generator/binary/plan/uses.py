@@ -13,11 +13,11 @@ def step_expressions(step: Step) -> Iterator[Expression]:
     if isinstance(step, Run):
         yield from (it.test for it in step.rules)
     elif isinstance(step, When):
-        yield inside(step.condition.expression, step.path[:-1])
+        yield step.test
     elif step.extent and step.extent.until:
         yield inside(step.extent.until.expression, step.path[:-1])
-    elif step.extent and (amount := step.extent.expression):
-        yield inside(amount, step.path[:-1])
+    elif step.amount:
+        yield step.amount
 
 
 def derived_expressions(nodes: Iterable[Node]) -> Iterator[Expression]:

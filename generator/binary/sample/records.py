@@ -9,10 +9,10 @@ from types import ModuleType
 from typing import Any
 
 from ... import types
-from ..emit.encoder.fills import Fills, amounts
 from ..expressions import Formula
 from ..fields.storage import Value, overlap
 from ..lints.boxes import comparisons
+from ..lower.encoder.fills import Fills, amounts
 from ..model import (
     Compare,
     Condition,

@@ -1,19 +1,19 @@
-"""Print what the runtime's `ContainerEncoder` needs to know of each class of record."""
+"""What the runtime's `ContainerEncoder` needs to know of each class of record."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ...expressions import Amount, Arithmetic, Constant, Expression, FieldRef
+from .....runtime.encode.containers import Contents, Place
+from ...encoding import Call, Term, call
+from ...expressions import Amount, Arithmetic, Constant, Expression, FieldRef, Local
 from ...fields.codec import Codec
 from ...fields.endings import Terminated, with_terminator
 from ...fields.text import Blob
-from ...libraries import runtime
 from ...plan.layout import Nest, Node, lay_out
 from ...plan.records import Plan, Record
 
-ENCODING = runtime("encode.containers")
 _Line = tuple[FieldRef | None, int, int]  # a field times a number, plus another
 
 
@@ -49,25 +49,23 @@ def announced_by(plan: Plan, record: Record) -> list[Record]:
     return [plan.by_name[expect.structure]]
 
 
-def place_text(plan: Plan, record: Record, closing: str) -> str:
-    """`closing` names the function that packs a container with its body."""
+def place(plan: Plan, record: Record, closing: Local | None) -> Call:
+    """`closing` is the function that packs a container with its body."""
     structure = record.structure
     streams = tuple(it.level for it in plan.levels if record in it.met)
     takes_rest = not structure.length and any(it.rest for it in structure.fields)
     announced = announced_by(plan, record)
-    parts = {
+    parts: dict[str, Term] = {
         "contents": closing and _contents(plan, record, closing),
         "is_last": takes_rest or structure.place == "end",
         "announced": _classes(announced),
-        "within": _classes(list(dict.fromkeys(_held_by(plan, announced)))),
+        "within": _classes(_held_by(plan, announced)),
     }
-    given = "".join(f", {name}={text}" for name, text in parts.items() if text)
-    return f"{ENCODING.Place}({streams!r}{given})"
+    return call(Place, streams, **{name: it for name, it in parts.items() if it})
 
 
-def _classes(records: Sequence[Record]) -> str:
-    names = "".join(f"{it.own_type.python}, " for it in records if it.own_type)
-    return names and f"({names})"
+def _classes(records: Iterable[Record]) -> Term:
+    return tuple(it.own_type for it in dict.fromkeys(records) if it.own_type)
 
 
 def _held_by(plan: Plan, records: Sequence[Record]) -> Iterator[Record]:
@@ -76,19 +74,18 @@ def _held_by(plan: Plan, records: Sequence[Record]) -> Iterator[Record]:
         yield from _held_by(plan, level.met)
 
 
-def _contents(plan: Plan, container: Record, closing: str) -> str:
+def _contents(plan: Plan, container: Record, closing: Local) -> Call:
     fields, body = container.structure.fields, container.structure.body
     assert body
     index = sum(bool(it.name) for it in fields[: fields.index(body)])
     announces = bool(plan.inside(container).announced)
-    facts: list[object] = [index, bool(body.condition), announces]
+    facts: list[Term] = [index, bool(body.condition), announces]
     if body.size and (formula := body.size.formula) and not formula.present:
         field, unit, adjust = _line(formula.value) or (None, 0, 0)
         if field and unit and field.codec.is_plain:
             path = index_path(container.layout.members, field.path)
             facts.append((path, unit, adjust))
-    arguments = [repr(body.records), closing, *map(repr, facts)]
-    return f"{ENCODING.Contents}({', '.join(arguments)})"
+    return call(Contents, body.records, closing, *facts)
 
 
 def _line(it: Expression) -> _Line | None:

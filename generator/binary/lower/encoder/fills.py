@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
+from .....runtime.encode.values import Misfit
 from .... import types
+from ...fields.codec import Codec
 from ...fields.endings import Stretchable
+from ...fields.integers import Bits
 from ...fields.storage import Value
 from ...fields.text import Text
-from ...model import Compare, Condition, Extent, FieldRef, Variable, conjuncts, operands
+from ...model import Compare, Condition, Extent, FieldRef, conjuncts, operands
 from ...plan.layout import (
     Case,
     Loop,
@@ -27,10 +30,6 @@ from ...plan.layout import (
 )
 from ...plan.records import Record
 from ...plan.uses import derived_expressions, nodes_read, step_expressions
-
-
-def uses_variables(condition: Condition | None) -> bool:
-    return any(isinstance(it, Variable) for it in operands(condition))
 
 
 def is_deferred(step: Step) -> bool:
@@ -62,18 +61,29 @@ def amounts(extent: Extent) -> range:
     return range(max(extent.min, low), min(extent.max, high) + 1)
 
 
+def packs_as_is(codec: Codec) -> bool:
+    """Whether `struct` checks all that there is to check."""
+    storage = codec.storage
+    whole = storage.domain in ("int", "float") and not isinstance(storage, Bits)
+    return whole and codec.is_plain and not codec.writes_bytes
+
+
+def padding_of(slot: Slot) -> tuple[Callable[..., bytes], bytes] | None:
+    """How a value can be made longer, and still read the same."""
+    storage = slot.codec.storage
+    if isinstance(storage, Stretchable):
+        return bytes.ljust, b"\0"
+    if isinstance(storage, Text) and (pads := storage.trim or storage.trim_start):
+        return bytes.ljust if storage.trim else bytes.rjust, pads[:1]
+    return None
+
+
 def is_sized_first(step: Step) -> bool:
-    """Whether an expression gives the size before the field is written: filler, or padded text."""
+    """Whether an expression gives the size before the field is written: filler, or what is padded."""
     if not (isinstance(step, Slot | Loop) and step.extent and step.extent.formula):
         return False
-    if isinstance(step, Slot) and step.cases:
-        return True
-    text = step.codec.storage if isinstance(step, Slot) else None
-    if isinstance(text, Stretchable):
-        return True
-    return not step.field.name or (
-        isinstance(text, Text) and bool(text.trim or text.trim_start)
-    )
+    is_padded = isinstance(step, Slot) and bool(step.cases or padding_of(step))
+    return is_padded or not step.field.name
 
 
 def _has_until(step: Step) -> bool:
@@ -132,6 +142,17 @@ class Fills:
         self.tags = self._tags()
         self.defaults |= {slot: it.values[0] for slot, it in self.tags.items()}
         self.observed |= {*record.steering, *self._named(structure.condition, ())}
+        # The tags that need only be compared, each with its value and its item.
+        self.compared: dict[Slot, tuple[Value, Value]] = {}
+        for slot, term in self.tags.items():
+            with suppress(Misfit, OverflowError):
+                tag = slot.codec.meant(term.values[0])
+                if type(tag) in (int, str, bytes) and slot not in self.claims:
+                    self.compared[slot] = tag, slot.codec.writer.write(tag)
+
+    def is_untouched(self, slot: Slot) -> bool:
+        """Whether its value goes to `struct` as it is given."""
+        return packs_as_is(slot.codec) and slot not in self.observed
 
     def _named(self, condition: Condition | None, within: tuple[str, ...]) -> set[Slot]:
         named = (it for it in operands(condition) if isinstance(it, FieldRef))
@@ -150,9 +171,8 @@ class Fills:
             length = self._record.structure.length
             if extent.rest and length and not step.field.name:
                 self._early.add(self._record.slot(length.source))
-            if not extent.source:
+            if not (source := self._record.source(step)):
                 continue
-            source = self._record.slot(extent.source, step.path[:-1])
             self.claims[source] += 1
             if not step.field.name:
                 self._early.add(source)

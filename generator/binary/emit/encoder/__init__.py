@@ -1,1 +1,0 @@
-"""The encoder that `--encoder` adds to a row module."""

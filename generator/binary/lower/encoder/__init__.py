@@ -1,0 +1,1 @@
+"""Lower the plan to the record program of an encoder."""
