@@ -1,6 +1,7 @@
 """Choose the importer for a schema, run it, and check what it gives.
 
-An importer is the package of its kind's name, with a function `convert` (see `Importer`).
+An importer is the package of its kind's name, with `convert(schema, options, report)`. That gives
+`<structures>`, which is not looked at once `report` has an error.
 """
 
 from __future__ import annotations
@@ -9,7 +10,6 @@ import re
 from dataclasses import fields, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Protocol
 
 from ..compiler import check
 from ..diagnostics import DefinitionError, Diagnostic, Location, Report
@@ -17,14 +17,7 @@ from ..frozen import frozen
 from ..options import Options
 from .options import ImportOptions
 from .source import SchemaFile, SchemaProblem, collecting
-from .writer import Node, write
-
-
-class Importer(Protocol):
-    def __call__(
-        self, schema: SchemaFile, options: ImportOptions, report: Report, /
-    ) -> Node:
-        """Gives `<structures>`, which is not looked at once `report` has an error."""
+from .writer import write
 
 
 @frozen
@@ -71,7 +64,7 @@ def import_schema(path: Path, options: ImportOptions) -> Imported:
         schema = SchemaFile.read(path)
         kind = _kind_of(schema)
         _check_options(kind, options)
-        convert: Importer = import_module(f".{kind.package}", __package__).convert
+        convert = import_module(f".{kind.package}", __package__).convert
         root = convert(schema, options, report)
         if not report.errors:
             document, origins = write(root)

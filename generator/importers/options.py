@@ -33,3 +33,7 @@ class ImportOptions:
     include: tuple[str, ...] = ()
     define: tuple[str, ...] = ()
     enums: str | None = None
+
+    @property
+    def has_rdw(self) -> bool:
+        return self.records in ("rdw", "bdw")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from xml.sax.saxutils import escape
 
@@ -31,9 +31,33 @@ class Node:
         self.attributes |= {k.removesuffix("_"): v for k, v in attributes.items()}
         return self
 
+    def walk(self) -> Iterator[Node]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    @property
+    def content(self) -> Hashable:
+        """Equal for elements that say the same, wherever they come from."""
+        children = tuple(it.content for it in self.children)
+        return self.tag, frozenset(self.attributes.items()), children
+
 
 def node(tag: str, at: Location, /, *children: Node, **attributes: Value) -> Node:
     return Node(tag, at, {}, list(children)).set(**attributes)
+
+
+def filler(size: Value, at: Location, **more: Value) -> Node:
+    return node("field", at, type="filler", size=size, **more)
+
+
+def gap(start: int, end: int, at: Location) -> Iterator[Node]:
+    """Filler between two places in bits: up to the next byte, whole bytes, then bits again."""
+    head = min(-start % 8, end - start)
+    size, tail = divmod(end - start - head, 8)
+    for unit, amount in (("bits", head), ("size", size), ("bits", tail)):
+        if amount:
+            yield node("field", at, type="filler", **{unit: amount})
 
 
 def write(root: Node) -> tuple[str, list[Location]]:
@@ -45,7 +69,8 @@ def write(root: Node) -> tuple[str, list[Location]]:
 
 def _lines(it: Node, indent: str) -> Iterator[tuple[str, Location]]:
     start = f"{indent}<{it.tag}"
-    for name, value in it.attributes.items():
+    first = ("value", "name") if it.tag in ("case", "enum") else ("name",)
+    for name, value in (dict.fromkeys(first) | it.attributes).items():
         if value is not None and name != "description":
             start += f" {name}={_quoted(value, it.at)}"
     if description := _prose(it.attributes.get("description")):

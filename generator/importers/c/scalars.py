@@ -41,7 +41,7 @@ def scalar(header: Header, type: Type, at: Location, bits: int | None = None) ->
     else:
         help = f"declare it as `unsigned char[{size}]`, with its alignment, to keep the bytes"
         raise unsupported(f"the type `{type.spelling}`", at, help)
-    return node("field", at, name=None, type=name, bits=bits)
+    return node("field", at, type=name, bits=bits)
 
 
 def _enum(header: Header, enum: Cursor, at: Location, bits: int | None) -> Node:

@@ -10,7 +10,7 @@ from ...diagnostics import Location, Report
 from ...frozen import frozen
 from ...names import Namespace
 from ..source import SchemaProblem, collecting, unsupported
-from ..writer import Node, node
+from ..writer import Node, gap, node
 from .header import Header, is_a, is_union, tag
 from .scalars import scalar
 
@@ -39,7 +39,7 @@ def structures(header: Header, report: Report) -> Node:
     if builder.record(root, name, 0) is None and not report.errors:
         raise unsupported(f"`{name}`, which has no members", at)
     target = header.options.target or "the machine that imported it"
-    has_bits = any("bits" in _given(f) for s in builder.done for f in s.children)
+    has_bits = any(f.attributes.get("bits") for s in builder.done for f in s.children)
     return node(
         "structures",
         at,
@@ -49,10 +49,6 @@ def structures(header: Header, report: Report) -> Node:
         maxRecordSize=size if size > _USUAL_RECORD_LIMIT else None,
         description=f"{name} of {header.schema.path.name}, as laid out for {target}.",
     )
-
-
-def _given(it: Node) -> set[str]:
-    return {name for name, value in it.attributes.items() if value is not None}
 
 
 def _members(header: Header, record: Cursor, start: int = 0) -> Iterator[_Member]:
@@ -75,15 +71,6 @@ def _members(header: Header, record: Cursor, start: int = 0) -> Iterator[_Member
             )
         else:
             yield from _members(header, inner, offset)
-
-
-def _filler(start: int, end: int, at: Location) -> Iterator[Node]:
-    """Bits up to the next byte, whole bytes, then bits again."""
-    head = min(-start % 8, end - start)
-    size, tail = divmod(end - start - head, 8)
-    for unit, amount in (("bits", head), ("size", size), ("bits", tail)):
-        if amount:
-            yield node("field", at, type="filler", **{unit: amount})
 
 
 def _is_open(type: Type) -> bool:
@@ -127,7 +114,7 @@ class _Builder:
         """A nested structure, for what cannot be a view or a list's item by itself."""
         name, at = self._names.take(wanted), fields[0].at
         self._add(name, at, list(fields))
-        return node("field", at, name=None, structure=name)
+        return node("field", at, structure=name)
 
     def _sequence(
         self, record: Cursor, owner: str, at: Location, depth: int
@@ -135,9 +122,9 @@ class _Builder:
         fields: list[Node] = []
         end = 0
         for member, field in self._fields(record, owner, depth):
-            fields += [*_filler(end, member.start, field.at), field]
+            fields += [*gap(end, member.start, field.at), field]
             end = member.end
-        return fields and [*fields, *_filler(end, 8 * record.type.get_size(), at)]
+        return fields and [*fields, *gap(end, 8 * record.type.get_size(), at)]
 
     def _overlay(
         self, union: Cursor, owner: str, at: Location, depth: int
@@ -146,13 +133,13 @@ class _Builder:
         for member, view in self._fields(union, owner, depth):
             if member.bits or any(it.tag == "view" for it in view.children):
                 name = view.attributes["name"]
-                rest = _filler(member.end, member.end + -member.end % 8, view.at)
+                rest = gap(member.end, member.end + -member.end % 8, view.at)
                 view = self._wrapped(f"{owner}_{name}", view, *rest).set(name=name)
             view.tag = "view"
             views.append(view)
             longest = max(longest, member.end)
         size = union.type.get_size()
-        overlay = node("field", at, *views, name=None)
+        overlay = node("field", at, *views)
         return overlay.set(size=size if 8 * size > longest else None) if views else None
 
     def _fields(
@@ -177,13 +164,8 @@ class _Builder:
                     field = self._value(member.type, path, at, depth + 1)
             if field:
                 field.at = at
-                name = names.take(member.name)
-                yield (
-                    member,
-                    field.set(
-                        name=name, description=self._header.comment(member.cursor)
-                    ),
-                )
+                field.set(name=names.take(member.name))
+                yield member, field.set(description=self._header.comment(member.cursor))
 
     def _value(self, type: Type, path: str, at: Location, depth: int) -> Node | None:
         """A field without its name. `path` names the structures that it may need."""
@@ -202,7 +184,7 @@ class _Builder:
         if is_union(record):
             return self._overlay(record, tag(record) or path, at, depth)
         name = self.record(record, tag(record) or path, depth)
-        return node("field", at, name=None, structure=name) if name else None
+        return node("field", at, structure=name) if name else None
 
     def _array(self, type: Type, path: str, at: Location, depth: int) -> Node | None:
         if type.get_size() == 0:
@@ -210,13 +192,13 @@ class _Builder:
         element = type.element_type.get_canonical()
         count = type.get_size() // element.get_size()
         if is_a(element, TypeKind.CHAR_S, TypeKind.CHAR_U):
-            return node("field", at, name=None, type="rstring", size=count)
+            return node("field", at, type="rstring", size=count)
         if is_a(element, TypeKind.UCHAR):
-            return node("field", at, name=None, type="blob", size=count)
+            return node("field", at, type="blob", size=count)
         if is_a(element, TypeKind.RECORD):  # also a union, as an overlay is no item
             record = element.get_declaration()
             name = self.record(record, tag(record) or path, depth)
-            item = node("field", at, name=None, structure=name) if name else None
+            item = node("field", at, structure=name) if name else None
         else:
             item = self._value(element, path, at, depth + 1)
         if item and "count" in item.attributes:

@@ -56,14 +56,9 @@ def _reference(part: re.Match[str]) -> Reference:
 def translated(when: When, user: Item, names: Names, encoding: str) -> str:
     def part(match: re.Match[str]) -> str:
         if not (reference := _reference(match)):
-            is_operator = match[0].lower() in _OPERATORS
-            return (
-                "=="
-                if match["equals"]
-                else match[0].lower()
-                if is_operator
-                else match[0]
-            )
+            if match[0].lower() in _OPERATORS:
+                return match[0].lower()
+            return "==" if match["equals"] else match[0]
         target = names.find(reference, user, when.at)
         if target.level != 88:
             return names.path(target, user, when.at)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..source import SchemaFile, SchemaProblem, malformed
+from ..source import SchemaFile, SchemaProblem, malformed, too_deep
 from .cursor import Cursor
 from .words import Word, read_words
 
@@ -89,8 +89,7 @@ class Library:
         if path in open_files:
             raise SchemaProblem("cycle", f"`{path.name}` copies itself", name.at)
         if len(open_files) > MAX_DEPTH:
-            message = f"COPY is nested more than {MAX_DEPTH} deep"
-            raise SchemaProblem("too-deep", message, name.at)
+            raise too_deep("COPY is nested", MAX_DEPTH, name.at)
         if path not in self._read:
             self._read[path] = list(read_words(SchemaFile.read(path, name.at)))
         words, start = list(self._expanded((*open_files, path))), 0

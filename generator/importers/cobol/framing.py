@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from ...diagnostics import Location, Report
 from ..options import ImportOptions
 from ..source import SchemaProblem, unsupported
-from ..writer import Node, node
+from ..writer import Node, filler, node
 from .conditions import translated
 from .names import Names
 from .records import Choice, Record
-from .structures import Fields, Structures, filler, varies
+from .structures import Fields, Structures, varies
 
 _LENGTH, _SEGMENT = "RDW-LENGTH", "RDW-SEGMENT"
 _ZOS = "LL00"
@@ -27,14 +27,13 @@ class Framing:
         self._is_ebcdic = is_ebcdic
         self._at = choice.records[0].item.at
         self._groups = Structures()
-        self._is_described = options.records in ("rdw", "bdw")
         tables_vary = any(varies(it.item) for it in choice.records)
         self._is_compact = tables_vary and options.occurs == "unpadded"
         # A container keeps the damage of a short line or a bad count within one record.
         self._is_boxed = options.records == "lines" or (
             options.records == "fixed" and tables_vary and not self._is_compact
         )
-        base = "RDW" if self._is_described else "CONTENT" if self._is_boxed else None
+        base = "RDW" if options.has_rdw else "CONTENT" if self._is_boxed else None
         self._base = base and self._groups.names.take(base)
 
     def structures(self) -> list[Node]:
@@ -61,7 +60,7 @@ class Framing:
         item, options = record.item, self._options
         if not item.has_data:
             raise unsupported(f"`{item.title}`, which has only FILLER", item.at)
-        names = Names(item, (_LENGTH, _SEGMENT) if self._is_described else ())
+        names = Names(item, (_LENGTH, _SEGMENT) if options.has_rdw else ())
         fields = Fields(names, self._choice.views, self._groups, options, self._report)
         tests = [translated(it, item, names, options.encoding) for it in record.whens]
         when = " and ".join(f"({it})" if len(tests) > 1 else it for it in tests)
@@ -71,7 +70,8 @@ class Framing:
         if is_boxed and (spare or (varies(item) and is_padded)):
             it.children.append(filler("rest", item.at))
         elif options.records == "fixed" and spare and not self._is_compact:
-            it.children.append(filler(spare, item.at, "Up to the longest record"))
+            why = "Up to the longest record"
+            it.children.append(filler(spare, item.at, description=why))
         return it.set(when=when or None, description=item.comment)
 
     def _end(self, record: Record, name: str, place: str) -> Node:
@@ -80,8 +80,9 @@ class Framing:
             what = f"`{item.title}` as a header or trailer of such a file"
             raise unsupported(what, item.at, "tell it from other records with `--when`")
         it = self._record(record, name, False).set(base=None, at=place)
-        if self._is_described:
-            it.children.insert(0, filler(len(self._options.rdw), item.at, "The RDW"))
+        if self._options.has_rdw:
+            rdw = filler(len(self._options.rdw), item.at, description="The RDW")
+            it.children.insert(0, rdw)
         return it
 
     def _around(self) -> Iterator[Node]:
@@ -96,7 +97,7 @@ class Framing:
             yield node("structure", at, *block, name=names.take("BLOCK"))
         if self._is_boxed:
             yield from self._box()
-        if self._is_described:
+        if self._options.has_rdw:
             yield node(
                 "structure", at, *self._descriptor(_LENGTH, _SEGMENT), name=self._base
             )
@@ -139,7 +140,11 @@ class Framing:
 
     def _unknown(self) -> Iterator[Node]:
         """Where no length says so, this tells how far a record of no known type goes."""
-        if self._is_described or self._is_compact or not self._choice.records[-1].whens:
+        if (
+            self._options.has_rdw
+            or self._is_compact
+            or not self._choice.records[-1].whens
+        ):
             return
         at, name = self._at, self._groups.names.take("UNKNOWN")
         drop = node("drop", at, reason="unknown-type", message="matches no `when`")
@@ -151,6 +156,6 @@ class Framing:
 
 def check_options(options: ImportOptions) -> None:
     is_given = (options.rdw, options.rdw_counts) != (_ZOS, "record")
-    if is_given and options.records not in ("rdw", "bdw"):
+    if is_given and not options.has_rdw:
         message = "the form of an RDW needs `--records rdw` or `--records bdw`"
         raise SchemaProblem("not-applicable", message, Location("--rdw"))

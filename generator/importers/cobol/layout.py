@@ -33,12 +33,9 @@ class Layout:
     ) -> None:
         self._pictures, self._report = pictures, report
         self._is_gnu = options.dialect == "gnucobol"
-        is_described = options.records in ("rdw", "bdw")
-        occurs = options.occurs or ("unpadded" if is_described else "padded")
+        occurs = options.occurs or ("unpadded" if options.has_rdw else "padded")
         self._tables_shrink = occurs != "padded"
-        self._boundaries: dict[
-            Item, int
-        ] = {}  # of the synchronized items that have one
+        self._boundaries: dict[Item, int] = {}  # of synchronized items that have one
 
     def lay_out(self, record: Item) -> None:
         self._store(record, "", "", False)

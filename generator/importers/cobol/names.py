@@ -22,9 +22,7 @@ class Names:
         """`taken` has the names of the fields that come before the record's own."""
         self.record = record
         self.labels: dict[Item | Area, str] = {}
-        self.lines: dict[Item, tuple[Item, ...]] = {
-            record: (record,)
-        }  # outermost first
+        self.lines: dict[Item, tuple[Item, ...]] = {record: (record,)}  # outer first
         self.order = {it: number for number, it in enumerate(record.walk())}
         self._steps: dict[Item, str] = {}  # from its group, in Python's spelling
         self._by_name: dict[str, list[Item]] = defaultdict(list)
@@ -46,7 +44,7 @@ class Names:
                 self._steps[view] = f"{spelled[area]}.{inner[view]}"
         for it in (*(v for area in group.areas for v in area.views), *group.conditions):
             self.lines[it] = (*self.lines[group], it)
-            self._by_name[_key(it.name)].append(it)
+            self._by_name[name_key(it.name)].append(it)
 
     def _label(
         self, wanted: dict[Item | Area, str], taken: tuple[str, ...]
@@ -57,9 +55,9 @@ class Names:
         return dict(zip(labels, identifiers([*taken, *labels.values()])[len(taken) :]))
 
     def matches(self, reference: Reference) -> Iterator[Item]:
-        name, *qualifiers = map(_key, reference)
+        name, *qualifiers = map(name_key, reference)
         for it in self._by_name.get(name, ()):
-            outwards = (_key(group.name) for group in self.lines[it][-2::-1])
+            outwards = (name_key(group.name) for group in self.lines[it][-2::-1])
             if all(qualifier in outwards for qualifier in qualifiers):
                 yield it
 
@@ -100,5 +98,6 @@ def _wanted(area: Area) -> str:
     return area.views[0].title + ("-VIEWS" if len(area.views) > 1 else "")
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
+    """Equal for the spellings of one name."""
     return name.upper().replace("_", "-")

@@ -11,7 +11,7 @@ from ..options import ImportOptions
 from ..source import SchemaProblem
 from .conditions import When, dotted
 from .items import Area, Item, slack
-from .names import Names, shown_views
+from .names import Names, name_key, shown_views
 
 
 @dataclass
@@ -24,9 +24,7 @@ class Record:
 class Choice:
     records: list[Record]  # in the order in which they are tried
     views: dict[Item, When]
-    ends: dict[
-        str, Record | int
-    ]  # by `start` and `end`: a record, or a number of bytes
+    ends: dict[str, Record | int]  # by `start` and `end`; a number counts bytes
     size: int  # of the longest record
 
 
@@ -83,7 +81,7 @@ def _record(root: Item, whens: dict[Item, When]) -> Record:
 
 def _root(name: str, roots: list[Item], flag: str) -> Item:
     for it in roots:
-        if it.name.upper().replace("_", "-") == name.upper().replace("_", "-"):
+        if name_key(it.name) == name_key(name):
             return it
     help = suggest(name, (it.title for it in roots))
     message = f"the copybook has no record `{name}`"
@@ -91,8 +89,8 @@ def _root(name: str, roots: list[Item], flag: str) -> Item:
 
 
 def _chosen(when: When, roots: list[Item]) -> Item:
-    reference = dotted(when.name.replace("_", "-"))
-    found = [it for it in roots if (it.name.upper().replace("_", "-"),) == reference]
+    reference = dotted(name_key(when.name))
+    found = [it for it in roots if (name_key(it.name),) == reference]
     views = {
         view
         for root in roots

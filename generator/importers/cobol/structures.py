@@ -5,20 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ...diagnostics import Location, Report
+from ...diagnostics import Report
 from ...names import Namespace
 from ..options import ImportOptions
 from ..source import SchemaProblem, collecting, malformed, unsupported
-from ..writer import Node, node
+from ..writer import Node, filler, node
 from .conditions import When, as_cases, translated
 from .items import Area, Item
 from .names import Names, shown_views
 
 _MOST_VALUES_SHOWN = 20
-
-
-def filler(size: int | str, at: Location, description: str = "") -> Node:
-    return node("field", at, type="filler", size=size, description=description)
 
 
 def varies(item: Item) -> bool:
@@ -51,12 +47,11 @@ class Fields:
             with collecting(report):
                 self._counters[table] = self._counter(table)
         self._counting = set(self._counters.values())
-        self._is_described = options.records in ("rdw", "bdw")
         self._occurs = options.occurs or self._usual_occurs()
 
     def read(self) -> list[Node]:
         record = self._names.record
-        fields = self._members(record, self._is_described)
+        fields = self._members(record, self._options.has_rdw)
         for alias in record.aliases:
             with collecting(self._report):
                 fields += self._alias(alias)
@@ -74,7 +69,7 @@ class Fields:
         return counter
 
     def _usual_occurs(self) -> str:
-        if self._is_described:
+        if self._options.has_rdw:
             return "unpadded"
         for table in self._counters:
             line = self._names.lines[table]
@@ -103,14 +98,14 @@ class Fields:
         if len(area.views) > 1 and shown_views(area):
             yield self._overlay(area, is_last)
         elif len(area.views) > 1 or not (first.has_data or varies(first)):
-            yield filler(area.size, first.at, first.comment)
+            yield filler(area.size, first.at, description=first.comment)
         elif first.has_data:
             yield self._field("field", first, is_last)
             if first.occurs and first.depends and self._occurs == "padded":
                 unused = f"({first.occurs.most} - {self._count(first)}) * {first.size}"
                 yield filler(unused, first.at)
         elif self._occurs == "padded":
-            yield filler(area.size, first.at, first.comment)
+            yield filler(area.size, first.at, description=first.comment)
         else:
             raise unsupported(
                 "a table of FILLER that varies", first.at, "name its items"
@@ -181,9 +176,7 @@ class Fields:
         if len(tests) == len(views):
             switch, values = as_cases(list(tests.values()))
             for view, value in zip(views, values):
-                case = self._field("case", view, False)
-                case.attributes = {"value": value, **case.attributes}
-                field.children.append(case)
+                field.children.append(self._field("case", view, False).set(value=value))
             return field.set(switch=switch)
         chosen = " or ".join(
             f"({it})" if len(tests) > 1 else it for it in tests.values()

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
 from ...diagnostics import Location, Report
 from ..options import ImportOptions
 from ..source import SchemaFile, SchemaProblem, unsupported
-from ..writer import Node, node
+from ..writer import Node, filler, node
 from .expressions import NUMBER_TYPE
 from .frames import Frame
 from .schema import Attribute, Type, read_schema
@@ -55,7 +54,7 @@ def _add_record(structures: Structures, frame: Frame, whole: bool) -> bool:
     """Returns whether the record is the whole input."""
     structures.read(frame, frame.type.seq)
     if frame.reach.size == 0:
-        frame.fields.append(node("field", frame.type.at, type="filler", size="rest"))
+        frame.fields.append(filler("rest", frame.type.at))
     whole = whole or frame.reach.takes_rest or frame.reach.size == 0
     structures.add(frame).set(at="start" if whole else None)
     return whole
@@ -100,14 +99,8 @@ def _detect_by_magic(structure: Node, frame: Frame) -> list[Node]:
     return [node("sync", structure.at, named)] if tests else []
 
 
-def _with_inner(it: Node) -> Iterator[Node]:
-    yield it
-    for child in it.children:
-        yield from _with_inner(child)
-
-
 def _share_byte_order(root: Node) -> None:
-    ordered = [it for it in _with_inner(root) if it.attributes.get("endian")]
+    ordered = [it for it in root.walk() if it.attributes.get("endian")]
     for order, _ in Counter(it.attributes["endian"] for it in ordered).most_common(1):
         root.set(endian=order)
         for it in ordered:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...names import Namespace, identifier
 from ..source import malformed, unsupported
-from ..writer import Node, node
+from ..writer import filler, node
 from . import scalars
 from .expressions import NUMBER_TYPE, SCALARS, Translator, literal, member_name
 from .frames import Frame, Reach, Value, known_amount
@@ -78,8 +78,7 @@ class AttributeReader:
             return None
         if frame.start % unit.value:
             return None
-        filler = node("field", self._at, type="filler", align=unit.value)
-        return Part(filler, None, Reach(None))
+        return Part(filler(None, self._at, align=unit.value), None, Reach(None))
 
     def _size(self) -> Value | None:
         attribute, keys = self._attribute, self._keys
@@ -144,10 +143,8 @@ class AttributeReader:
             frame.reading = None
         reach = Reach(fixed) if size else replace(child.reach)
         if not name:  # a type without attributes
-            filler = node(
-                "field", self._at, type="filler", size=size.text if size else None
-            )
-            return Part(filler if size and fixed != 0 else None, None, reach)
+            unread = filler(size.text, self._at) if size and fixed != 0 else None
+            return Part(unread, None, reach)
         field = node("field", self._at, structure=name)
         if not size and reach.takes_rest:
             field.set(size="rest")
@@ -183,7 +180,7 @@ class AttributeReader:
         if value.kind not in ("int", "float"):
             for label, it in parts:
                 assert it.node
-                it.node.attributes = {"value": None, "name": label} | it.node.attributes
+                it.node.set(name=label)
         reaches = [it.reach for _, it in cases]
         reach = Reach(known_amount(size)) if size else _either(reaches)
         children = [it.node for _, it in cases if it.node]
@@ -347,9 +344,3 @@ def _test(key: str, tree: Tree, own: Value, names: Translator) -> Value:
     else:
         raise malformed("`in-enum` is `true`, on a field with an `enum`", tree.at)
     return Value("bool", f"{own.text} in [{', '.join(allowed)}]")
-
-
-def named(field: Node, name: str, doc: str) -> Node:
-    is_filler = field.attributes.get("type") == "filler"
-    field.attributes = {"name": None if is_filler else name} | field.attributes
-    return field.set(description=doc or None)

@@ -7,15 +7,17 @@ import operator
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from ...diagnostics import Location, suggest
 from ...frozen import frozen
 from ..source import malformed, unsupported
 from .frames import Frame, Value
-from .schema import Type
 from .syntax import ATOM, CHOICE, COMPARISON, NOT, RANKS, SIGN, Constant, Term, parse
 from .tree import Tree
+
+if TYPE_CHECKING:
+    from .structures import Structures
 
 NUMBER_TYPE = re.compile("(?:([us])([1248])|(f)([48])|(b)([1-9][0-9]?))(be|le)?")
 _NUMBERS = ("int", "float")
@@ -29,16 +31,6 @@ _FOLDED: dict[str, Callable[[int, int], int]] = {
 }
 _IN_UNICODE_ORDER = ("", "ascii", "utf-8", "iso8859-1")
 _WORDS = {"int": "an integer", "str": "text", "bytes": "bytes", "bool": "a boolean"}
-
-
-class Structures(Protocol):
-    def compute(self, frame: Frame, name: str) -> None:
-        """Adds an instance to the frame, before the field that needs it."""
-
-    def pin(self, frame: Frame) -> str:
-        """A name for its structure that no field hides."""
-
-    def size_of(self, type: Type, at: Location) -> int | None: ...
 
 
 def literal(value: Constant) -> Value:

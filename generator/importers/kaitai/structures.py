@@ -11,8 +11,8 @@ from ...binary.read.definition.structures import MAX_NESTING
 from ...diagnostics import Location, Report
 from ...names import Namespace, identifier
 from ..source import SchemaProblem, malformed, too_deep, unsupported
-from ..writer import Node, node
-from .attributes import AttributeReader, named
+from ..writer import Node, filler, node
+from .attributes import AttributeReader
 from .expressions import SCALARS, Translator
 from .frames import Frame, Value
 from .scalars import Part, enum_of, members
@@ -38,6 +38,7 @@ class Structures:
         self._elements = self._chain = 0
 
     def pin(self, frame: Frame) -> str:
+        """A name for its structure that no field hides."""
         wanted = identifier(frame.type.name)
         while frame.name in self._hidden:
             frame.name = self._names.take(wanted)
@@ -56,7 +57,7 @@ class Structures:
         self._fill(frame, caller.at, arguments, caller)
         if not frame.fields:
             return ""
-        key = frame.type, frame.name, tuple(map(_content, frame.fields))
+        key = frame.type, frame.name, tuple(it.content for it in frame.fields)
         if key not in self._alike:
             self._alike[key] = str(self.add(frame).attributes["name"])
         return self._alike[key]
@@ -163,10 +164,7 @@ class Structures:
     def _end_bits(self, frame: Frame) -> None:
         if frame.bits:
             at, spare = frame.fields[-1].at, 8 - frame.bits
-            filler = node(
-                "field", at, type="filler", bits=spare, bitOrder=frame.bit_order
-            )
-            frame.fields.append(filler)
+            frame.fields.append(filler(None, at, bits=spare, bitOrder=frame.bit_order))
             reach, frame.bits = frame.reach, 0
             reach.size = None if reach.size is None else reach.size + 1
             reach.ends_inside_byte = True
@@ -175,7 +173,9 @@ class Structures:
         self, frame: Frame, attribute: Attribute, field: Node, value: Value | None
     ) -> None:
         self._count(1 + len(field.children) + attribute.length // 8, attribute.at)
-        frame.fields.append(named(field, attribute.name, attribute.text("doc")))
+        if field.attributes.get("type") != "filler":
+            field.set(name=attribute.name)
+        frame.fields.append(field.set(description=attribute.text("doc")))
         if value:
             frame.members[attribute.name] = value
 
@@ -196,6 +196,7 @@ class Structures:
         self._add_computed(frame, param, value)
 
     def compute(self, frame: Frame, name: str) -> None:
+        """Adds an instance to the frame, before the field that needs it."""
         self._count(1, frame.type.at)
         it = frame.type.instances[name]
         if "value" not in it.keys:
@@ -228,7 +229,3 @@ class Structures:
         own = Value(value.kind, enum=enum, encoding=value.encoding)
         self._add_field(frame, attribute, field, own)
         return field
-
-
-def _content(it: Node) -> Hashable:
-    return it.tag, tuple(it.attributes.items()), tuple(map(_content, it.children))

@@ -10,10 +10,10 @@ from ...names import Namespace
 from ..elements import below, choice, lookup, natural, required
 from ..options import ImportOptions
 from ..source import SchemaFile, collecting, malformed
-from ..writer import Node, node
+from ..writer import Node, filler, node
 from .blocks import Blocks, member_names
 from .includes import expanded
-from .types import Types, filler
+from .types import Types
 
 _ORDERS = {"littleEndian": "little", "bigEndian": "big"}
 

@@ -9,8 +9,8 @@ from ...document import Element
 from ...names import Namespace, identifier
 from ..elements import lookup, natural, required
 from ..source import malformed, unsupported
-from ..writer import Node, node
-from .types import Encoded, Types, filler, gap_before, text_encoding
+from ..writer import Node, filler, node
+from .types import Encoded, Types, gap_before, text_encoding
 
 _ORDER = {"field": 0, "group": 1, "data": 2}
 
@@ -50,13 +50,13 @@ class Blocks:
             encoded, at = self._types.encoded(it), it.location
             is_stored = self._when(stored_since, floor, it)
             if encoded.size and (gap := gap_before(it, end)):
-                fields.append(filler(gap, at, is_stored))
+                fields.append(filler(gap, at, when=is_stored))
                 end += gap
             fields.append(encoded.named(it).set(when=self._when(since, floor, it)))
             if encoded.size and stored_since < since:
                 lower = f"{stored_since} <= " if is_stored else ""
                 unused = f"{lower}{self._version} < {since}"
-                fields.append(filler(encoded.size, at, unused))
+                fields.append(filler(encoded.size, at, when=unused))
             end += encoded.size
             ends[stored_since] = end
         if natural(block, "blockLength", end) < end:

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from ...document import MAX_BYTES, Element
 from ..elements import required, without_namespaces
-from ..source import SchemaFile, SchemaProblem, malformed, unsupported
+from ..source import SchemaFile, SchemaProblem, malformed, too_deep, unsupported
 
 MAX_INCLUDES = 64
 _MAX_DEPTH = 64
@@ -21,8 +21,7 @@ def expanded(schema: SchemaFile) -> Element:
 
     def expand(it: Element, files: tuple[Path, ...], depth: int) -> Element:
         if depth > _MAX_DEPTH:
-            message = f"elements and includes are nested more than {_MAX_DEPTH} deep"
-            raise SchemaProblem("too-deep", message, it.location)
+            raise too_deep("elements and includes are nested", _MAX_DEPTH, it.location)
         if it.tag != "include":
             children = [expand(inner, files, depth + 1) for inner in it.children]
             return replace(it, children=tuple(children))

@@ -10,8 +10,8 @@ from ...document import Element
 from ...frozen import frozen
 from ...names import Namespace, identifier
 from ..elements import below, choice, integer, lookup, natural, real, required
-from ..source import SchemaProblem, malformed, unsupported
-from ..writer import Node, Value, node
+from ..source import malformed, too_deep, unsupported
+from ..writer import Node, Value, filler, node
 
 _SIZES = {"char": 1, "float": 4, "double": 8} | {
     f"{sign}int{8 * size}": size for sign in ("", "u") for size in (1, 2, 4, 8)
@@ -34,10 +34,6 @@ class Encoded:
         if description := use.get("description"):
             attributes["description"] = description
         return replace(self.field, at=use.location, attributes=attributes)
-
-
-def filler(size: Value, at: Location, when: str | None = None) -> Node:
-    return node("field", at, type="filler", size=size, when=when)
 
 
 def gap_before(member: Element, end: int) -> int:
@@ -238,8 +234,7 @@ class Types:
         if any(it is composite for it in self._open):
             raise malformed(f"`{composite.get('name')}` holds itself", at)
         if len(self._open) == _MAX_DEPTH:
-            message = f"composites are nested more than {_MAX_DEPTH} deep"
-            raise SchemaProblem("too-deep", message, at)
+            raise too_deep("composites are nested", _MAX_DEPTH, at)
         self._open.append(composite)
         try:
             fields, end = [], 0

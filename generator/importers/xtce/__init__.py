@@ -38,9 +38,10 @@ def convert(schema: SchemaFile, options: ImportOptions, report: Report) -> Node:
     for name, chain in zip(names, packets):
         with collecting(report):
             base, packet = _structures(chain, shared)
+            base.set(name=base_name)
             if not document.children:
-                document.children.append(base.set(name=base_name))
-            elif _shape(base) != _shape(document.children[0]):
+                document.children.append(base)
+            elif base.content != document.children[0].content:
                 construct = f"`{name}`, whose primary header is unlike the others'"
                 raise unsupported(construct, packet.at, "choose one with `--root`")
             document.children.append(packet.set(name=name, base=base_name))
@@ -105,12 +106,7 @@ def _structures(chain: list[Item], shared: Shared) -> tuple[Node, Node]:
     at = chain[0].element.location
     frame = node("length", at, field=name, counts="rest", adjust=1, unknownTypes="skip")
     base = node("structure", at, frame, *layout.fields[:count])
-    packet = node("structure", last.location, *layout.fields[count:], name="", base="")
+    packet = node("structure", last.location, *layout.fields[count:], base=None)
     return base, packet.set(
         when=" and ".join(tests) or None, description=description(last)
     )
-
-
-def _shape(it: Node) -> object:
-    attributes = it.attributes if it.tag != "structure" else None
-    return attributes, list(map(_shape, it.children))

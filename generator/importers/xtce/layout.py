@@ -10,7 +10,7 @@ from ...frozen import frozen
 from ...names import Namespace, identifier
 from ..elements import below, child, flag, integer, required
 from ..source import SchemaProblem, malformed, unsupported
-from ..writer import Node, Value, node
+from ..writer import Node, Value, gap, node
 from .encodings import encoding_of, stored
 from .formulas import Operand, Operands, amount, matches
 from .index import Index, Item, check_depth, description
@@ -137,12 +137,7 @@ class Layout:
         self._skip(bits, at)
 
     def _skip(self, bits: int, at: Location) -> None:
-        head = min(bits, -self._bits % 8)
-        size, tail = divmod(bits - head, 8)
-        for attribute, number in (("bits", head), ("size", size), ("bits", tail)):
-            if number:
-                filler = node("field", at, type="filler")
-                self.fields.append(filler.set(**{attribute: number}))
+        self.fields += gap(self._bits, self._bits + bits, at)
         self._bits += bits
 
     def _entry(self, entry: Element, container: Item, when: str | None) -> None:
@@ -303,6 +298,5 @@ class Layout:
         return name
 
     def _add(self, name: str, it: Node, use: _Use) -> None:
-        attributes = {"name": name} | it.attributes | {"name": name}
-        added = replace(it, at=use.at, attributes=attributes)
+        added = replace(it, at=use.at, attributes=it.attributes | {"name": name})
         self.fields.append(added.set(when=use.when, description=use.description))
