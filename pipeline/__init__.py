@@ -1,7 +1,6 @@
 """Directory-to-directory file processing that delivers each record exactly once."""
 
-from .columns import RECORD
 from .errors import PipelineError, Reject
-from .file import File
+from .file import RECORD, File
 
 __all__ = ["RECORD", "File", "PipelineError", "Reject"]

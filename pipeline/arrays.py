@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ..columnar.from_rows import array_from_values
 from ..runtime.times import from_nanoseconds
-from .columns import RECORD
+from .file import RECORD
 
 Vector = NDArray[Any]
 Part = tuple[str, pa.RecordBatch]  # with the name of its table
@@ -83,16 +83,28 @@ def as_batch(rows: Any, like: pa.Schema | None = None) -> pa.RecordBatch:
     if not hasattr(rows, "__arrow_c_stream__"):
         raise TypeError(f"expected a batch or a table, not {type(rows).__name__}")
     table = pa.RecordBatchReader.from_stream(rows).read_all()  # spares pandas
-    schema = pa.schema([field.with_type(_plain(field.type)) for field in table.schema])
+    schema = pa.schema(map(_plain_field, table.schema))
     columns = [column.combine_chunks() for column in table.cast(schema).columns]
     return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
+def _plain_field(field: pa.Field) -> pa.Field:
+    return field.with_type(_plain(field.type))
+
+
 def _plain(type: pa.DataType) -> pa.DataType:
-    """Polars gives view types, which Arrow cannot filter."""
-    return {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}.get(
-        type, type
-    )
+    """Polars gives view types, at any depth, which Arrow cannot filter."""
+    match type:
+        case pa.DictionaryType():
+            return pa.dictionary(type.index_type, _plain(type.value_type), type.ordered)
+        case pa.StructType():
+            return pa.struct(map(_plain_field, type))
+        case pa.LargeListType():
+            return pa.large_list(_plain_field(type.value_field))
+        case pa.FixedSizeListType():
+            return pa.list_(_plain_field(type.value_field), type.list_size)
+    views = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
+    return views.get(type, type)
 
 
 def to_records(batch: pa.RecordBatch) -> list[dict[str, Any]]:
@@ -148,6 +160,10 @@ def _column(values: list[Any], known: pa.DataType | None) -> pa.Array:
                 or exact.to_pylist() == values
             ):
                 return exact
+    return inferred(values)
+
+
+def inferred(values: Sequence[Any]) -> pa.Array:
     try:
         return pa.array(values)
     except OverflowError:

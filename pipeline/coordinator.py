@@ -27,9 +27,7 @@ from .steps.schemas import Schemas, open_type_fault
 from .workers.orders import Order, Prepared, Result
 from .workers.pools import Call, Workers
 
-_FILES_FOR_A_CHAIN = (
-    3  # enough to keep it busy while the coordinator decides and commits
-)
+_FILES_FOR_A_CHAIN = 3  # to keep it busy while the coordinator decides and commits
 _SMALL_FILES_FOR_A_CHAIN, _SMALL_FILE = 12, 1 << 16
 
 

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .lookups.store import Lookup
 
+RECORD = "_record"  # the column that numbers the records of a file, from 1
+
 
 @dataclass
 class File:

@@ -12,7 +12,6 @@ from contextlib import contextmanager
 from .config.code import capture, running
 from .config.settings import Config
 from .errors import PipelineError
-from .status import note_trouble
 from .workers.pools import warm_up
 
 _LONGEST_PAUSE = 60
@@ -33,6 +32,7 @@ def run(
         from .commit.storage import owning
         from .config.checks import check
         from .session import open_session
+        from .status import note_trouble
 
         parsers = check(config, say)
         with owning(config):

@@ -94,9 +94,8 @@ class Session:
                 coordinator.lookups.poll()
                 return_grown(self._storage, self._say, _WATCHED_AT_A_SCAN)
                 coordinator.intake.scan({job.arrival.path for job in coordinator.jobs})
-                spent = (
-                    time.monotonic() - start
-                )  # a long backlog must not starve the work
+                # A long backlog must not starve the work.
+                spent = time.monotonic() - start
                 self._due["scan"] = start + max(
                     self._config.ingest.scan_every, min(10 * spent, 10)
                 )

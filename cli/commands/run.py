@@ -47,10 +47,11 @@ def command(pipeline: Path, once: bool) -> None:
     a step raised an exception, a delivered record has changed, or a look-up could not be loaded.
     """
     from ...pipeline.service import run
-    from ...pipeline.status import totals_text
 
     with configured(pipeline) as config:
         totals = run(config, once, say)
+    from ...pipeline.status import totals_text  # no sooner: it would delay the workers
+
     say("; ".join(totals_text(totals)))
     findings = (
         "files_failed",

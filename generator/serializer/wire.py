@@ -1,7 +1,7 @@
 """Plan the code that packs and unpacks tuples, for `serializer/wire.py.j2`.
 
 Each tuple gets two straight-line functions. They handle fixed-size values, `rstring` and
-`optional` in place, and call the classes of `runtime/spl_*.py` for the rest. A local that holds
+`optional` in place, and call the classes of `runtime/spl/` for the rest. A local that holds
 an attribute ends in `_` or `_raw`, which no other name does.
 """
 

@@ -46,9 +46,8 @@ INSERT OR REPLACE INTO watched SELECT
 _MIGRATIONS = (_FORMAT_1, _FORMAT_2)  # each leads from the format before it
 FORMAT = len(_MIGRATIONS)  # of the whole state directory
 _MOST_WATCHED = 100_000
-Changes = dict[
-    tuple[str, str], str | None
-]  # by group and key, all as JSON; None for no value
+# By group and key, all as JSON; None for no value.
+Changes = dict[tuple[str, str], str | None]
 
 
 class Entry(NamedTuple):
@@ -60,9 +59,7 @@ class Entry(NamedTuple):
     committed: float
     latest: float  # its commit or its own time, whichever is later
     places: dict[str, Any]  # where the input and the outputs went
-    undo: (
-        list[list[Any]] | None
-    )  # group, key, value before and after; None once dropped
+    undo: list[list[Any]] | None  # group, key, old and new value; None once dropped
     size: int
     folder: str = ""  # below the input directory, with a final slash
 

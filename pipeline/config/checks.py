@@ -24,7 +24,7 @@ def check(config: Config, say: Callable[[str], None]) -> dict[str, ParserFiles |
         _check_signature(hook, _parameters(config, hook))
     check_declared(config)
     for source in config.lookups:
-        if source.columns and source.file and source.file.suffix.lower() != ".parquet":
+        if source.columns and source.is_csv:
             csv_parser(source.columns, source.csv, source.encoding)
     parsers, tables = {}, set()
     all_known = not config.transform

@@ -248,11 +248,7 @@ def _lookup(section: Section) -> LookupSource:
     )
     if not re.fullmatch(r"[\w-]{0,100}", source.name):
         section.complain("`name` may hold letters, digits, `_` and `-`")
-    if (
-        source.file
-        and source.file.suffix.lower() != ".parquet"
-        and "columns" not in section
-    ):
+    if source.is_csv and "columns" not in section:
         section.complain('a CSV file needs `columns`, such as { number = "rstring" }')
     for name in source.key:
         if source.columns and name not in dict(source.columns):

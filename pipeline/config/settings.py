@@ -11,9 +11,7 @@ from typing import Any
 from .hooks import Hook
 
 Columns = tuple[tuple[str, str], ...]  # names, with the types of a text definition
-Declared = dict[
-    str, str | None
-]  # the types of a table's columns; None for one that is gone
+Declared = dict[str, str | None]  # the types of columns; None for one that is gone
 
 
 @dataclass(frozen=True)
@@ -72,6 +70,10 @@ class LookupSource:
     connect: Hook | None
     query: str | None
     refresh: float | None
+
+    @property
+    def is_csv(self) -> bool:
+        return bool(self.file and self.file.suffix.lower() != ".parquet")
 
 
 @dataclass(frozen=True)

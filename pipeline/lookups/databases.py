@@ -11,6 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from ..arrays import inferred
 from ..config.settings import LookupSource
 from ..errors import BadFile
 from ..steps.types import exactly, parse_type, type_text
@@ -85,9 +86,7 @@ def _postgresql_field(column: Any) -> pa.Field:
         precision, scale = column.precision or 0, column.scale or 0
         type = _ANY_NUMERIC
         if 0 <= scale <= precision <= 76 and precision:
-            type = (pa.decimal128 if precision <= 38 else pa.decimal256)(
-                precision, scale
-            )
+            type = parse_type(f"decimal({precision}, {scale})")
     labels = PADDED if column.type_code == _CHAR else None
     return pa.field(column.name, type, metadata=labels)
 
@@ -115,7 +114,7 @@ def _column(values: Sequence[Any], field: pa.Field) -> pa.Array:
         if type == pa.string():
             texts = [v if v is None or isinstance(v, str) else plain(v) for v in values]
             return pa.array(texts, type)
-        array = _inferred(values)
+        array = inferred(values)
         if type == pa.null():
             return array
         if array.type == pa.string():
@@ -129,13 +128,6 @@ def _column(values: Sequence[Any], field: pa.Field) -> pa.Array:
         f"the values of `{field.name}` do not all fit {kind}{fault}: cast them in the query,"
         " or give the type in `columns`"
     )
-
-
-def _inferred(values: Sequence[Any]) -> pa.Array:
-    try:
-        return pa.array(values)
-    except OverflowError:
-        return pa.array(values, pa.uint64())
 
 
 def _connect(source: LookupSource) -> Any:

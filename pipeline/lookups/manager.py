@@ -54,9 +54,7 @@ class LookupManager:
         self._folder = config.state / "lookups"
         self._settling = Settling(config.ingest.settle)
         self._digests: dict[Path, tuple[Stamp, str]] = {}
-        self._failed: dict[
-            str, tuple[str, float]
-        ] = {}  # the origin, and when to try it again
+        self._failed: dict[str, tuple[str, float]] = {}  # origin, time of the next try
         self._gone: set[str] = set()
         self._load: _Load | None = None
         self._unsettled = False

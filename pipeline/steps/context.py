@@ -40,9 +40,8 @@ class State(MutableMapping[Any, Any]):
         self._earlier = earlier  # of files that are not committed yet, the latest first
         self._changes = changes
         self._before = before  # what `changes` replaced
-        self._touched: dict[
-            str, tuple[str | None, Any]
-        ] = {}  # in this call: old text, value
+        # In this call: the old text, and the value.
+        self._touched: dict[str, tuple[str | None, Any]] = {}
 
     def __getitem__(self, key: Any) -> Any:
         value = self._touch(_encode(key))[1]

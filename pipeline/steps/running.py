@@ -25,10 +25,9 @@ from ..arrays import (
     to_numpy,
     to_records,
 )
-from ..columns import RECORD
 from ..config.hooks import Hook
 from ..errors import BadFile, Reject, blaming_file, describe, is_shortage
-from ..file import File
+from ..file import RECORD, File
 from ..rejects import Rejects
 
 # A function that raises on this many records before it passes one is itself broken.

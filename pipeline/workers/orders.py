@@ -77,9 +77,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class Result:
-    outcome: (
-        str  # processed, duplicate, invalid or failed; or longer, which is not final
-    )
+    outcome: str  # processed, duplicate, invalid or failed; longer is not final
     error: str = ""
     tally: Tally = field(default_factory=Tally)
     staged: list[tuple[Path, str]] = field(default_factory=list)

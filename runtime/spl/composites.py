@@ -76,9 +76,7 @@ class WireOptional(WireType):
 
 class WireList(WireType):
     _KIND = "a list"
-    _FLAGGED = (
-        False  # whether a flag for each slot follows the slots of a bounded value
-    )
+    _FLAGGED = False  # whether a flag for each slot follows a bounded value's slots
 
     def __init__(self, item: WireType, bound: int | None = None) -> None:
         self._item = item

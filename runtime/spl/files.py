@@ -22,9 +22,7 @@ _LONG_RECORD = 1024
 
 class BinFileParser(StreamParser[Item]):
     WIRE: ClassVar[WireType]
-    PUNCTUATED: ClassVar[bool] = (
-        False  # whether the file has `writePunctuations`' bytes
-    )
+    PUNCTUATED: ClassVar[bool] = False  # whether it has `writePunctuations`' bytes
     MAX_RECORD_BYTES: ClassVar[int] = 256 << 20
     _tries = 0
 

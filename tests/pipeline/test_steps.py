@@ -94,6 +94,28 @@ def test_no_record_vanishes_in_a_filter(site):
     assert site.rejects("a.json", "reason", "data") == [("filtered", '{"id":1}')]
 
 
+def test_polars_text_may_be_nested_or_categorical(site):
+    site.configure(
+        '[steps]\ntransform = "steps:f"\n[dedup]\nkey = "id"',
+        """
+        import polars as pl
+        def f(batch, file):
+            text = pl.col("id").cast(pl.String)
+            return pl.from_arrow(batch).with_columns(
+                items=pl.concat_list(text),
+                fixed=pl.concat_list(text).list.to_array(1),
+                record=pl.struct(text),
+                label=text.cast(pl.Categorical),
+            )
+        """,
+    )
+    site.put("a.json", [1, 1])
+    site.run()
+    assert site.rows("a.json") == [
+        {"id": 1, "items": ["1"], "fixed": ["1"], "record": {"id": "1"}, "label": "1"}
+    ]
+
+
 def test_one_record_gives_rows_in_several_tables(site):
     site.configure(
         '[steps]\ntransform = { records = "steps:f" }\n[dedup]\nkey = "id"',
