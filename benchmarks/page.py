@@ -96,7 +96,8 @@ What stands in the way:
 - **Delimited text and JSON Lines** reach Arrow through pyarrow's own readers, and are then checked for what those would pass silently.
 - **Blobs and UTF-16** are cheap as rows, so there is less to gain.
 - **Two cores** share a start-up that only one can work on.
-- **Damage** is handled in Python in both back ends, so each drop costs as much as many records."""
+- **Damage** is reported by Python in both back ends, and searched by it unless a sync structure soon follows. So each drop costs as
+  much as many records."""
 
 
 class MissingFigure(Exception):

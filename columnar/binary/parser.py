@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...runtime.binary.parser import StructureParser
-from ...runtime.binary.rules import DONE, FULL, Stop
+from ...runtime.binary.rules import FULL, Stop
 from ...runtime.compression import COMPRESSIONS, read_pieces
 from ...runtime.parser import Chunk
 from ..batches import Batch, chosen_schemas, full_chunks
@@ -254,24 +254,8 @@ class ArrowParser(StructureParser[Batch]):
             state.save(cells)
         return Stop(reason, pos, latest, kind, size, fault, rest)
 
-    def _try_scan(self, pos: int, stop: int, end: int, cells: list[Any]) -> int:
-        if cells:
-            after: int = super()._try_scan(pos, stop, end, cells)  # type: ignore[misc]
-            return after
-        state, top = self._state, self._state.tape[0]
-        (reason, after, *_), _ = compiled(self._KERNELS[0])(
-            self._bytes,
-            pos,
-            stop,
-            end,
-            False,
-            -1,
-            self.offset,
-            self._found,
-            state.for_trials,
-        )
-        state.tape[0] = top
-        return after if reason == DONE else -1
+    def _bytes_at(self, start: int, end: int) -> bytes:
+        return bytes(self._view[start:end])
 
     def _for_kernels(self, data: bytes, end: int) -> Vector:
         return np.frombuffer(data, np.uint8)

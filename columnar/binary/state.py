@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from struct import pack, unpack
 from typing import Any, NamedTuple
@@ -15,6 +15,15 @@ from ..kernels import Vector, allocate
 
 Vectors = tuple[Vector, ...]
 Scanned = tuple[tuple[int, ...], int]  # the fields of a `Stop`, and the records found
+
+_INT, _DATA = numba.int64, numba.typeof(np.frombuffer(b"", np.uint8))
+_STOP = numba.types.UniTuple(_INT, 7)
+_ITEMS = _INT, numba.uint8, _INT, _INT, numba.int32, numba.uint16, _INT
+_VECTORS = numba.types.Tuple([item[::1] for item in _ITEMS])
+SCAN_TYPE = numba.types.Tuple((_STOP, _INT))(
+    _DATA, _INT, _INT, _INT, numba.boolean, _INT, _INT, _INT, _VECTORS
+)
+SYNC_TYPE = _INT(_DATA, _INT, _INT, numba.boolean, _VECTORS[0], _VECTORS[1])
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -29,22 +38,17 @@ def stopped(
     rest: int = 0,
 ) -> Any:
     """A `Stop` for kernels. Numba knows no defaults of a named tuple, and is slow to return one."""
-    fields = numba.types.UniTuple(numba.int64, 7)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return context.make_tuple(builder, fields, arguments)
+        return context.make_tuple(builder, _STOP, arguments)
 
-    return fields(*fields), generate
+    return _STOP(*_STOP), generate
 
 
 @cache
 def compiled(scan: Any) -> Callable[..., Scanned]:
     """Its machine code. To look at the arguments' types would take most of a short call."""
-    word, data = numba.int64, numba.typeof(np.frombuffer(b"", np.uint8))
-    items = word, numba.uint8, word, word, numba.int32, numba.uint16, word
-    vectors = numba.types.Tuple([item[::1] for item in items])
-    place = word, word, word, numba.boolean, word, word
-    entry: Callable[..., Scanned] = scan.compile((data, *place, word, vectors))
+    entry: Callable[..., Scanned] = scan.compile(SCAN_TYPE)
     return entry
 
 
@@ -75,8 +79,7 @@ class KernelState:
 
     def _bundle(self) -> None:
         notes = self.starts, self.kinds, self.tape
-        self.vectors = self.cells, self.heap, *self.tallies, *notes
-        self.for_trials = self.cells, self.heap, *np.zeros_like(self.tallies), *notes
+        self.vectors: Vectors = self.cells, self.heap, *self.tallies, *notes
 
     def clear(self) -> None:
         self.tallies.fill(0)
@@ -92,28 +95,39 @@ class KernelState:
         self.tape = _grown(self.tape, int(self.tape[0]), 2 * len(self.tape))
         self._bundle()
 
+    def for_trials(self) -> Vectors:
+        """With cells and tallies of their own."""
+        tallies = np.zeros_like(self.tallies)
+        return (
+            self.cells.copy(),
+            self.heap,
+            *tallies,
+            self.starts,
+            self.kinds,
+            self.tape,
+        )
+
     def load(self, values: list[Any], ahead: int) -> None:
         """Take the parser's cells, and make room for what the next `ahead` bytes may store."""
         held = self._held or [None] * len(values)
         for index, (letter, value) in enumerate(zip(self._shape.cells, values)):
-            if value is held[index]:
-                continue
-            if letter == "s":
-                top = self._reserve(len(value))
-                self.heap[top : top + len(value)] = np.frombuffer(value, np.uint8)
-                self.cells[index], self.cells[-1] = (
-                    top << 32 | len(value),
-                    top + len(value),
-                )
-            else:
-                word = (
-                    pack("<d", value)
-                    if letter == "d"
-                    else pack("<Q", value % (1 << 64))
-                )
-                self.cells[index] = unpack("<q", word)[0]
+            if value is not held[index]:
+                self.cells[index] = self._word(letter, value)
         if self._shape.most_stores:
             self._reserve(ahead * self._shape.most_stores)
+
+    def words_of(self, values: Sequence[Any]) -> Vector:
+        """What the first cells would hold for these."""
+        return np.array(list(map(self._word, self._shape.cells, values)), np.int64)
+
+    def _word(self, letter: str, value: Any) -> int:
+        if letter == "s":
+            top = self._reserve(len(value))
+            self.heap[top : top + len(value)] = np.frombuffer(value, np.uint8)
+            self.cells[-1] = top + len(value)
+            return top << 32 | len(value)
+        bits = pack("<d", value) if letter == "d" else pack("<Q", value % (1 << 64))
+        return int.from_bytes(bits, "little", signed=True)
 
     def save(self, values: list[Any]) -> None:
         words: list[Any] = self.cells.tolist()

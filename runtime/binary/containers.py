@@ -115,13 +115,20 @@ class Containing(Bounded[Item]):
         before = self._number + self._cells[self._STREAMS[self._level].cell + 2]
         return range(max(suspects.start, before + 1), suspects.stop)
 
-    def _damage(self, start: int, end: int, reason: str, message: str) -> Drop:
+    def _damage(
+        self,
+        start: int,
+        end: int,
+        reason: str,
+        message: str,
+        suspects: range = range(0),
+    ) -> Drop:
         if container := self._STREAMS[self._level].container:
             if message.startswith("the input "):
                 message = container + message.removeprefix("the input")
             else:
                 message = f"in {container}: {message}"
-        return super()._damage(start, end, reason, message)
+        return super()._damage(start, end, reason, message, suspects)
 
 
 class Whole(Recovering[Item]):

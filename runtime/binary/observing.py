@@ -81,7 +81,7 @@ class Observed(FillSkipping[Any]):
             self.on_unknown(stop.kind, start, start + stop.size, cells)
         return after
 
-    def _near_exit(self, pos: int) -> int:
+    def _pass_gap(self, pos: int) -> int:
         return pos
 
     def _skip_fill(self, pos: int) -> int:

@@ -142,10 +142,33 @@ class StructureParser(StreamParser[Item]):
     def _report_unfinished(self) -> None:
         """Report what is missing at the end."""
 
-    def _damage(self, start: int, end: int, reason: str, message: str) -> Drop:
-        head = self._data[start : min(end, start + HEAD_BYTES)]
+    def _damage(
+        self,
+        start: int,
+        end: int,
+        reason: str,
+        message: str,
+        suspects: range = range(0),
+    ) -> Drop:
+        size = end - start
+        head = self._bytes_at(start, end if size < HEAD_BYTES else start + HEAD_BYTES)
         previous = self.STRUCTURES[self._last] if self._last >= 0 else None
-        return Drop(self.offset + start, end - start, reason, head, message, previous)
+        facts = (
+            self.offset + start,
+            size,
+            reason,
+            head,
+            message,
+            previous,
+            None,
+            None,
+            None,
+            suspects,
+        )
+        return tuple.__new__(Drop, facts)
+
+    def _bytes_at(self, start: int, end: int) -> bytes:
+        return self._data[start:end]
 
     def _accusing(self, drop: Drop, kind: Kind) -> Drop:
         """With its suspects, unless the tag of its own `kind` shows that the parser is in step."""
@@ -155,7 +178,7 @@ class StructureParser(StreamParser[Item]):
         fresh = self._count_records(self._out)
         suspects = range(0) if vouched else self._suspects(fresh)
         self._cleared = self._sent + fresh
-        return drop._replace(suspects=suspects) if suspects else drop
+        return tuple.__new__(Drop, (*drop[:-1], suspects)) if suspects else drop
 
     @property
     def suspects(self) -> range:
@@ -169,8 +192,9 @@ class StructureParser(StreamParser[Item]):
             if rules.doubt < 0
             else self._cells[rules.doubt]
         )
-        count = min(self._sent + fresh - self._cleared, MOST_SUSPECTS)
-        return range(after - (count if doubt is None else min(count, doubt)), after)
+        most = MOST_SUSPECTS if doubt is None or doubt > MOST_SUSPECTS else doubt
+        uncleared = self._sent + fresh - self._cleared
+        return range(after - (min(most, uncleared)), after)
 
 
 class NullCounting(StructureParser[Item]):

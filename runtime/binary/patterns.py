@@ -35,3 +35,28 @@ class Search:
             match = self._regex.search(data, pos + self.lead, end)
             found = match.start() if match else -1
         return min(found - self.lead if found >= 0 else end, end - self.width + 1)
+
+
+class SplitSearch(Search):
+    """For a few patterns that each start with a byte of their own.
+
+    `re` finds one byte eight times as fast as one of a set, so each gets a pass.
+    """
+
+    def __init__(self, patterns: tuple[bytes, ...], lead: int, width: int) -> None:
+        super().__init__(b"|".join(patterns), lead, width)
+        self._each = [Search(it, lead, width) for it in patterns]
+
+    def find(self, data: bytes, pos: int, end: int) -> int:
+        reach, width = (
+            1024,
+            self.width,
+        )  # so that no pass runs far beyond the first find
+        while True:
+            limit = last = min(end, pos + reach + width)
+            for search in self._each:
+                found = search.find(data, pos, limit)
+                limit = min(limit, found + width - 1)
+            if limit < last or last == end:
+                return found
+            pos, reach = found, 4 * reach

@@ -28,6 +28,7 @@ from .rules import (
 from .searching import Allowance, Searcher
 from .trials import NeedMore, walked
 
+UNMATCHED = "no structure matches"
 _FREE_REREADING = 1 << 18  # bytes
 
 
@@ -95,21 +96,13 @@ class Recovering(StructureParser[Item]):
             count = self.RULES.variable_count
             self._cells[:count] = self.RULES.cells[:count]
             self._announce(0)
-        found, fresh = self._near_exit(pos), self._count_records(self._out)
-        message = "no structure matches"
-        if found > pos:
-            message = self._explain(message)
-        damage = self._damage(pos, found, "no-match", message)
-        drop = tuple.__new__(Drop, (*damage[:-1], self._suspects(fresh)))
-        if found > pos:
-            self._drop(drop)
-            self._cleared = self._sent + fresh
-        else:
-            self._get_lost(drop)
-        return found
+        if (after := self._pass_gap(pos)) == pos:
+            suspects = self._suspects(self._count_records(self._out))
+            self._get_lost(self._damage(pos, pos, "no-match", UNMATCHED, suspects))
+        return after
 
-    def _near_exit(self, pos: int) -> int:
-        """Where a search would end, if that is near and plain to see; else `pos`."""
+    def _pass_gap(self, pos: int) -> int:
+        """Drop the damage and give its end, if that is near and plain to see; else `pos`."""
         return pos
 
     def _wait(self, pos: int, wanted: int) -> None:
@@ -247,9 +240,11 @@ class Recovering(StructureParser[Item]):
         except NeedMore as need:
             found = need.resume
             self._wait(found, need.end - found)
-        more = self._data[pos : min(found, pos + HEAD_BYTES - len(lost.head))]
-        length, head = lost.length + found - pos, lost.head + more
-        self._lost = Drop(lost.offset, length, lost.reason, head, *lost[4:])
+        offset, length, reason, head = lost[:4]
+        if len(head) < HEAD_BYTES:
+            head += self._bytes_at(pos, min(found, pos + HEAD_BYTES - len(head)))
+        grown = offset, length + found - pos, reason, head
+        self._lost = tuple.__new__(Drop, grown + lost[4:])
         self._dropped += found - pos
         if found < self._end and not self._wanted:
             self._report_lost()

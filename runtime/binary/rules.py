@@ -61,6 +61,10 @@ class Kind(NamedTuple):
     fill: int = NO_FILL
     align: int = 0
 
+    @property
+    def is_sealed(self) -> bool:
+        return self.has_checksum and self.evidence >= SEALING_BITS
+
 
 class Fault(NamedTuple):
     reason: str

@@ -179,13 +179,16 @@ class Searcher(Trials):
                 self._reach, self._walks = allowance.reach(origin + pos), []
                 if passes(pos):
                     return pos
-                allowance.pay(origin + pos, self._walks)
+                self._pay(pos)
                 pos += 1
         except NeedMore as need:
             need.resume, allowance.resume = pos, origin + pos
             raise
         finally:
             self._reach = ANY_REACH
+
+    def _pay(self, pos: int) -> None:
+        self._allowance.pay(self._origin + pos, self._walks)
 
     def _find(self, places: Search, pos: int, limit: int) -> int:
         return places.find(self._data, pos, min(self._end, limit + places.width - 1))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, ClassVar, NamedTuple
 
@@ -12,22 +12,14 @@ from ..checkpoints import restored_like
 from ..drops import Drop
 from ..parser import Item
 from .patterns import Search
-from .recovery import Recovering
-from .rules import (
-    DONE,
-    FAULT,
-    IMPOSSIBLE,
-    NO_FILL,
-    NO_MATCH,
-    SEALING_BITS,
-    UNDECIDED,
-    VOUCHING_BITS,
-)
+from .recovery import UNMATCHED, Recovering
+from .rules import DONE, FAULT, IMPOSSIBLE, NO_FILL, NO_MATCH, UNDECIDED, VOUCHING_BITS
 from .searching import Searcher
 from .trials import AT_END, CUT_SHORT, OUT_OF_REACH, NeedMore
 
 _FARTHEST_TRIAL = 16 << 20
 _NEAR = 2048  # bytes, which any trial can afford
+_FREE_REFUSALS = 8  # in each drop, so many short trials cost the allowance nothing
 _LONGEST_TEXT = 4096
 _UNCONFIRMED = "too few good records follow to confirm the tag"
 _PRINTABLE = re.compile(rb"[ -~\t\r\n]*")
@@ -49,7 +41,72 @@ class Sync(NamedTuple):
         return len(passed) - len(passed.translate(None, self.tag_bytes))
 
 
+def gap_end(
+    data: Any,
+    pos: int,
+    end: int,
+    cells: Any,
+    probe: Any,
+    next_tag: Callable[[Any, int, int], tuple[int, int]],
+    try_scan: Callable[[Any, int, int, int], tuple[int, ...]],
+    facts: tuple[Any, int, int],
+) -> tuple[int, int]:
+    """Where a search from `pos` would end, and the tags that it would turn down on the way.
+
+    It gives `pos` unless that is near and plain to see. Numba compiles it for companions.
+    `next_tag` gives a place and its `Sync.test`, and starts a trial in `cells`. `try_scan`
+    takes that further, and gives a stop's reason, pos and last.
+    """
+    sealed, announced, largest = facts
+    start, end = pos, min(end, pos + _NEAR)
+    for refused in range(_FREE_REFUSALS + 1):
+        start, following = next_tag(probe, start, end)
+        if following < 0:
+            break
+        far = start + following * largest + 1
+        if largest and far < end:  # a scan that gets so far has passed enough records
+            if try_scan(probe, start, far, end)[0] == DONE:
+                return start, refused
+            next_tag(probe, start, end)
+        reason, after, last = DONE, start, -1
+        while reason == DONE and after + 1 < end:
+            if announced < 0 or not cells[announced]:
+                following -= 1
+            reason, after, last = try_scan(probe, after, after + 1, end)
+            if reason == DONE and (following < 0 or sealed[last]):
+                return start, refused
+        if reason != NO_MATCH or last >= 0:
+            break
+        text = after
+        while text < end and (32 <= data[text] < 127 or data[text] in (9, 10, 13)):
+            text += 1
+        if text > after and next_tag(probe, after + 1, end)[0] <= text:
+            break  # a search may pass over this text
+        start += 1
+    return pos, 0
+
+
+def _turned_down(refusals: Mapping[str, int]) -> str:
+    """The end of a drop's message."""
+    if not (total := sum(refusals.values())):
+        return ""
+    reasons = sorted((-count, why) for why, count in refusals.items() if count)
+    tags = "1 sync tag was" if total == 1 else f"{total} sync tags were"
+    if len(reasons) == 1:
+        return f"; {tags} turned down because {reasons[0][1]}"
+    each = ", ".join(f"{-count} because {why}" for count, why in reasons)
+    return f"; {tags} turned down: {each}"
+
+
+_GAP_MESSAGES = [
+    UNMATCHED + _turned_down({_UNCONFIRMED: count})
+    for count in range(_FREE_REFUSALS + 1)
+]
+
+
 class SyncSearcher(Searcher):
+    _is_free = False  # the latest trial
+
     def __init__(self, sync: Sync, *others: Any) -> None:
         super().__init__(*others)
         self._sync = sync
@@ -57,6 +114,13 @@ class SyncSearcher(Searcher):
     def next_sync(self, pos: int, cells: list[Any], refusals: dict[str, int]) -> int:
         """The first place from `pos` where a sync structure is confirmed, or the end."""
         sync, data, end, tried = self._sync, self._data, self._end, 0
+
+        def untried(at: int) -> int:
+            return (
+                max(sync.passed_tags(data, pos, at, end) - tried, 0)
+                if sync.followed
+                else 0
+            )
 
         def passes(at: int) -> bool:
             nonlocal tried
@@ -67,6 +131,9 @@ class SyncSearcher(Searcher):
                 if not (why := self._refusal(at, 1 + following, self._copy(cells))):
                     return True
                 refusals[why] += 1
+                if (count := sum(refusals.values())) <= _FREE_REFUSALS:
+                    count += untried(at)
+                self._is_free = count <= _FREE_REFUSALS and sum(self._walks) <= _NEAR
             tried += 1
             return False
 
@@ -78,9 +145,13 @@ class SyncSearcher(Searcher):
             found = need.resume
             raise
         finally:
-            if sync.followed:  # it passed over tags without a trial
-                tags = sync.passed_tags(data, pos, found, end)
-                refusals[_UNCONFIRMED] += max(tags - tried, 0)
+            if count := untried(found):
+                refusals[_UNCONFIRMED] += count
+
+    def _pay(self, pos: int) -> None:
+        if not self._is_free:
+            super()._pay(pos)
+        self._is_free = False
 
     def _find(self, places: Search, pos: int, limit: int) -> int:
         pos = super()._find(places, pos, limit)
@@ -98,8 +169,7 @@ class SyncSearcher(Searcher):
             if kind in (AT_END, CUT_SHORT) or endless:
                 break
             if kind >= 0:
-                it = self._rules.kinds[kind]
-                if it.has_checksum and it.evidence >= SEALING_BITS:
+                if self._rules.kinds[kind].is_sealed:
                     break
                 count -= detects
             elif kind == OUT_OF_REACH:
@@ -164,71 +234,77 @@ class Syncing(Recovering[Item]):
         super()._get_lost(drop)
         self._refusals.clear()
 
-    def _near_exit(self, pos: int) -> int:
-        """Most damage ends at the first likely tag, which takes little of a search's work."""
-        sync, rules, data = self._SYNC, self.RULES, self._data
+    def _pass_gap(self, pos: int) -> int:
+        rules = self.RULES
         is_in_body = rules is not type(self).RULES
-        is_leaping = self._allowance.resume > self.offset + pos
-        if is_in_body or is_leaping or rules.announced >= 0:
+        if is_in_body or self._allowance.resume > self.offset + pos:
             return pos
-        places, end = sync.followed or sync.tags, min(self._end, pos + _NEAR)
-        found = after = places.find(data, pos, end)
-        if found + places.width > end:
-            return pos
-        following, cells = sync.test(data, found, end, False, self._cells), self.state
-        if following < 0:
-            return pos
-        # Where no size varies, a scan that gets so far has passed enough records.
-        span = following * self._largest_size()
-        for _ in range(1 if span else 1 + following):
-            if after + span >= end:
-                return pos
-            if (after := self._try_scan(after, after + span + 1, end, cells)) < 0:
-                return pos
-        self._refusals.clear()
-        if sync.followed and (tags := sync.passed_tags(data, pos, found, end)):
-            self._refusals[_UNCONFIRMED] = tags
-        return found
+        cells: list[Any] = []
+        probe, facts = (self, cells, [0] * len(rules.kinds)), self._gap_facts()
+        after, refused = gap_end(
+            self._data, pos, self._end, cells, probe, _next_tag, _try_scan, facts
+        )
+        if after > pos:
+            self._drop_gap(pos, after, refused, self._count_records(self._out))
+        return after
 
     @classmethod
     @cache
-    def _largest_size(cls) -> int:
-        """Of a record, or 0 if there is no telling."""
-        sizes = [it.size if it.fill == NO_FILL else 0 for it in cls.RULES.kinds]
-        return max(sizes) if all(sizes) else 0
+    def _gap_facts(cls) -> tuple[list[bool], int, int]:
+        """Which kinds are sealed; `Rules.announced`; the largest record, if sizes tell the count."""
+        kinds, announced = cls.RULES.kinds, cls.RULES.announced
+        sizes = [it.size if it.fill == NO_FILL else 0 for it in kinds]
+        largest = max(sizes) if all(sizes) and announced < 0 else 0
+        return [it.is_sealed for it in kinds], announced, largest
 
-    def _try_scan(self, pos: int, stop: int, end: int, cells: list[Any]) -> int:
-        """Where a scan without effects gets to if all is clean, or -1."""
-        counts, origin = [0] * len(self._counts), self.offset
-        data, inputs = self._data, self._inputs
-        result = self.RULES.scan(
-            data,
-            pos,
-            stop,
-            end,
-            False,
-            -1,
-            origin,
-            0,
-            inputs,
-            cells,
-            counts,
-            counts,
-            [],
-        )
-        return result.pos if result.reason == DONE else -1
+    def _drop_gap(self, start: int, end: int, refused: int, fresh: int) -> None:
+        message, suspects = _GAP_MESSAGES[refused], self._suspects(fresh)
+        self._drop(self._damage(start, end, "no-match", message, suspects))
+        self._cleared = self._sent + fresh
 
     def _next_sync(self, pos: int) -> int:
+        tags, end = self._SYNC.tags, self._end
+        if not (self._SYNC.followed or self._final):  # most garbage has no long tag
+            pos = tags.find(self._data, pos, end)
+            if pos + tags.width > end and not tags.fits(self._data, pos, end):
+                self._wanted = end - pos + 1
+                return pos
         return self._searcher().next_sync(pos, self._cells, self._refusals)
 
     def _explain(self, message: str) -> str:
-        if self._refusals and (total := sum(self._refusals.values())):
-            reasons = sorted((-n, why) for why, n in self._refusals.items() if n)
-            tags = "1 sync tag was" if total == 1 else f"{total} sync tags were"
-            each = [f"{-n} because {why}" for n, why in reasons]
-            whys = ", ".join(each) if len(each) > 1 else f"because {reasons[0][1]}"
-            message += f"; {tags} turned down{':' if len(each) > 1 else ''} {whys}"
-        return super()._explain(message)
+        return super()._explain(message + _turned_down(self._refusals))
 
     def _searcher(self) -> SyncSearcher:
         return SyncSearcher(self._SYNC, self._ENTRY, self._allowance, *self._stretch())
+
+
+# For `gap_end`: a parser, and a trial's cells and counts.
+_Probe = tuple[Syncing[Any], list[Any], list[int]]
+
+
+def _next_tag(probe: _Probe, pos: int, end: int) -> tuple[int, int]:
+    parser, cells, _ = probe
+    sync, data, cells[:] = parser._SYNC, parser._data, parser._cells
+    pos = sync.tags.find(data, pos, end)
+    if pos + sync.tags.width > end:
+        return pos, -UNDECIDED
+    return pos, sync.test(data, pos, end, False, cells)
+
+
+def _try_scan(probe: _Probe, pos: int, stop: int, end: int) -> tuple[int, ...]:
+    it, cells, counts = probe
+    return it.RULES.scan(
+        it._data,
+        pos,
+        stop,
+        end,
+        False,
+        -1,
+        it.offset,
+        0,
+        it._inputs,
+        cells,
+        counts,
+        counts,
+        [],
+    )[:3]

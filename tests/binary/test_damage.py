@@ -11,7 +11,7 @@ import recordsmith
 
 from support import EXAMPLES, sample
 from support.agreement import expected_result, parsed_result
-from support.binary import check, field, structure, structures, tagged, when
+from support.binary import check, field, mapping, structure, structures, tagged, when
 from support.reference import Definition, interpret
 
 # Where the scan plays no part of its own, a kernel is not worth compiling.
@@ -329,3 +329,32 @@ def test_a_long_list_in_small_chunks_takes_linear_work():
         return lines_run(lambda: [*module.Parser().stream(chunks)])
 
     assert work(4096) < 8 * work(len(data))
+
+
+def test_many_gaps_are_the_same_in_each_back_end_and_cost_a_companion_little():
+    remembering = '<action><store field="x" as="seen"/></action>'
+    document = structures(
+        '<variable name="seen" type="uint8" value="7"/>',
+        tagged("a", 0xA1, remembering, field("x", "uint8"), field("y", "uint16")),
+        tagged("b", 0xA2, field("n", "uint8"), field("p", "blob", 'sizeField="n"')),
+        '<sync><structure name="b"/></sync>',
+    )
+    seen = '<attribute name="seen"><from variable="seen"/></attribute>'
+    rules = mapping(seen)
+    companion, random = recordsmith.load_arrow(document, mapping=rules), Random(3)
+    good = b"\xa2\x02\x00\x01\xa1\x03\x00\x00" * 2
+    plain = (b"\xee", b"\xee\xa2\x00\xee", b"\xee\xa2\x00ab\x00")
+    others = (b"$GP,1\r\n", b"\xee\xa2\x00$GP\r\n", b"\xee\xa2\x00" * 12 + b"\xee")
+    data = b"".join(good + random.choice(plain * 2 + others) for _ in range(900))
+    outcome = interpret(Definition(document), [data], rules)
+    expected = expected_result(outcome, as_arrow=True)
+    for size in 1 << 20, 1000:
+        assert parsed_result(companion, [data], random, chunk_size=size) == expected
+    drops = parse(companion, data)[1]
+    assert drops == parse(companion.rows, data)[1]
+    # A byte at a time, the end of a gap is never plain to see.
+    searched, chunks = [], (data[at : at + 1] for at in range(len(data)))
+    list(companion.rows.Parser(on_drop=searched.append).stream(chunks))
+    assert drops == searched
+    data = (good + plain[1]) * 2000
+    assert lines_run(lambda: parse(companion, data)) < 50 * 2000

@@ -19,6 +19,8 @@ from ..plan.search import LINE_END, LONG_LINE, TEXT, Search
 from ..program import Program
 from ..read.mapping import FromRecord
 
+_MOST_PASSES = 4
+
 
 def recovery(plan: Plan) -> dict[str, Any]:
     """For the template of the row module."""
@@ -139,9 +141,9 @@ def _sync_searches(plan: Plan) -> list[str]:
     """The arguments of the runtime's `Sync`, after its test."""
     *followed, tags = plan.sync_searches
     if not followed:
-        return [search_source(tags)]
+        return [_split_source(tags)]
     values = bytes(sorted({byte for pins in tags.patterns for byte in pins[tags.lead]}))
-    return [search_source(tags), search_source(followed[0]), repr(values)]
+    return [search_source(tags), _split_source(followed[0]), repr(values)]
 
 
 def _kind(plan: Plan, record: Record) -> Kind:
@@ -207,18 +209,35 @@ def search_source(search: Search) -> str:
         allowed = [search.patterns[0].get(at, frozenset()) for at in range(lead, width)]
         if all(len(it) == 1 for it in allowed):
             return f"Search({bytes(min(it) for it in allowed)!r}, {lead}, {width}, literal=True)"
+    return f'Search(rb"{_pattern(search)}", {lead}, {width})'
+
+
+def _split_source(search: Search) -> str:
+    """With a pattern for each first byte, if there are but a few."""
+    lead, patterns = search.lead, search.patterns
+    firsts = sorted({byte for pins in patterns for byte in pins.get(lead, range(256))})
+    if not 1 < len(firsts) <= _MOST_PASSES:
+        return search_source(search)
+    each = "".join(f'rb"{_pattern(search, first)}", ' for first in firsts)
+    return f"{runtime('binary.patterns').SplitSearch}(({each}), {lead}, {search.width})"
+
+
+def _pattern(search: Search, first: int | None = None) -> str:
+    """With `first`, only of what starts with that byte."""
     successors = [_fixed(pins, 0, 0) for pins in search.then]
     if search.after_line:
         text, tags = _one_of(TEXT), [_fixed(pins, 0, 0) for pins in search.after_line]
         short = f"{text}{{0,{LONG_LINE - 2}}}{_one_of(LINE_END)}{_alternatives(tags)}"
         successors.append(f"(?={text})(?:{text}{{{LONG_LINE}}}|{short})")
     then = _alternatives(successors)
-    sizes = search.sizes or [0] * len(search.patterns)
+    lead, sizes = search.lead, search.sizes or [0] * len(search.patterns)
+    only = {} if first is None else {lead: frozenset([first])}
     each = [
-        _fixed(pins, lead, size) + (then if size else "")
+        _fixed(pins | only, lead, size) + (then if size else "")
         for pins, size in zip(search.patterns, sizes)
+        if first is None or first in pins[lead]
     ]
-    return f'Search(rb"{_alternatives(each)}", {lead}, {width})'
+    return _alternatives(each)
 
 
 def _alternatives(patterns: list[str]) -> str:

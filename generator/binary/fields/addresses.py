@@ -193,7 +193,7 @@ class Prefix(_Address, Stretchable):
         return f"{helper(self._text)}({stored})"
 
     def array(self, places: str) -> str:
-        return f"{columnar('prefixes').prefix_array}({places}, {self.whole})"
+        return f"{columnar('zeros').prefix_array}({places}, {self.whole})"
 
     def writer(self) -> Writer:
         return Writer.of(write_ipv4_prefix if self.whole == 4 else write_ipv6_prefix)

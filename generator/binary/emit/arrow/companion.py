@@ -20,6 +20,7 @@ from ..searches import scan_name
 from .columns import ColumnEmitter
 from .computed import ColumnKernels
 from .expressions import Heap, KernelText, is_uint64, load
+from .gaps import gap_texts
 from .kernel import KernelEmitter, omits_zeros, padding, tabled
 from .long_scans import LONGEST_SCAN, UNPACKING, as_function, going_on, without_entering
 
@@ -59,6 +60,7 @@ def render_companion(program: Program, columns: Columns) -> str:
         },
         prelude=PRELUDE,
         scans=scans,
+        gaps=gap_texts(program, heap),
         unpacking=UNPACKING,
         leads=[record.layout.lead.size for record in plan.records],
         smallest=max(1, min((it.min_size for it in emitting), default=_MIB)),

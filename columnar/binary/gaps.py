@@ -1,0 +1,179 @@
+"""A scan that goes on over plain damage, and notes the gaps for the parser to report afterwards.
+
+The row module's own `gap_end` says where each ends. All other damage stops this scan too.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any, ClassVar
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+
+from ...runtime.binary.rules import DONE, FULL, NO_MATCH, UNDECIDED, Stop
+from ...runtime.binary.syncing import Syncing, gap_end
+from ..batches import Batch
+from ..kernels import Vector, inlined, kernel, load_byte
+from .parser import ArrowParser
+from .state import SCAN_TYPE, SYNC_TYPE, Vectors, stopped
+
+_FEW_DROPS = 100  # which are not worth a compilation
+_MOST_GAPS = 512  # in one call
+_FACTS = 5  # of a gap, before its cells
+
+
+def tag_table(allowed: dict[int, bytes]) -> Vector:
+    """For each byte of a sync tag: its offset, then whether each value may stand there."""
+    rows = [[at, *(byte in it for byte in range(256))] for at, it in allowed.items()]
+    return np.array(rows, np.int32)
+
+
+def _address_of_kernel(function: Any, signature: Any) -> int:
+    function.compile(signature)
+    code = function.overloads[signature.args]
+    address: int = code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
+    return address
+
+
+def _caller(signature: Any) -> Any:
+    """Calls a kernel by its address. By name, each caller would compile it all over again."""
+    result, types = signature.return_type, signature.args
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        rules = context.call_conv
+        pointer = rules.get_function_type(result, types).as_pointer()
+        callee = builder.inttoptr(values[0], pointer)
+        arguments = [builder.extract_value(values[1], n) for n in range(len(types))]
+        status, value = rules.call_function(builder, callee, result, types, arguments)
+        with builder.if_then(status.is_error, likely=False):
+            rules.return_status_propagate(builder, status)
+        return value
+
+    typed = result(numba.int64, numba.types.Tuple(types)), generate
+    return intrinsic(lambda _, address, arguments: typed)
+
+
+_call_scan, _call_sync = _caller(SCAN_TYPE), _caller(SYNC_TYPE)
+_gap_end = inlined(gap_end)
+
+
+@inlined
+def _copy(source: Vector, target: Vector) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@inlined
+def _next_tag(probe: Any, pos: int, end: int) -> tuple[int, int]:
+    _, sync, tags, data, _, _, cells, trial = probe
+    _copy(cells, trial[0])
+    row = 0
+    while pos + tags[-1, 0] < end:
+        if not tags[row, 1 + load_byte(data, pos + tags[row, 0])]:
+            pos, row = pos + 1, 0
+        elif row + 1 < len(tags):
+            row += 1
+        else:
+            return pos, _call_sync(sync, (data, pos, end, False, trial[0], trial[1]))
+    return pos, -UNDECIDED
+
+
+@inlined
+def _try_scan(probe: Any, pos: int, stop: int, end: int) -> tuple[int, ...]:
+    scan, _, _, data, origin, found, _, trial = probe
+    tape = trial[-1]
+    taped = tape[0]
+    result, _ = _call_scan(
+        scan, (data, pos, stop, end, False, -1, origin, found, trial)
+    )
+    tape[0] = taped
+    return result[0], result[1], result[2]
+
+
+@kernel
+def _scan_over_gaps(
+    data: Vector,
+    pos: int,
+    end: int,
+    final: bool,
+    origin: int,
+    found: int,
+    vectors: Vectors,
+    trial: Vectors,
+    variables: Vector,
+    gaps: Vector,
+    definition: tuple[int, int, Vector, tuple[Vector, int, int]],
+) -> tuple[tuple[int, ...], int, int]:
+    """Gives what a scan does, and how many rows of `gaps` it has filled."""
+    scan, sync, tags, facts = definition
+    cells, announced, latest = vectors[0], facts[1], -1
+    for count in range(len(gaps)):
+        stop, found = _call_scan(
+            scan, (data, pos, end, end, final, -1, origin, found, vectors)
+        )
+        reason, pos, last, kind, size, fault, rest = stop
+        latest = last if last >= 0 else latest
+        after = refused = 0
+        if reason == NO_MATCH:
+            _copy(variables, cells)
+            if announced >= 0:
+                cells[announced] = 0
+            probe = scan, sync, tags, data, origin, found, cells, trial
+            after, refused = _gap_end(
+                data, pos, end, trial[0], probe, _next_tag, _try_scan, facts
+            )
+        if after <= pos:
+            return stopped(reason, pos, latest, kind, size, fault, rest), found, count
+        gap = gaps[count]
+        gap[0], gap[1], gap[2], gap[3], gap[4] = pos, after, refused, found, latest
+        _copy(cells, gap[_FACTS:])
+        pos = after
+    return stopped(DONE, pos, latest), found, len(gaps)
+
+
+class GapNoting(ArrowParser, Syncing[Batch]):
+    _SYNC_KERNEL: ClassVar[tuple[Any, Vector]]  # `Sync.test`, and a `tag_table`
+    _is_compiled: ClassVar[bool] = False
+
+    def _run(self, data: bytes, pos: int, stop: int, excused: int) -> Stop:
+        result = super()._run(data, pos, stop, excused)
+        if result.reason != NO_MATCH or stop < self._end:
+            return result
+        is_leaping = self._allowance.resume > self.offset + result.pos
+        if is_leaping or (self._drops < _FEW_DROPS and not self._is_compiled):
+            return result
+        if result.last >= 0:
+            self._last = result.last
+        return self._run_over_gaps(result.pos)
+
+    @classmethod
+    @cache
+    def _for_gap_kernel(cls) -> tuple[Any, ...]:
+        (test, tags), (sealed, *others) = cls._SYNC_KERNEL, cls._gap_facts()
+        scan = _address_of_kernel(cls._KERNELS[0], SCAN_TYPE)
+        sync = _address_of_kernel(test, SYNC_TYPE)
+        cls._is_compiled = True
+        return scan, sync, tags, (np.array(sealed), *others)
+
+    def _run_over_gaps(self, pos: int) -> Stop:
+        state, rules, cells = self._state, self.RULES, self._cells
+        variables = state.words_of(rules.cells[: rules.variable_count])
+        state.load(cells, self._end - pos)
+        gaps = np.empty((_MOST_GAPS, _FACTS + len(state.cells)), np.int64)
+        place = self._bytes, pos, self._end, self._final, self.offset, self._found
+        vectors = state.vectors, state.for_trials(), variables, gaps
+        stop, self._found, count = _scan_over_gaps(
+            *place, *vectors, self._for_gap_kernel()
+        )
+        facts, counters = gaps[:count, :_FACTS].tolist(), gaps[:count, _FACTS:].tolist()
+        # Suspects go by the cells that count, which kernels hold as they are.
+        for (start, end, refused, fresh, last), self._cells in zip(facts, counters):
+            if last >= 0:
+                self._last = last
+            self._drop_gap(start, end, refused, fresh)
+        self._cells = cells
+        state.save(cells)
+        # The plain scan will stop there too, and make room.
+        return Stop(DONE, stop[1], stop[2]) if stop[0] == FULL else Stop(*stop)
