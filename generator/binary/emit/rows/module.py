@@ -118,7 +118,7 @@ def _scan(program: Program, functions: list[str]) -> str:
 def _lines(record: Record, it: Procedure) -> int:
     """About how many a structure takes in the scan, once that is formatted."""
     tests = len(it.enter) + 3 * len(it.measure) + len(it.walk) + len(it.checks)
-    return 10 + 2 * len(record.read) + 6 * tests
+    return 13 + 2 * len(record.read) + 6 * tests
 
 
 def _sync(program: Program) -> str:

@@ -23,7 +23,7 @@ from ...expressions import (
 )
 from ...expressions.formula import opposite
 from ...fields.storage import Fallible
-from ...libraries import FRAMING, RULES, TYPING
+from ...libraries import FRAMING, RULES
 from ...plan.layout import (
     Case,
     Loop,
@@ -74,7 +74,7 @@ from ..python import (
 )
 from ..searches import entry_text, scan_name
 from .unpacking import Unpacker
-from .values import Scope, Values, tuple_text
+from .values import Scope, Values, record_text
 
 _LONGEST_CHAIN = 32  # of `elif`, which Python parses by recursion
 _MOST_LOCAL_COUNTERS = 32  # locals are quicker, but each costs every call of the scan
@@ -350,8 +350,7 @@ class RowEmitter:
         type, values = self._values.row()
         if self._unpacker.whole_record:
             return [f"out.append(new({type}, {self._unpacker.whole_record}))"]
-        self._scope.declarations["values"] = f"tuple[{TYPING.Any}, ...]"
-        return [f"values = {tuple_text(values)}", f"out.append(new({type}, values))"]
+        return [f"out.append({record_text(type, values)})"]
 
 
 def may_be_apart(it: Procedure) -> bool:

@@ -262,9 +262,5 @@ def _gap(size: int) -> str:
     return f"{size}x" if size > 0 else ""
 
 
-def tuple_text(values: list[str]) -> str:
-    return f"({targets([bare(value) for value in values])})"
-
-
 def record_text(class_name: str, values: list[str]) -> str:
-    return f"new({class_name}, {tuple_text(values)})"
+    return f"new({class_name}, ({targets([bare(value) for value in values])}))"
