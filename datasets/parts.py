@@ -2,12 +2,13 @@
 
 A part is a byte range with a checkpoint of the parser at its start. A checkpoint holds all the
 state, an unfinished record too. So a part may start at any byte, and the parts in turn
-are the sequential read.
+are the sequential read, if the parser has put nothing off where they meet.
 """
 
 from __future__ import annotations
 
 import io
+import os
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -36,6 +37,7 @@ class Part:
     start: int = 0
     stop: int | None = None  # None for a whole file, however long it is by now
     state: bytes | None = field(default=None, repr=False)
+    unfinished: int = 0  # its last bytes, which the next part's checkpoint holds
 
     @property
     def is_last(self) -> bool:
@@ -84,6 +86,9 @@ def read_part(
                     drops.clear()
         except DataError as error:
             raise DataError(f"{printable(part.file.name)}: {error}") from error
+    if not part.is_last and parser.metrics.n_bytes_buffered != part.unfinished:
+        place = f"{printable(part.file.name)}: offset {part.stop}"
+        raise DataError(f"{place}: the next part does not start where this one ends")
     yield Step([], held)
 
 
@@ -98,16 +103,31 @@ def _opened(part: Part, beside: bool) -> Iterator[Source]:
     file = part.file
     if part.stop is None:
         with open_whole(file, beside) as content:
+            size = _size_of(content)
             yield content
-    elif file.has_changed():
-        raise DataError(f"{printable(file.name)} has changed since it was split")
-    elif isinstance(file, LocalFile):
+            if _size_of(content) < size:
+                raise DataError(f"{printable(file.name)} has become shorter")
+        return
+    _check_unchanged(file)
+    if isinstance(file, LocalFile):
         with file.open() as raw:
             yield io.BufferedReader(_Range(raw, part.start, part.stop))
+        _check_unchanged(file)
     elif len(data := file.read(part.start, part.stop)) == part.stop - part.start:
         yield data
     else:
         raise DataError(f"{printable(file.name)} has become shorter")
+
+
+def _size_of(content: IO[bytes]) -> int:
+    """Of a plain local file. Any other tells by itself that it was cut."""
+    is_plain = isinstance(content, io.BufferedReader) and content.seekable()
+    return os.fstat(content.fileno()).st_size if is_plain else 0
+
+
+def _check_unchanged(file: File) -> None:
+    if file.has_changed():
+        raise DataError(f"{printable(file.name)} has changed since it was split")
 
 
 class _Range(io.RawIOBase):

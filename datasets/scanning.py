@@ -10,6 +10,7 @@ from io import BufferedReader
 from itertools import chain
 from operator import methodcaller
 from typing import TYPE_CHECKING, Any
+from weakref import proxy
 
 from ..runtime.drops import Drop
 from ..runtime.metrics import Metrics
@@ -85,7 +86,7 @@ class Scan:
             size = getattr(parser, "bulk_size", lambda: size)()
         self.parser.CHUNK_SIZE = min(size, largest_chunk)
         if not is_end:  # an unfinished record is the next part's
-            self.parser.finish = list
+            self.parser.finish = partial(catch_up, proxy(self.parser))
         self._chunks = feeder.feed(self.parser, source, inputs or {})
         next(self._chunks)  # opens the file, so that a wrong path raises here
 
@@ -161,6 +162,13 @@ class Scan:
         schema = pa.schema(record.arrow(pa))
         batch = batch_from_rows(run.records, schema, self._escaped, self._notes)
         return BatchRun(table, batch, np.array(run.numbers, np.int64))
+
+
+def catch_up(parser: Any) -> list[Any]:
+    """Parse all that can be decided. To keep its time linear, a parser may put that off."""
+    items: list[Any] = parser._advance(b"", False)
+    parser._deliver_drops()
+    return items
 
 
 class _Resuming(Feeder):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ import numpy as np
 from ..runtime.checkpoints import dump_checkpoint, load_checkpoint
 from ..runtime.compression import COMPRESSIONS, compression_hint
 from .parts import Part
+from .scanning import catch_up
 from .sources import File
 
 _LONGEST_FIRST_LINE = 1 << 16
+_PROGRESS = ("n_bytes_buffered", "n_tuples_sent_total", "n_drops_total")
 
 
 def can_split(file: File, part_size: int) -> bool:
@@ -37,23 +40,29 @@ class Marks:
     """Watches a parser that reads a whole file, and notes its state now and then."""
 
     def __init__(self, whole: Part, part_size: int) -> None:
-        self._file = whole.file
         self._part_size = part_size
-        self._states = {0: whole.state}
-        self._latest = 0
+        self._done: list[Part] = []
+        self._open = replace(whole, stop=whole.file.size)
 
     def __call__(self, parser: Any) -> None:
-        at = parser.offset + parser.metrics.n_bytes_buffered
-        if self._latest + self._part_size <= at < (self._file.size or 0):
-            self._states[at], self._latest = parser.checkpoint(), at
+        held, part = parser.metrics.n_bytes_buffered, self._open
+        at = parser.offset + held
+        is_due = part.start + self._part_size <= at < (part.stop or 0)
+        if is_due and _is_up_to_date(type(parser), state := parser.checkpoint()):
+            self._done.append(replace(part, stop=at, unfinished=held))
+            self._open = replace(part, start=at, state=state)
 
     def parts(self) -> list[Part]:
-        return _parts(self._file, self._states)
+        return [*self._done, self._open]
 
 
-def _parts(file: File, states: dict[int, bytes | None]) -> list[Part]:
-    stops = [*list(states)[1:], file.size]
-    return [Part(file, at, stop, states[at]) for at, stop in zip(states, stops)]
+def _is_up_to_date(parser_class: Any, state: bytes) -> bool:
+    """Else the part before would give records which the state still holds."""
+    parser = parser_class.restore(state)
+    before = parser.metrics
+    catch_up(parser)
+    now = parser.metrics
+    return all(getattr(now, it) == getattr(before, it) for it in _PROGRESS)
 
 
 def by_arithmetic(
@@ -87,7 +96,8 @@ def by_arithmetic(
         states[at] = edited(
             parser, origin=at, received=at, number=count, sent=count, counts=[count]
         )
-    return _parts(file, states)
+    stops = [*list(states)[1:], file.size]
+    return [Part(file, at, stop, states[at]) for at, stop in zip(states, stops)]
 
 
 def by_lines(file: File, row_parser: Any, part_size: int) -> Iterator[Part] | None:

@@ -1,5 +1,6 @@
 """Parts give what a sequential read gives."""
 
+import os
 import pickle
 from itertools import chain
 
@@ -162,3 +163,30 @@ def test_lines_that_stand_alone_are_only_counted(tmp_path, format, line):
     options = {"part_size": 70, "threads": 2, "on_drop": drops.append}
     assert recordsmith.dataset(format, path, **options).to_table() == rows
     assert drops == expected != []
+
+
+NOTES = b'<text format="csv"><field name="n" type="int32"/><field name="note" type="rstring"/></text>'
+
+
+@pytest.mark.parametrize("size", [50, 333, 1000])
+def test_a_record_longer_than_a_part_comes_once_and_so_do_the_next(tmp_path, size):
+    """The parser looks at such a record again only when it has much more."""
+    notes = ["line\n" * (n * 7 if n % 40 == 0 else 0) + "end" for n in range(500)]
+    text = "".join(f'{n},"{note}"\n' for n, note in enumerate(notes))
+    (path := tmp_path / "a.csv").write_text(f"n,note\n{text}")
+    rows = in_parts(recordsmith.dataset(NOTES, path, part_size=size))
+    assert rows == [{"n": n, "note": note} for n, note in enumerate(notes)]
+
+
+@pytest.mark.parametrize("is_split", [False, True])
+def test_a_file_that_is_cut_while_it_is_read_fails_the_query(tmp_path, is_split):
+    (path := tmp_path / "a.bin").write_bytes(readings(10_000)[0])
+    dataset = blocks(path, part_size=9000, threads=1, on_drop=lambda drop: None)
+    if is_split:
+        dataset.parts()
+    next(batches := dataset.to_batches())
+    os.truncate(path, len(readings(5000)[0]))
+    with pytest.raises(
+        recordsmith.DataError, match=r"a\.bin has (changed|become short)"
+    ):
+        list(batches)
