@@ -152,6 +152,25 @@ def prefetch(_: Any, data: Any, at: Any) -> Any:
     return numba.void(data, numba.int64), generate
 
 
+@_intrinsic
+def spanning(_: Any, one: Any, other: Any) -> Any:
+    """A view from the lower of two byte vectors to the end of the higher, and where each starts in it."""
+    result = numba.types.Tuple([one, numba.int64, numba.int64])
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view, second = (context.make_array(one)(context, builder, it) for it in arguments)
+        starts = [builder.ptrtoint(it.data, _WORD) for it in (view, second)]
+        ends = [*map(builder.add, starts, (view.nitems, second.nitems))]
+        low = builder.select(builder.icmp_unsigned("<", *starts), *starts)
+        high = builder.select(builder.icmp_unsigned(">", *ends), *ends)
+        view.data = builder.inttoptr(low, view.data.type)
+        view.nitems = builder.sub(high, low)
+        places = [builder.sub(it, low) for it in starts]
+        return context.make_tuple(builder, result, [view._getvalue(), *places])
+
+    return result(one, other), generate
+
+
 def _vector(count: int, bits: int) -> Any:
     return ir.VectorType(ir.IntType(bits), count)
 

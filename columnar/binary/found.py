@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..from_rows import array_from_values, count_escaped
-from ..kernels import Vector, allocate, kernel
+from ..kernels import Vector, allocate, inlined, kernel
 
 Chosen = frozenset[int]  # the places of columns in their table
 
@@ -151,6 +151,15 @@ def number_array(values: Vector, type: pa.DataType) -> pa.Array:
 
 def kind_table(values: dict[int, int], kinds: int, default: int) -> Vector:
     return np.array([values.get(kind, default) for kind in range(kinds)], np.int32)
+
+
+@inlined
+def note_run(
+    starts: Vector, kinds: Vector, count: int, pos: int, size: int, kind: int
+) -> None:
+    """For records of one size and kind that follow each other."""
+    for i in range(count):
+        starts[i], kinds[i] = pos + i * size, kind
 
 
 def _grouped(keys: Vector, values: Vector) -> tuple[Vector, Vector]:

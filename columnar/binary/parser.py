@@ -24,7 +24,7 @@ from ..from_rows import count_escaped
 from ..kernels import Vector
 from ..rooms import Room, read_rooms
 from .found import Chosen, Found, number_array
-from .gather import Gatherer
+from .gather.passes import Gatherer
 from .state import KernelState, Scanned, StateShape, compiled
 
 _LARGEST_PIECE = 32 << 20

@@ -24,7 +24,7 @@ from ..python import text_function
 from .computed import ColumnKernels
 from .expressions import as_word
 
-_GATHER, _NESTING = columnar("gather"), columnar("nesting")
+_GATHER, _NESTING = columnar("gather.passes"), columnar("nesting")
 _COMPUTED, _LISTS = columnar("computed"), columnar("lists")
 
 

@@ -21,7 +21,7 @@ from .columns import ColumnEmitter
 from .computed import ColumnKernels
 from .expressions import Heap, KernelText, is_uint64, load
 from .gaps import gap_texts
-from .kernel import KernelEmitter, omits_zeros, padding, tabled
+from .kernel import KernelEmitter, lead_size, omits_zeros, padding, tabled
 from .long_scans import LONGEST_SCAN, UNPACKING, as_function, going_on, without_entering
 
 _MIB = 1 << 20
@@ -62,7 +62,6 @@ def render_companion(program: Program, columns: Columns) -> str:
         scans=scans,
         gaps=gap_texts(program, heap),
         unpacking=UNPACKING,
-        leads=[record.layout.lead.size for record in plan.records],
         smallest=max(1, min((it.min_size for it in emitting), default=_MIB)),
         most_submits=max((it.submits for it in emitting), default=0) * len(scans),
         cells=_cell_letters(plan),
@@ -122,7 +121,7 @@ def _bodies(
             bodies[record], entry = emitter.body(procedure), emitter.code(steps)
             entering[source_text(entry)] = entry
     groups = _sharing(bodies)
-    code: Code = []
+    code: Code = [f"lead = {lead_size(program)}"]
     if len(groups) > 1:
         shapes = {it.kind: shape for shape, group in enumerate(groups) for it in group}
         code.append(f"shape = {kind_table(plan, 'SHAPES', shapes, -1)}[kind]")

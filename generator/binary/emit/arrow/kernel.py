@@ -41,6 +41,7 @@ from ...program import (
     Maybe,
     Measure,
     Procedure,
+    Program,
     Require,
     Step,
     Stop,
@@ -51,21 +52,25 @@ from ...program import (
 from ..kinds import kind_text
 from ..python import strided_head
 from ..searches import scan_name
-from .expressions import Heap, KernelText, as_word
+from .expressions import Heap, KernelText, as_word, load
 
 _ZEROS = columnar("zeros")
 _LARGEST_TABLE = 1 << 16
 
 
-def tabled(dispatch: Dispatch, cases: dict[Values, Code]) -> Code:
-    """A table gives the kind wherever the tag alone decides: no branch to mispredict."""
-    tag = dispatch.name
-    decided = {
-        value: kind_text(first.record)
+def _decided(dispatch: Dispatch) -> dict[int, Record]:
+    return {
+        value: first.record
         for values, (first, *_) in dispatch.cases.items()
         for value in values
         if 0 <= value < _LARGEST_TABLE and isinstance(first, Try) and not first.test
     }
+
+
+def tabled(dispatch: Dispatch, cases: dict[Values, Code]) -> Code:
+    """A table gives the kind wherever the tag alone decides: no branch to mispredict."""
+    tag = dispatch.name
+    decided = {value: kind_text(it) for value, it in _decided(dispatch).items()}
     code: Code = []
     if len(decided) > 1:
         size = max(256, max(decided) + 1)
@@ -84,6 +89,20 @@ def tabled(dispatch: Dispatch, cases: dict[Values, Code]) -> Code:
         test = " or ".join(f"{tag} == {as_word(value)}" for value in values)
         code.append(when(f"({test})" if len(values) > 1 else test, *it))
     return code
+
+
+def lead_size(program: Program) -> str:
+    """Where the tag alone decides, it gives that too: the next record then waits for one load less."""
+    match program.detection:
+        case [Dispatch() as it] if not program.plan.announced:
+            decided = _decided(it)
+            if len(decided) == sum(map(len, it.cases)) > 1:
+                sizes = {tag: own.layout.lead.size for tag, own in decided.items()}
+                given = f"{sizes}, {max(sizes) + 1}, 0"
+                table = constant("TAG_LEADS", f"{FOUND.kind_table}({given})")
+                return f"{table}[{load(it.tag.storage, plus('pos', it.tag.offset))}]"
+    leads = [it.layout.lead.size for it in program.plan.records]
+    return constant("LEADS", f"np.array({leads}, np.int32)") + "[kind]"
 
 
 def stopping(reason: str, *facts: str) -> str:
@@ -120,6 +139,10 @@ class KernelEmitter:
         return f"len(data) - {padding(plan) - 1}"
 
     def body(self, it: Procedure) -> Code:
+        if it.bulk and not self._levels:
+            notes = f"{FOUND.note_run}(starts[found:], kinds[found:], count, pos, lead, kind)"
+            enter, leave = self.code(it.bulk.enter), self.code(it.bulk.leave)
+            return [*enter, notes, "found += count", *leave, "continue"]
         code = self.code([*it.enter, *it.measure, *it.walk, *it.checks])
         if it.checks and isinstance(it.checks[-1], Stop):
             return code

@@ -1,4 +1,4 @@
-"""Gather many plain columns in one pass, a block of rows at a time so that they stay in cache."""
+"""Gather many plain columns in one pass."""
 
 from __future__ import annotations
 
@@ -8,35 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ..kernels import (
-    Vector,
-    copy_padded,
-    copy_sixteen,
-    first_bytes,
-    inlined,
-    kernel,
-    leading_zeros,
-    load_byte,
-    load_int32,
-    load_word,
-    prefetch,
-    store_byte,
-    store_int16,
-    store_int32,
-    store_word,
-    swap_word,
-)
-from ..messages import BODY_SIZE_AT, NODES_AT, ROWS_AT, message_header
-from .found import Chosen, Found
-from .text import copy_bytes, copy_to_nul, decoded_array, high_bits, is_utf8
+from ...kernels import Vector, byte_table, kernel, load_word, store_word
+from ...messages import BODY_SIZE_AT, NODES_AT, ROWS_AT, message_header
+from ..found import Chosen, Found
+from ..text import decoded_array, is_utf8
+from .loops import BLOCK_ROWS, gather_columns
 
-_BLOCK = 256
-_SPARSE = 512  # bytes from row to row
 _BINARY, _TEXT = pa.binary(), pa.string()
-# The scratch space, where in it the rows' positions are, their count, the offset, where to write,
-# and the position that stands for an absent value. What lies there need not be zeros.
-_Block = tuple[Vector, int, int, int, int, int]
-_Form = tuple[bool, int, int, int]  # big endian; shift left, shift right, mask
 # Those of the text in all of this module's tables, so that one compiled kernel serves them all.
 _TEXT_PADS: set[int] = set()
 
@@ -110,7 +88,8 @@ class _Pass:
         used = sorted({0, *(it.place for it in columns)})
         needed = [places[it - 1] for it in used[1:]]
         self._places = np.array(needed or np.zeros((0, 0)), np.int32)
-        self._places[self._places < 0] = 1 << 30  # which the kernel lowers to the hole
+        ends = (it.offset + (it.size if isinstance(it, TextAt) else 0) for it in columns)
+        self._zeros = byte_table(bytes(max(ends) + 64 if needed else 0))
         self._columns = []
         self._row_size = self._text_size = 0
         steps = []
@@ -128,7 +107,7 @@ class _Pass:
             steps.append([used.index(it.place), it.offset, self._row_size, *details])
             self._row_size += size
         self._steps = np.array(steps, np.int64)
-        self._scratch_size = 4 * _BLOCK * len(used)
+        self._scratch_size = 8 * BLOCK_ROWS * len(used)
         self._schema = schema
         self._padded = any(pad > 0 for pad in _TEXT_PADS) or None
         texts = sum(isinstance(it, TextAt) for it in columns)
@@ -164,11 +143,11 @@ class _Pass:
         self, found: Found, starts: Vector, room: int, fixed: Vector, text: Vector
     ) -> Vector:
         used = np.zeros((len(self._steps), 2), np.int64)
-        _gather_columns(
+        gather_columns(
             found.data,
             starts,
             found.kinds,
-            found.hole,
+            self._zeros,
             self._places,
             self._steps,
             room,
@@ -256,206 +235,3 @@ def _describe(
             store_word(message, at + 8, used[index, 0])
             at, size, high = at + 16, size + used[index, 0], high | used[index, 1]
     return size, high
-
-
-@inlined
-def _gather_numbers(
-    data: Vector, block: _Block, out: Vector, size: int, form: _Form
-) -> None:
-    scratch, first, count, offset, to, hole = block
-    big, left, right, mask = form
-    for four in range((count + 3) >> 2):
-        for i in range(4):
-            row = 4 * four + i
-            at = load_int32(scratch, first + 4 * row)
-            word = load_word(data, at + offset) & -int(at != hole)
-            value = (swap_word(word) if big else word) << left >> right & mask
-            if size == 1:
-                store_byte(out, to + row, value)
-            elif size == 2:
-                store_int16(out, to + 2 * row, value)
-            elif size == 4:
-                store_int32(out, to + 4 * row, value)
-            else:
-                store_word(out, to + 8 * row, value)
-
-
-@inlined
-def _gather_sized(
-    data: Vector, block: _Block, out: Vector, size: int, form: _Form
-) -> None:
-    """Whole integers get loops of their own, in which the shifts fold away."""
-    big, right = form[0], 64 - 8 * size
-    if form[2] != right or form[1] != (0 if big else right):
-        _gather_numbers(data, block, out, size, form)
-    elif big and size > 1:
-        _gather_numbers(data, block, out, size, (True, 0, right, -1))
-    else:
-        _gather_numbers(data, block, out, size, (False, 0, 0, -1))
-
-
-@inlined
-def _without_padding(data: Vector, at: int, length: int, pads: int) -> int:
-    """Sixteen bytes at a time, with no branch on the length to mispredict."""
-    while True:
-        skipped = max(length - 16, 0)
-        first = first_bytes(load_word(data, at + skipped) ^ pads, length - skipped)
-        second = first_bytes(
-            load_word(data, at + skipped + 8) ^ pads, length - skipped - 8
-        )
-        spare = leading_zeros(second) >> 3
-        length = skipped + 16 - spare - ((leading_zeros(first) >> 3) & -(spare >> 3))
-        if not skipped or length > skipped:
-            return length
-
-
-@inlined
-def _gather_text(
-    data: Vector,
-    block: _Block,
-    out: Vector,
-    size: int,
-    pad: int,
-    text: Vector,
-    base: int,
-    end: int,
-    padded: bool | None,
-) -> int:
-    """Append to the `end` bytes that `text` has from `base` on, and give the new end."""
-    scratch, first, count, offset, to, hole = block
-    store_int32(out, to, end)
-    for row in range(count):
-        at = load_int32(scratch, first + 4 * row) + offset
-        if pad < 0:
-            copy_bytes(data, at, size, text, base + end)
-            length = size
-        elif size == 1:
-            byte = load_byte(data, at)
-            store_byte(text, base + end, byte)
-            length = (byte != 0) & (byte != pad)
-        elif size <= 16:
-            length = min(size, copy_sixteen(data, at, text, base + end))
-        else:
-            length = copy_to_nul(data, at, size, text, base + end)
-        if padded is not None and pad > 0 and size > 1:
-            length = _without_padding(data, at, length, pad * 0x0101010101010101)
-        end += length & -int(at != hole + offset)
-        store_int32(out, to + 4 * row + 4, end)
-    return end
-
-
-@inlined
-def _gather_padded(
-    data: Vector,
-    block: _Block,
-    out: Vector,
-    size: int,
-    pad: int,
-    text: Vector,
-    base: int,
-    end: int,
-) -> int:
-    """The same for text of under 240 bytes, or -1 as soon as a value has a NUL."""
-    scratch, first, count, offset, to, hole = block
-    store_int32(out, to, end)
-    for row in range(count):
-        at = load_int32(scratch, first + 4 * row) + offset
-        length = copy_padded(data, at, size, pad, text, base + end)
-        if length > size:
-            return -1
-        end += length & -int(at != hole + offset)
-        store_int32(out, to + 4 * row + 4, end)
-    return end
-
-
-@inlined
-def _fetch_ahead(data: Vector, starts: Vector, count: int, steps: Vector) -> None:
-    """The processor does not foresee rows that lie far apart. This asks for each line once."""
-    for row in range(count):
-        line = -1
-        for index in range(len(steps)):
-            if steps[index, 1] >> 5 != line:
-                line = steps[index, 1] >> 5
-                prefetch(data, starts[row] + steps[index, 1])
-
-
-@kernel
-def _gather_columns(
-    data: Vector,
-    starts: Vector,
-    kinds: Vector,
-    hole: int,
-    places: Vector,
-    steps: Vector,
-    room: int,
-    scratch: Vector,
-    out: Vector,
-    text: Vector | None,
-    padded: bool | None,
-    used: Vector,
-) -> None:
-    """`used` gets each text column's size, and whether it has bytes beyond ASCII.
-
-    Numba does not compile the branches that a None rules out.
-    """
-    for number in range((len(starts) + _BLOCK - 1) // _BLOCK):
-        row = number * _BLOCK
-        count = min(_BLOCK, len(starts) - row)
-        block_starts, block_kinds = starts[row:], kinds[row:]
-        for i in range(count):
-            store_int32(scratch, 4 * i, block_starts[i])
-        is_sparse = block_starts[count - 1] - block_starts[0] > _SPARSE * count
-        if is_sparse and len(steps) < 32:  # more would not fit the cache
-            _fetch_ahead(data, block_starts, count, steps)
-        for place in range(len(places)):
-            first, shifts = 4 * _BLOCK * (place + 1), places[place]
-            for i in range(count):
-                shift = shifts[block_kinds[i]]
-                store_int32(scratch, first + 4 * i, min(hole, block_starts[i] + shift))
-        for place in range(len(places) + 1):  # numbers go four at a time
-            for i in range(count, (count + 3) & -4):
-                store_int32(scratch, 4 * (_BLOCK * place + i), hole)
-        for index in range(len(steps)):
-            step = steps[index]
-            to = room * step[2] + (step[3] or 4) * row
-            block = scratch, 4 * _BLOCK * step[0], count, step[1], to, hole
-            form = step[4] != 0, step[5], step[6], step[7]
-            if step[3] == 1:
-                _gather_sized(data, block, out, 1, form)
-            elif step[3] == 2:
-                _gather_sized(data, block, out, 2, form)
-            elif step[3] == 4:
-                _gather_sized(data, block, out, 4, form)
-            elif step[3] == 8:
-                _gather_sized(data, block, out, 8, form)
-            elif text is not None:
-                size, pad, base, start = (
-                    step[4],
-                    step[5],
-                    room * step[6],
-                    used[index, 0],
-                )
-                if pad < 0:
-                    end = _gather_text(
-                        data, block, out, size, -1, text, base, start, padded
-                    )
-                elif size == 1:
-                    end = _gather_text(
-                        data, block, out, 1, pad, text, base, start, padded
-                    )
-                elif size <= 16 and not pad:
-                    end = _gather_text(
-                        data, block, out, max(size, 2), 0, text, base, start, padded
-                    )
-                else:
-                    end = -1
-                    if padded is not None and pad and size < 240:
-                        end = _gather_padded(
-                            data, block, out, size, pad, text, base, start
-                        )
-                    if end < 0:
-                        end = _gather_text(
-                            data, block, out, size, pad, text, base, start, padded
-                        )
-                used[index, 0] = end
-                used[index, 1] |= high_bits(text, base + start, base + end)
