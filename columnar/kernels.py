@@ -158,7 +158,9 @@ def spanning(_: Any, one: Any, other: Any) -> Any:
     result = numba.types.Tuple([one, numba.int64, numba.int64])
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        view, second = (context.make_array(one)(context, builder, it) for it in arguments)
+        view, second = (
+            context.make_array(one)(context, builder, it) for it in arguments
+        )
         starts = [builder.ptrtoint(it.data, _WORD) for it in (view, second)]
         ends = [*map(builder.add, starts, (view.nitems, second.nitems))]
         low = builder.select(builder.icmp_unsigned("<", *starts), *starts)
@@ -280,22 +282,31 @@ def first_of_two(_: Any, data: Any, at: Any, one: Any, other: Any) -> Any:
 
 
 @_intrinsic
-def narrow_eight(_: Any, data: Any, at: Any, big: Any) -> Any:
-    """Eight 16-bit units as the bytes of a word. Those above 255 become 255."""
+def narrow_sixteen(_: Any, data: Any, at: Any, big: Any, out: Any, to: Any) -> Any:
+    """Copy 16 units of 16 bits as bytes. Gives the index of the first that is zero or not ASCII, or 16."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        wide = _vector(8, 16)
-        source = _address(
-            context, builder, signature.args[0], arguments[0], arguments[1], 128
+        data, at, big, out, to = arguments
+        source = _address(context, builder, signature.args[0], data, at, 256)
+        target = _address(context, builder, signature.args[3], out, to, 128)
+        pairs = builder.load(
+            builder.bitcast(source, _vector(32, 8).as_pointer()), align=1
         )
-        units = builder.load(builder.bitcast(source, wide.as_pointer()), align=1)
-        eight, most = wide([8] * 8), wide([255] * 8)
-        swapped = builder.or_(builder.shl(units, eight), builder.lshr(units, eight))
-        units = builder.select(arguments[2], swapped, units)
-        units = builder.select(builder.icmp_unsigned("<", units, most), units, most)
-        return builder.bitcast(builder.trunc(units, _vector(8, 8)), _WORD)
+        even, odd = (
+            builder.shuffle_vector(
+                pairs, pairs, _vector(16, 32)([*range(first, 32, 2)])
+            )
+            for first in (0, 1)
+        )
+        low, high = builder.select(big, odd, even), builder.select(big, even, odd)
+        builder.store(low, builder.bitcast(target, low.type.as_pointer()), align=1)
+        stops = builder.or_(
+            builder.icmp_signed("<=", low, low.type(None)),
+            builder.icmp_unsigned("!=", high, low.type(None)),
+        )
+        return _first_set(builder, builder.sext(stops, low.type))
 
-    return numba.int64(data, numba.int64, numba.boolean), generate
+    return numba.int64(data, numba.int64, numba.boolean, out, numba.int64), generate
 
 
 @inlined
@@ -303,13 +314,6 @@ def first_bytes(word: int, count: int) -> int:
     """The word with only its first `count` bytes; any count will do."""
     half = 4 * min(max(count, 0), 8)
     return word & ~(-1 << half << half)
-
-
-@inlined
-def first_nul(word: int) -> int:
-    """Its index, or 8."""
-    borrowed = wrapping_sum(word, -0x0101010101010101)
-    return trailing_zeros(borrowed & ~word & ~0x7F7F7F7F7F7F7F7F) >> 3
 
 
 def allocate(count: int, dtype: Any) -> Vector:

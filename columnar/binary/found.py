@@ -11,6 +11,9 @@ from ..from_rows import array_from_values, count_escaped
 from ..kernels import Vector, allocate, inlined, kernel
 
 Chosen = frozenset[int]  # the places of columns in their table
+Groups = tuple[
+    Vector, list[int]
+]  # values sorted by key; where each key's start, then their end
 
 
 class Places(NamedTuple):
@@ -40,18 +43,26 @@ class Found:
         facts: tuple[int, int, dict[str, Any]],
     ) -> None:
         self.data, self.hole = data, end + 1
-        self.starts, self.kinds = starts, kinds
+        self.starts, self._kinds = starts, kinds
         self.heap = heap
         self.origin, self._number, self.inputs = facts
         self.escaped: dict[str, int] = {}
         self._tape, self._levels = tape, levels
-        self._by_level: tuple[Vector, Vector] | None = None
-        self._by_kind: tuple[Vector, Vector] | None = None
-        self._rows_by_kind: tuple[Vector, Vector] | None = None
+        self.by_kinds: Groups | None = None  # the starts
+        # By kind, the data and hole in place of these, for records that have been copied.
+        self.copies: dict[int, tuple[Vector, int]] = {}
+        self._by_level: Groups | None = None
+        self._rows_by_kind: Groups | None = None
         self._whole: tuple[Found, int] | None = None  # of a part, with the part's kind
 
     def __len__(self) -> int:
         return len(self.starts)
+
+    @property
+    def kinds(self) -> Vector:
+        if self._whole is None:
+            return self._kinds
+        return np.full(len(self), self._whole[1], np.uint16)
 
     def places(self, field: str, at: Vector, offset: int, size: int | Vector) -> Places:
         return Places(self.data, at, offset, size, self.hole, field, self.escaped)
@@ -67,16 +78,24 @@ class Found:
     def offsets(self) -> Vector:
         return self.starts.astype(np.int64) + self.origin
 
+    def present(self) -> list[int]:
+        """The kinds that have records."""
+        bounds = self._starts_by_kind()[1]
+        return [kind for kind, end in enumerate(bounds[1:]) if end > bounds[kind]]
+
     def only(self, kind: int) -> Found:
-        if self._by_kind is None:
-            self._by_kind = _grouped(self.kinds, self.starts)
-        starts = _group(self._by_kind, kind)
-        if len(starts) == len(self):
+        starts = _group(self._starts_by_kind(), kind)
+        if len(starts) == len(self.starts) and not self.copies:
             return self
         part = object.__new__(Found)
         part.__dict__ = {**self.__dict__, "starts": starts, "_whole": (self, kind)}
-        part.kinds = np.full(len(starts), kind, np.uint16)
+        if kind in self.copies:
+            part.data, part.hole = self.copies[kind]
         return part
+
+    def _starts_by_kind(self) -> Groups:
+        self.by_kinds = self.by_kinds or _grouped(self._kinds, self.starts)
+        return self.by_kinds
 
     def rows(self) -> Vector:
         """The place of each record among all of the chunk."""
@@ -88,18 +107,17 @@ class Found:
         return _group(whole._rows_by_kind, kind)
 
     def mark(self, level: int, index: int, dtype: Any = np.int32) -> Vector:
-        if self._by_level is None:
-            entries, levels = (
-                allocate(len(self._tape), np.int32),
-                allocate(len(self._tape), np.uint16),
-            )
-            count = _index_tape(self._tape, self._levels, entries, levels)
-            self._by_level = _grouped(levels[:count], entries)
-        return (
-            self._tape[1 + index :]
-            .take(_group(self._by_level, level))
-            .astype(dtype, copy=False)
-        )
+        marks = self._tape[1 + index :]
+        if len(self._levels) == 1:
+            marks = marks[:: 1 + self._levels[0]]
+            out = allocate(len(marks), dtype)
+            out[:] = marks
+            return out
+        whole = self._whole[0] if self._whole else self
+        whole._by_level = whole._by_level or _tape_entries(self._tape, self._levels)
+        entries = _group(whole._by_level, level)
+        _take(marks, entries, out := allocate(len(entries), dtype))
+        return out
 
     def place(self, shifts: Vector) -> Vector:
         """Each record's start plus its kind's shift, or the hole where that is negative."""
@@ -162,23 +180,31 @@ def note_run(
         starts[i], kinds[i] = pos + i * size, kind
 
 
-def _grouped(keys: Vector, values: Vector) -> tuple[Vector, Vector]:
-    """The values, sorted by key, and where each key's values end."""
-    order, bounds = (
+def _grouped(keys: Vector, values: Vector) -> Groups:
+    order, ends = (
         allocate(len(keys), np.int32),
         np.zeros(int(keys.max(initial=0)) + 2, np.int64),
     )
-    _sort_rows(keys, values, order, bounds)
-    return order, bounds
+    _sort_rows(keys, values, order, ends)
+    return order, [0, *ends[:-1].tolist()]
 
 
-def _group(grouped: tuple[Vector, Vector], key: int) -> Vector:
-    order, bounds = grouped
-    return (
-        order[bounds[key - 1] if key else 0 : bounds[key]]
-        if key < len(bounds)
-        else order[:0]
-    )
+def _group(groups: Groups, key: int) -> Vector:
+    order, bounds = groups
+    return order[bounds[key] : bounds[key + 1]] if key + 1 < len(bounds) else order[:0]
+
+
+def _tape_entries(tape: Vector, widths: Vector) -> Groups:
+    """Where each level's entries start."""
+    entries, levels = allocate(len(tape), np.int32), allocate(len(tape), np.uint16)
+    count = _index_tape(tape, widths, entries, levels)
+    return _grouped(levels[:count], entries)
+
+
+@kernel
+def _take(values: Vector, indexes: Vector, out: Vector) -> None:
+    for i in range(len(indexes)):
+        out[i] = values[np.uint32(indexes[i])]
 
 
 @kernel

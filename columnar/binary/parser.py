@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from io import BufferedReader
-from typing import Any, ClassVar, NamedTuple, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -18,61 +18,17 @@ from ...runtime.binary.parser import StructureParser
 from ...runtime.binary.rules import FULL, Stop
 from ...runtime.compression import COMPRESSIONS, read_pieces
 from ...runtime.parser import Chunk
-from ..batches import Batch, chosen_schemas, full_chunks
+from ..batches import Batch, full_chunks
 from ..crew import Crew, Job
 from ..from_rows import count_escaped
 from ..kernels import Vector
 from ..rooms import Room, read_rooms
-from .found import Chosen, Found, number_array
-from .gather.passes import Gatherer
+from .found import Found
+from .gather.tables import Projection, TableBuilder
 from .state import KernelState, Scanned, StateShape, compiled
 
 _LARGEST_PIECE = 32 << 20
-_NUMBER = pa.field("_number", pa.int64())
 _Built = tuple[list[Batch], dict[str, int]]
-
-
-class TableBuilder(NamedTuple):
-    schema: pa.Schema
-    # A gatherer whose parts are the columns, or a function that gives at least those chosen.
-    columns: Gatherer | Callable[[Found, Chosen], list[pa.Array]]
-    kind: int = -1  # or all
-
-
-class _Projection:
-    """Builds some columns of a table."""
-
-    def __init__(self, table: TableBuilder, schema: pa.Schema, order: bool) -> None:
-        self._table, self._order = table, order
-        self._indexes = list(map(table.schema.get_field_index, schema.names))
-        self._chosen = frozenset(self._indexes)
-        self._schema = schema.append(_NUMBER) if order else schema
-        self._maker = None
-        if isinstance(table.columns, Gatherer) and self._indexes:
-            self._maker = table.columns.batch_maker(self._indexes, schema)
-
-    def batch(self, found: Found) -> pa.RecordBatch | None:
-        _, build, kind = self._table
-        part = found if kind < 0 else found.only(kind)
-        if not len(part.starts):
-            return None
-        if self._maker:
-            batch = self._maker.batch(part)
-            if not self._order:
-                return batch
-            return batch.append_column(
-                _NUMBER, number_array(part.numbers(), pa.int64())
-            )
-        if isinstance(build, Gatherer):
-            columns = build.gather(part, part.starts, self._chosen)
-        else:
-            columns = build(part, self._chosen) if self._chosen else []
-        arrays = [columns[index] for index in self._indexes]
-        if self._order:
-            arrays.append(number_array(part.numbers(), pa.int64()))
-        if not arrays:
-            return pa.RecordBatch.from_arrays([pa.nulls(len(part))], [""]).select([])
-        return pa.RecordBatch.from_arrays(arrays, schema=self._schema)
 
 
 class ArrowParser(StructureParser[Batch]):
@@ -103,7 +59,7 @@ class ArrowParser(StructureParser[Batch]):
             columns if isinstance(columns, str | None) else tuple(columns),
             order,
         )
-        self.schemas = dict(self._projected(*self._choice)[0])
+        self.schemas = dict(self._projected(*self._choice).schemas)
         self._threads = threads
         self._defer: Callable[[Found], None] | None = None
 
@@ -111,13 +67,8 @@ class ArrowParser(StructureParser[Batch]):
     @lru_cache(32)
     def _projected(
         cls, structure: str | None, columns: Sequence[str] | None, order: bool
-    ) -> tuple[dict[str, pa.Schema], dict[str, _Projection]]:
-        whole = {name: it.schema for name, it in cls._TABLES.items()}
-        schemas = chosen_schemas(whole, structure, columns)
-        return schemas, {
-            name: _Projection(cls._TABLES[name], schema, order)
-            for name, schema in schemas.items()
-        }
+    ) -> Projection:
+        return Projection(cls._TABLES, structure, columns, order)
 
     def feed(self, chunk: Chunk, **inputs: Any) -> list[Batch]:
         view = memoryview(chunk).cast("B")
@@ -268,11 +219,7 @@ class ArrowParser(StructureParser[Batch]):
         return self._found
 
     def _build(self, found: Found) -> _Built:
-        batches = []
-        for name, projection in self._projected(*self._choice)[1].items():
-            if (batch := projection.batch(found)) is not None:
-                batches.append((name, batch))
-        return batches, found.escaped
+        return self._projected(*self._choice).batches(found), found.escaped
 
     def _collect(self, built: _Built) -> list[Batch]:
         batches, escaped = built

@@ -219,13 +219,14 @@ def _spell_numbers(
     values: Vector,
 ) -> None:
     used = 0
-    dense = len(keys) > 0 and keys[0] == 0 and keys[-1] == len(keys) - 1
+    dense = len(keys) if len(keys) and keys[0] == 0 and keys[-1] == len(keys) - 1 else 0
     for i in range(len(numbers)):
-        index = (
-            min(max(numbers[i], 0), len(keys) - 1)
-            if dense
-            else last_at_most(numbers[i], keys)
-        )
+        if 0 <= numbers[i] < dense:
+            start, end = ends[numbers[i]], ends[numbers[i] + 1]
+            copy_bytes(texts, start, end - start, values, used)
+            offsets[i + 1] = used = used + end - start
+            continue
+        index = 0 if dense else last_at_most(numbers[i], keys)
         if len(keys) and keys[index] == numbers[i]:
             copy_bytes(texts, ends[index], ends[index + 1] - ends[index], values, used)
             used += ends[index + 1] - ends[index]

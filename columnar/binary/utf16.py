@@ -8,12 +8,11 @@ from ..from_rows import count_escaped
 from ..kernels import (
     Vector,
     byte_table,
-    first_bytes,
-    first_nul,
     inlined,
     kernel,
     load_byte,
-    narrow_eight,
+    load_int16,
+    narrow_sixteen,
     store_byte,
     store_word,
 )
@@ -67,17 +66,14 @@ def _store_code_point(values: Vector, used: int, code: int) -> int:
 
 @inlined
 def _narrow(
-    data: Vector, start: int, size: int, big: int, cut: bool, values: Vector, used: int
+    data: Vector, start: int, size: int, big: int, values: Vector, used: int
 ) -> int:
-    """Copy text that is all ASCII, with no branch on its length. Gives that length, or -1."""
-    length, beyond = size >> 1, 0
-    for eight in range((size + 15) >> 4):
-        word = narrow_eight(data, start + 16 * eight, big != 0)
-        store_word(values, used + 8 * eight, word)
-        before_nul = first_nul(word) if cut else 8
-        length = min(length, 8 * eight + before_nul + (size & -(before_nul >> 3)))
-        beyond |= first_bytes(word, length - 8 * eight) & ~0x7F7F7F7F7F7F7F7F
-    return -1 if beyond else length
+    """Copy the ASCII that the text starts with, up to a NUL. Gives its length."""
+    length = done = narrow_sixteen(data, start, big != 0, values, used)
+    while (done == 16) & (2 * length < size):
+        done = narrow_sixteen(data, start + 2 * length, big != 0, values, used + length)
+        length += done
+    return min(length, size >> 1)
 
 
 @kernel
@@ -97,16 +93,18 @@ def _gather_utf16(
         flags |= flag
     for i in range(len(at)):
         start = at[i] + offset
-        end, first, escaped = start + sizes[i if len(sizes) > 1 else 0], used, 0
+        end, first, escaped = start + (sizes[i if len(sizes) > 1 else 0] & -2), used, 0
         while (
             flags
             and start < end
             and load_byte(padding, min(255, _unit(data, start, big))) & TRIM_START
         ):
             start += 2
-        length = _narrow(data, start, end - start, big, cut, values, used)
-        used += max(length, 0)
-        while length < 0 and start < end:
+        length = _narrow(data, start, end - start, big, values, used)
+        start, used = start + 2 * length, used + length
+        # Mostly that was all. It takes no branch to tell whether a NUL or the end came next.
+        goes_on = (load_int16(data, start) | (not cut)) * (end - start)
+        while goes_on > 0 and start < end:
             code = _unit(data, start, big)
             start += 2
             if code >= 0x80:

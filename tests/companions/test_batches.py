@@ -1,6 +1,9 @@
 from itertools import product
+from random import Random
 
 import recordsmith
+
+from support.binary import field, structures, tagged
 
 PAIR = b"""<structures><structure name="r">
   <field name="n" type="uint8"/><field name="text" type="rstring" size="4"/>
@@ -27,3 +30,28 @@ def test_a_later_feed_leaves_earlier_batches_alone():
     assert [batch.to_pylist() for ((_, batch),) in fed] == [
         [{"n": n, "text": f"{n:04}"}] for n in range(3)
     ]
+
+
+def test_a_large_chunk_of_many_rare_structures_gives_each_table_its_rows():
+    sizes = {
+        tag: 70 + 4 * tag for tag in range(60)
+    }  # the last are too large to be copied
+    number = field("n", "uint32", 'endian="little" nullFill="0xFF"')
+    tables = (
+        tagged(f"s{tag}", tag, field("text", "rstring", f'size="{size}"'), number)
+        for tag, size in sizes.items()
+    )
+    companion = recordsmith.load_arrow(structures(*tables))
+    tags = Random(0).choices([*sizes, *[7] * 20], k=30_000)  # one is frequent
+    expected, records = {f"s{tag}": [] for tag in sizes}, []
+    for row, tag in enumerate(tags):
+        text, n = str(row).rjust(sizes[tag], "x"), row if row % 9 else None
+        stored = b"\xff" * 4 if n is None else n.to_bytes(4, "little")
+        records.append(bytes([tag]) + text.encode() + stored)
+        expected[f"s{tag}"].append(
+            {"tag": tag, "text": text, "n": n, "_number": row + 1}
+        )
+    data = b"".join(records)
+    assert len(data) > 4 << 20
+    batches = companion.Parser(order=True).feed(data)
+    assert {name: batch.to_pylist() for name, batch in batches} == expected

@@ -15,7 +15,6 @@ from ...kernels import (
     prefetch,
     spanning,
     store_byte,
-    store_int16,
     store_int32,
     store_word,
     swap_word,
@@ -243,4 +242,5 @@ def gather_columns(
                             data, block, out, size, pad, text, base, start, padded
                         )
                 used[index, 0] = end
-                used[index, 1] |= high_bits(text, base + start, base + end)
+                if pad >= 0:
+                    used[index, 1] |= high_bits(text, base + start, base + end)

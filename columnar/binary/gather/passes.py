@@ -14,6 +14,7 @@ from ..found import Chosen, Found
 from ..text import decoded_array, is_utf8
 from .loops import BLOCK_ROWS, gather_columns
 
+_NO_KINDS = np.zeros(0, np.uint16)
 _BINARY, _TEXT = pa.binary(), pa.string()
 # Those of the text in all of this module's tables, so that one compiled kernel serves them all.
 _TEXT_PADS: set[int] = set()
@@ -88,7 +89,9 @@ class _Pass:
         used = sorted({0, *(it.place for it in columns)})
         needed = [places[it - 1] for it in used[1:]]
         self._places = np.array(needed or np.zeros((0, 0)), np.int32)
-        ends = (it.offset + (it.size if isinstance(it, TextAt) else 0) for it in columns)
+        ends = (
+            it.offset + (it.size if isinstance(it, TextAt) else 0) for it in columns
+        )
         self._zeros = byte_table(bytes(max(ends) + 64 if needed else 0))
         self._columns = []
         self._row_size = self._text_size = 0
@@ -146,7 +149,7 @@ class _Pass:
         gather_columns(
             found.data,
             starts,
-            found.kinds,
+            found.kinds if len(self._places) else _NO_KINDS,
             self._zeros,
             self._places,
             self._steps,

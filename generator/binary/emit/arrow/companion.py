@@ -54,7 +54,7 @@ def render_companion(program: Program, columns: Columns) -> str:
         builders=builders,
         computers=[*functions, *kernels.functions()],
         kinds={
-            it.table.name: kind_text(it)
+            it.table.name: f"{kind_text(it)}, {_values_size(it, columns)}"
             for it in plan.records
             if it.table and len(plan.tables) > 1
         },
@@ -155,6 +155,11 @@ def _cell_letters(plan: Plan) -> str:
         "Q" if is_uint64(it) else letters[it.codec.storage.domain] for it in variables
     )
     return "".join(kept).ljust(len(plan.cells), "q")
+
+
+def _values_size(record: Record, columns: Columns) -> int:
+    """Columns that need no marks read nothing past the first run."""
+    return 0 if columns.notes[record].levels else record.layout.lead.size
 
 
 def _byte_stores(record: Record) -> int:
