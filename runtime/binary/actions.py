@@ -23,6 +23,4 @@ class Discarding(Recovering[Item]):
         else:
             self._allowance.has_saved = False
             self._get_lost(self._accusing(drop, Kind()))
-            self._dropped += 1
-            self._announce(0)
         return after

@@ -14,7 +14,7 @@ from ..parser import Chunk, Item
 from .parser import StructureParser
 from .patterns import Search
 from .recovery import Recovering
-from .rules import DONE, FAULT, IMPOSSIBLE, INSIDE, NO_MATCH, SHORT, Stop
+from .rules import FAULT, IMPOSSIBLE, INSIDE, NO_MATCH, SHORT, Stop
 from .searching import Allowance, Searcher
 from .trials import Trials
 
@@ -43,14 +43,7 @@ class Stream(NamedTuple):
 
 class Bounded(Recovering[Item]):
     def _parse_to_end(self, pos: int) -> None:
-        while pos < self._end:
-            if self._detour:
-                pos = self._detour(self, pos)
-                continue
-            stop = self._run(self._data, pos, self._end, -1)
-            if stop.last >= 0:
-                self._last = stop.last
-            pos = stop.pos if stop.reason == DONE else self._handle(stop)
+        self._parse(self._data, pos, self._end)
         self._report_cut_short()
         self._announce(0)
         self._filling = -1

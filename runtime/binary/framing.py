@@ -97,7 +97,6 @@ class BlockChecking(StructureParser[Item]):
         if (cell := self.RULES.kinds[self._last].counted) < 0:
             return suspects
         uncleared = self._sent + fresh - self._cleared
-        count = min(
-            self._cells[cell] + 1, _MOST_OUT_OF_STEP, uncleared
-        )  # with its header
+        with_header = self._cells[cell] + 1
+        count = min(with_header, _MOST_OUT_OF_STEP, uncleared)
         return range(suspects.stop - max(count, len(suspects)), suspects.stop)

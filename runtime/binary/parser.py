@@ -96,7 +96,14 @@ class StructureParser(StreamParser[Item]):
 
     def _consume(self, data: bytes, end: int, final: bool, out: list[Item]) -> int:
         self._data, self._end, self._final = data, end, final
-        self._out, pos = out, 0
+        self._out = out
+        pos = self._parse(data, 0, end)
+        if final:
+            self._report_unfinished()
+        self._data, self._out = b"", []
+        return pos
+
+    def _parse(self, data: bytes, pos: int, end: int) -> int:
         while pos < end and not self._wanted:
             if self._detour:
                 pos = self._detour(self, pos)
@@ -105,13 +112,10 @@ class StructureParser(StreamParser[Item]):
             reason, pos, last, _, size, _, rest = stop
             if last >= 0:
                 self._last = last
-            if reason == SHORT and size + rest <= 1024 and not final:
+            if reason == SHORT and size + rest <= 1024 and not self._final:
                 self._wanted = size + rest  # as most chunks end
             elif reason != DONE:
                 pos = self._handle(stop)
-        if final:
-            self._report_unfinished()
-        self._data, self._out = b"", []
         return pos
 
     def _handle(self, stop: Stop) -> int:

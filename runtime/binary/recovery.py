@@ -34,9 +34,7 @@ _FREE_REREADING = 1 << 18  # bytes
 
 class Recovering(StructureParser[Item]):
     _ENTRY: ClassVar[Search]  # for any record that has evidence
-    _PACE: ClassVar[
-        int
-    ]  # the bytes that a scan walks in the time that one byte pays for
+    _PACE: ClassVar[int]  # the bytes that a scan walks in the time that one pays for
 
     def _reset(self) -> None:
         earlier = getattr(self, "_cells", self.RULES.cells)
@@ -222,12 +220,12 @@ class Recovering(StructureParser[Item]):
         self._allowance.has_saved = False
         self._allowance.limit_waste(self.offset + stop.pos, walked(self.RULES, stop))
         self._get_lost(self._bad_length(stop, stop.pos + 1, message))
-        self._dropped += 1
-        self._announce(0)
         return stop.pos + 1
 
     def _get_lost(self, drop: Drop) -> None:
         self._lost, self._detour = drop, type(self)._look_for_exit
+        self._dropped += drop.length
+        self._announce(0)
 
     def _look_for_exit(self, pos: int) -> int:
         lost = self._lost

@@ -22,9 +22,7 @@ from .trials import (
 # Work is priced in bytes of input, each of which pays for about 0.3 microseconds.
 _STEP_PRICE = 32
 _SAVINGS = 1 << 19  # the most that undamaged input saves up, in each account
-_LEAP = (
-    1024  # bytes passed over at a time, which pay for the trials of the next stretch
-)
+_LEAP = 1024  # bytes passed over at a time, which pay for the next stretch's trials
 _SHORT_WALK = 2048  # bytes
 
 _CONVINCING_BITS = 64

@@ -29,9 +29,7 @@ class Sync(NamedTuple):
     # Gives how many records must confirm a sync structure here, or -NO_MATCH or -UNDECIDED.
     test: Callable[[bytes, int, int, bool, list[Any]], int]
     tags: Search
-    followed: Search | None = (
-        None  # a tag of one byte, and then what may follow its record
-    )
+    followed: Search | None = None  # a one-byte tag, and what may follow its record
     tag_bytes: bytes = b""  # with `followed`
 
     def passed_tags(self, data: bytes, pos: int, found: int, end: int) -> int:
