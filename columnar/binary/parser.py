@@ -34,6 +34,7 @@ _Built = tuple[list[Batch], dict[str, int]]
 class ArrowParser(StructureParser[Batch]):
     """Like the row module's parser, but it gives (table name, record batch) pairs."""
 
+    __slots__ = "_bytes", "_choice", "_defer", "_found", "_state", "_threads", "_view"
     _TABLES: ClassVar[dict[str, TableBuilder]]
     _SHAPE: ClassVar[StateShape]
     _KERNELS: ClassVar[tuple[Callable[..., Scanned], ...]]
@@ -71,11 +72,12 @@ class ArrowParser(StructureParser[Batch]):
         return Projection(cls._TABLES, structure, columns, order)
 
     def feed(self, chunk: Chunk, **inputs: Any) -> list[Batch]:
-        view = memoryview(chunk).cast("B")
+        view = chunk if isinstance(chunk, bytes) else memoryview(chunk).cast("B")
         if len(view) <= _LARGEST_PIECE:
             return super().feed(view, **inputs)
         # Positions are 32 bits wide. To the metrics it is still one chunk.
         self._set_inputs(inputs)
+        view = memoryview(view)
         batches = self._advance(view[:_LARGEST_PIECE], False)
         self._received += _LARGEST_PIECE
         return batches + self.feed(view[_LARGEST_PIECE:])
@@ -123,16 +125,14 @@ class ArrowParser(StructureParser[Batch]):
     def _joined(self, chunk: Chunk) -> bytes:
         """A chunk that is a view of larger bytes may have the buffer before it, and need no copy."""
         room, self._room = self._room, None
+        if len(chunk) < 1 << 16:
+            return super()._joined(chunk)
         if room and isinstance(chunk, memoryview) and chunk.obj is room.whole.obj:
             is_whole = len(chunk) == room.stop - room.start
             if is_whole and len(self._buffer) <= room.start:
                 return cast(bytes, room.around(self._buffer, self._PADDING))
         whole = chunk.obj if isinstance(chunk, memoryview) else None
-        if (
-            self._SHAPE.has_holes
-            or not isinstance(whole, bytes)
-            or len(chunk) < 1 << 16
-        ):
+        if self._SHAPE.has_holes or not isinstance(whole, bytes):
             return super()._joined(chunk)
         at = _address_of(chunk) - _address_of(whole)
         start, end = at - len(self._buffer), at + len(chunk) + len(self._PADDING)
@@ -158,17 +158,14 @@ class ArrowParser(StructureParser[Batch]):
         self._bytes, self._found, state = self._for_kernels(data, end), 0, self._state
         state.clear()
         used = super()._consume(data, end, final, out)
-        for kind, count, size in zip(range(len(self._counts)), *state.tallies.tolist()):
-            if count:
-                self._counts[kind] += count
-                self._sizes[kind] += size
+        state.add_tallies(self._counts, self._sizes)
         if self._found:
             found = Found(
                 self._bytes,
                 end,
                 state.starts[: self._found],
                 state.kinds[: self._found],
-                state.tape[1 : state.tape[0]],
+                state.taped(),
                 shape.levels,
                 state.heap,
                 (self.offset, self._number, dict(self._inputs)),
@@ -203,7 +200,7 @@ class ArrowParser(StructureParser[Batch]):
             self._make_room(size)
         if cells:
             state.save(cells)
-        return Stop(reason, pos, latest, kind, size, fault, rest)
+        return tuple.__new__(Stop, (reason, pos, latest, kind, size, fault, rest))
 
     def _bytes_at(self, start: int, end: int) -> bytes:
         return bytes(self._view[start:end])

@@ -24,6 +24,7 @@ SCAN_TYPE = numba.types.Tuple((_STOP, _INT))(
     _DATA, _INT, _INT, _INT, numba.boolean, _INT, _INT, _INT, _VECTORS
 )
 SYNC_TYPE = _INT(_DATA, _INT, _INT, numba.boolean, _VECTORS[0], _VECTORS[1])
+_NO_MARKS = np.zeros(0, np.int64)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -86,6 +87,16 @@ class KernelState:
         self.cells[-1] = len(self._shape.literals)
         self.tape[0] = 1  # where the next entry goes
         self._held = []
+
+    def add_tallies(self, counts: list[int], sizes: list[int]) -> None:
+        new_counts, new_sizes = self.tallies.tolist()
+        for kind, count in enumerate(new_counts):
+            if count:
+                counts[kind] += count
+                sizes[kind] += new_sizes[kind]
+
+    def taped(self) -> Vector:
+        return self.tape[1 : self.tape[0]] if len(self._shape.levels) else _NO_MARKS
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Nothing in it outlasts a chunk, and copies of the views would not be views."""
