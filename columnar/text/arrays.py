@@ -219,9 +219,7 @@ def _cast_float(
 def _cast_decimal(
     cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
 ) -> pa.Array:
-    too_long = (
-        np.diff(_offsets(texts)).max() > 18
-    )  # pyarrow may wrap such a number around
+    too_long = np.diff(_offsets(texts)).max() > 18  # pyarrow may wrap it around
     if too_long or type.scale > 18 or not _holds_only(texts, "-", "9"):
         raise ValueError
     return texts.cast(pa.decimal128(38, type.scale)).cast(type)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -129,9 +129,7 @@ def read_after_header(pairs: Reader[Batch]) -> pa.RecordBatchReader:
     """Read up to the first batch, which has the schema."""
     failure = None
     try:
-        first = [batch for _, batch in [next(pairs)]]
-    except StopIteration:
-        first = []
+        first = [batch for _, batch in islice(pairs, 1)]
     except DataError as error:  # for whoever reads the batches
         first, failure = [], error
 

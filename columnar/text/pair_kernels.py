@@ -115,9 +115,7 @@ def _find_leef_pairs(
         elif at > key:
             return -1
         at += 1
-    return (
-        -1 if count == before + 1 else count
-    )  # it may be several that lost their tabs
+    return -1 if count == before + 1 else count  # one may be several without their tabs
 
 
 @inlined
@@ -183,9 +181,8 @@ def _leef_delimiter(codes: Positions, at: int, end: int) -> tuple[int, int]:
     if pipe == end or pipe - at > 6:
         return 9, at
     if pipe - at <= 1:
-        return (codes[at] + 0 if pipe > at else 9) * (
-            codes[pipe + 1] != _PIPE
-        ), pipe + 1
+        delimiter = codes[at] + 0 if pipe > at else 9
+        return 0 if codes[pipe + 1] == _PIPE else delimiter, pipe + 1
     at += codes[at] == 48
     if not (1 < pipe - at <= 5 and codes[at] | 32 == 120):  # `x5E` or `0x5e`
         return 0, at
@@ -194,7 +191,7 @@ def _leef_delimiter(codes: Positions, at: int, end: int) -> tuple[int, int]:
         if not (48 <= code <= 57 or 97 <= code | 32 <= 102):
             return 0, at
         value = value * 16 + (code & 15) + 9 * (code > 57)
-    return value * (value < 128), pipe + 1
+    return value if value < 128 else 0, pipe + 1
 
 
 @inlined
@@ -289,12 +286,9 @@ def find_key(
     """`spans` gets each line's value for a key, or for the key that has this label."""
     for line in range(len(counts) - 1):
         first, last = counts[line] + 0, counts[line + 1] + 0
-        found = (
-            -1
-            if is_label
-            else _pair_with(codes, pairs, 0, (first, last), key, 0, len(key))
-        )
-        label = first - 1
+        found, label = -1, first - 1
+        if not is_label:
+            found = _pair_with(codes, pairs, 0, (first, last), key, 0, len(key))
         while is_label:
             label = _pair_with(codes, pairs, 2, (label + 1, last), key, 0, len(key))
             if label < 0:

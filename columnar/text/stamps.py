@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ...runtime.text.cells import CELL_ERRORS
 from ...runtime.text.time_formats import zone_of
 from ...runtime.text.years import latest_time
 from ..kernels import inlined, kernel, load_int32
@@ -88,10 +89,8 @@ def _read_stamps(
         day = _two_digits(codes, at + at_day)
         if is_padded and codes[at + at_day] == 32 and 48 < codes[at + at_day + 1] <= 57:
             day = codes[at + at_day + 1] - 48
-        hour, minute = (
-            _two_digits(codes, at + at_hour),
-            _two_digits(codes, at + at_minute),
-        )
+        hour = _two_digits(codes, at + at_hour)
+        minute = _two_digits(codes, at + at_minute)
         second = _two_digits(codes, at + at_second)
         fits &= 0 <= hour < 24 and 0 <= minute < 60 and 0 <= second < 60
         seconds = hour * 3600 + minute * 60 + second
@@ -107,10 +106,8 @@ def _read_stamps(
         offset = own_offset
         if at_sign >= 0:
             hours = _two_digits(codes, at + at_sign + 1)
-            minutes, sign = (
-                _two_digits(codes, at + at_minutes),
-                44 - codes[at + at_sign],
-            )
+            minutes = _two_digits(codes, at + at_minutes)
+            sign = 44 - codes[at + at_sign]
             fits &= 0 <= hours < 24 and 0 <= minutes < 60 and sign * sign == 1
             offset = sign * (hours * 3600 + minutes * 60)
         if not fits:
@@ -178,7 +175,7 @@ def span_times(
         try:
             text = model.tobytes().decode("ascii")
             cell.convert(text)
-        except (ValueError, KeyError, ArithmeticError):
+        except CELL_ERRORS:
             doubt[first], left[first] = True, False
             continue
         try:

@@ -16,14 +16,13 @@ from ..spl import PRIMITIVES
 from ..vocabulary import is_true
 from .adaptive.patterns import character_set
 from .cells import Number, cell_of, constant_of, enum_aliases
-from .nodes import Json, Node, unescape_literal
+from .nodes import Json, Node, Textual, unescape_literal
 from .vocabulary import ALTERNATIVES, APPLICABLE
 
 MAX_ITEMS = 1 << 16
-_TEXTS = types.String | types.Blob
 _NEEDS: dict[str, tuple[str, type | object]] = {
-    **dict.fromkeys(("hexCharPrefix", "skipChars"), ("strings and blobs", _TEXTS)),
-    **dict.fromkeys(("base64Mode", "bound"), ("strings and blobs", _TEXTS)),
+    **dict.fromkeys(("hexCharPrefix", "skipChars"), ("strings and blobs", Textual)),
+    **dict.fromkeys(("base64Mode", "bound"), ("strings and blobs", Textual)),
     "regexFilter": ("strings", types.String),
     "enumAliasesMap": ("enums", types.Enum),
 }
@@ -98,6 +97,21 @@ def _error_at(
 ) -> None:
     subject = f"`{node.path}`: " if node.path else ""
     report.error(code, subject + message, node.location, help)
+
+
+def check_fields(record: Node, format: str, report: Report) -> None:
+    """Those of any format but the adaptive one."""
+    for node in record.walk():
+        check_values(node, format, report)
+    kinds = {"zeek": (types.List, types.Set), "clf": (types.List,)}.get(format, ())
+    names = " and ".join(f"{kind.__name__.lower()}s" for kind in kinds)
+    allowed = f"scalars, and {names} of them" if kinds else "scalars"
+    for node in record.children:
+        is_list = isinstance(node.base, kinds) and node.children[0].is_scalar
+        if not (node.is_scalar or format == "jsonl" or is_list):
+            _error_at(
+                node, report, "bad-type", f"the format `{format}` has only {allowed}"
+            )
 
 
 def check_values(node: Node, format: str, report: Report) -> None:

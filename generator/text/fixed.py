@@ -7,7 +7,7 @@ from .. import types
 from ..diagnostics import Report
 from ..document import Element
 from .cells import Call, Number, Source, cell_of, table_cell
-from .checks import check_values, read_count
+from .checks import check_fields, read_count
 from .nodes import Node, read_records
 from .plan import TextPlan
 from .unused import check_unused
@@ -18,11 +18,7 @@ MAX_POSITION = 1 << 20
 def plan_fixed(root: Element, plan: TextPlan, report: Report) -> None:
     records = read_records(root, report)
     for record in records.values():
-        for node in record.walk():
-            check_values(node, "fixed", report)
-            if node.path and not node.is_scalar:
-                message = f"`{node.path}`: the format `fixed` has only scalars"
-                report.error("bad-type", message, node.location)
+        check_fields(record, "fixed", report)
     _check_tags(records, report)
     if report.errors:
         return
@@ -64,14 +60,13 @@ def _check_tags(records: dict[str, Node], report: Report) -> None:
 
 
 def _plan_kind(name: str, record: Node, plan: TextPlan, report: Report) -> Call:
-    passed = () if record.flag("skip") else plan.passed(record, report)
-    if record.children:
-        children = (n.nullable() if n.flag("optional") else n for n in record.children)
-        record = plan.add_record(record.with_children(tuple(children)), name)
+    if record.children:  # else it is skipped
+        plan.check_passed(record, report)
+        record = plan.add_record(record.with_optional_columns(), name)
     fields: list[tuple[int | str, Call]] = []
     columns: list[FixedColumn] = []
     for node in record.children:
-        if node.name in passed:
+        if node.name in record.passed:
             fields.append((node.name, cell_of(node)))
             continue
         fields.append((len(columns), _cell(node, report)))

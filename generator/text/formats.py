@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ...runtime.text import json as shapes
+from ...runtime.text.jsonl import shapes
+from ...runtime.text.times import EpochCell
 from .. import types
 from ..diagnostics import Report
 from .cells import Call, Source, absent_of, cell_of, table_cell
@@ -18,26 +19,25 @@ def plain_node(record: Node, name: str, type: types.Type) -> Node:
 def plan_csv(record: Node, plan: TextPlan, report: Report) -> None:
     delimiter = record.literal("delimiter")
     check_delimiter(record, report)
-    passed = plan.passed(record, report)
-    if len(passed) == len(record.children):
+    plan.check_passed(record, report)
+    if len(record.passed) == len(record.children):
         report.error(
             "missing-element", "a CSV definition needs a `<field>`", record.location
         )
     if report.errors:
         return
-    children = (n.nullable() if n.flag("optional") else n for n in record.children)
-    record = plan.add_record(record.with_children(tuple(children)))
+    record = plan.add_record(record.with_optional_columns())
     columns = []
     for node in record.children:
         is_kept = isinstance(node.base, types.String) and not record.flag("trim")
         cell = table_cell(node, "" if is_kept else " \t")
-        key = None if node.name in passed else node.key
+        key = None if node.name in record.passed else node.key
         columns.append((key, not node.flag("optional"), cell))
     plan.base, plan.arrow = "CsvParser", "DelimitedLines"
     plan.settings |= {
         "RECORD": Source(record.type.python),
         "COLUMNS": columns,
-        "HEADER": record.get("header") not in ("false", "0"),
+        "HEADER": record.flag("header", True),
         "COMMENT": record.literal("comment"),
         **({"DELIMITERS": delimiter} if delimiter else {}),
     }
@@ -45,7 +45,7 @@ def plan_csv(record: Node, plan: TextPlan, report: Report) -> None:
 
 def plan_zeek(record: Node, plan: TextPlan, report: Report) -> None:
     plan.is_dynamic = not record.children
-    has_header = record.get("header") not in ("false", "0")
+    has_header = record.flag("header", True)
     if plan.is_dynamic:
         if not has_header:
             message = "without a header, each column needs a `<field>`"
@@ -63,10 +63,8 @@ def plan_zeek(record: Node, plan: TextPlan, report: Report) -> None:
         columns.append(
             (node.key, not node.flag("optional"), make, collect, absent_of(item))
         )
-    plan.base, plan.arrow = (
-        "ZeekParser",
-        "HeaderLines" if plan.is_dynamic else "DelimitedLines",
-    )
+    plan.base = "ZeekParser"
+    plan.arrow = "HeaderLines" if plan.is_dynamic else "DelimitedLines"
     plan.settings |= {
         "RECORD": Source(record.type.python),
         "COLUMNS": columns,
@@ -130,9 +128,7 @@ def _shape(node: Node, any_shape: type[shapes.AnyShape]) -> Call:
             shape = Call(shapes.FloatShape, (name, base.bits))
         case _:
             number = cell_of(node, times="epoch")
-            numeric = (
-                base.python == "Decimal" or number.function.__name__ == "EpochCell"
-            )
+            numeric = base.python == "Decimal" or number.function is EpochCell
             cells = (cell_of(node), number) if numeric else (cell_of(node),)
             shape = Call(shapes.CellShape, cells)
     return shape.add(absent=absent_of(node))

@@ -18,11 +18,11 @@ from .access.plan import plan_access
 from .adaptive.plan import plan_adaptive
 from .canonical import describe_text
 from .cells import Source, lacks_year, source_of
-from .checks import check_applicable, check_values, record_start
+from .checks import check_applicable, check_fields, record_start
 from .fixed import plan_fixed
 from .formats import plan_csv, plan_json, plan_zeek
 from .logs import plan_pairs, plan_syslog
-from .nodes import Node, read_record
+from .nodes import read_record
 from .plan import TextPlan
 from .unused import check_unused
 from .vocabulary import VOCABULARY
@@ -51,10 +51,7 @@ def plan(root: Element, options: Options, report: Report) -> TextPlan | None:
         plan_fixed(root, planned, report)
     else:
         record, before = read_record(root, {}, report), report.errors
-        for node in record.walk():
-            check_values(node, format, report)
-        for node in record.children:
-            _check_nesting(node, format, report)
+        check_fields(record, format, report)
         if report.errors == before:
             check_unused(record, format, report)
             _PLANNERS[format](record, planned, report)
@@ -143,16 +140,6 @@ def _encoding(root: Element, options: Options, report: Report) -> str:
     help = "use a name such as `utf-8`, `cp1252`, `utf-16` or `shift_jis`"
     report.error("bad-encoding", f"`{name}` is no encoding that we can read", at, help)
     return "utf-8"
-
-
-def _check_nesting(node: Node, format: str, report: Report) -> None:
-    kinds = {"zeek": (types.List, types.Set), "clf": (types.List,)}.get(format, ())
-    is_list = isinstance(node.base, kinds) and node.children[0].is_scalar
-    if not (node.is_scalar or format == "jsonl" or is_list):
-        names = " and ".join(f"{kind.__name__.lower()}s" for kind in kinds)
-        allowed = f"scalars, and {names} of them" if kinds else "scalars"
-        message = f"`{node.path}`: the format `{format}` has only {allowed}"
-        report.error("bad-type", message, node.location)
 
 
 def render_rows(plan: TextPlan, options: Options) -> str:

@@ -17,6 +17,7 @@ from .vocabulary import INHERITED, PAIRED, global_name
 
 _HANDED_DOWN = {*INHERITED, *map(global_name, PAIRED), "undefined", "allowEmpty"}
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "\\": "\\"}
+Textual = types.String | types.Blob
 Composite = types.Tuple | types.List | types.Set | types.Map
 
 
@@ -68,12 +69,17 @@ class Node:
     def literal(self, name: str) -> str:
         return unescape_literal(self.get(name))
 
-    def flag(self, name: str) -> bool:
-        return is_true(self.get(name))
+    def flag(self, name: str, default: bool = False) -> bool:
+        return is_true(self.get(name, "true" if default else ""))
 
     @property
     def undefined(self) -> list[str]:
         return list(map(unescape_literal, self.get("undefined").split()))
+
+    @property
+    def passed(self) -> list[str]:
+        """The fields that `passAttrs` fills from the input attributes."""
+        return self.get("passAttrs").replace(",", " ").split()
 
     def walk(self) -> Iterator[Node]:
         yield self
@@ -102,6 +108,12 @@ class Node:
         return replace(
             self, type=types.optional(base) if nullable else base, children=children
         )
+
+    def with_optional_columns(self) -> Node:
+        children = (
+            it.nullable() if it.flag("optional") else it for it in self.children
+        )
+        return self.with_children(tuple(children))
 
     def nullable(self) -> Node:
         """Optional throughout, but for map keys and what has a default."""

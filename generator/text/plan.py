@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from .. import types
 from ..diagnostics import Report
 from ..records import SINGLE, Classes, Table
+from .adaptive.program import Program
 from .nodes import Node
-from .program import Program
 
 
 @dataclass
@@ -40,12 +39,10 @@ class TextPlan:
         self.records.append(record.retyped(type))
         return self.records[-1]
 
-    def passed(self, record: Node, report: Report) -> Sequence[str]:
-        """The fields that `passAttrs` fills from the input attributes."""
-        names = record.get("passAttrs").replace(",", " ").split()
+    def check_passed(self, record: Node, report: Report) -> None:
         declared = {member.name: member.type for member in self.inputs}
         fields = {child.name: child.base for child in record.children}
-        for name in names:
+        for name in record.passed:
             if name not in declared:
                 help = f'declare it, as in --input "rstring {name}"'
                 message = f"`{name}` in `passAttrs` is no input attribute"
@@ -55,4 +52,3 @@ class TextPlan:
                     f"`passAttrs` needs a field `{name}` of type `{declared[name].spl}`"
                 )
                 report.error("bad-type", message, record.location)
-        return names

@@ -5,48 +5,35 @@ A default on `<text>` is left alone: it holds for whatever fields there are.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 from .. import types
 from ..diagnostics import Report
 from ..document import Element
 from .cells import Number, may_lack_value
-from .nodes import Node
+from .nodes import Node, Textual
 from .vocabulary import KEYED, PAIRED, global_name
 
-_TEXTS = types.String | types.Blob
 _TIMES = types.Time | types.Date | types.TimeOfDay
 _LISTS = types.List | types.Set
 _DESCRIBING = {"name", "type", "description"}
 # Directives that need such a type, in the field that has them or below it.
-_NEEDED: list[tuple[tuple[str, ...], str, Callable[[types.Type], bool]]] = [
-    (
-        ("tsFormat", "tsToken", "timeZone", "year"),
-        "times",
-        lambda it: isinstance(it, _TIMES),
-    ),
-    (
-        ("decimalMark", "thousandsSeparator"),
-        "numbers",
-        lambda it: isinstance(it, Number),
-    ),
-    (
-        ("quotedStrings", "quotedOptStrings"),
-        "strings",
-        lambda it: isinstance(it, types.String),
-    ),
-    (("globalEscapeChar",), "strings and blobs", lambda it: isinstance(it, _TEXTS)),
-    (("tuplePrefix", "tupleSuffix"), "tuples", lambda it: isinstance(it, types.Tuple)),
-    (("listPrefix", "listSuffix"), "lists and sets", lambda it: isinstance(it, _LISTS)),
-    (("mapPrefix", "mapSuffix"), "maps", lambda it: isinstance(it, types.Map)),
+_NEEDED: list[tuple[tuple[str, ...], str, Any]] = [
+    (("tsFormat", "tsToken", "timeZone", "year"), "times", _TIMES),
+    (("decimalMark", "thousandsSeparator"), "numbers", Number),
+    (("quotedStrings", "quotedOptStrings"), "strings", types.String),
+    (("globalEscapeChar",), "strings and blobs", Textual),
+    (("tuplePrefix", "tupleSuffix"), "tuples", types.Tuple),
+    (("listPrefix", "listSuffix"), "lists and sets", _LISTS),
+    (("mapPrefix", "mapSuffix"), "maps", types.Map),
 ]
 
 
 def check_unused(record: Node, format: str, report: Report) -> None:
-    passed = record.get("passAttrs").replace(",", " ").split()
     for parent in record.walk():
         for node in parent.children:
-            is_passed = parent is record and node.name in passed
+            is_passed = parent is record and node.name in record.passed
             causes = _unread(node, is_passed) or dict(_idle(node, parent, format))
             for name, why in causes.items():
                 message = f"`{node.path}`: `{name}` {why}"
@@ -76,8 +63,8 @@ def _idle(node: Node, parent: Node, format: str) -> Iterator[tuple[str, str]]:
     base = node.base
     if "parseToState" in own:  # the directives also serve its variable
         return
-    for names, what, fits in _NEEDED:
-        if not any(fits(it.base) for it in node.walk()):
+    for names, what, kind in _NEEDED:
+        if not any(isinstance(it.base, kind) for it in node.walk()):
             yield from ((it, f"applies to {what} only") for it in names if it in own)
     is_keyed = parent.get("tupleScheme") == KEYED
     is_key = isinstance(parent.base, types.Map) and node.name == "key"
@@ -88,7 +75,7 @@ def _idle(node: Node, parent: Node, format: str) -> Iterator[tuple[str, str]]:
         and "has no effect beside `cutStringDelim`",
         "quotedOptStrings": "quotedStrings" in own
         and "has no effect beside `quotedStrings`",
-        "escapeChar": not isinstance(base, _TEXTS)
+        "escapeChar": not isinstance(base, Textual)
         and "applies to strings and blobs only",
         "skipper": isinstance(base, _LISTS)
         and "has no effect on a list: use `globalSkipper`",
@@ -103,10 +90,10 @@ def _idle(node: Node, parent: Node, format: str) -> Iterator[tuple[str, str]]:
         idle["attrFieldName"] = why
         if not (has_keys or is_key):
             idle |= dict.fromkeys(("attrNameDelimiter", "attrNameQuoted"), why)
-    if format == "csv" and parent.get("header") in ("false", "0"):
+    if format == "csv" and not parent.flag("header", True):
         idle["attrFieldName"] = "names a column of the header, and there is none"
     is_counted = "bound" in node.own or getattr(base, "bound", None)
-    if isinstance(base, _TEXTS) and is_counted and not node.flag("quotedStrings"):
+    if isinstance(base, Textual) and is_counted and not node.flag("quotedStrings"):
         why = "has no effect on a string that is counted"
         idle |= dict.fromkeys(("escapeChar", "hexCharPrefix", "quotedOptStrings"), why)
     yield from ((name, why) for name, why in idle.items() if why and name in own)

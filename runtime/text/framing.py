@@ -232,11 +232,13 @@ class LineFramer(StreamParser[Item]):
         if self._codec != "utf-8":
             # What does not decode stays invalid, even where UTF-8 would take those bytes.
             raw = self._decode(raw).encode("utf-8", "surrogatepass")
-        if not raw.endswith(b"\r" if self._newline == b"\r" else b"\n"):
-            raw += b"\r" if self._newline == b"\r" else b"\n"
-        if b"\r" in raw:
-            raw = raw.replace(b"\r" if self._newline == b"\r" else b"\r\n", b"\n")
-        return raw
+        if self._newline == b"\r":
+            raw = raw.removesuffix(b"\r").replace(b"\r", b"\n") + b"\n"
+        raw = raw if raw.endswith(b"\n") else raw + b"\n"
+        return raw.replace(b"\r\n", b"\n") if b"\r" in raw else raw
+
+    def _line_break(self) -> str:
+        return "\r" if self._newline == b"\r" else "\n"
 
     def _line_starts(self, block: LineBlock) -> Sequence[int]:
         if len(self._newline) > 1 or not self.FRAMED:

@@ -334,9 +334,6 @@ class LineParser(LineFramer[Item]):
         text = self._text_of(self._start, self._stop)
         return text.replace("\r\n", "\n").replace(self._line_break(), "\n").rstrip("\n")
 
-    def _line_break(self) -> str:
-        return "\r" if self._newline == b"\r" else "\n"
-
     def _check_start(self, text: str) -> None:
         assert self.RECORD_START
         first = text.partition("\n")[0]

@@ -9,10 +9,10 @@ from ... import types
 from ...code import Block, Code
 from ...names import identifiers
 from ..cells import absent_of, source_of
-from ..program import Program, count_of
 from ..vocabulary import INHERITED, KEYED, PAIRED, SKIPPERS, STRICT
 from . import patterns
 from .places import Place
+from .program import Program, count_of
 from .scalars import ScalarCode, undefined_pattern
 
 
@@ -30,18 +30,15 @@ class Descent:
         self.program = Program()
         self._variables, self._explain, self._batch = variables, explain, batch
 
-    def function(self, place: Place, passed: Collection[str] = ()) -> str:
+    def function(self, place: Place) -> str:
         """Write the node's function, after those that it calls, and return its name."""
         node = place.node
         before = self._skip_count(place, "skipCountBefore")
         after = self._skip_count(place, "skipCountAfter")
         delimiter = self._delimiter(place)
         state = self._state(place)
-        if node.is_scalar:
-            body = [*self._wrapped(place, passed), *delimiter]
-        else:
-            body = [*self._wrapped(place, passed), *after, *delimiter]
-            after = []
+        inside, after = ([], after) if node.is_scalar else (after, [])
+        body = [*self._wrapped(place), *inside, *delimiter]
         if state or not node.is_scalar:
             body, before = [*state, *before, *body], []
         if node.flag("optional"):
@@ -105,7 +102,7 @@ class Descent:
             Block(f"if at < end and not {rest}.match(data, at, end)", f"raise {error}")
         ]
 
-    def _wrapped(self, place: Place, passed: Collection[str]) -> Code:
+    def _wrapped(self, place: Place) -> Code:
         """The prefix, the value within its cut window, and the suffix."""
         node, program = place.node, self.program
         window = self._window(place)
@@ -113,7 +110,7 @@ class Descent:
         if node.is_scalar:
             value = ScalarCode(program, place, end).statements()
         elif isinstance(node.base, types.Tuple):
-            value = self._tuple(place, end, passed)
+            value = self._tuple(place, end)
         else:
             value = self._collection(place, end)
         body = [
@@ -185,7 +182,7 @@ class Descent:
         name = self.program.pattern(place, "window", pattern)
         return [*body, f"limit = window_end({name}, data, at, end)"]
 
-    def _tuple(self, place: Place, end: str, passed: Collection[str]) -> Code:
+    def _tuple(self, place: Place, end: str) -> Code:
         node = place.node
         names = identifiers(child.name for child in node.children)
         scheme = node.get("tupleScheme", STRICT)
@@ -193,7 +190,7 @@ class Descent:
         reads: list[tuple[Place, str, str]] = []
         for child, name in zip(place.children(), names):
             field, target = child.node, f"{name}_value"
-            if field.name in passed:
+            if field.name in node.passed:
                 body.append(f"{target} = scan.inputs[{field.name!r}]")
                 continue
             if scheme != STRICT or "asIs" in field.own:

@@ -6,7 +6,6 @@ The layout need not take every line, but what it takes it must read as `descent.
 from __future__ import annotations
 
 import string
-from collections.abc import Collection
 from typing import Any
 
 from ....runtime.text.columns import PatternLayout, SpacedLayout
@@ -29,8 +28,9 @@ class NotFlat(Exception):
     """Says why not."""
 
 
-def flat_layout(record: Node, passed: Collection[str]) -> Call:
+def flat_layout(record: Node) -> Call:
     """Raises NotFlat."""
+    passed = record.passed
     read = [n for n in record.children if n.name not in passed and "asIs" not in n.own]
     _require_flat(record, read)
     builder = _Steps(record, read)
@@ -175,6 +175,11 @@ class _Steps:
         if self._gap and not (self.steps and self.steps[-1].kind == "skip"):
             self.steps.append(Step("skip", self._gap, least))
 
+    def _fixed(self, width: int) -> None:
+        self.is_plain = False
+        self._skip()
+        self.steps.append(Step("fixed", "", width))
+
     def _literal(self, text: str) -> None:
         if text:
             last = self.steps[-1] if self.steps else None
@@ -190,9 +195,7 @@ class _Steps:
         if width := getattr(node.base, "bound", 0):
             if node.undefined or _is_quoted(node) or self._gap != self.skipper:
                 raise NotFlat(f"`{node.path}` has a fixed width and more")
-            self.is_plain = False
-            self._skip()
-            self.steps.append(Step("fixed", "", width))
+            self._fixed(width)
         elif _is_quoted(node):
             self._literal('"')
             self.steps += [Step("cell", '"'), Step("text", '"')]
@@ -225,14 +228,11 @@ class _Steps:
         ):
             raise NotFlat(f"nothing ends `{node.path}`")
         if _characters_of(node) & set(ends):
-            width = fixed_width(node.get("tsFormat")) * isinstance(
-                node.base, types.Time
-            )
+            is_time = isinstance(node.base, types.Time)
+            width = fixed_width(node.get("tsFormat")) if is_time else 0
             if not width or any(end.isalnum() or end == ":" for end in ends):
                 raise NotFlat(f"`{node.path}` could hold what follows it")
-            self.is_plain = False
-            self._skip()
-            self.steps.append(Step("fixed", "", width))
+            self._fixed(width)
         elif terminator:
             self.steps.append(Step("cell", ends))
             return self.skipper

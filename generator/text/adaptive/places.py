@@ -61,9 +61,7 @@ def in_columns(node: Node) -> dict[str, bool]:
 class Place:
     node: Node
     codec: str
-    outer_skipper: (
-        bytes  # that of the tuple or map around it, which governs its literals
-    )
+    outer_skipper: bytes  # of the tuple or map around it, which governs its literals
     closing: bytes = b""  # the nearest suffix around it
     outer_delimiters: tuple[bytes, ...] = ()
     is_required: bool = True  # in strictly ordered tuples all the way up
@@ -156,17 +154,15 @@ class Place:
 
     def children(self) -> Iterator[Place]:
         node = self.node
-        nodes = list(node.children)
+        nodes, is_tuple = list(node.children), isinstance(node.base, types.Tuple)
+        is_strict = is_tuple and node.get("tupleScheme", STRICT) == STRICT
         inner = replace(
             self,
             outer_skipper=self.skipper,
             closing=self.suffix or self.closing,
             outer_delimiters=(self.delimiter, *self.outer_delimiters),
-            is_required=self.is_required
-            and isinstance(node.base, types.Tuple)
-            and node.get("tupleScheme", STRICT) == STRICT,
-            is_due=isinstance(node.base, types.Tuple)
-            and node.get("tupleScheme", STRICT) == STRICT,
+            is_required=self.is_required and is_strict,
+            is_due=is_strict,
             key_end=b"",
             column=None,
         )
@@ -174,7 +170,6 @@ class Place:
             key = replace(inner, node=_as_key(nodes.pop(0)))
             inner = replace(inner, key_end=key.delimiter, is_due=True)
             yield key
-        is_tuple = isinstance(node.base, types.Tuple)
         columns = in_columns(node) if is_tuple else {}
         for child, following in zip(nodes, [*nodes[1:], None]):
             if is_tuple and node.get("tupleScheme") == KEYED:

@@ -26,7 +26,8 @@ def plan_adaptive(root: Element, plan: TextPlan, report: Report) -> None:
     for node in nodes:
         check_values(node, "adaptive", report)
         check_directives(node, variables, codec, report)
-    passed = {name: plan.passed(record, report) for name, record in records.items()}
+    for record in records.values():
+        plan.check_passed(record, report)
     is_binary = any(node.flag("binaryMode") for node in nodes)
     if is_binary and codec != plan.encoding:
         message = f"`binaryMode` cannot be used with the encoding {plan.encoding}"
@@ -36,20 +37,16 @@ def plan_adaptive(root: Element, plan: TextPlan, report: Report) -> None:
     for record in records.values():
         check_unused(record, "adaptive", report)
     check_unused_settings(root, list(records.values()), report)
-    records = {name: plan.add_record(record, name) for name, record in records.items()}
-    first = plan.records[0]
+    first, *_ = [plan.add_record(record, name) for name, record in records.items()]
     descent = Descent(variables, first.flag("explain"), first.flag("batch"))
-    functions = [
-        Source(descent.function(Place.of_record(record, codec), passed[name]))
-        for name, record in records.items()
-    ]
+    places = (Place.of_record(record, codec) for record in plan.records)
     delimiters = sorted({node.literal("delimiter") for node in nodes} - {""})
     skipper = skipper_of(first)
     is_framed = root.get("framing", "whole" if is_binary else "line") == "line"
     plan.program = descent.program
     plan.base = "BatchParser" if first.flag("batch") else "AdaptiveParser"
     plan.settings |= {
-        "ALTERNATIVES": tuple(functions),
+        "ALTERNATIVES": tuple(Source(descent.function(it)) for it in places),
         "CODEC": codec,
         "COMMENT": first.literal("comment"),
         "SKIPPED": skipper.encode(),
@@ -64,7 +61,7 @@ def plan_adaptive(root: Element, plan: TextPlan, report: Report) -> None:
     try:
         if len(records) > 1:
             raise NotFlat("it has alternatives")
-        layout = flat_layout(first, passed[plan.tables[0].name])
+        layout = flat_layout(first)
     except NotFlat as reason:
         plan.remarks.append(f"read by a function for each field, since {reason}")
     else:

@@ -10,9 +10,9 @@ from ...code import Block, Code
 from ...spl import PRIMITIVES
 from ..cells import absent_of, cell_of, source_of, when_empty
 from ..nodes import Node
-from ..program import Program, count_of
 from . import patterns
 from .places import Place, may_be_missing
+from .program import Program, count_of
 
 _STRUCT_CODES = {"int8": "b", "int16": "h", "int32": "i", "int64": "q"}
 _STRUCT_CODES |= {f"u{name}": code.upper() for name, code in _STRUCT_CODES.items()}
@@ -41,12 +41,8 @@ class ScalarCode:
     """`end` names the end of what the value may use."""
 
     def __init__(self, program: Program, place: Place, end: str) -> None:
-        self._program, self._place, self._node, self._end = (
-            program,
-            place,
-            place.node,
-            end,
-        )
+        self._program, self._place, self._end = program, place, end
+        self._node = place.node
         self._expected = ""  # source text; empty while the value cannot fail
         self._is_text = isinstance(self._node.base, types.String | types.Blob)
 
@@ -82,9 +78,8 @@ class ScalarCode:
     def _require_presence(self, is_empty: str = "") -> Code:
         """At the end of its tuple, only a delimiter in front shows that a field is there."""
         place = self._place
-        if may_be_missing(self._node) or place.prefix or place.suffix:
-            return []
-        if not place.is_due:
+        is_wrapped = place.prefix or place.suffix
+        if may_be_missing(self._node) or is_wrapped or not place.is_due:
             return []
         ends = self._program.pattern(
             place, "missing", field_end(place, [place.closing])

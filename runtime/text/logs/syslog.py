@@ -21,19 +21,8 @@ SYSLOG_TIME = (
     "(?:(?P<z>Z|[+-][0-9]{2}:?[0-9]{2})| (?P<Y_2>(?:19|20)[0-9]{2}))?"
 )
 _FACILITIES = (
-    *(
-        "kern",
-        "user",
-        "mail",
-        "daemon",
-        "auth",
-        "syslog",
-        "lpr",
-        "news",
-        "uucp",
-        "cron",
-    ),
-    *("authpriv", "ftp", "ntp", "security", "console", "clock"),
+    *("kern", "user", "mail", "daemon", "auth", "syslog", "lpr", "news"),
+    *("uucp", "cron", "authpriv", "ftp", "ntp", "security", "console", "clock"),
     *(f"local{number}" for number in range(8)),
 )
 _SEVERITIES = ("emerg", "alert", "crit", "err", "warn", "notice", "info", "debug")

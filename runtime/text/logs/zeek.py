@@ -114,8 +114,8 @@ class ZeekParser(LineParser[Item]):
         return used
 
     def _parse_line(self, line: str) -> Any:
-        if line.startswith(("#", "\ufeff#")):
-            self._read_header(line.partition("#")[2])
+        if line.startswith("#"):
+            self._read_header(line[1:])
             return None
         if self._layout is None:
             if not self._unusable:
@@ -202,7 +202,7 @@ class ZeekParser(LineParser[Item]):
             width=len(names),
             separator=separator,
             comment="#",
-            suspects=["\ufeff", " \n"],
+            suspects=[" \n"],
         )
         layout.unset, layout.types = header["unset_field"], types
         return layout

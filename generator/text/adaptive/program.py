@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..code import Block, Code
-from ..names import Namespace, identifier
-from .adaptive import patterns
-from .adaptive.places import Place
+from ...code import Block, Code
+from ...names import Namespace, identifier
+from . import patterns
+from .places import Place
 
 
 class Program:

@@ -1,34 +1,27 @@
-"""JSON lines: real JSON syntax, and then each value is fitted to its declared type."""
+"""What a JSON value must be, and how a column of such values is fitted to its type."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
-from functools import cache, partial
 from itertools import chain, islice, repeat
-from typing import Any, ClassVar, NoReturn
+from typing import Any
 
-from ..checkpoints import restored_like
-from ..parser import Chunk, Item
-from .cells import (
+from ..cells import (
     CELL_ERRORS,
     NUMBER_PATTERN,
     Cell,
     Column,
-    convert_column,
     finite_floats,
 )
-from .columns import make_records
-from .json_keys import KeyPath, first_names, missing_key_note, missing_keys
-from .lines import LineParser, Mismatch
+from ..columns import make_records
+from ..lines import Mismatch
 
 _NULL = type(None)
-_DOCUMENT_LINE = re.compile(r'\s*(?:[\[{]+|[]}]+,?|"[^"]*": .*)')
 _COUNT = re.compile(r"[0-9]{9,10}(?:\.[0-9]+)?")
-_JSON_ERRORS = (ValueError, ArithmeticError, RecursionError)
 
 
 class JsonText(str):
@@ -37,7 +30,7 @@ class JsonText(str):
     value: Any
 
 
-def _json_text(text: str, value: Any) -> JsonText:
+def json_text(text: str, value: Any) -> JsonText:
     result = JsonText(text)
     result.value = value
     return result
@@ -191,14 +184,14 @@ class AnyShape(Shape):
     expected = "JSON whose numbers are in range"
 
     def _convert(self, values: Column, found: set[type]) -> Column:
-        return [_json_text(_dump_json(value), value) for value in values]
+        return [json_text(_dump_json(value), value) for value in values]
 
 
 class AnyFloatsShape(AnyShape):
     """Its `value` holds floats, although the parser reads fractions as decimals."""
 
     def _convert(self, values: Column, found: set[type]) -> Column:
-        return [_json_text(text, json.loads(text)) for text in map(_dump_json, values)]
+        return [json_text(text, json.loads(text)) for text in map(_dump_json, values)]
 
 
 class ListShape(Shape):
@@ -254,153 +247,3 @@ class ObjectShape(Shape):
             for key, shape in self.members
         ]
         return make_records(self.record, columns)
-
-
-def _key_paths(shape: Any, above: KeyPath) -> Iterator[KeyPath]:
-    if shape.kind == "object":
-        for key, member in shape.members:
-            yield [*above, key]
-            yield from _key_paths(member, [*above, key])
-    elif shape.kind in ("list", "map"):
-        yield from _key_paths(
-            shape.item, above if shape.kind == "list" else [*above, None]
-        )
-
-
-def _refuse_constant(word: str) -> NoReturn:
-    raise Mismatch(0, None, "JSON, which has no NaN and no Infinity", word).because(
-        "syntax"
-    )
-
-
-class JsonParser(LineParser[Item]):
-    """`LAYOUT` is an ObjectShape, or an AnyShape to keep each line as it is."""
-
-    RECORD: ClassVar[type]
-    FRACTION: ClassVar[Callable[[str], Any]] = float
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self._decoder = partial(json.JSONDecoder, parse_float=type(self).FRACTION)
-        self._load_line = self._decoder(parse_constant=_refuse_constant).decode
-
-    def _reset(self) -> None:
-        super()._reset()
-        self._unseen = self._all_paths()  # in this window
-        self._names: list[str] = []
-        self._counted = sum(self._counts)  # before this window
-
-    @classmethod
-    @cache
-    def _all_paths(cls) -> list[KeyPath]:
-        return list(_key_paths(cls.LAYOUT, []))
-
-    def _save(self) -> Any:
-        keys = [self._unseen, self._names, self._counted]
-        return {"keys": keys, "rest": super()._save()}
-
-    def _load(self, state: Any) -> None:
-        if isinstance(state, list):  # it does not say which keys had come
-            state = {"keys": [[], [], 0], "rest": state}
-        unseen, names, counted = state["keys"]
-        self._unseen = [path for path in self._unseen if path in unseen]
-        self._names = [restored_like("", name) for name in names]
-        self._counted = restored_like(0, counted)
-        super()._load(state["rest"])
-
-    def _consume(self, data: bytes, end: int, final: bool, out: list[Item]) -> int:
-        used = super()._consume(data, end, final, out)
-        if self._unseen and used:
-            lines = self._as_utf8(data[:used])
-            self._unseen = missing_keys(lines, self._unseen)
-            if self._unseen and not self._names:
-                self._names = first_names(lines)
-        return used
-
-    def _advance(self, chunk: Chunk, final: bool) -> list[Item]:
-        out = super()._advance(chunk, final)
-        if final and (count := sum(self._counts) - self._counted):
-            for path in self._unseen:
-                if not any(path[:n] in self._unseen for n in range(len(path))):
-                    self._note(missing_key_note(path, self._names), count)
-        return out
-
-    def _parse_line(self, line: str) -> Any:
-        try:
-            value = self._load_line(line)
-        except json.JSONDecodeError as error:
-            expected = f"JSON ({error.msg.removesuffix(' at').lower()})"
-            if _DOCUMENT_LINE.fullmatch(line):
-                advice = "`jq -c '.[]'` splits an array; for objects see recordStart"
-                expected = f"a whole value on each line ({advice})"
-                raise Mismatch(0, None, expected).because("syntax") from None
-            raise Mismatch(error.pos, None, expected).because("syntax") from None
-        except Mismatch as error:
-            error.at = line.rfind(error.found or "")
-            raise
-        except _JSON_ERRORS:
-            raise Mismatch(0, None, "less deep nesting and shorter numbers") from None
-        if self._layout.kind == "any":
-            return self.RECORD(_json_text(line, value))
-        if value is None:
-            raise Mismatch(0, None, "an object")
-        try:
-            return self._layout.fit([value])[0]
-        except Mismatch as error:
-            error.at = max(line.find(error.found or "", self._key_end(line, error)), 0)
-            error.at = error.at or self._key_end(line, error)
-            raise
-
-    def _key_end(self, line: str, error: Mismatch) -> int:
-        """Near enough where the field's value is: the decoder keeps no places."""
-        at = 0
-        for name in (error.field or "").split("."):
-            if (found := line.find(f'{name}"', at)) >= 0:
-                at = found + len(name) + 1
-        return at if error.field else 0
-
-    def _guess(self, text: str, count: int, doubts: set[int]) -> list[Any] | None:
-        values = self._load_all(text, count) or self._load_each(text, doubts)
-        if self._layout.kind == "any":
-            return make_records(
-                self.RECORD, [map(_json_text, text.split("\n"), values)]
-            )
-        if set(map(type, values)) != {dict}:
-            doubts.update(
-                i for i, value in enumerate(values) if type(value) is not dict
-            )
-            values = [value if type(value) is dict else {} for value in values]
-        columns = [
-            convert_column(shape.fit, list(map(dict.get, values, repeat(key))), doubts)
-            for key, shape in self._layout.members
-        ]
-        return make_records(self.RECORD, columns)
-
-    def _load_all(self, text: str, count: int) -> list[Any]:
-        """Decode the lines as one array, with a mark after each.
-
-        The marks are the only NaNs, and take every second place, only if each line is one value.
-        """
-        mark = object()
-        marks = iter([mark] * (count + 1))
-        decoder = self._decoder(parse_constant=partial(next, marks))
-        with suppress(*_JSON_ERRORS):
-            values: list[Any] = decoder.decode(
-                "[" + text.replace("\n", "\n,NaN,") + "0]"
-            )
-            if next(marks, None) and values[1::2] == [mark] * count:
-                return values[:-1:2]
-        return []
-
-    def _load_each(self, text: str, doubts: set[int]) -> list[Any]:
-        values: list[Any] = []
-        scan = self._decoder(parse_constant=_refuse_constant).scan_once  # type: ignore[attr-defined]
-        for line in text.split("\n")[:-1]:
-            try:
-                value, end = scan(line, 0)
-            except (StopIteration, *_JSON_ERRORS):
-                value, end = None, -1
-            if end != len(line):
-                doubts.add(len(values))
-            values.append(value)
-        return values
