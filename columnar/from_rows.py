@@ -43,27 +43,28 @@ def batch_from_rows(
     `notes` counts the machine ids of times, for which Arrow has no place. Both also count in
     the columns that are not `chosen`.
     """
-    chosen = set(schema.names) if chosen is None else chosen
     columns = zip(*records) if records else [()] * len(schema)
     arrays = {
         field.name: array_from_values(values, field.type, field.name, escaped, notes)
         for values, field in zip(columns, schema)
-        if field.name in chosen or _COUNTED_TYPE.search(str(field.type))
+        if chosen is None
+        or field.name in chosen
+        or _COUNTED_TYPE.search(str(field.type))
     }
-    return chosen_batch(arrays, schema, chosen, len(records))
+    if chosen is not None:
+        arrays = {name: it for name, it in arrays.items() if name in chosen}
+    return batch_of(arrays, schema, len(records))
 
 
-def chosen_batch(
-    arrays: dict[str, pa.Array], schema: pa.Schema, chosen: Container[str], count: int
+def batch_of(
+    arrays: dict[str, pa.Array], schema: pa.Schema, count: int
 ) -> pa.RecordBatch:
-    """With `count` rows, even if it has no column."""
-    fields = [field for field in schema if field.name in chosen]
-    if not fields:
+    """Of some of the schema's columns, in its order. It has `count` rows even without any."""
+    if not arrays:
         return pa.record_batch({"": pa.nulls(count)}).select([])
-    columns = [arrays[field.name] for field in fields]
-    return pa.RecordBatch.from_arrays(
-        columns, schema=pa.schema(fields, schema.metadata)
-    )
+    if len(arrays) < len(schema):
+        schema = pa.schema(map(schema.field, arrays))
+    return pa.RecordBatch.from_arrays(list(arrays.values()), schema=schema)
 
 
 def array_from_values(

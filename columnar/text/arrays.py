@@ -54,6 +54,28 @@ def field_arrays(
     return arrays
 
 
+def are_plainly_good(cell: Any, texts: pa.Array) -> bool:
+    """Whether all are numbers too short to be out of range. That is quicker than a cast."""
+    if cell.kind not in ("integer", "float") or not _holds_only(texts, ".", "9"):
+        return False
+    offsets = _offsets(texts)
+    marks = np.flatnonzero(_codes(texts) < ord("0")) + offsets[0]
+    sizes = np.diff(offsets)
+    if len(marks):  # a point in each, before a digit
+        if (
+            cell.kind == "integer"
+            or len(marks) != len(texts)
+            or _holds(texts, ord("/"))
+        ):
+            return False
+        if (marks < offsets[:-1]).any() or (marks + 1 >= offsets[1:]).any():
+            return False
+    longest = len(str(cell.high)) - 1 if cell.kind == "integer" else 38
+    return bool(
+        sizes.max() <= longest and np.count_nonzero(sizes == 0) == texts.null_count
+    )
+
+
 def _scalar_of(value: Any, type: pa.DataType) -> pa.Scalar:
     return array_from_values([value], type, "", {})[0]
 

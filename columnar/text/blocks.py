@@ -20,7 +20,7 @@ from ...runtime.parser import Chunk
 from ...runtime.text.framing import MANY_LINES, LineBlock
 from ...runtime.text.lines import STRAY_CHARACTERS, LineParser, decode_lines, lines_with
 from ..batches import Batch, chosen_schemas, full_chunks
-from ..from_rows import batch_from_rows, chosen_batch
+from ..from_rows import batch_from_rows, batch_of
 
 Flags = NDArray[np.bool_]
 Positions = NDArray[Any]
@@ -164,6 +164,17 @@ class ArrowLines(LineParser[Batch]):
     def stream(self, chunks: Iterable[Chunk], **inputs: Any) -> Iterator[list[Batch]]:
         return super().stream(full_chunks(chunks, self.CHUNK_SIZE), **inputs)
 
+    def _advance(self, chunk: Chunk, final: bool) -> list[Batch]:
+        """Hold back the start of the last line, so that the block needs no copy of its own."""
+        view = memoryview(chunk)
+        if self._fresh or self._newline != b"\n" or view.nbytes < 4 * _ROW_BLOCK:
+            return super()._advance(chunk, final)
+        view = view.cast("B")
+        rest = bytes(view[-4096:]).rpartition(b"\n")[2]
+        out = super()._advance(view[: len(view) - len(rest)], final)
+        self._buffer += rest
+        return out
+
     def _read_columns(self, sieve: Sieve, target: Target) -> Arrays | None:
         """A row for each of `sieve.lines`, or None to leave the block to the row parser."""
         return None
@@ -205,7 +216,8 @@ class ArrowLines(LineParser[Batch]):
             if self.RECORD_START:
                 sieve.suspect_lines(self._joined_lines(decode_lines(block.data, set())))
             parts = self._read_parts(sieve)
-            if parts is not None and np.count_nonzero(sieve.doubt) <= 2 * MANY_LINES:
+            doubts = np.count_nonzero(sieve.doubt)
+            if parts is not None and doubts < min(sieve.count, 2 * MANY_LINES):
                 self._merge(block, sieve, parts, out)
                 return
         if self.FRAMED and block.stop - block.start > 4 * _ROW_BLOCK:
@@ -244,7 +256,7 @@ class ArrowLines(LineParser[Batch]):
             numbers = np.cumsum(has_record) - 1
         for record, lines, columns in parts:
             name, schema, chosen = target = self._target(record)
-            count = len(lines)
+            count, names = len(lines), [it for it in schema.names if it in chosen]
             rows: Any = np.flatnonzero(~sieve.doubt[lines]) if doubts else slice(None)
             lines = lines[rows]
             if starts is not None and is_tagged:
@@ -262,10 +274,12 @@ class ArrowLines(LineParser[Batch]):
                     it: pa.concat_arrays([columns[it], extra[it]])
                     if count
                     else extra[it]
-                    for it in chosen
+                    for it in names
                 }
             if len(lines):
-                batch = chosen_batch(columns, schema, chosen, count + len(own))
+                batch = batch_of(
+                    {it: columns[it] for it in names}, schema, count + len(own)
+                )
                 batch = batch.take(rows) if own or len(lines) < count else batch
                 self._emit(
                     name, batch, out, None if numbers is None else numbers[lines]

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from .arrays import as_flags, cell_values, field_arrays
+from .arrays import are_plainly_good, as_flags, cell_values, field_arrays
 from .blocks import Arrays, ArrowLines, Flags, Positions, Sieve, Target
 
 
@@ -72,8 +72,13 @@ class DelimitedLines(ArrowLines):
                 is_named = is_named | as_flags(texts.is_null())
             sieve.doubt[sieve.lines[is_named]] = True
 
+        named = zip(layout.fields, target.schema.names)
+        chosen = {at for (at, _), name in named if name in target.chosen}
+
         def values(at: int, cell: Any, type: pa.DataType, doubt: Flags) -> pa.Array:
             texts = one_array(table[str(at)])
+            if at not in chosen and are_plainly_good(cell, texts):
+                return None
             return cell_values(cell, texts, type, doubt, nulls, sieve.has_escapes(cell))
 
         return field_arrays(layout, values, sieve, target, self._inputs)

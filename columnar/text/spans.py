@@ -32,9 +32,9 @@ def leap(codes: Positions, at: int, stop: int) -> int:
     """Go on to the next `stop` or LF. The last byte is one."""
     while at + 16 <= len(codes):
         found: int = first_of_two(codes, at, stop, 10)
-        at += found
         if found < 16:
-            return at
+            return at + found
+        at += 16  # not `found`, for which the next load would have to wait
     while codes[_index(at)] != stop and codes[_index(at)] != 10:
         at += 1
     return at

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import repeat
 from operator import itemgetter, truediv
 from typing import Any, ClassVar, NamedTuple
@@ -74,6 +75,7 @@ class FixedLayout(SplitLayout):
             cell.longest = place.stop - place.start
         self._trims = [it.trim and not cell.trim for it, cell in zip(places, cells)]
         self._slices: list[list[slice]] = [[] for _ in places]
+        self._cutters = lru_cache(4)(self._make_cutters)
         self.tag_pattern = f".{{{tag_start}}}{re.escape(tag)}" if tag else ""
         self.full = length or max([tag_start + len(tag), *(it.stop for it in places)])
         # Whether a line of each length is whole. Editors strip the spaces at its end.
@@ -103,13 +105,16 @@ class FixedLayout(SplitLayout):
             return None
         if " " in text[::step] and f"{' ' * self.full}\n" in text:
             return None
+        return [cut(text) for cut in self._cutters(count)]
+
+    def _make_cutters(self, count: int) -> list[Any]:
         if len((known := self._slices)[0]) < count:
-            lines = range(0, len(text) + 2 * step, step)
+            lines = range(0, (count + 2) * (self.full + 1), self.full + 1)
             known = self._slices = [
                 [slice(at + start, at + stop) for at in lines]
                 for start, stop, _, _ in self.places
             ]
-        return [itemgetter(*slices[:count])(text) for slices in known]
+        return [itemgetter(*slices[:count]) for slices in known]
 
     def _cut_lines(
         self, text: str, count: int, doubts: set[int]

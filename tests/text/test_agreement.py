@@ -2,6 +2,7 @@
 
 import os
 import random
+from functools import partial
 
 import pyarrow as pa
 import pytest
@@ -210,7 +211,7 @@ def test_any_chunks_in_other_encodings(encoding, define):
 
 
 NUMBERS = (
-    "0x10 0X1 +5 +-5 -+5 --5 -0 007 1. .5 . - 1e 1e2 1E+2 1e-400 1e400 1_0 1/2 1.2.3 0.005 "
+    "0x10 0X1 +5 +-5 -+5 --5 -0 007 1. .5 . - 1e 1e2 1E+2 1e-400 1e400 1_0 1/2 1.2.3 1/.2 0.005 "
     "nan -NaN nan(1) inf +Infinity infinit 1f 1d 256 9223372036854775808 1700000000.1234567899"
 )
 TIMES = (
@@ -256,6 +257,17 @@ def test_pyarrow_gets_no_say_on_odd_values(format, type, good, odd, define):
         pairs, found = outcome(Columnar, chunks)
         wanted = batch_from_rows(records, module.SCHEMAS["Record"], {})
         assert found == facts, value
+        assert outcome(partial(Columnar, columns=[]), chunks)[1] == facts, value
         assert list(table_rows(b for _, b in pairs)) == list(table_rows([wanted])), (
             value
         )
+
+
+def test_a_large_chunk_may_end_within_a_line(define):
+    module = recordsmith.load_arrow(define("v:int64", format="csv"))
+    data = b"v\n" + b"".join(b"%d\n" % n for n in range(10**12, 10**12 + 40_000))
+    pairs, (drops, *_) = outcome(
+        module.Parser, [data[:99], data[99:300_000], data[300_000:]]
+    )
+    values = [it for _, batch in pairs for it in batch["v"].to_pylist()]
+    assert (values, drops) == (list(range(10**12, 10**12 + 40_000)), [])
