@@ -13,8 +13,6 @@ import click
 from ..datasets.inputs import open_input, suffix_of
 from ..datasets.sources import File, RemoteFile, find_files, open_whole
 from ..generator.diagnostics import suggest
-from ..generator.spl import parse_tuple
-from ..generator.types import Integer
 from ..runtime.compression import COMPRESSIONS
 from ..runtime.drops import printable
 from .pipes import Pipe
@@ -86,10 +84,9 @@ def find_inputs(sources: Sequence[str]) -> list[Input]:
     return inputs
 
 
-def input_values(
-    defaults: dict[str, Any], declared: str | None, settings: Sequence[str]
-) -> dict[str, Any]:
+def input_values(parser: Any, settings: Sequence[str]) -> dict[str, Any]:
     """The values of `--set`, typed like the defaults. `filename` is None until it is known."""
+    defaults = parser.INPUTS
     values: dict[str, Any] = {}
     if isinstance(defaults.get("filename"), str):
         values["filename"] = None
@@ -106,10 +103,10 @@ def input_values(
             raise _bad(
                 f"`{text}` is no value for `{name}`, a {kind.__name__}"
             ) from None
-    for member in parse_tuple(declared).members if declared else ():
-        value = values.get(member.name, 0)
-        if isinstance(member.type, Integer) and value not in member.type.range:
-            raise _bad(f"{value} is no value for `{member.name}`, a {member.type.spl}")
+    try:
+        parser().feed(b"", **values)
+    except ValueError as error:
+        raise _bad(str(error)) from None
     return values
 
 

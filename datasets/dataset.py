@@ -53,6 +53,8 @@ class Dataset:
         self._table = _chosen_table(list(schemas), structure)
         for name in self._inputs.keys() - companion.module.Parser.INPUTS.keys():
             raise TypeError(f"{name!r} is no input attribute: declare it with input=")
+        if inputs:  # a wrong value is refused here, not in the midst of a query
+            companion.module.rows.Parser().feed(b"", **inputs)
         self.schema: pa.Schema = schemas[self._table]
         self._filename = "filename" if filename is True else filename
         if self.schema.names == ["extra"]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,6 +47,15 @@ def arrow_type(type: types.Type) -> str:
     return str(type.arrow(_ArrowPrinter()))
 
 
+def integer_inputs(inputs: Iterable[types.Member]) -> dict[str, tuple[str, range]]:
+    """For the runtime's `InputChecking`."""
+    return {
+        it.name: (it.type.spl, it.type.range)
+        for it in inputs
+        if isinstance(it.type, types.Integer)
+    }
+
+
 @cache
 def _environment() -> jinja2.Environment:
     import jinja2  # slow, and checking a definition needs only the filters
@@ -58,7 +67,8 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    for filter in (literal, comment, docstring, arrow_type, class_fields, type_aliases):
+    spellings = literal, comment, docstring, arrow_type
+    for filter in (*spellings, class_fields, type_aliases, integer_inputs):
         environment.filters[filter.__name__] = filter
     return environment
 

@@ -228,3 +228,19 @@ class StreamParser(Generic[Item]):
         self._reported = self._totals()
         if self._on_metrics and metrics:
             self._on_metrics(metrics)
+
+
+class InputChecking(StreamParser[Item]):
+    """Refuses a value that an integer input attribute cannot hold."""
+
+    INTEGER_INPUTS: ClassVar[dict[str, tuple[str, range]]]  # with their types
+
+    def _set_inputs(self, inputs: dict[str, Any]) -> None:
+        numbers = {}
+        for name in filter(self.INTEGER_INPUTS.__contains__, inputs):
+            value, (type, valid) = inputs[name], self.INTEGER_INPUTS[name]
+            if not (hasattr(value, "__index__") and int(value) in valid):
+                limits = f"{type}, from {valid[0]} to {valid[-1]}"
+                raise ValueError(f"{value!r} is no value for `{name}` ({limits})")
+            numbers[name] = int(value)  # NumPy's would not fit in a checkpoint
+        super()._set_inputs(inputs | numbers)

@@ -108,7 +108,7 @@ def command(
     chosen = load_engine(definition, options, engine, inputs, format)
     threads = (threads or usable_cores()) if chosen.arrow else 1
     tables = chosen_tables(chosen, structure, columns)
-    values = input_values(chosen.rows.Parser.INPUTS, options["input"], settings)
+    values = input_values(chosen.rows.Parser, settings)
     destination = Destination(output, format, threads, protected)
     summary = Summary()
     try:
