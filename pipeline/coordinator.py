@@ -29,6 +29,7 @@ from .workers.pools import Call, Workers
 
 _FILES_FOR_A_CHAIN = 3  # to keep it busy while the coordinator decides and commits
 _SMALL_FILES_FOR_A_CHAIN, _SMALL_FILE = 12, 1 << 16
+_COMMIT_SECONDS = 0.06  # after a commit, the next waits this long for half of the files
 
 
 class Coordinator:
@@ -47,6 +48,7 @@ class Coordinator:
         self._say = say
         self._seed = storage.ledger.seed
         self._ids = count(storage.ledger.fact("last_id", 0) + 1)
+        self._commit_by = 0.0
         self._decider = Decider(config, storage.ledger, storage.keys)
         self.schemas = Schemas(storage.ledger)
         self.expiry = Expiry(storage, self.schemas, workers.watchdog, say)
@@ -235,7 +237,8 @@ class Coordinator:
                 unfinished.add(job.group)
             elif not (job.verdict or job.result.schemas) or job.group not in unfinished:
                 ready.append(job)
-        return ready
+        is_due = 2 * len(ready) >= len(self.jobs) or time.monotonic() > self._commit_by
+        return ready if is_due else []
 
     def _commit(self) -> None:
         ready = self._fitting(self._committable())
@@ -260,6 +263,7 @@ class Coordinator:
                 archive = self.intake.destination(job.arrival, job.result.outcome)
                 lines.append(job.record(next(self._ids), archive, plan, self._ledger))
             self._ledger.add_totals(totals_of(lines))
+        self._commit_by = time.monotonic() + _COMMIT_SECONDS
         self.totals += totals_of(lines)
         for job, line in zip(ready, lines):
             self._end(job)
