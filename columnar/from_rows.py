@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import accumulate, chain
 from typing import Any
 
@@ -13,7 +14,6 @@ from ..runtime.ordering import in_order
 from ..runtime.times import LOST_MACHINE_IDS, to_nanoseconds
 
 _UNDECODED = re.compile("[\ud800-\udfff]")
-_COUNTED_TYPE = re.compile(r"string|timestamp\[ns")
 
 
 def escape_undecoded(text: str) -> str:
@@ -36,35 +36,41 @@ def batch_from_rows(
     schema: pa.Schema,
     escaped: dict[str, int],
     notes: dict[str, int] | None = None,
-    chosen: Container[str] | None = None,
 ) -> pa.RecordBatch:
     """`escaped` counts, by field, the values that `escape_undecoded` changed.
 
-    `notes` counts the machine ids of times, for which Arrow has no place. Both also count in
-    the columns that are not `chosen`.
+    `notes` counts the machine ids of times, for which Arrow has no place.
     """
+    if not schema:
+        return batch_of({}, schema, len(records))
+    if not any(
+        pa.types.is_nested(it) or _counts_nanoseconds(it) for it in schema.types
+    ):
+        # One call for all is quicker, but text may need the care of `array_from_values`.
+        with suppress(UnicodeEncodeError, pa.ArrowTypeError, pa.ArrowInvalid):
+            return pa.RecordBatch.from_struct_array(
+                pa.array(records, pa.struct(schema))
+            )
     columns = zip(*records) if records else [()] * len(schema)
-    arrays = {
-        field.name: array_from_values(values, field.type, field.name, escaped, notes)
-        for values, field in zip(columns, schema)
-        if chosen is None
-        or field.name in chosen
-        or _COUNTED_TYPE.search(str(field.type))
-    }
-    if chosen is not None:
-        arrays = {name: it for name, it in arrays.items() if name in chosen}
-    return batch_of(arrays, schema, len(records))
+    arrays = [
+        array_from_values(c, f.type, f.name, escaped, notes)
+        for c, f in zip(columns, schema)
+    ]
+    return pa.RecordBatch.from_arrays(arrays, schema=schema)
 
 
 def batch_of(
     arrays: dict[str, pa.Array], schema: pa.Schema, count: int
 ) -> pa.RecordBatch:
-    """Of some of the schema's columns, in its order. It has `count` rows even without any."""
+    """Of some of the schema's columns. It has `count` rows even without any."""
     if not arrays:
         return pa.record_batch({"": pa.nulls(count)}).select([])
-    if len(arrays) < len(schema):
-        schema = pa.schema(map(schema.field, arrays))
+    schema = pa.schema(map(schema.field, arrays))
     return pa.RecordBatch.from_arrays(list(arrays.values()), schema=schema)
+
+
+def _counts_nanoseconds(type: pa.DataType) -> bool:
+    return bool(pa.types.is_timestamp(type) and type.unit == "ns")
 
 
 def array_from_values(
@@ -79,7 +85,7 @@ def array_from_values(
 
     if type == pa.string():
         return _strings_from_values(values, field, escaped)
-    if pa.types.is_timestamp(type) and type.unit == "ns":
+    if _counts_nanoseconds(type):
         if notes is not None:
             lost = sum(1 for v in values if getattr(v, "machine_id", 0))
             count_escaped(notes, LOST_MACHINE_IDS, lost)

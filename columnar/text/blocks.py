@@ -183,10 +183,6 @@ class ArrowLines(LineParser[Batch]):
         name, schema = self.TABLES[record]
         return Target(name, schema, set(getattr(self.schemas.get(name), "names", ())))
 
-    def _batch_of(self, records: Sequence[Any], target: Target) -> pa.RecordBatch:
-        _, schema, chosen = target
-        return batch_from_rows(records, schema, self._escaped, self._notes, chosen)
-
     def _emit(
         self, name: str, batch: pa.RecordBatch, out: list[Any], places: Any = None
     ) -> None:
@@ -228,11 +224,12 @@ class ArrowLines(LineParser[Batch]):
         if len(block.data) >= self.SMALL_BLOCK:
             self._reach = min(self._reach, 4 * _ROW_BLOCK)
         for record in dict.fromkeys(map(type, records)):
-            target = self._target(record)
-            if target.name in self.schemas:
+            name, schema, _ = self._target(record)
+            if name in self.schemas:
                 places = [at for at, it in enumerate(records) if type(it) is record]
-                batch = self._batch_of([records[at] for at in places], target)
-                self._emit(target.name, batch, out, places)
+                own = [records[at] for at in places]
+                batch = batch_from_rows(own, schema, self._escaped, self._notes)
+                self._emit(name, batch, out, places)
 
     def _merge(
         self, block: LineBlock, sieve: Sieve, parts: list[Part], out: list[Any]
@@ -255,7 +252,7 @@ class ArrowLines(LineParser[Batch]):
             has_record[[index for index, _ in found]] = True
             numbers = np.cumsum(has_record) - 1
         for record, lines, columns in parts:
-            name, schema, chosen = target = self._target(record)
+            name, schema, chosen = self._target(record)
             count, names = len(lines), [it for it in schema.names if it in chosen]
             rows: Any = np.flatnonzero(~sieve.doubt[lines]) if doubts else slice(None)
             lines = lines[rows]
@@ -269,7 +266,7 @@ class ArrowLines(LineParser[Batch]):
                 before = np.searchsorted(lines, places)
                 rows = np.insert(rows, before, np.arange(len(own)) + count)
                 lines = np.insert(lines, before, places)
-                extra = self._batch_of(records, target)
+                extra = batch_from_rows(records, schema, self._escaped, self._notes)
                 columns = {
                     it: pa.concat_arrays([columns[it], extra[it]])
                     if count
