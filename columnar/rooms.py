@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..runtime.parser import Chunk
 from .crew import Crew
 from .kernels import allocate
 
@@ -26,6 +27,13 @@ class Room(NamedTuple):
         start = self.start - len(before)
         self.whole[start : self.start], self.whole[self.stop :] = before, padding
         return self.whole[start:].toreadonly()
+
+
+def joined(*pieces: Chunk) -> memoryview:
+    """`bytes.join` would hold the interpreter lock, and fill fresh pages."""
+    whole = allocate(sum(map(len, pieces)), np.uint8)
+    np.concatenate([np.frombuffer(it, np.uint8) for it in pieces], out=whole)
+    return whole.data.toreadonly()
 
 
 def read_rooms(

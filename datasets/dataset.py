@@ -81,7 +81,8 @@ class Dataset:
         readers = (it for file in self._files for it in self._readers(file, schema))
         if self._threads == 1:
             return self._delivered(chain.from_iterable(readers))
-        return self._delivered(chained(readers, self._threads, _weight))
+        # Two steps give the first records, which may be all that a query with a limit wants.
+        return self._delivered(chained(readers, self._threads, _weight, alone=2))
 
     def to_table(self, columns: Sequence[str] | None = None) -> pa.Table:
         return pa.Table.from_batches(self.to_batches(columns), self.schema_of(columns))

@@ -82,7 +82,8 @@ class Scan:
             options["file_time"] = file_time()
         self.parser = parser.restore(state, **options) if state else parser(**options)
         self.parser.crew, size = crew, parser.CHUNK_SIZE
-        if type(source) is BufferedReader and source.seekable():  # it is read in place
+        is_read_in_place = type(source) is BufferedReader and source.seekable()
+        if is_read_in_place and not on_suspects:  # for which whole chunks are held back
             size = getattr(parser, "bulk_size", lambda: size)()
         self.parser.CHUNK_SIZE = min(size, largest_chunk)
         if not is_end:  # an unfinished record is the next part's

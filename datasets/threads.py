@@ -28,11 +28,14 @@ def ahead(pieces: Iterator[Any]) -> Generator[Any, None, None]:
 
 
 def chained(
-    iterators: Iterable[Iterator[_Item]], threads: int, weight: Callable[[_Item], int]
+    iterators: Iterable[Iterator[_Item]],
+    threads: int,
+    weight: Callable[[_Item], int],
+    alone: int = 0,
 ) -> Generator[_Item, None, None]:
     """As `chain.from_iterable`, with an error in its place. `weight` is in bytes.
 
-    The caller is one of the `threads`.
+    The caller is one of the `threads`. The others start after the first `alone` items.
     """
     waiting, closed = iter(iterators), Event()
 
@@ -49,7 +52,7 @@ def chained(
         return taken, None
 
     first = next(waiting, iter(()))
-    yield from islice(first, 2)  # may be all that a query with a limit wants
+    yield from islice(first, alone)
     from ..columnar.crew import Crew  # slow to import
 
     crew, room = Crew(threads), _READ_AHEAD // threads

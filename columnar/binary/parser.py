@@ -22,7 +22,7 @@ from ..batches import Batch, full_chunks
 from ..crew import Crew, Job
 from ..from_rows import count_escaped
 from ..kernels import Vector
-from ..rooms import Room, read_rooms
+from ..rooms import Room, joined, read_rooms
 from .found import Found
 from .gather.tables import Projection, TableBuilder
 from .state import KernelState, Scanned, StateShape, compiled
@@ -132,13 +132,16 @@ class ArrowParser(StructureParser[Batch]):
             if is_whole and len(self._buffer) <= room.start:
                 return cast(bytes, room.around(self._buffer, self._PADDING))
         whole = chunk.obj if isinstance(chunk, memoryview) else None
-        if self._SHAPE.has_holes or not isinstance(whole, bytes):
-            return super()._joined(chunk)
-        at = _address_of(chunk) - _address_of(whole)
-        start, end = at - len(self._buffer), at + len(chunk) + len(self._PADDING)
-        if start < 0 or end > len(whole) or not whole.startswith(self._buffer, start):
-            return super()._joined(chunk)
-        return cast(bytes, memoryview(whole)[start:end])
+        if isinstance(whole, bytes) and not self._SHAPE.has_holes:
+            at = _address_of(chunk) - _address_of(whole)
+            start, end = at - len(self._buffer), at + len(chunk) + len(self._PADDING)
+            if (
+                start >= 0
+                and end <= len(whole)
+                and whole.startswith(self._buffer, start)
+            ):
+                return cast(bytes, memoryview(whole)[start:end])
+        return cast(bytes, joined(self._buffer, chunk, self._PADDING))
 
     @property
     def _data(self) -> bytes:

@@ -15,7 +15,7 @@ from recordsmith.datasets.splitting import Marks, by_arithmetic, by_lines
 
 from support import EXAMPLES
 from support.binary import field, structure, structures
-from support.datasets import WIDE, blocks, readings, wide_record
+from support.datasets import BLOCKS, BLOCKS_MAPPING, WIDE, blocks, readings, wide_record
 from support.randomized.containers import random_containers
 from support.randomized.definitions import random_documents
 from support.randomized.streams import random_windows
@@ -28,6 +28,11 @@ def in_parts(dataset):
     assert len(parts) > 3
     found = [list(dataset.read_part(part)) for part in reversed(parts)]
     return pa.Table.from_batches(chain(*reversed(found)), dataset.schema).to_pylist()
+
+
+@pytest.fixture(autouse=True)
+def threads_for_small_files(monkeypatch):
+    monkeypatch.setattr("recordsmith.datasets.dataset.WORTH_THREADS", 0)
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -52,6 +57,18 @@ def test_drops_come_once_and_in_order(tmp_path):
     assert drops == []
     assert dataset.to_table() == rows
     assert drops == expected
+
+
+def test_reading_ahead_follows_a_file_that_grows(tmp_path, monkeypatch):
+    data, rows = readings(3000)
+    (path := tmp_path / "a.bin").write_bytes(data[:20_001])
+    companion = recordsmith.load_arrow(BLOCKS, mapping=BLOCKS_MAPPING)
+    monkeypatch.setattr(companion.Parser, "CHUNK_SIZE", 500)
+    batches = companion.read(path, threads=3)
+    first = next(batches)
+    with path.open("ab") as file:
+        file.write(data[20_001:])
+    assert pa.Table.from_batches([first, *batches]).to_pylist() == rows
 
 
 def test_a_file_that_has_changed_is_split_anew(tmp_path):
