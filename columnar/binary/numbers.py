@@ -233,6 +233,8 @@ def scaled_array(plain: pa.Array, type: pa.DataType) -> pa.Array:
 def counted_time_array(
     plain: pa.Array, type: pa.DataType, step: int, epoch: int
 ) -> pa.Array:
+    if step == 1 and not epoch and plain.type.byte_width == 8:
+        return plain.view(type)
     times = allocate(len(plain), np.int64)
     np.multiply(numbers_of(plain), step, out=times, dtype=np.int64, casting="unsafe")
     if epoch:

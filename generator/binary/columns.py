@@ -112,6 +112,7 @@ class Bits:
 class Characters:
     field: str
     options: tuple[str, ...]
+    is_recoded: bool  # afterwards, to UTF-8
 
 
 @frozen

@@ -5,12 +5,19 @@ from __future__ import annotations
 from ....code import PRELUDE, Block, Code, link, plus, source_text
 from ....names import Namespace, identifier
 from ....render import comment, render
-from ...columns import Columns
-from ...fields.text import Text
+from ...columns import (
+    Cases,
+    Characters,
+    Column,
+    Columns,
+    Gathered,
+    Lists,
+    Nullable,
+    Struct,
+)
 from ...libraries import RULES
 from ...model import Store
 from ...plan.dispatch import kinds_in
-from ...plan.layout import Loop, Slot, UnionNest
 from ...plan.records import Plan, Record
 from ...program import Program, Try
 from ..detection import Chooser
@@ -71,7 +78,7 @@ def render_companion(program: Program, columns: Columns) -> str:
         levels=[len(level.marks) for level in columns.levels],
         padding=padding(plan),
         omits_zeros=omits_zeros(plan),
-        chunk_size=_chunk_size(plan),
+        chunk_size=_chunk_size(columns),
         uniform=is_uniform(program),
     )
     return link(text)
@@ -167,18 +174,26 @@ def _byte_stores(record: Record) -> int:
     return sum(it.variable.codec.storage.domain == "bytes" for it in stores)
 
 
-def _chunk_size(plan: Plan) -> int:
+def _chunk_size(columns: Columns) -> int:
     """Small enough for the cache, unless the fixed cost of many columns weighs more."""
-    columns = sum(len(list(table.type.walk())) for table in plan.tables)
-    slots = (
-        it for record in plan.records for it in record.output if isinstance(it, Slot)
-    )
-    texts = (it.codec.storage for it in slots if isinstance(it.codec.storage, Text))
-    translated = sum(
-        it.encoding != "utf-8" for it in texts
-    )  # each takes calls of its own
-    nodes = (it for record in plan.records for it in record.output)
-    cases = (case for it in nodes if isinstance(it, UnionNest) for case in it.cases)
-    lists = sum(isinstance(it.item, Loop) for it in cases)  # so does each of these
-    extra = columns // 128 + min(2, translated // 4) + min(6, 2 * lists)
-    return _MIB * min(16, 2 + extra)
+    width = sum(len(list(table.type.walk())) for table in columns.tables)
+    costs = [sum(map(_own_calls, own)) for own in columns.tables.values()]
+    calls = sum(
+        cost + 3 for cost in costs if cost
+    )  # such a table is put together by parts
+    return _MIB * min(16, 2 + width // 128 + min(6, max(0, calls - 4) // 4))
+
+
+def _own_calls(it: Column) -> int:
+    """About how many it takes for each chunk, besides the pass that gathers it."""
+    match it:
+        case Gathered(by, index):
+            content = by.parts[index].content
+            return 2 if isinstance(content, Characters) and content.is_recoded else 0
+        case Cases(_, cases):
+            return sum(1 + _own_calls(column) for _, column in cases)
+        case Struct(_, members):
+            return 1 + sum(map(_own_calls, members.values()))
+        case Lists(_, inner) | Nullable(_, _, inner):
+            return 1 + _own_calls(inner)
+    return 1

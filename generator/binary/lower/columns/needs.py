@@ -19,6 +19,7 @@ from ...columns import (
 )
 from ...expressions import Constant, Expression, FieldRef, domain, parts
 from ...fields.storage import Storage
+from ...fields.text import Text
 from ...plan.layout import Loop
 from ...plan.records import Plan, Record
 
@@ -85,7 +86,8 @@ class Passes:
             taken = self._text_sizes.get(places.at, 0) + places.size
             if taken <= self._most_text:
                 self._text_sizes[places.at] = taken
-                text = Characters(self.field, tuple(options))
+                is_recoded = isinstance(storage, Text) and storage.encoding != "utf-8"
+                text = Characters(self.field, tuple(options), is_recoded)
                 return self._gathered(Part(places, text))
         self._needs.has_holes |= places.has_holes  # a pass does without the zeros
         return Read(storage, places)
