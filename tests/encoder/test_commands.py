@@ -208,3 +208,57 @@ def test_sample_says_what_it_cannot_make(saved):
     result = invoke("sample", saved(structures(never)))
     assert (result.exit_code, result.stdout_bytes) == (1, b"")
     assert "found no stream" in result.stderr
+
+
+def test_filler_does_not_take_all_that_a_length_allows(saved):
+    parts = field("size", "uint32"), '<field type="filler" size="rest"/>'
+    document = structures(structure("a", '<length field="size"/>', *parts))
+    data = invoke("sample", saved(document), "-n", 50).stdout_bytes
+    sizes = [it.size for it in recordsmith.load(document).read(data)]
+    assert len(sizes) == 50
+    assert 4 <= min(sizes) < max(sizes) < 50
+
+
+@pytest.mark.parametrize("count", ['countField="n"', 'count="n * 2"'])
+def test_lists_in_lists_do_not_multiply(saved, count):
+    def level(depth):
+        item = f'structure="level{depth + 1}"' if depth < 4 else 'type="uint8"'
+        items = f'<field name="items" {item} {count}/>'
+        return structure(f"level{depth}", field("n", "uint8"), items)
+
+    document = structures(*map(level, range(5)))
+    data = invoke("sample", saved(document), "-n", 20).stdout_bytes
+    records = list(recordsmith.load(document).read(data))
+    assert len(records) == 20
+    assert len(data) < 20 * 200
+    assert any(inner.items for it in records for inner in it.items)
+
+
+def test_sample_does_without_a_block_that_cannot_be_closed(saved):
+    document = structures(
+        tagged("head", 1),
+        tagged("row", 2),
+        '<variable name="never" type="boolean" value="false"/>',
+        structure("tail", field("tag", "uint8"), attributes='when="never"'),
+        '<block header="head" trailer="tail"/>',
+    )
+    result = invoke("sample", saved(document), "-n", 20)
+    assert (result.exit_code, result.stdout_bytes) == (0, b"\2" * 20)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_sample_steers_a_variable_past_another(saved, seed):
+    keep = '<action><submit/><store field="x" as="level"/></action>'
+    document = structures(
+        '<variable name="level" type="uint32" value="9"/>',
+        '<variable name="limit" type="uint32" value="7"/>',
+        tagged("gauge", 1, field("x", "uint32"), keep),
+        structure(
+            "low",
+            field("tag", "uint8"),
+            attributes='when="tag == 2 and level == limit"',
+        ),
+    )
+    result = invoke("sample", saved(document), "-n", 50, "--seed", seed)
+    assert result.stderr.endswith("wrote 50 records\n")
+    assert "no `low`" not in result.stderr

@@ -78,13 +78,14 @@ def test_samples_are_valid_and_cover_their_structures():
         records = list(module.read(data))
         assert Counter(module.TABLES[type(it)][0] for it in records) == sampler.counts
         assert module.encode_all(records) == data, seed
-        if 0 < len(data) < 1 << 18:  # the interpreter takes minutes for megabytes
+        assert len(data) < 1000 * 60, seed
+        if data:
             reference = expected_result(interpret(Definition(document), [data], None))
             assert not reference["drops"]
         structures += len(module.TABLES)
         absent += len(sampler.absent)
     # Random definitions have many that cannot occur, such as odd sizes in units of two.
-    assert absent < structures / 3
+    assert absent < structures / 4
 
 
 @pytest.mark.parametrize(

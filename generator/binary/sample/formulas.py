@@ -22,13 +22,39 @@ from ..expressions import (
     inside,
     parts,
 )
-from ..model import Store, soundness, terms_of
-from ..plan.layout import Loop, Node, Path, Run, Slot, When, walk_steps
+from ..lower.encoder.fills import amounts
+from ..model import Store, min_size, terms_of
+from ..plan.layout import Loop, Node, Path, Run, Sized, Slot, When, walk_steps
 from ..plan.records import Plan, Record
 from ..plan.uses import list_of, nodes_read
 
 _TRIES = 40
 _LARGEST_AMOUNT = 300  # above the least
+INNER_COUNTS = 3  # how many above the least for a list in a list, where they multiply
+
+
+def inner_lists(record: Record) -> set[Loop]:
+    """Those in the items of another."""
+    lists = (it for it in walk_steps(record.layout.steps) if isinstance(it, Loop))
+    return {
+        it for outer in lists for it in walk_steps(outer.steps) if isinstance(it, Loop)
+    }
+
+
+def roomy(step: Sized) -> range:
+    """Its sizes or counts, without those that are too small for a bounded structure's fields."""
+    assert step.extent
+    allowed = amounts(step.extent)
+    bound = step.closes if isinstance(step, Slot) else None
+    if not bound or bound.length or bound.nested.omits_zeros:
+        return allowed
+    return range(max(allowed.start, min_size(bound.nested.fields)), allowed.stop)
+
+
+def _near_least(step: Sized, spread: int) -> Expression:
+    assert step.amount
+    near = roomy(step)[: spread + 1]
+    return Between(step.amount, Constant(near.start), Constant(near.stop - 1))
 
 
 def _demands(record: Record) -> Iterator[Expression]:
@@ -39,12 +65,9 @@ def _demands(record: Record) -> Iterator[Expression]:
             wanted = (it for it in step.derived if it in record.output)
             yield from filter(None, (it.formula.sound for it in wanted))
         elif isinstance(step, When):
-            if sound := soundness(step.condition):
-                yield inside(sound, step.path[:-1])
-        elif (extent := step.extent) and extent.formula:
-            most = min(extent.max, extent.min + _LARGEST_AMOUNT)
-            amount = inside(extent.formula.expression, step.path[:-1])
-            yield Between(amount, Constant(extent.min), Constant(most))
+            yield from filter(None, [step.sound])
+        elif step.extent and step.extent.formula:
+            yield _near_least(step, _LARGEST_AMOUNT)
 
 
 def _steering(record: Record) -> Iterator[Expression]:
@@ -86,21 +109,30 @@ class Operands:
     ) -> None:
         self._plan, self._record, self._random = plan, record, random
         self._hints: dict[Slot, list[Any]] = defaultdict(list)
-        self._demands: dict[Slot, list[Expression]] = defaultdict(
-            list
-        )  # by last operand
         for expression in _steering(record):
             for slot in self._slots(expression):
                 self._hints[slot] += _literals(expression)
-        order = {slot: n for n, slot in enumerate(record.layout.slots.values())}
-        for expression in _demands(record):
-            in_lists = any(isinstance(it, Item) for it in parts(expression))
-            if not in_lists and (slots := self._slots(expression)):
-                self._demands[max(slots, key=order.__getitem__)].append(expression)
+        self._demands = self._by_last_operand(_demands(record))
+        inner = (it for it in inner_lists(record) if it.extent.formula)
+        short = (
+            _near_least(it, INNER_COUNTS - 1) for it in inner if not it.extent.in_bytes
+        )
+        self._wishes = self._by_last_operand(short)
         for it in record.structure.actions:
             if isinstance(it, Store) and it.variable in of_variables:
                 self._hints[record.slot(it.source)] += of_variables[it.variable]
         self.start((), {})
+
+    def _by_last_operand(
+        self, tests: Iterable[Expression]
+    ) -> dict[Slot, list[Expression]]:
+        order = {slot: n for n, slot in enumerate(self._record.layout.slots.values())}
+        found: dict[Slot, list[Expression]] = defaultdict(list)
+        for test in tests:
+            in_lists = any(isinstance(it, Item) for it in parts(test))
+            if not in_lists and (slots := self._slots(test)):
+                found[max(slots, key=order.__getitem__)].append(test)
+        return found
 
     def _slots(self, expression: Expression) -> set[Slot]:
         nodes = nodes_read(self._record.layout, [expression])
@@ -151,10 +183,11 @@ class Operands:
 
     def fitting(self, slot: Slot, draw: Callable[[], Any]) -> None:
         """Draw a stored value, until what it is the last operand of holds."""
-        for _ in range(_TRIES):
+        for attempt in range(_TRIES):
+            wishes = self._wishes[slot] if attempt < _TRIES // 2 else []
             self._stored[slot] = draw()
             with suppress(LookupError):  # a list or an optional field is yet to come
-                if not all(map(self.value, self._demands.get(slot, ()))):
+                if not all(map(self.value, self._demands[slot] + wishes)):
                     continue
             break
         self.drawn[slot].append(self._stored[slot])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from itertools import permutations
 from types import ModuleType
 from typing import Any
 
@@ -38,7 +38,7 @@ from ..plan.layout import (
     walk_steps,
 )
 from ..plan.records import Plan, Record
-from .formulas import Operands
+from .formulas import INNER_COUNTS, Operands, inner_lists, roomy
 from .values import ValueMaker
 
 LONGEST_BLOCK = 40
@@ -48,7 +48,7 @@ _REPAIRS = 40
 
 
 def variable_tests(plan: Plan) -> dict[Operand, list[Compare]]:
-    """The comparisons of each variable with values, anywhere in the definition."""
+    """The comparisons of each variable with values, or with what another starts as."""
     tests: dict[Operand, list[Compare]] = defaultdict(list)
     for record in plan.occurring:
         steps = walk_steps(record.layout.steps)
@@ -57,6 +57,11 @@ def variable_tests(plan: Plan) -> dict[Operand, list[Compare]]:
             for it in comparisons(condition):
                 if isinstance(it.operand, Variable) and it.values:
                     tests[it.operand].append(it)
+                elif isinstance(it.operand, Variable) and isinstance(
+                    it.other, Variable
+                ):
+                    for one, other in permutations((it.operand, it.other)):
+                        tests[one].append(Compare(it.op, one, (other.initial,)))
     return dict(tests)
 
 
@@ -85,6 +90,8 @@ class RecordMaker:
             for slot, make in self._makers.items()
             if not (slot.extent or slot in self._fills.observed)
         }
+        self._inner = inner_lists(record)
+        self._inner_counts = set(map(record.source, self._inner))
         self._survey(of_variables)
         self._cells: Sequence[Any] = ()
         self._stored: dict[Slot, Value] = {}
@@ -104,9 +111,11 @@ class RecordMaker:
                             self._note_tests(test, rule.path[:-1])
             elif isinstance(step, Loop) and step.extent.until:
                 self._note_tests(step.extent.until, step.path[:-1])
-            elif isinstance(step, Slot | Loop) and (it := step.extent) and it.source:
-                source = record.slot(it.source, step.path[:-1])
-                self._limit(source, amounts(it), it.adjust)
+            elif (source := record.source(step)) and step.extent:
+                self._limit(source, roomy(step), step.extent.adjust)
+        if length := structure.length:  # filler that takes the rest keeps what is given
+            least = -((length.adjust - structure.min_size) // length.unit)
+            self._limit(record.slot(length.source), range(least, 1 << 64), 0)
         if (expect := structure.expect) and (it := expect.count).source:
             self._limit(record.slot(it.source), amounts(it), it.adjust)
         for action in structure.actions:
@@ -176,10 +185,10 @@ class RecordMaker:
                 slot = self._record.slot(field)
                 self._stored[slot] = self._near(slot, test, others or test.values)
 
-    def _value_of(self, operand: Operand, within: Path = ()) -> Any:
+    def _value_of(self, operand: Operand) -> Any:
         if isinstance(operand, Variable):
             return self._cells[self._plan.cell(operand)]
-        return self._stored[self._record.slot(operand, within)]
+        return self._stored[self._record.slot(operand)]
 
     def _draw(self, slot: Slot) -> Any:
         """A stored value."""
@@ -194,7 +203,8 @@ class RecordMaker:
         ) is not None and slot not in self._ranges:
             return hinted
         if slot in self._ranges:
-            return self._random.choice(self._ranges[slot][:_USUAL_AMOUNTS])
+            spread = INNER_COUNTS if slot in self._inner_counts else _USUAL_AMOUNTS
+            return self._random.choice(self._ranges[slot][:spread])
         return self._values.stored_maker(slot.codec)(0)
 
     def _near(self, slot: Slot, test: Compare, values: Sequence[Any]) -> Any:
@@ -246,7 +256,7 @@ class RecordMaker:
             return [
                 self._value(node.item, types.required(type).parts[0]) for _ in count
             ]
-        present = self._operands.value(node.condition.expression, node.path[:-1])
+        present = self._operands.value(node.test)
         self._operands.facts["has", node.path] = present
         return self._value(node.item, types.required(type)) if present else None
 
@@ -276,9 +286,8 @@ class RecordMaker:
 
     def _union(self, node: UnionNest, type: types.Type) -> Any:
         """Of an overlay's views just one has a value: if possible, one that could drop the record."""
-        test, within = self._operands.value, node.path[:-1]
         named = [it for it in node.cases if it.field.name]
-        fit = [it for it in named if test(it.condition.expression, within)]
+        fit = [it for it in named if self._operands.value(it.test)]
         strict = list(filter(self._record.nulls.uncaught, fit))
         chosen = self._random.choice(strict or fit or named)
         self._operands.facts |= {("has", it.path): False for it in named}
@@ -286,11 +295,8 @@ class RecordMaker:
         if fit:
             self._operands.facts["has", chosen.path] = True
             own = type if node.union.shared else type.parts[named.index(chosen)]
-            room, least = (
-                self._room_of(node),
-                replace(chosen.field, condition=None).min_size,
-            )
-            self._room = room and max(0, room - least)
+            room = self._room_of(node)
+            self._room = room and max(0, room - chosen.bare.min_size)
             value = self._value(chosen.item, types.required(own))
             self._room = None
         if node.union.shared:
@@ -322,13 +328,8 @@ class RecordMaker:
     def _amount(self, step: Slot | Loop) -> int:
         extent, structure = step.extent, self._record.structure
         assert extent
-        if extent.source:
-            stored: int = self._value_of(extent.source, step.path[:-1])
-            return max(0, min(stored + extent.adjust, extent.min + _LARGEST_AMOUNT))
-        if extent.formula:
-            wanted: int = self._operands.value(
-                extent.formula.expression, step.path[:-1]
-            )
+        if (extent.source or extent.formula) and step.amount:
+            wanted: int = self._operands.value(step.amount)
             return max(0, min(wanted, extent.min + _LARGEST_AMOUNT))
         if extent.rest and self._room is not None:
             item = step.field.item_min_size if step.field.count else 1
@@ -340,4 +341,5 @@ class RecordMaker:
             amount = extent.min + (size - structure.min_size) // item
             if amount in amounts(extent)[:_LARGEST_AMOUNT]:
                 return amount
-        return self._random.choice(amounts(extent)[: 2 * _USUAL_AMOUNTS])
+        spread = INNER_COUNTS if step in self._inner else 2 * _USUAL_AMOUNTS
+        return self._random.choice(amounts(extent)[:spread])

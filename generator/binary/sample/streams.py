@@ -75,6 +75,7 @@ class Sampler:
         self._encoder = module.Encoder()
         self._recent: list[_Written] = []
         self._failures: Counter[str] = Counter()
+        self._unclosable: set[str] = set()  # headers of blocks that led nowhere
         self._last_seen: dict[str, int] = {}
         self._weights: dict[tuple[Record, ...], list[float]] = {}
         self._number = 0
@@ -95,7 +96,9 @@ class Sampler:
             if overdue or not self._advance(count - self._number - 1):
                 setbacks += 1
                 if overdue or setbacks == _SETBACKS or not self._retreat(setbacks):
-                    break
+                    if not self._give_up_block():
+                        break
+                    setbacks = 0
             if len(self._recent) >= 2 * _REVOCABLE and self._number % _REVOCABLE == 0:
                 yield self._release(len(self._recent) - _REVOCABLE)
         yield self._release(len(self._recent))
@@ -126,11 +129,25 @@ class Sampler:
         marks = [n for n, it in enumerate(self._recent) if it.before]
         if not marks:
             return False
-        target = marks[max(0, len(marks) - 1 - setbacks // 20)]
+        self._go_back(marks[max(0, len(marks) - 1 - setbacks // 20)])
+        return True
+
+    def _go_back(self, target: int) -> None:
         while len(self._recent) > target:
             last = self._take_back()
         self._encoder = last.before
         self._failures[last.name] += 1
+
+    def _give_up_block(self) -> bool:
+        """Take back the block that keeps the stream from ending, and start no other like it."""
+        ends = (n for n, it in enumerate(self._recent, 1) if it.complete)
+        start = max(ends, default=0)
+        headers = {it.block.header for it in self._plan.blocks} - self._unclosable
+        name = self._recent[start].name if start < len(self._recent) else ""
+        if name not in headers or self.counts[name] > 1:
+            return False
+        self._unclosable.add(name)
+        self._go_back(start)
         return True
 
     @property
@@ -141,6 +158,10 @@ class Sampler:
     @property
     def _level(self) -> Plan:
         return self._plan.views[self._open[-1].stream] if self._open else self._plan
+
+    @property
+    def _variables(self) -> tuple[Any, ...]:
+        return tuple(self._encoder.state[: len(self._plan.definition.variables)])
 
     def _announced(self) -> list[Record]:
         """Those of which one must come."""
@@ -163,7 +184,14 @@ class Sampler:
         return any(self._write(record, room) for record in self._choices(room))
 
     def _next_of(self, records: list[Record]) -> Record:
-        return self._random.choice(records) if len(records) > 1 else records[0]
+        if len(records) == 1:
+            return records[0]
+        new = [
+            it
+            for it in records
+            if not (self.counts[it.name] or self._failures[it.name])
+        ]
+        return self._random.choice(new or records)
 
     def _write_trailer(self, trailer: Record) -> bool:
         """Unless a block that it does not end is open."""
@@ -222,10 +250,8 @@ class Sampler:
 
     def _choices(self, room: int) -> Iterator[Record]:
         """The structures to try, the most wanted first."""
-        cells, random = self._encoder.state, self._random
-        variables = tuple(cells[: len(self._plan.definition.variables)])
-        due, barred = self._block_needs(room)
-        allowed = self._allowed(self._level, variables, frozenset(barred))
+        random, (due, barred) = self._random, self._block_needs(room)
+        allowed = self._allowed(self._level, self._variables, frozenset(barred))
         if due:
             yield from (it for it in allowed if it.name in due)
         # With many structures, looking through them for each record would take longest.
@@ -248,11 +274,15 @@ class Sampler:
             yield from random.choices(allowed, cum_weights=self._weights[allowed])
         yield from random.sample(allowed, len(allowed))
 
-    def _rank(self, record: Record) -> tuple[bool, bool]:
-        """First what changes nothing, then what a change of the variables could rule out."""
+    def _rank(self, record: Record) -> tuple[bool, bool, bool]:
+        """First what changes nothing, then what a change of the variables could rule out.
+
+        A constant that is set may rule others out for good, whereas a stored value can be chosen.
+        """
         structure = record.structure
         fleeting = structure.submits and uses_variables(structure.full_condition)
-        return record in self._steering, not fleeting
+        sets = any(isinstance(it, SetVariable) for it in structure.actions)
+        return record in self._steering, not fleeting, sets
 
     def _mostly_fails(self, name: str) -> bool:
         return self._failures[name] >= _PATIENCE * (1 + self.counts[name])
@@ -266,7 +296,7 @@ class Sampler:
     def _block_needs(self, room: int) -> tuple[set[str], set[str | None]]:
         """The headers and trailers that should come now, and those that should not."""
         due: set[str] = set()
-        barred: set[str | None] = set()
+        barred: set[str | None] = set(self._unclosable)
         for cells in self._plan.blocks:
             header, trailer = cells.block.header, cells.block.trailer
             if self._encoder.state[cells.open]:
@@ -281,19 +311,33 @@ class Sampler:
                     due.add(header)
         return due, barred
 
+    def _reachable(self, level: Plan) -> set[Record]:
+        """The absent structures that the variables allow."""
+        allowed = self._allowed(level, self._variables, frozenset())
+        return {it for it in allowed if not self.counts[it.name]}
+
     def _write(self, record: Record, room: int) -> bool:
-        encoder, name = self._encoder, record.name
+        structure, name, level = record.structure, record.name, self._level
+        steers = record in self._steering
         before = (
-            copy(encoder)
-            if record in self._steering
-            or record.structure.expect
-            or record.structure.body
+            copy(self._encoder)
+            if steers or structure.expect or structure.body
             else None
         )
-        for _ in range(_TRIES):
+        is_new = steers and not self.counts[name]
+        wanted = self._reachable(level) - {record} if is_new else set()
+        for attempt in range(_TRIES):
+            encoder = self._encoder
             try:
                 data = encoder.encode(self._makers[record].make(encoder.state, room))
             except self._module.EncodeError:
+                continue
+            if (
+                wanted
+                and attempt < _TRIES // 3
+                and not wanted <= self._reachable(level)
+            ):
+                self._encoder = copy(before)  # other values may leave them possible
                 continue
             self._recent.append(_Written(name, data, before, not encoder.awaited))
             self.counts[name] += 1
