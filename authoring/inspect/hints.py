@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...generator.binary import model
+from ...generator.binary.conditions import operands
 from ...generator.binary.fields.endings import Measurable
 from ...generator.binary.plan.layout import Slot
 from ...generator.binary.plan.records import Plan, Record
@@ -108,7 +109,7 @@ class Adviser:
                     it for it in slots if it in steering or it in record.checked
                 )
         for record in self._plan.detected:
-            for it in model.operands(record.structure.condition):
+            for it in operands(record.structure.condition):
                 if isinstance(it, model.FieldRef):
                     yield record.slot(it)
 

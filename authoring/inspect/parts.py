@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ...generator.binary.conditions import operands
 from ...generator.binary.fields.integers import Bits
-from ...generator.binary.model import FieldRef, operands
+from ...generator.binary.model import FieldRef
 from ...generator.binary.plan.layout import Case, Derived, Loop, Slot
 from ...generator.binary.plan.records import Record
 from ...generator.diagnostics import counted

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, assert_never
 
+from ...generator.binary.conditions import Condition
 from ...generator.binary.emit.rows.module import render_module
 from ...generator.binary.expressions import (
     Arithmetic,
@@ -22,7 +23,6 @@ from ...generator.binary.expressions import (
 from ...generator.binary.fields.orders import Switched
 from ...generator.binary.fields.storage import Fallible
 from ...generator.binary.lower.procedures import lower
-from ...generator.binary.model import Condition
 from ...generator.binary.plan.layout import (
     Case,
     Derived,

@@ -5,16 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ...generator.binary.conditions import Compare, Condition, Logic, operands
 from ...generator.binary.expressions import Formula
-from ...generator.binary.model import (
-    Compare,
-    Condition,
-    FieldRef,
-    Logic,
-    Operand,
-    Variable,
-    operands,
-)
+from ...generator.binary.model import FieldRef, Operand, Variable
 from ...generator.binary.plan.records import Record
 from ...generator.diagnostics import Location
 from ...generator.frozen import frozen

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from ...generator.binary import model
+from ...generator.binary.conditions import Compare, Condition
 from ...generator.binary.expressions import Formula
 from ...generator.binary.fields.codec import Codec
 from ...generator.binary.fields.meanings import Enumerated
@@ -78,13 +79,13 @@ def union_words(union: model.Union) -> str:
     return f"switch on `{union.selector.text}`" if union.selector else "overlay"
 
 
-def operand_words(comparison: model.Compare) -> str:
+def operand_words(comparison: Compare) -> str:
     mask = "" if comparison.mask is None else f" & 0x{comparison.mask:x}"
     variable = "variable " if isinstance(comparison.operand, model.Variable) else ""
     return f"{variable}`{comparison.operand.name}`{mask}"
 
 
-def wanted_words(comparison: model.Compare) -> str:
+def wanted_words(comparison: Compare) -> str:
     """What follows the operand: `= 1`, `in 1, 2`."""
     values = [stored_words(it, comparison.operand.codec) for it in comparison.values]
     values += [f"`{comparison.other.name}`"] if comparison.other else []
@@ -92,12 +93,12 @@ def wanted_words(comparison: model.Compare) -> str:
     return f"{comparison.op.replace('==', '=')} {joint.join(values)}"
 
 
-def condition_words(condition: model.Condition | None, inner: bool = False) -> str:
+def condition_words(condition: Condition | None, inner: bool = False) -> str:
     if condition is None:
         return "always"
     if isinstance(condition, Formula):
         return f"`{condition.text}`"
-    if isinstance(condition, model.Compare):
+    if isinstance(condition, Compare):
         return f"{operand_words(condition)} {wanted_words(condition)}"
     if condition.op == "not":
         return f"not ({condition_words(condition.terms[0])})"

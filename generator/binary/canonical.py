@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from .. import types
 from ..canonical import Node, node, unless
 from . import model
+from .conditions import Condition, Logic
 from .expressions import Formula
 from .expressions.description import describe_formula
 from .read import mapping
@@ -138,10 +139,10 @@ def _extent(it: model.Extent) -> Node:
     )
 
 
-def _condition(it: model.Condition) -> Node:
+def _condition(it: Condition) -> Node:
     if isinstance(it, Formula):
         return describe_formula(it, _operand)
-    if isinstance(it, model.Logic):
+    if isinstance(it, Logic):
         return node("Logic", op=it.op, terms=[_condition(term) for term in it.terms])
     return node(
         "Compare",

@@ -10,7 +10,8 @@ from ..options import Options
 from ..vocabulary import conform
 from .carrier.pcap import CarriedPlan, read_carrier
 from .lints.warnings import lint
-from .plan.records import Plan, make_plan, submitting_all
+from .plan.planner import make_plan, submitting_all
+from .plan.records import Plan
 from .read.definition.reader import DefinitionReader
 from .read.mapping import MappingReader
 from .read.vocabulary import MAPPING, STRUCTURES

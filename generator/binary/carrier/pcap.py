@@ -12,7 +12,8 @@ from ...frozen import frozen
 from ...render import render
 from ..lints.warnings import lint
 from ..literals import Problem, reporting
-from ..plan.records import Plan, make_plan
+from ..plan.planner import make_plan
+from ..plan.records import Plan
 from ..read.containers import carried
 from ..read.definition.reader import DefinitionReader
 from ..read.mapping import Output

@@ -14,12 +14,13 @@ from itertools import islice, pairwise
 from typing import Any
 
 from ...frozen import frozen
+from ..conditions import Compare, Condition, operands, terms_of
 from ..expressions import Constant, Formula, full_path
 from ..fields.endings import Terminated
 from ..fields.integers import Bits, Bool, Int
 from ..fields.storage import Pins, Storage, Value
 from ..fields.text import Blob, Text
-from ..model import Compare, Condition, Operand, Variable, operands, terms_of
+from ..model import Operand, Variable
 from ..plan.evidence import holds
 from ..plan.layout import Layout, Path
 

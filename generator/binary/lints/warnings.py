@@ -6,19 +6,11 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from ...diagnostics import Report
+from ..conditions import Compare, Condition, Logic, operands
 from ..expressions import Formula, parts
 from ..fields.orders import Switched
 from ..fields.storage import Value
-from ..model import (
-    Compare,
-    Condition,
-    Logic,
-    SetVariable,
-    Store,
-    Update,
-    Variable,
-    operands,
-)
+from ..model import SetVariable, Store, Update, Variable
 from ..plan.evidence import condition_pins
 from ..plan.layout import Case, When, walk_steps
 from ..plan.records import Plan, Record

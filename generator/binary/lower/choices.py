@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .. import model
+from ..conditions import Condition, Logic, operands
 from ..expressions import (
     Expression,
     FieldRef,
@@ -54,16 +54,16 @@ def lower_choices(
     return lowered
 
 
-def _reach(condition: model.Condition, record: Record) -> int:
-    fields = (it for it in model.operands(condition) if isinstance(it, FieldRef))
+def _reach(condition: Condition, record: Record) -> int:
+    fields = (it for it in operands(condition) if isinstance(it, FieldRef))
     return max((record.slot(it).reach for it in fields), default=0)
 
 
 def _missing(
-    condition: model.Condition, record: Record, arrived: int
+    condition: Condition, record: Record, arrived: int
 ) -> tuple[Expression | None, int]:
     """A test of whether evaluation meets a field that has not arrived, and what surely has if not."""
-    if not isinstance(condition, model.Logic):
+    if not isinstance(condition, Logic):
         reach = max(arrived, _reach(condition, record))
         return Relation(">", add(POS, reach), END) if reach > arrived else None, reach
     op, terms = condition.op, condition.terms
@@ -71,7 +71,7 @@ def _missing(
         return _missing(terms[0], record, arrived)
     # By halves, or the test would grow with the square of the terms.
     middle = len(terms) // 2
-    first, second = model.Logic(op, terms[:middle]), model.Logic(op, terms[middle:])
+    first, second = Logic(op, terms[:middle]), Logic(op, terms[middle:])
     early, surely = _missing(first, record, arrived)
     if late := _missing(second, record, surely)[0]:
         goes_on = first.expression if op == "and" else negation(first.expression)

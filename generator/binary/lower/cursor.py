@@ -8,6 +8,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from ....runtime.binary.rules import Fault
+from ..conditions import Condition, soundness
 from ..expressions import (
     Arithmetic,
     Between,
@@ -23,7 +24,7 @@ from ..expressions import (
     subtract,
 )
 from ..fields.endings import Measurable, Varint
-from ..model import Condition, Extent, soundness
+from ..model import Extent
 from ..plan.layout import (
     Loop,
     Path,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ..conditions import Condition
 from ..expressions import (
     Arithmetic,
     Constant,
@@ -17,7 +18,6 @@ from ..expressions import (
     subtract,
     times,
 )
-from ..model import Condition
 from ..plan.layout import Loop, Run
 from ..program import (
     AT,

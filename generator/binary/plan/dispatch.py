@@ -8,10 +8,11 @@ from dataclasses import replace
 from itertools import groupby
 
 from ...frozen import frozen
+from ..conditions import Compare, Condition, all_of, conjuncts
 from ..fields.integers import Int
 from ..fields.storage import Storage
 from ..fields.text import Blob, Text
-from ..model import Compare, Condition, FieldRef, all_of, conjuncts
+from ..model import FieldRef
 from .evidence import condition_pins
 from .layout import Layout
 

@@ -5,19 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from ....runtime.binary.rules import VOUCHING_BITS
+from ..conditions import Compare, Condition, Logic, conjuncts
 from ..expressions import OPERATORS
 from ..fields.endings import Terminated
 from ..fields.storage import Comparable, Pins, Value
 from ..fields.text import Text
-from ..model import (
-    Compare,
-    Condition,
-    Definition,
-    FieldRef,
-    Logic,
-    Structure,
-    conjuncts,
-)
+from ..model import Definition, FieldRef, Structure
 from .layout import Layout
 
 

@@ -13,23 +13,13 @@ from itertools import count
 
 from ... import types
 from ...code import plus
+from ..conditions import Condition, soundness
 from ..expressions import Expression, Formula, inside
 from ..fields.checksums import Checksum
 from ..fields.codec import Codec
 from ..fields.integers import Int
 from ..fields.text import Blob, Filler
-from ..model import (
-    Condition,
-    Extent,
-    Field,
-    Length,
-    Nested,
-    Structure,
-    Union,
-    case_path,
-    min_size,
-    soundness,
-)
+from ..model import Extent, Field, Length, Nested, Structure, Union, case_path, min_size
 
 Path = tuple[str, ...]
 _TAIL = Field("", Codec(Filler(0)))

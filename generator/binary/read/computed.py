@@ -7,6 +7,7 @@ from dataclasses import replace
 from ... import types
 from ...diagnostics import Report, suggest
 from ...document import Element
+from ..conditions import Condition, soundness
 from ..expressions import Formula
 from ..expressions import operations as operate
 from ..expressions.formula import FALSE, every, opposite, within
@@ -18,7 +19,7 @@ from ..fields.orders import Switched
 from ..fields.storage import Storage
 from ..fields.text import Blob, Text
 from ..literals import Problem
-from ..model import Condition, Field, soundness
+from ..model import Field
 from .codec import read_meaning, read_variable_codec
 from .conditions import read_when
 from .formulas import read_formula, read_test

@@ -6,10 +6,11 @@ import re
 
 from ...diagnostics import Report, suggest
 from ...document import Element
+from ..conditions import Compare, Condition, Logic
 from ..expressions.operations import MIRRORED
 from ..fields.codec import Codec
 from ..literals import Problem, read_integer, reporting
-from ..model import Compare, Condition, Logic, Operand
+from ..model import Operand
 from .formulas import read_test
 from .formulas.reader import MAX_COMPARISONS
 from .scope import Scope, require_comparable

@@ -8,8 +8,9 @@ from graphlib import CycleError, TopologicalSorter
 
 from ...diagnostics import Location, Report
 from ...document import Element
+from ..conditions import operands
 from ..literals import Problem, integer_attribute, reporting
-from ..model import Definition, Stream, Structure, Variable, operands
+from ..model import Definition, Stream, Structure, Variable
 from .scope import look_up
 
 MAX_DEPTH = 8

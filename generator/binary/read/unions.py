@@ -11,12 +11,13 @@ from typing import Any
 from ... import types
 from ...diagnostics import Location, Report
 from ...document import Element
+from ..conditions import Compare, Condition
 from ..expressions import Constant, Fact, FieldRef, Formula, Variable
 from ..fields.codec import Codec
 from ..fields.storage import Value
 from ..fields.text import Filler
 from ..literals import Problem, integer_attribute, reporting
-from ..model import Compare, Condition, Field, Nested, Union, case_path
+from ..model import Field, Nested, Union, case_path
 from .conditions import read_when
 from .extents import read_extent
 from .formulas import read_formula

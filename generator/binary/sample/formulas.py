@@ -8,6 +8,7 @@ from contextlib import suppress
 from random import Random
 from typing import Any
 
+from ..conditions import terms_of
 from ..expressions import (
     Among,
     Between,
@@ -23,7 +24,7 @@ from ..expressions import (
     parts,
 )
 from ..lower.encoder.fills import amounts
-from ..model import Store, min_size, terms_of
+from ..model import Store, min_size
 from ..plan.layout import Loop, Node, Path, Run, Sized, Slot, When, walk_steps
 from ..plan.records import Plan, Record
 from ..plan.uses import list_of, nodes_read

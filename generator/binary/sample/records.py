@@ -9,21 +9,12 @@ from types import ModuleType
 from typing import Any
 
 from ... import types
+from ..conditions import Compare, Condition, conjuncts, operands, terms_of
 from ..expressions import Formula
 from ..fields.storage import Value, overlap
 from ..lints.boxes import comparisons
 from ..lower.encoder.fills import Fills, amounts
-from ..model import (
-    Compare,
-    Condition,
-    FieldRef,
-    Operand,
-    Store,
-    Variable,
-    conjuncts,
-    operands,
-    terms_of,
-)
+from ..model import FieldRef, Operand, Store, Variable
 from ..plan.layout import (
     Derived,
     Loop,

@@ -15,16 +15,9 @@ from random import Random
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from ..conditions import conjuncts, operands, uses_variables
 from ..expressions import evaluate
-from ..model import (
-    SetVariable,
-    Store,
-    Update,
-    Variable,
-    conjuncts,
-    operands,
-    uses_variables,
-)
+from ..model import SetVariable, Store, Update, Variable
 from ..plan.records import Plan, Record
 from .formulas import variable_hints
 from .records import LONGEST_BLOCK, RecordMaker, variable_tests

@@ -9,10 +9,10 @@ from itertools import takewhile
 from ....code import PRELUDE, Block, Code, link, source_text
 from ....names import identifier
 from ....render import render
+from ...conditions import operands
 from ...expressions import parts
 from ...fields.text import Blob
 from ...libraries import CHARACTERS, RULES
-from ...model import operands
 from ...plan.layout import Loop, Nest, Slot
 from ...plan.records import Plan, Record
 from ...program import Procedure, Program

@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .....runtime.encode.forms import amount_differs
+from ...conditions import Compare, Condition
 from ...encoding import call
 from ...expressions import Formula, Relation, negation
-from ...model import Compare, Condition
 from ...plan.layout import Loop, Nest, Run, Sized, Step, When
 from .body import Body
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from .....runtime.encode.endings import with_last
 from .....runtime.encode.forms import as_tuple
+from ...conditions import soundness
 from ...encoding import (
     ALONE,
     CELLS,
@@ -36,7 +37,6 @@ from ...expressions import (
 )
 from ...fields.endings import Terminated
 from ...fields.orders import Switched
-from ...model import soundness
 from ...plan.layout import (
     Case,
     Derived,

@@ -9,12 +9,13 @@ from graphlib import CycleError, TopologicalSorter
 
 from .....runtime.encode.values import Misfit
 from .... import types
+from ...conditions import Compare, Condition, conjuncts, operands
 from ...fields.codec import Codec
 from ...fields.endings import Stretchable
 from ...fields.integers import Bits
 from ...fields.storage import Value
 from ...fields.text import Text
-from ...model import Compare, Condition, Extent, FieldRef, conjuncts, operands
+from ...model import Extent, FieldRef
 from ...plan.layout import (
     Case,
     Loop,

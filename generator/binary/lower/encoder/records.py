@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from .....runtime.encode.forms import wrong_total
 from .....runtime.encode.stream import Seams, still_announced
+from ...conditions import conjuncts, operands, uses_variables
 from ...encoding import (
     ALONE,
     CELLS,
@@ -36,7 +37,7 @@ from ...expressions import (
     joined,
     negation,
 )
-from ...model import Total, conjuncts, operands, uses_variables
+from ...model import Total
 from ...plan.layout import Run, Slot
 from ...program import COUNT, ZERO, Assign, Effect, Emit, kind_of
 from . import fields, packing, sizes

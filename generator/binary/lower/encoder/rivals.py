@@ -9,9 +9,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ... import program
+from ...conditions import operands, uses_variables
 from ...encoding import Unrivalled
 from ...lints.boxes import Box, Context, Space, TooHard, meet, pinned
-from ...model import FieldRef, operands, uses_variables
+from ...model import FieldRef
 from ...plan.dispatch import Candidate, Choice, Switch, plan_dispatch
 from ...plan.evidence import condition_pins
 from ...plan.records import Plan, Record

@@ -8,10 +8,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ....document import Element
+from ...conditions import Condition, terms_of
 from ...expressions import Formula
 from ...expressions.operations import NONE
 from ...literals import Problem
-from ...model import Condition, terms_of
 from ..scope import Scope, refuse_tables
 from .comparisons import as_formula
 from .reader import Reader

@@ -11,6 +11,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from ....diagnostics import suggest
+from ...conditions import Compare, Condition, Logic, soundness
 from ...expressions import Among, Arithmetic, Constant, FieldRef, Formula, Variable
 from ...expressions import operations as operate
 from ...expressions.formula import TRUE, every, opposite
@@ -22,7 +23,7 @@ from ...fields.meanings import Enumerated
 from ...fields.storage import Value
 from ...fields.text import Text
 from ...literals import Problem
-from ...model import Compare, Condition, Logic, Operand, soundness
+from ...model import Operand
 from ..scope import require_comparable
 from .names import operand
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import reduce
 
 from ....diagnostics import suggest
+from ...conditions import Condition
 from ...expressions import ByteOf, Conditional, Constant, Formula, bounds
 from ...expressions import operations as operate
 from ...expressions.formula import TRUE, opposite
 from ...expressions.tree import Operator
 from ...fields.text import Text
 from ...literals import Problem
-from ...model import Condition
 from ..scope import Scope
 from .comparisons import as_formula, comparison, junction, truth
 from .names import Place, Prefix, checked_index, find
