@@ -219,6 +219,8 @@ def _gather_digits(
         _gather_narrow(data, at, offset, size, DIGITS_ZONED, -1, table, out)
     elif not wide and form in (DIGITS_PACKED, DIGITS_UNSIGNED):
         _gather_narrow(data, at, offset, size, DIGITS_PACKED, 0, table, out)
+    elif not wide and form == DIGITS_BCD:
+        _gather_narrow(data, at, offset, size, DIGITS_BCD, extra, table, out)
     else:
         for i in range(len(at)):
             good, high, low = load_digits(
