@@ -94,7 +94,7 @@ What stands in the way:
   that only reinterprets bytes, as for plain arrays of samples, needs one. Each column of each batch costs some microseconds in
   Python, which weighs on hundreds of structures and on small feeds. Text beyond ASCII is validated in one more pass.
 - **Delimited text and JSON Lines** reach Arrow through pyarrow's own readers, and are then checked for what those would pass silently.
-- **Blobs and UTF-16** are cheap as rows, so there is less to gain.
+- **A few columns** still need the scan, which must fetch every record from memory.
 - **Two cores** share a start-up that only one can work on.
 - **Damage** is reported by Python in both back ends, and searched by it unless a sync structure soon follows. So each drop costs as
   much as many records."""
