@@ -6,6 +6,7 @@ The row module's own `gap_end` says where each ends. All other damage stops this
 from __future__ import annotations
 
 from functools import cache
+from itertools import repeat
 from typing import Any, ClassVar
 
 import numba
@@ -20,6 +21,7 @@ from .parser import ArrowParser
 from .state import SCAN_TYPE, SYNC_TYPE, Vectors, stopped
 
 _FEW_DROPS = 100  # which are not worth a compilation
+_PAUSE = 16  # drops
 _MOST_GAPS = 512  # in one call
 _FACTS = 5  # of a gap, before its cells
 
@@ -135,14 +137,14 @@ def _scan_over_gaps(
 
 class GapNoting(ArrowParser, Syncing[Batch]):
     _SYNC_KERNEL: ClassVar[tuple[Any, Vector]]  # `Sync.test`, and a `tag_table`
-    _is_compiled: ClassVar[bool] = False
+    _worthwhile_from = _FEW_DROPS  # the count of drops at which the kernel takes over
 
     def _run(self, data: bytes, pos: int, stop: int, excused: int) -> Stop:
         result = super()._run(data, pos, stop, excused)
         if result.reason != NO_MATCH or stop < self._end:
             return result
         is_leaping = self._allowance.resume > self.offset + result.pos
-        if is_leaping or (self._drops < _FEW_DROPS and not self._is_compiled):
+        if is_leaping or self._drops < self._worthwhile_from:
             return result
         if result.last >= 0:
             self._last = result.last
@@ -154,7 +156,7 @@ class GapNoting(ArrowParser, Syncing[Batch]):
         (test, tags), (sealed, *others) = cls._SYNC_KERNEL, cls._gap_facts()
         scan = _address_of_kernel(cls._KERNELS[0], SCAN_TYPE)
         sync = _address_of_kernel(test, SYNC_TYPE)
-        cls._is_compiled = True
+        cls._worthwhile_from = 0
         return scan, sync, tags, (np.array(sealed), *others)
 
     def _run_over_gaps(self, pos: int) -> Stop:
@@ -167,7 +169,10 @@ class GapNoting(ArrowParser, Syncing[Batch]):
         stop, self._found, count = _scan_over_gaps(
             *place, *vectors, self._for_gap_kernel()
         )
-        facts, counters = gaps[:count, :_FACTS].tolist(), gaps[:count, _FACTS:].tolist()
+        if not count:  # where damage is seldom plain, the kernel only costs time
+            self._worthwhile_from = self._drops + _PAUSE
+        facts = zip(*gaps[:count, :_FACTS].T.tolist())
+        counters = gaps[:count, _FACTS:].tolist() if cells else repeat(cells)
         # Suspects go by the cells that count, which kernels hold as they are.
         for (start, end, refused, fresh, last), self._cells in zip(facts, counters):
             if last >= 0:

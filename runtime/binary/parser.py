@@ -198,7 +198,8 @@ class StructureParser(StreamParser[Item]):
         )
         most = MOST_SUSPECTS if doubt is None or doubt > MOST_SUSPECTS else doubt
         uncleared = self._sent + fresh - self._cleared
-        return range(after - (min(most, uncleared)), after)
+        count = uncleared if uncleared < most else most  # noqa: FURB136 - `min` is slow
+        return range(after - count, after)
 
 
 class NullCounting(StructureParser[Item]):
