@@ -326,9 +326,12 @@ class Structure(Placed):
         return min_size(self.fields)
 
     @property
+    def has_rest(self) -> bool:
+        return any(it.rest for it in self.fields)
+
+    @property
     def is_whole_input(self) -> bool:
-        has_rest = any(it.rest for it in self.fields)
-        return self.place == "start" and has_rest and not self.length
+        return self.place == "start" and self.has_rest and not self.length
 
     @property
     def full_condition(self) -> Condition | None:

@@ -51,7 +51,7 @@ def _comparison_bits(term: Compare) -> int:
 def is_open_ended(structure: Structure) -> bool:
     """Whether any length suits its fields."""
     length = structure.length
-    return bool(length and (length.skip_tails or any(f.rest for f in structure.fields)))
+    return bool(length and (length.skip_tails or structure.has_rest))
 
 
 def _length_is_checked(structure: Structure) -> bool:

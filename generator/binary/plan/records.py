@@ -246,12 +246,10 @@ class Plan:
         """Those in which a raised length shows only by the records that it swallows."""
         if self.level or not any(map(self.evidence, self.detected)):
             return []
-        return [
-            it
-            for it in (*self.detected, *self.announced)
-            if any(field.rest for field in it.structure.fields)
-            and not has_checksum(it.structure)
-        ]
+        open_ended = (
+            it for it in (*self.detected, *self.announced) if it.structure.has_rest
+        )
+        return [it for it in open_ended if not has_checksum(it.structure)]
 
     @cached_property
     def by_name(self) -> dict[str, Record]:

@@ -60,7 +60,8 @@ def read_extents(
         help = "make the items a nested structure"
         raise Problem("not-applicable", "`stride` needs a `structure`", help)
     single = Field(element.get("name"), item, size)
-    if single.bit_item and (own is not element or "until" in element.attributes):
+    is_open = own is not element or "until" in element.attributes
+    if single.bit_item and is_open:
         message = "a list of bit fields ends only by its `count`"
         raise Problem(
             "not-applicable", message, 'compute it, as in count="size * 8 // 12"'
@@ -71,7 +72,6 @@ def read_extents(
         count = _until(element, single, scope, most)
     else:
         count = read_extent(element, "count", scope, most)
-    is_open = own is not element or "until" in element.attributes
     is_filler = isinstance(storage, Filler)
     if is_filler and count and (is_open or (size and size.measured)):
         raise Problem("not-applicable", "such a list cannot be of filler", "use `blob`")

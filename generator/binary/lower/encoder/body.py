@@ -55,6 +55,8 @@ from ...program import ZERO
 from .fills import Fills
 
 _LONGEST_SUM = 32  # Python, too, reads a longer one by recursion
+_Leaf = Local | Operand | Fact | Item
+_Inner = Step | Computed | Expression
 
 
 def dotted(path: Path) -> str:
@@ -244,11 +246,11 @@ def _sum(terms: Sequence[Expression]) -> Expression:
     return add(_sum(terms[:cut]), _sum(terms[cut:]))
 
 
-def _leaves(it: object) -> Iterator[Local | Operand | Fact | Item]:
-    if isinstance(it, Local | Operand | Fact | Item):
+def _leaves(it: object) -> Iterator[_Leaf]:
+    if isinstance(it, _Leaf):
         yield it
     elif isinstance(it, list | tuple):
         for part in it:
             yield from _leaves(part)
-    elif isinstance(it, Step | Computed | Expression):
+    elif isinstance(it, _Inner):
         yield from _leaves([*vars(it).values()])

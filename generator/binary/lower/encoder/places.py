@@ -53,7 +53,7 @@ def place(plan: Plan, record: Record, closing: Local | None) -> Call:
     """`closing` is the function that packs a container with its body."""
     structure = record.structure
     streams = tuple(it.level for it in plan.levels if record in it.met)
-    takes_rest = not structure.length and any(it.rest for it in structure.fields)
+    takes_rest = not structure.length and structure.has_rest
     announced = announced_by(plan, record)
     parts: dict[str, Term] = {
         "contents": closing and _contents(plan, record, closing),

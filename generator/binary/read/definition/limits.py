@@ -47,7 +47,7 @@ def check_as_record(structure: model.Structure, is_in_body: bool) -> None:
         return  # it takes what is left of the input or body, which is never nothing
     if not structure.min_size:
         raise Problem("bad-size", f"a `{structure.name}` could have no bytes at all")
-    if not (structure.length or is_in_body) and any(it.rest for it in structure.fields):
+    if not (structure.length or is_in_body) and structure.has_rest:
         raise Problem(
             "bad-size", f"`{structure.name}` has a `rest` field, but no `<length>`"
         )
