@@ -30,7 +30,7 @@ _PRIORITY_PARTS = [
     {None: None, **{str(number): divmod(number, 8)[part] for number in range(192)}}
     for part in (0, 1)
 ]
-_PRIORITY = "(?:<([0-9]{1,3})>)?"
+_PRIORITY = "(?:<([0-9]{1,3})>|)"  # a choice is matched sooner than a `?`
 _DATA_NAME = r'[^ \]="\n]+'
 _DATA_TEXT = r'[^"\\\n]*(?:\\.[^"\\\n]*)*'
 _DATA_PART = re.compile(rf'\[({_DATA_NAME})| ({_DATA_NAME})="({_DATA_TEXT})"')
@@ -59,7 +59,7 @@ _MODERN_LINES = re.compile(
 )
 _CLASSIC_LINES = re.compile(
     rf"{_PRIORITY}([A-Z][a-z][a-z] [ 0-9][0-9] [0-9:.]+|[0-9-]{{10}}T[^ ]+) "
-    r"(?![0-9]{4} )([^ ]+)(?<!:) ([^ :\[\n]+)(?:\[([0-9]+)\])?: (.*)\n|.*\n"
+    r"(?![0-9]{4} )([^ ]+)(?<!:) ([^ :\[\n]+)(?:\[([0-9]+)\]|): (.*)\n|.*\n"
 )
 
 
