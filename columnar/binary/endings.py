@@ -22,7 +22,7 @@ from ..kernels import (
 from .found import Places, number_array
 from .reading import trimmed_span
 
-SLEB128, ZIGZAG, VLQ, BERLENGTH = range(1, 5)  # form 0 is uleb128
+ULEB128, SLEB128, ZIGZAG, VLQ, BERLENGTH = range(5)  # generated code names these
 _LOW_SEVENS = 0x7F7F7F7F7F7F7F7F
 
 
