@@ -7,6 +7,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+# A name in source text. `\w` would cut one at a combining mark, as in Hindi or Thai.
+WORD = r"[\w\x80-\U0010ffff]+"
+
 
 def identifier(name: str) -> str:
     """`name` if Python takes it as a named tuple's field, else the nearest that it does."""
@@ -34,7 +37,8 @@ class Namespace:
         self._last: dict[str, int] = {}
 
     def take(self, wanted: str) -> str:
-        name = wanted
+        # As Python reads it. A change of case can undo what `identifier` did.
+        name = wanted = unicodedata.normalize("NFKC", wanted)
         while name in self._taken:
             self._last[wanted] = self._last.get(wanted, 1) + 1
             name = f"{wanted}_{self._last[wanted]}"

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from . import types
 from .frozen import frozen
-from .names import Namespace, class_name, identifiers
+from .names import WORD, Namespace, class_name, identifiers
 
 # The name of the table, and of its class, where a module has one kind of record.
 SINGLE = "Record"
@@ -69,7 +69,7 @@ def class_fields(type: types.Tuple) -> list[ClassField]:
         return f"_{word[0]}_type" if word[0] in hidden else word[0]
 
     return [
-        ClassField(name, re.sub(r"\w+", unhide, member.type.python), member.description)
+        ClassField(name, re.sub(WORD, unhide, member.type.python), member.description)
         for name, member in zip(names, type.members)
     ]
 
@@ -77,4 +77,5 @@ def class_fields(type: types.Tuple) -> list[ClassField]:
 def type_aliases(classes: Iterable[types.Tuple]) -> list[str]:
     """The types that `class_fields` refers to by an alias."""
     annotations = (f.annotation for type in classes for f in class_fields(type))
-    return sorted(set(re.findall(r"\b_(\w+)_type\b", " ".join(annotations))))
+    words = set(re.findall(WORD, " ".join(annotations)))
+    return sorted(it[1 : -len("_type")] for it in words if it.startswith("_"))

@@ -7,7 +7,7 @@ from functools import lru_cache
 from struct import Struct
 from typing import Any
 
-_unpack_ipv6 = Struct(">8H").unpack
+_ipv6_groups = Struct(">8H").unpack
 SINGLE_BYTES = [bytes([byte]) for byte in range(256)]
 OCTETS = [str(octet) for octet in range(256)]
 _find_zero_groups = re.compile("(?::0){2,}:").findall
@@ -41,7 +41,7 @@ def ipv4_text(address: int) -> str:
 
 def ipv6_text(raw: bytes) -> str:
     """RFC 5952. `ipaddress` is slower, and spells some addresses by Python version."""
-    text = ":%x:%x:%x:%x:%x:%x:%x:%x:" % _unpack_ipv6(raw)  # noqa: UP031
+    text = ":%x:%x:%x:%x:%x:%x:%x:%x:" % _ipv6_groups(raw)  # noqa: UP031
     if zeros := _find_zero_groups(text):
         before, _, after = text.partition(max(zeros))
         return f"{before[1:]}::{after[:-1]}"

@@ -15,10 +15,10 @@ from .wire import (
     unpack_unsigned,
 )
 
-WireRecord = TypeVar("WireRecord")
+WireValues = TypeVar("WireValues")
 
 
-class WireTuple(WireType, Generic[WireRecord]):
+class WireTuple(WireType, Generic[WireValues]):
     """Two generated functions do the work. `members` are for finding a fault.
 
     `names` are the record's attributes, where the members are a selection of them.
@@ -27,7 +27,7 @@ class WireTuple(WireType, Generic[WireRecord]):
     def __init__(
         self,
         pack: Callable[[Any], bytes],
-        unpack: Callable[[bytes, int], tuple[WireRecord, int]],
+        unpack: Callable[[bytes, int], tuple[WireValues, int]],
         members: dict[str, WireType],
         names: Sequence[str] = (),
     ) -> None:

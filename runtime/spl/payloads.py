@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from itertools import zip_longest
 from typing import Any, Generic
 
-from .composites import WireRecord, WireTuple
+from .composites import WireTuple, WireValues
 from .scalars import WireString
 from .wire import WIRE_FAULTS, WireType, find_damage, find_misfit
 
@@ -27,10 +27,10 @@ class TypeListError(DeserializeError):
     found = ""
 
 
-class PayloadFormat(Generic[WireRecord]):
+class PayloadFormat(Generic[WireValues]):
     """The payloads of one class of record."""
 
-    def __init__(self, wire: WireTuple[WireRecord], type_list: str) -> None:
+    def __init__(self, wire: WireTuple[WireValues], type_list: str) -> None:
         self.wire = wire
         self.type_list = type_list
         self.header = WireString().pack(type_list)
@@ -41,11 +41,11 @@ class PayloadFormat(Generic[WireRecord]):
         except WIRE_FAULTS:
             raise find_misfit(self.wire, record) from None
 
-    def read(self, payload: Any, allow_trailing: bool) -> WireRecord:
+    def read(self, payload: Any, allow_trailing: bool) -> WireValues:
         data = payload if type(payload) is bytes else bytes(memoryview(payload))
         start = 1 if data and not data[0] else self.skip_type_list(data)
         try:
-            record: WireRecord
+            record: WireValues
             record, at = self.wire.unpack(data, start)
         except WIRE_FAULTS:
             raise _payload_error(self.wire, data, start) from None

@@ -84,6 +84,7 @@ class Scope:
     leading_only: bool = False  # only fields at a fixed offset
     what: str = "field"
     name: str = ""  # of the structure
+    python_name: str = ""
     # Gives the scope of another structure, and what makes its formulas readable here.
     others: (
         Callable[[str, str], tuple[Scope, Callable[[Formula], Formula]] | None] | None

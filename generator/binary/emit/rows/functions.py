@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from ....code import Block, Code, Library, outline, source_text
-from ....names import identifier
+from ....names import WORD, identifier
 from ...libraries import TYPING
 from ...plan.dispatch import Values
 from ...plan.records import Record
@@ -38,7 +38,7 @@ class _Stopped(Exception):
 
 
 def words_in(text: str) -> set[str]:
-    return set(re.findall(r"\w+", outline(text)))
+    return set(re.findall(WORD, outline(text)))
 
 
 class Functions:

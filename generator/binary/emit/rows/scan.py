@@ -262,7 +262,7 @@ class RowEmitter:
     def _measure(self, it: Measure) -> Code:
         slot, values, item = it.slot, self._values, ""
         if slot in self._record.read:
-            item = values.local("varint" if it.storage.domain == "int" else "b", slot)
+            item = values.local("f" if it.storage.domain == "int" else "b", slot)
             values.items[slot], values.taken[slot] = [item], it.storage.taken(item)
         limit, careful = self.text(it.limit), self._steps(it.steps)
         return it.storage.measure_in_rows(it.size.name, limit, item, careful)
@@ -270,9 +270,7 @@ class RowEmitter:
     def _check(self, it: Check) -> Code:
         slot, values = it.slot, self._values
         storage, valid = slot.codec.storage, slot.codec.valid_counts
-        name = values.stored[slot] = values.local(
-            "raw" if slot.extent else storage.type.python, slot
-        )
+        name = values.stored[slot] = values.local("s", slot)
         if valid is None:
             assert isinstance(storage, Fallible)
             test = storage.bad(name)

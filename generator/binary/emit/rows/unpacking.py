@@ -60,7 +60,7 @@ class Unpacker:
             is_shared, storage = it in record.consulted, it.codec.storage
             is_number = isinstance(storage, Bits) and storage.domain == "int"
             if is_shared and is_number and it in record.output:
-                name = values.local("bits", it)
+                name = values.local("s", it)
                 yield f"{name} = {bare(storage.stored(values.items[it]))}"
                 values.taken[it] = name
 

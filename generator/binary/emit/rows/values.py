@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import assert_never
+from typing import Literal, assert_never
 
 from .... import types
 from ....code import Code, Library, bare, constant, plus
@@ -90,7 +90,8 @@ class Values:
     def class_of(self, nest: Nest) -> str:
         return self._types[nest].python
 
-    def local(self, prefix: str, node: Node) -> str:
+    def local(self, prefix: Literal["f", "b", "s"], node: Node) -> str:
+        """For an item, bytes or a stored value. No other name of a module starts like these."""
         return self._locals.take(f"{prefix}_{identifier('_'.join(node.path))}")
 
     def collect(self, node: Loop | When) -> str:

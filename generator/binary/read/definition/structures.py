@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from ....diagnostics import Report
 from ....document import Element
 from ....frozen import frozen
-from ....names import identifier
+from ....names import identifiers
 from ... import model
 from ...expressions import Formula
 from ...literals import Problem, integer_attribute, reporting
@@ -66,6 +66,10 @@ class StructureReader:
         self._only_lent = only_nested(elements.values())
         self._bound: set[str] = set()  # open structures that have been nested
 
+    @cached_property
+    def _python_names(self) -> dict[str, str]:
+        return dict(zip(self._elements, identifiers(self._elements)))
+
     @property
     def scopes(self) -> dict[str, Scope | None]:
         """The fields of each structure; None where it could not be read."""
@@ -99,7 +103,7 @@ class StructureReader:
         self, name: str, user: str
     ) -> tuple[Scope, Callable[[Formula], Formula]] | None:
         """A structure that an expression names is read out of turn, after its lenders."""
-        owner = next((it for it in self._elements if identifier(it) == name), None)
+        owner = next((k for k, v in self._python_names.items() if v == name), None)
         if owner is None or owner in self._only_lent:
             return None
         needed = [owner]
@@ -137,6 +141,7 @@ class StructureReader:
             {},
             self._variables,
             name=element.get("name"),
+            python_name=self._python_names[element.get("name")],
             others=self._other,
             outer=outer,
             unbound=set() if may_be_open else None,

@@ -255,7 +255,13 @@ class Prefix:
         if found := _field(self.scope, name, self.up):
             return replace(found, carry=self.carry)
         message = f"`{self.scope.name}` has no {self.scope.what} `{name}`"
-        raise Problem("unknown-name", message, suggest(name, self.scope.fields))
+        raise self.problem("unknown-name", message, suggest(name, self.scope.fields))
+
+    def problem(self, code: str, message: str, help: str = "") -> Problem:
+        """None to report while an outer structure may turn out to have a field of this name."""
+        if self.scope.outwards[-1].unbound:
+            return Problem()
+        return Problem(code, message, help)
 
 
 def _field(scope: Scope, name: str, up: int) -> Place | None:
@@ -282,7 +288,7 @@ def find(scope: Scope, name: str) -> Place | Prefix | Formula:
     if _spelled(name, scope.variables):
         return Prefix(scope, of_variables=True).member(name)
     for up, it in enumerate(scopes):
-        if _spelled(name, [it.name]):
+        if name == it.python_name:
             return Prefix(it, up)
     if name == "variables":
         return Prefix(scope, of_variables=True)

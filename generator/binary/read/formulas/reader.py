@@ -142,7 +142,9 @@ class Reader:
             case ast.Name() | ast.Attribute() | ast.Subscript():
                 found = self._place(node)
                 if isinstance(found, Prefix):
-                    raise Problem("bad-expression", "a `.` and a name must follow")
+                    raise found.problem(
+                        "bad-expression", "a `.` and a name must follow"
+                    )
                 assert found
                 return found.value() if isinstance(found, Place) else found
             case ast.BinOp(left, ast.Pow(), right):
