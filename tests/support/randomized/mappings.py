@@ -10,7 +10,7 @@ def random_mapping(maker, definition):
         s
         for s in definition.structures.values()
         if s.submits and (s in definition.detectable or s.name in definition.announced)
-    ]
+    ] or [s for s in definition.occurring if s.submits]
     rules = [[]]  # the first attribute is a bare `tag`
     numbers, texts = [], []
     for structure in live:

@@ -52,7 +52,7 @@ class Field:
     """A field, or the type of a variable or a constant."""
 
     def __init__(self, element, defaults=(), nested=None, union=None):
-        self.union = union
+        self.union, self.is_part = union, False  # the latter of a union
         given = {**dict(defaults), **element.attrib}
         self.bound = take_bound(given, nested)
         self.element, self.get, self.nested = element, given.get, nested
@@ -215,6 +215,8 @@ class Structure:
                 return field
             if field.name == name and field.nested and not field.is_list:
                 return field.nested.field(inner)
+            if field.name == name and field.union:
+                return next((it for it in field.union.named if it.name == inner), None)
         return None
 
 

@@ -23,7 +23,7 @@ def terminator_place(field, raw):
 
 def whole_value(field, raw):
     """The bytes before a terminator, or an address with its zeros."""
-    if field.get("terminator"):
+    if field.get("terminator", "none") != "none":
         is_odd = len(raw) % terminator(field)[1] and not field.is_measured
         return raw if is_odd else raw[: terminator_place(field, raw)]
     return raw.ljust(_ADDRESSES[field.type], b"\0") if field.is_prefix else raw

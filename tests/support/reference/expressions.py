@@ -11,6 +11,7 @@ from decimal import Context, Decimal
 from typing import NamedTuple
 
 from . import values
+from .unions import Lenient
 from .values import BadValue
 
 _EXACT = Context(prec=200)
@@ -184,6 +185,10 @@ class Names(NamedTuple):
     def _operand(self, cell):
         if isinstance(cell, Computed):
             return cell.result(self.data, self.variables)
+        if isinstance(cell, Lenient):
+            with suppress(BadValue):
+                return self._operand(cell.node) if cell.is_valid else None
+            return None
         if cell is None or isinstance(cell, list | dict):
             return cell
         field = cell.field

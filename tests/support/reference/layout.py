@@ -119,6 +119,9 @@ class Walk:
                 cells[field.name] = node
             if field.get("valid"):
                 self.tests.append((field, self._names()))
+                if isinstance(node, Lenient):
+                    is_valid = self._passes(*self.tests.pop()) and node.is_valid
+                    cells[field.name] = node._replace(is_valid=is_valid)
         self.levels = outer
         return cells
 
@@ -138,15 +141,16 @@ class Walk:
             return self.computed(field.get("when"))
         return holds(field.condition, reader(cells, self.data), self.variables)
 
-    def is_valid(self):
-        def passes(field, names):
-            try:
-                is_absent = names.value(f"{field.name} is None")
-            except values.BadValue:
-                return False
-            return is_absent or names.holds(field.get("valid"))
+    @staticmethod
+    def _passes(field, names):
+        try:
+            is_absent = names.value(f"{field.name} is None")
+        except values.BadValue:
+            return False
+        return is_absent or names.holds(field.get("valid"))
 
-        return self.fits and all(passes(*it) for it in self.tests)
+    def is_valid(self):
+        return self.fits and all(self._passes(*it) for it in self.tests)
 
     def _field(self, field, cells, later):
         if field.get("until"):

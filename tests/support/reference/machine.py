@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from . import values
 from .blocks import Block
-from .endings import whole_value
+from .definition import number
+from .endings import terminator, whole_value
 from .output import Mapped, Unmapped
 from .records import Found, State, examine, fill_after, matches
 from .search import Search
@@ -29,8 +30,10 @@ def interpret(definition, windows, mapping=None):
     output = Mapped(definition, mapping) if mapping else Unmapped()
     zeros = dict.fromkeys(definition.structures, 0)
     outcome, offset = Outcome(counts=dict(zeros), byte_counts=dict(zeros)), 0
+    bodies = (it.body for it in definition.structures.values() if it.body)
+    window = LineWindow if any(it.get("width") for it in bodies) else Window
     for data in windows:
-        Window(definition, output, outcome, memoryview(data), offset).run()
+        window(definition, output, outcome, memoryview(data), offset).run()
         offset += len(data)
     return outcome
 
@@ -49,7 +52,12 @@ class Window:
     def run(self):
         first, last, data = self.definition.first, self.definition.last, self.data
         self.state.announced = [first] if first else []
-        if last and len(data) >= last.least and matches(last, data[-last.least :], {}):
+        is_whole = first and Found(first, None).has_rest and not first.length
+        if is_whole and len(data) > self.definition.largest:
+            self._drop("bad-length", len(data))
+        elif (
+            last and len(data) >= last.least and matches(last, data[-last.least :], {})
+        ):
             self._limit(data[: -last.least])
             self._records()
             self._trailer(last, data)
@@ -236,3 +244,36 @@ class Window:
             (self.offset + self.at, length, reason, head, self.previous, suspects)
         )
         self.at += length
+
+
+class LineWindow(Window):
+    """Of lines with a `width`. It knows no header or trailer, and names no suspects."""
+
+    def _records(self):
+        (line,) = self.definition.detectable
+        end, width = terminator(line.body)[0], number(line.body.element, "width")
+        fill = bytes([number(line.body.element, "fill", 0x20)])
+        *lines, rest = bytes(self.data).split(end)
+        for text in lines if rest in (b"", b"\x1a") else (*lines, rest):
+            after, bare = self.at + len(text) + len(end), text.removesuffix(b"\r")
+            if bare[width:].strip(fill):
+                self._drop("bad-length", len(text), accuses=False)
+            else:
+                self._line(line, bare[:width].ljust(width, fill), len(bare))
+            self.at = after
+        dropped = sum(it[1] for it in self.outcome.drops)
+        self.outcome.byte_counts = dict.fromkeys(self.definition.structures, 0)
+        self.outcome.byte_counts[line.name] = self.offset + len(self.data) - dropped
+
+    def _line(self, line, data, given):
+        """A record with a fault costs the rest of its line. Fill lies at the line's end."""
+        level, start, at = self.definition.streams.levels[line.body.records], self.at, 0
+        self._count(line, 0)
+        while at < len(data):
+            found = examine(level, self.output, memoryview(data)[at:], self.state)
+            self.at = start + min(at, given)
+            if not found.is_clean:
+                size = min(given, len(data)) - min(at, given)
+                return self._drop(found.problem, size, accuses=False)
+            self._process(found, found.size)
+            at += found.size

@@ -23,11 +23,13 @@ def is_text(field):
 
 
 def _default(field, item=False):
-    if not item and (field.condition is not None or field.get("when")):
+    if not item and (field.condition is not None or field.get("when") or field.is_part):
+        return None
+    if field.is_computed and "None" in field.get("value"):
         return None
     if field.is_list and not item:
         return []
-    if field.nulls or field.null_fills:
+    if field.nulls or field.null_fills or field.get("bad") == "null":
         return None
     if field.nested:
         return tuple(_default(f) for f in field.nested.fields if f.type != "filler")

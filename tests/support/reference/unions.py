@@ -17,6 +17,8 @@ class Union:
             self.parts.append((part, read_field(bare) if bare.attrib else None))
         fields = [field for _, field in self.parts]
         self.named = [it for it in fields if it and it.type != "filler"]
+        for it in self.named:
+            it.is_part = True
         self.is_record = not self.selector or len(set(map(_kind, self.named))) > 1
         if self.selector and not any(it.name for it in self.named):
             self.is_record = False
