@@ -1,4 +1,4 @@
-"""Run one `bench_*.py` in this process, print its rows and keep them for the page."""
+"""Run one area in this process, print its rows and keep them for the page."""
 
 import json
 import os
@@ -21,7 +21,7 @@ def measure(area: str) -> None:
         "complete": False,
     }
     try:
-        module = import_module(f"benchmarks.bench_{area}")
+        module = import_module(f"benchmarks.areas.{area}")
         result |= {"title": module.TITLE, "note": getattr(module, "NOTE", "")}
         for row in module.run():
             print("  ".join(filter(None, page.cells(row))), flush=True)

@@ -1,4 +1,4 @@
-"""Time contestants side by side. Each `bench_*.py` has `TITLE` and `run() -> Iterator[Row]`.
+"""Time contestants side by side. Each module of `areas` has `TITLE` and `run() -> Iterator[Row]`.
 
 It may have a `NOTE` on its method, which goes above its table.
 """

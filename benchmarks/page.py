@@ -113,7 +113,7 @@ class Area:
 
 
 def areas() -> list[str]:
-    found = {p.stem.removeprefix("bench_") for p in ROOT.glob("benchmarks/bench_*.py")}
+    found = {path.stem for path in ROOT.glob("benchmarks/areas/[a-z]*.py")}
     return [name for name in _ORDER if name in found] + sorted(found - set(_ORDER))
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from support import ROOT, sample
 
-MRT = runpy.run_path(str(ROOT / "benchmarks/mrt.py"))
+MRT = runpy.run_path(str(ROOT / "benchmarks/inputs/mrt.py"))
 
 
 @pytest.mark.parametrize("source", ["quagga", "made up"])

@@ -15,7 +15,7 @@ from google.protobuf.internal import api_implementation
 
 import recordsmith
 
-from .harness import Row, race
+from ..harness import Row, race
 
 TITLE = "Serializer"
 NOTE = (

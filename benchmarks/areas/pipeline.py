@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from . import calls
-from .harness import Row, cases
+from ..harness import ROOT, Row, cases
+from ..inputs import calls
 
 FILES, RECORDS_IN_A_FILE, SUBSCRIBERS = 16, 250_000, 200_000
 RECORDS = FILES * RECORDS_IN_A_FILE
@@ -115,7 +115,7 @@ class Bench:
     def against_script(self, mode: str) -> tuple[float, float, float]:
         """Our time for a record, the script's, and our memory."""
         theirs = self.site(f"script-{mode}", "", SCRIPT_FILES)
-        script = _python(Path(__file__).with_name("pipeline_by_hand.py"), theirs, mode)
+        script = _python(ROOT / "benchmarks/peers/pipeline.py", theirs, mode)
         more, files = (_DEDUP, FILES) if mode == "dedup" else ("", REPEATS * FILES)
         seconds, memory = _pipeline(ours := self.site(mode, more, files))
         _check_equal(ours, theirs)

@@ -12,7 +12,7 @@ from recordsmith.generator.compiler import check
 from recordsmith.generator.diagnostics import Report
 from recordsmith.generator.options import Options
 
-from .harness import ROOT, Row, cases, race
+from ..harness import ROOT, Row, cases, race
 
 TITLE = "Writing a definition"
 NOTE = (

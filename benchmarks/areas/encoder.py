@@ -10,8 +10,8 @@ import construct as c
 
 import recordsmith
 
-from . import calls
-from .harness import ROOT, Row, cases, race
+from ..harness import ROOT, Row, cases, race
+from ..inputs import calls
 
 TITLE = "Encoding"
 NOTE = (

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import recordsmith
 
-from .harness import Row, cases
-from .parsers import EXAMPLES, NS, checked_arrow, drain, per_record, repeated
+from ..harness import Row, cases
+from ..parsers import EXAMPLES, NS, checked_arrow, drain, per_record, repeated
 
 TITLE = "Checksums and mainframe numbers"
 NOTE = """

@@ -17,8 +17,8 @@ from struct import Struct
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from . import calls
-from .harness import Row, cases, race
+from ..harness import Row, cases, race
+from ..inputs import calls
 
 TITLE = "The command line"
 NOTE = """Wall time of the whole process, start-up included, with kernels already cached, on

@@ -16,10 +16,10 @@ import pyarrow.json
 import pycef
 from zat.zeek_log_reader import ZeekLogReader
 
-from . import text_by_hand as by_hand
-from . import text_data as samples
-from .harness import Row, cases
-from .text_races import (
+from ..harness import Row, cases
+from ..inputs import text as samples
+from ..peers import text as by_hand
+from ..text_races import (
     ARROW_ROWS,
     ROWS,
     SALES,

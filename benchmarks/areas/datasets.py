@@ -19,10 +19,10 @@ import recordsmith
 from recordsmith.generator.importers.kinds import import_schema
 from recordsmith.generator.importers.options import ImportOptions
 
-from . import bench_importers as cobol
-from . import calls
-from .harness import ROOT, Row, cases, race
-from .parsers import drain
+from ..harness import ROOT, Row, cases, race
+from ..inputs import calls
+from ..parsers import drain
+from . import importers as cobol
 
 TITLE = "Datasets"
 NOTE = """Wall time, on mixed call records in the page cache, with kernels compiled. A first read finds the parts of a

@@ -14,8 +14,8 @@ import recordsmith
 from recordsmith.generator.importers.kinds import import_schema
 from recordsmith.generator.importers.options import ImportOptions
 
-from .harness import Row, cases, race
-from .parsers import NS, drain, per_record, repeated
+from ..harness import Row, cases, race
+from ..parsers import NS, drain, per_record, repeated
 
 TITLE = "COBOL copybooks"
 NOTE = (

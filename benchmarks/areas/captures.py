@@ -12,8 +12,8 @@ import dpkt
 
 import recordsmith
 
-from .harness import Row, cases
-from .parsers import EXAMPLES, LARGE, drain, per_record
+from ..harness import Row, cases
+from ..parsers import EXAMPLES, LARGE, drain, per_record
 
 TITLE = "Packet captures"
 NOTE = """

@@ -15,9 +15,10 @@ import numpy as np
 
 import recordsmith
 
-from . import call_peers, calls, layouts
-from .harness import Row, cases, race
-from .parsers import EXAMPLES, LARGE, NS, checked_arrow, drain, per_record, repeated
+from ..harness import Row, cases, race
+from ..inputs import calls, layouts
+from ..parsers import EXAMPLES, LARGE, NS, checked_arrow, drain, per_record, repeated
+from ..peers import calls as call_peers
 
 TITLE = "Binary records"
 NOTE = """

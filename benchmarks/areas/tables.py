@@ -13,10 +13,10 @@ import parse
 import polars as pl
 import pyarrow as pa
 
-from . import text_by_hand as by_hand
-from . import text_data as samples
-from .harness import Row, cases, race
-from .text_races import (
+from ..harness import Row, cases, race
+from ..inputs import text as samples
+from ..peers import text as by_hand
+from ..text_races import (
     ARROW_ROWS,
     ROWS,
     SALES,

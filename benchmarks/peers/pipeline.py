@@ -1,4 +1,4 @@
-"""The script that a pipeline replaces: python pipeline_by_hand.py FOLDER dedup|plain"""
+"""The script that a pipeline replaces: python pipeline.py FOLDER dedup|plain"""
 
 import gc
 import struct

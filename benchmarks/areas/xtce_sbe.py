@@ -14,8 +14,8 @@ import recordsmith
 from recordsmith.generator.importers.kinds import import_schema
 from recordsmith.generator.importers.options import ImportOptions
 
-from .harness import Row, cases
-from .parsers import EXAMPLES, NS, checked_arrow, drain, per_record
+from ..harness import Row, cases
+from ..parsers import EXAMPLES, NS, checked_arrow, drain, per_record
 
 TITLE = "Imported XTCE and SBE"
 NOTE = """

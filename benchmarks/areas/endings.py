@@ -7,9 +7,9 @@ from typing import Any
 
 import recordsmith
 
-from . import mrt
-from .harness import Row, cases
-from .parsers import EXAMPLES, NS, checked_arrow, drain, per_record, repeated
+from ..harness import Row, cases
+from ..inputs import mrt
+from ..parsers import EXAMPLES, NS, checked_arrow, drain, per_record, repeated
 
 TITLE = "Values that end themselves"
 NOTE = """

@@ -10,8 +10,8 @@ from functools import cache
 
 import numpy as np
 
-from .calls import DEFINITIONS, SMS, VOICE
-from .harness import BUILD
+from ..harness import BUILD
+from ..inputs.calls import DEFINITIONS, SMS, VOICE
 
 DEFAULTS = {
     "kind": 0, "id": 0, "start": 0, "caller": "", "callee": "", "cell": "",

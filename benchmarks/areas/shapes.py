@@ -12,9 +12,10 @@ from types import ModuleType
 import recordsmith
 from recordsmith.runtime.compression import import_codec
 
-from . import call_peers, calls, layouts
-from .harness import Row, cases, race
-from .parsers import NS, checked_arrow, drain, ignore, per_record, repeated
+from ..harness import Row, cases, race
+from ..inputs import calls, layouts
+from ..parsers import NS, checked_arrow, drain, ignore, per_record, repeated
+from ..peers import calls as call_peers
 
 TITLE = "Sizes and shapes"
 NOTE = """

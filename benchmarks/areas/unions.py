@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from .harness import Row, cases
-from .parsers import NS, checked_arrow, drain, per_record, repeated
+from ..harness import Row, cases
+from ..parsers import NS, checked_arrow, drain, per_record, repeated
 
 TITLE = "Switches and overlays"
 NOTE = """

@@ -10,8 +10,8 @@ import segyio
 
 import recordsmith
 
-from .harness import Row, cases, race
-from .parsers import EXAMPLES, NS, drain
+from ..harness import Row, cases, race
+from ..parsers import EXAMPLES, NS, drain
 
 TITLE = "Containers"
 NOTE = """

@@ -8,10 +8,10 @@ from importlib.util import find_spec
 
 import recordsmith
 
-from . import layouts
-from .field_types import FIELD_TYPES, Maker
-from .harness import Row, cases
-from .parsers import EXAMPLES, NS, checked_arrow, drain, per_record, repeated
+from ..harness import Row, cases
+from ..inputs import layouts
+from ..inputs.field_types import FIELD_TYPES, Maker
+from ..parsers import EXAMPLES, NS, checked_arrow, drain, per_record, repeated
 
 _HAS_CPP = find_spec("itchcpp") is not None
 TITLE = "Real formats and field types"

@@ -1,0 +1,1 @@
+"""Definitions, and seeded data for them."""
