@@ -28,6 +28,7 @@ from .gather.tables import Projection, TableBuilder
 from .state import KernelState, Scanned, StateShape, compiled
 
 _LARGEST_PIECE = 32 << 20
+_ROWS_OF_FEW_COLUMNS = 8192
 _Built = tuple[list[Batch], dict[str, int]]
 
 
@@ -61,6 +62,13 @@ class ArrowParser(StructureParser[Batch]):
             order,
         )
         self.schemas = dict(self._projected(*self._choice).schemas)
+        # A batch of few columns needs many rows to be worth its fixed cost.
+        widths = (len(it.schema) for it in self._TABLES.values())
+        if columns and 8 * len(columns) < max(widths):
+            wanted = min(
+                self._SHAPE.smallest * _ROWS_OF_FEW_COLUMNS, _LARGEST_PIECE // 2
+            )
+            self.CHUNK_SIZE = max(self.CHUNK_SIZE, wanted)  # type: ignore[misc]
         self._threads = threads
         self._defer: Callable[[Found], None] | None = None
 

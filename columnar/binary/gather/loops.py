@@ -23,6 +23,7 @@ from ..text import copy_bytes, copy_to_nul, high_bits
 
 BLOCK_ROWS = 256
 _SPARSE = 512  # bytes from row to row
+_SPARSE_ROWS = 16  # in a block then, so that their pages stay in the TLB
 # The scratch space, where in it the rows' positions are, their count, the offset, where to write.
 _Block = tuple[Vector, int, int, int, int]
 _Form = tuple[bool, int, int, int]  # big endian; shift left, shift right, mask
@@ -180,15 +181,21 @@ def gather_columns(
     Numba does not compile the branches that a None rules out.
     """
     data, origin, hole = spanning(chunk, zeros if len(places) else chunk)
-    for number in range((len(starts) + BLOCK_ROWS - 1) // BLOCK_ROWS):
-        row = number * BLOCK_ROWS
-        count = min(BLOCK_ROWS, len(starts) - row)
+    is_sparse = len(starts) > 0 and starts[-1] - starts[0] > _SPARSE * len(starts)
+    is_sparse &= (
+        len(steps) < 32
+    )  # more make good use of the lines and pages that they fetch
+    most = _SPARSE_ROWS if is_sparse else BLOCK_ROWS
+    for number in range((len(starts) + most - 1) // most):
+        row = number * most
+        count = min(most, len(starts) - row)
         block_starts, block_kinds = starts[row:], kinds[row:]
         for i in range(count):
             store_word(scratch, 8 * i, origin + block_starts[i])
-        span = block_starts[count - 1] - block_starts[0]
-        if span > _SPARSE * count and len(steps) < 32:  # more would not fit the cache
-            _fetch_ahead(chunk, block_starts, count, steps)
+        if is_sparse:
+            _fetch_ahead(
+                chunk, block_starts[most:], min(most, len(block_starts) - most), steps
+            )
         for place in range(len(places)):
             first, shifts = 8 * BLOCK_ROWS * (place + 1), places[place]
             for i in range(count):
