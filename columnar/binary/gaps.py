@@ -13,7 +13,7 @@ import numba
 import numpy as np
 from numba.extending import intrinsic
 
-from ...runtime.binary.rules import DONE, FULL, NO_MATCH, UNDECIDED, Stop
+from ...runtime.binary.rules import DONE, FILLING, NO_MATCH, UNDECIDED, Stop
 from ...runtime.binary.syncing import Syncing, gap_end
 from ..batches import Batch
 from ..kernels import Vector, inlined, kernel, load_byte
@@ -139,16 +139,17 @@ class GapNoting(ArrowParser, Syncing[Batch]):
     _SYNC_KERNEL: ClassVar[tuple[Any, Vector]]  # `Sync.test`, and a `tag_table`
     _worthwhile_from = _FEW_DROPS  # the count of drops at which the kernel takes over
 
-    def _run(self, data: bytes, pos: int, stop: int, excused: int) -> Stop:
-        result = super()._run(data, pos, stop, excused)
-        if result.reason != NO_MATCH or stop < self._end:
-            return result
-        is_leaping = self._allowance.resume > self.offset + result.pos
+    def _leave_unmatched(self, pos: int) -> int:
+        is_leaping = self._allowance.resume > self.offset + pos
         if is_leaping or self._drops < self._worthwhile_from:
-            return result
-        if result.last >= 0:
-            self._last = result.last
-        return self._run_over_gaps(result.pos)
+            return super()._leave_unmatched(pos)
+        stop = self._run_over_gaps(pos)
+        if stop.last >= 0:
+            self._last = stop.last
+        if stop.reason == NO_MATCH:
+            return super()._leave_unmatched(stop.pos)
+        # At any other stop, the plain scan will stop again.
+        return self._handle(stop) if stop.reason == FILLING else stop.pos
 
     @classmethod
     @cache
@@ -180,5 +181,4 @@ class GapNoting(ArrowParser, Syncing[Batch]):
             self._drop_gap(start, end, refused, fresh)
         self._cells = cells
         state.save(cells)
-        # The plain scan will stop there too, and make room.
-        return Stop(DONE, stop[1], stop[2]) if stop[0] == FULL else Stop(*stop)
+        return Stop(*stop)
