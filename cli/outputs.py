@@ -145,6 +145,10 @@ class Output:
 class _JsonOutput(Output):
     def __init__(self, tables: Tables, file: IO[bytes], threads: int) -> None:
         super().__init__(tables)
+        for name, record in tables.known() if tables.tagged else ():
+            if any(it.name == "_structure" for it in record.members):
+                message = f"`{name}` has a field `_structure`, which in JSON Lines names the structure"
+                raise usage_error(f"{message}: rename it, or choose another format")
         self._file = file
         self._writer = MixedJsonWriter(file, tables.of_class, tables.tagged, threads)
         self._writers.append(self._writer)

@@ -7,8 +7,10 @@ from functools import cache
 from random import Random
 
 import pytest
+from click.testing import CliRunner
 
 import recordsmith
+from recordsmith.cli.main import main
 from recordsmith.generator import compiler
 from recordsmith.generator.binary.sample.streams import Sampler
 
@@ -53,6 +55,13 @@ def harvest():
     return sorted(it for it in names if it and not re.search(r"\d\d", it))
 
 
+def command(name, folder, document, data):
+    paths = folder / "a.xml", folder / "a.bin"
+    for path, content in zip(paths, (document, data)):
+        path.write_bytes(content)
+    return CliRunner().invoke(main, [name, *map(str, paths)], catch_exceptions=False)
+
+
 def results(document, mapping, seed, old_names):
     """Of the parser, the encoder and the sampler. `old_names` translates text in records."""
 
@@ -76,13 +85,15 @@ def results(document, mapping, seed, old_names):
 
 
 @pytest.mark.parametrize("seed", range(3 * SCALE))
-def test_other_names_change_no_value(seed):
+def test_other_names_change_no_value(seed, tmp_path):
     (document, mapping), random = documents(seed), Random(seed)
     pool = [*AWKWARD, *random.sample(harvest(), 30)]
     renaming = Renaming(document, mapping, pool, random)
     shown = {**renaming.names["enum"], **renaming.names["structure"]}
     found = results(renaming.document, renaming.mapping, seed, {})
     assert found == results(document, mapping, seed, shown)
+    inspected = command("inspect", tmp_path, renaming.document, found[0][0])
+    assert inspected.exit_code == 0, inspected.output
 
 
 @cache
@@ -177,3 +188,10 @@ def test_a_field_may_be_named_like_a_part_of_its_class():
     inner = structure("नाम", field("x", "uint8"))
     outer = tagged("a", 1, field("न", "uint8"), '<field name="b" structure="नाम"/>')
     check("rows", structures(inner, outer), "01 02 03", [("a", 1, 2, (3,))])
+
+
+def test_json_lines_refuse_a_field_that_would_hide_the_structures_name(tmp_path):
+    document = structures(tagged("a", 1, field("_structure", "uint8")))
+    result = command("parse", tmp_path, document, b"\1\2")
+    assert result.exit_code == 2
+    assert "`a` has a field `_structure`" in result.output

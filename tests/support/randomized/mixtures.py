@@ -5,6 +5,7 @@ from random import Random
 
 from ..reference.definition import Field
 from . import endings
+from .conditions import _is_testable
 from .definitions import _text
 from .expressions import add_expressions
 from .fields import element
@@ -139,7 +140,7 @@ class _MixtureMaker(_UnionMaker):
             field.set("when", "pick & 1")
         elif how < 0.2 and not field.get("count"):
             field.set("bad", "null")
-            if field.get("type") != "tbcd" and not field.get("pattern"):
+            if _is_testable(Field(field)):
                 field.set("valid", "pick % 3 != 0")
         elif how < 0.3:
             name = f"part{len(self.parts)}"

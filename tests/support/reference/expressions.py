@@ -92,9 +92,9 @@ class Computed(NamedTuple):
         names = self.names._replace(data=data)
         while isinstance(found, bytes) and isinstance(tree, ast.IfExp):
             tree = tree.body if names.evaluate(tree.test) else tree.orelse
-        source = names.field_of(tree)
         if found is None or isinstance(found, Decimal):
             return found
+        source = names.field_of(tree)
         is_plain = not (field.type or field.members or field.get("unit"))
         if is_plain and source and not source.scale:
             field = source
