@@ -67,6 +67,7 @@ def parser_class(plan: Plan) -> type[StructureParser[Any]]:
     """Load the whole generated module, on the installed runtime in place of a copy."""
     module: dict[str, Any] = {"__name__": "parser"}
     source = render_module(lower(plan), general=True)
+    source = f"from __future__ import annotations\n{source}"  # as a bundle starts
     exec(compile(source, "<parser>", "exec", dont_inherit=True), module)
     made: type[StructureParser[Any]] = module["Parser"]
     return made

@@ -195,3 +195,11 @@ def test_json_lines_refuse_a_field_that_would_hide_the_structures_name(tmp_path)
     result = command("parse", tmp_path, document, b"\1\2")
     assert result.exit_code == 2
     assert "`a` has a field `_structure`" in result.output
+
+
+def test_inspect_takes_a_field_that_is_named_like_its_class(tmp_path):
+    inner = structure("b", field("x", "uint8"))
+    outer = tagged("a", 1, '<field name="BRecord" structure="b"/>')
+    assert (
+        command("inspect", tmp_path, structures(inner, outer), b"\1\2").exit_code == 0
+    )
