@@ -1,6 +1,7 @@
 """Long Hypothesis runs with Numba's bounds checks on: python tests/fuzz/fuzz.py [TARGET ...]
 
-Each target runs for FUZZ_SECONDS (60). Every kind of stray exception or hang is printed once.
+Each target runs for FUZZ_SECONDS (60) of CPU time.
+Every kind of stray exception or hang is printed once.
 """
 
 import faulthandler
@@ -8,12 +9,10 @@ import json
 import os
 import signal
 import sys
-import time
 import traceback
 import zlib
 from contextlib import suppress
 from functools import cache
-from itertools import count
 from pathlib import Path
 from random import Random
 from xml.etree.ElementTree import fromstring, tostring
@@ -29,8 +28,8 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 import c_header
 import conftest  # noqa: F401 - turns the bounds checks on
 import copybook
+import formulas
 import kaitai_schemas
-import language
 import xml_schemas
 from binary.test_mutated_documents import mutate
 from serializer.test_random import Draw, check_mutation
@@ -38,12 +37,11 @@ from text.conftest import _define
 from text.test_agreement import FORMATS, NOISE, damaged
 
 from support import EXAMPLES
-from support.agreement import arrow_values, comparable
 from support.randomized import random_containers, random_documents, random_windows
 from support.reference import Definition
 
 START = Random().randrange(10**6)
-ACCEPTED = []  # structures with expressions, for the next batch
+BATCH = 40  # expressions in one case
 LATEST = []  # the inputs of the case that is running
 PATIENCE = 40  # seconds of CPU time, enough to compile kernels
 EDITS = st.lists(
@@ -186,38 +184,27 @@ def checkpoints(random, edits):
         drain(restored, data[cut:], 1000)
 
 
-def expressions(random, edits):
-    """Each is refused or runs. Now and then a batch of them meets the kernels."""
-    for tries in count():  # reading is quick, and running is not
-        text = language.expression(random, random.randint(1, 4))
-        if random.random() < 0.3:
-            text = language.garbled(text, random)
-        structure = language.structure(len(ACCEPTED), text, random)
-        LATEST[:] = [structure.replace(language.FIELDS, "")]
-        found = recordsmith.validate(language.document([structure]))
-        if not any(str(it).startswith("error") for it in found) and tries > 10:
-            break
-    module = recordsmith.load(language.document([structure]), encoder=True)
-    for _ in range(20):
-        data, encoder = language.record(len(ACCEPTED), random), module.Encoder()
-        for record in module.Parser(on_drop=bool).feed(data)[:1]:
-            with suppress(module.EncodeError):
-                (again,) = module.read(encoder.encode(record))
-                assert comparable(again) == comparable(record)
-    ACCEPTED.append(structure)
-    if len(ACCEPTED) == 12:
-        batch, ACCEPTED[:] = list(ACCEPTED), []
-        module = recordsmith.load_arrow(language.document(batch))
-        for number in list(range(len(batch))) * 40:
-            data = language.record(number, random)
-            LATEST[:] = batch[number].replace(language.FIELDS, ""), data
-            rows, arrow = module.rows.Parser(on_drop=bool), module.Parser(on_drop=bool)
-            found = [comparable(it, as_arrow=True) for it in rows.feed(data)[:1]]
-            tables = dict(arrow.feed(data))
-            if found and rows.metrics.record_counts_total[name := f"r{number}"]:
-                values = arrow_values(tables[name].to_struct_array())
-                assert comparable(values[:1], as_arrow=True) == found
-            assert rows.metrics.record_counts_total == arrow.metrics.record_counts_total
+def reader(random, edits):
+    """Expressions are only checked, which is quick."""
+    for _ in range(BATCH):
+        LATEST[:] = [formulas.draw(random, wild=0.9)]
+        formulas.is_accepted(*LATEST)
+    return BATCH
+
+
+def expressions(load):
+    def target(random, edits):
+        cases = []
+        while len(cases) < BATCH:
+            LATEST[:] = [formulas.draw(random, wild=0.3)]
+            cases += filter(formulas.is_accepted, LATEST)
+        LATEST[:] = cases
+        if found := formulas.disagreements(cases, random, load):
+            LATEST[:] = found
+            raise AssertionError(found[0])
+        return BATCH
+
+    return target
 
 
 def copybooks(random, edits):
@@ -260,7 +247,9 @@ TARGETS = {
     "kaitai": kaitai,
     "c_headers": c_headers,
     "copybooks": copybooks,
-    "expressions": expressions,
+    "reader": reader,
+    "expressions": expressions(recordsmith.load),
+    "expression_kernels": expressions(recordsmith.load_arrow),
     "documents": documents,
     "binary": parsers(binary_case, 3),
     "containers": parsers(container_case, 3),
@@ -274,27 +263,35 @@ def hang(*_):
     raise TimeoutError
 
 
+def cpu_time():
+    return sum(os.times()[:4])
+
+
 def fuzz(name, findings):
-    end, runs = time.monotonic() + float(os.environ.get("FUZZ_SECONDS", "60")), 0
+    start, runs = cpu_time(), 0
+    end = start + float(os.environ.get("FUZZ_SECONDS", "60"))
 
     @settings(derandomize=False, max_examples=100, phases=["generate"])
     @given(st.integers(0, 1 << 32), EDITS)
     def attempt(seed, edits):
         nonlocal runs
-        if time.monotonic() < end:
-            runs += 1
+        if cpu_time() < end:
+            done = 1
             signal.setitimer(signal.ITIMER_PROF, PATIENCE)
             try:
-                TARGETS[name](Random(repr((seed, edits))), edits)
+                done = TARGETS[name](Random(repr((seed, edits))), edits) or 1
             except Exception as error:
                 place = type(error), traceback.extract_tb(error.__traceback__)[-1].line
-                if place not in findings:
+                if place not in findings or name.startswith("expression"):
                     findings.add(place)
                     print(f"{name}: {traceback.format_exc(-3)}{LATEST}\n", flush=True)
+            runs += done
 
-    while time.monotonic() < end:
-        attempt()
-    print(f"{name}: {runs} cases, {len(findings)} findings so far", flush=True)
+    with suppress(KeyboardInterrupt):  # goes on to the next target
+        while cpu_time() < end:
+            attempt()
+    took = f"{runs} cases in {cpu_time() - start:.0f} s"
+    print(f"{name}: {took}, {len(findings)} findings so far", flush=True)
 
 
 if __name__ == "__main__":
