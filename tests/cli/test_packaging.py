@@ -11,6 +11,8 @@ import zipfile
 import pytest
 from packaging.requirements import Requirement
 
+from recordsmith.generator.code import undefined_names
+
 from support import EXAMPLES, ROOT
 
 FOLDERS = (
@@ -143,3 +145,9 @@ def test_the_main_job_needs_no_extras(wheel, folder):
     for call in ("dataset('s.xml', 'a.bin')", "load_arrow('s.xml')"):
         done = run("-c", f"import recordsmith; recordsmith.{call}", program="python")
         assert done.stderr.endswith("install recordsmith with the extra [arrow]\n")
+
+
+def test_the_name_that_python_3_14_adds_for_annotations_counts_as_defined():
+    """Its symbol tables have it read where a module annotates a name; older ones must be shown it."""
+    source = "size: int = 1\n__conditional_annotations__, size, absent\n"
+    assert undefined_names(source) == ["absent"]
