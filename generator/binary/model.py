@@ -25,7 +25,7 @@ from .expressions import (
 from .expressions import FieldRef as FieldRef  # noqa: PLC0414
 from .expressions import Operand as Operand  # noqa: PLC0414
 from .expressions import Variable as Variable  # noqa: PLC0414
-from .expressions.formula import TRUE, every
+from .expressions.formula import TRUE, every, within
 from .fields.bit_lists import BitItem
 from .fields.checksums import Checksum as Checksum  # noqa: PLC0414
 from .fields.codec import Codec
@@ -224,6 +224,18 @@ class Store(Placed):
     variable: Variable
     source: FieldRef
 
+    @property
+    def known(self) -> Expression | None:
+        """A varint that other records read is kept as an int64: checkpoints depend on that."""
+        storage = self.variable.codec.storage
+        if not self.variable.is_hidden or storage.domain != "int":
+            return None
+        return within(self.source, storage.range[0], storage.range[-1])
+
+    @property
+    def expressions(self) -> list[Expression]:
+        return [self.known] if self.known else []
+
 
 @frozen
 class Update(Placed):
@@ -344,8 +356,8 @@ class Structure(Placed):
         return self.actions.count(Submit())
 
     @property
-    def updates(self) -> list[Update]:
-        return [it for it in self.actions if isinstance(it, Update)]
+    def updates(self) -> list[Store | Update]:
+        return [it for it in self.actions if isinstance(it, Store | Update)]
 
     @property
     def discard(self) -> Discard | None:

@@ -100,6 +100,8 @@ class UnionReader:
         taken: list[Value] = []
 
         def others() -> Condition:
+            if not taken:
+                return Union.ALWAYS
             return junction("not", [_is_among(selector, taken)])
 
         def case(part: Element) -> Field:

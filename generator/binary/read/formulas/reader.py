@@ -10,7 +10,7 @@ from ....diagnostics import suggest
 from ...conditions import Condition
 from ...expressions import ByteOf, Conditional, Constant, Formula, bounds
 from ...expressions import operations as operate
-from ...expressions.formula import TRUE, opposite
+from ...expressions.formula import TRUE, every, opposite
 from ...expressions.tree import Operator
 from ...fields.text import Text
 from ...literals import Problem
@@ -256,10 +256,10 @@ class Reader:
 
         def pick(best: Formula, it: Formula) -> Formula:
             beats = operate.compared("<" if name == "min" else ">", it, best)
-            both = operate.typed(operate.chosen(beats, it, best).value, best, it)
-            return self._source.limited(
-                operate.chosen(beats, it, best).given(both.present)
-            )
+            both = operate.typed(TRUE, best, it)
+            better = operate.chosen(beats, it, best).given(both.present)
+            sound = every(both.sound, better.sound)
+            return self._source.limited(replace(better, sound=sound))
 
         return reduce(pick, others, first)
 

@@ -1,0 +1,34 @@
+"""What fuzzing the expression reader has found."""
+
+import recordsmith
+
+from support.binary import check, computed, field, structure, structures
+
+
+def test_min_tests_an_index_before_it_asks_whether_an_operand_is_none():
+    fields = field("i", "uint8"), field("data", "blob", 'size="2"')
+    least = computed("v", "min(1 if data[i] else None, 3)")
+    document = structures(structure("s", *fields, least))
+    records = [("s", 0, b"\1\0", 1), ("s", 1, b"\1\0", None)]
+    check("rows", document, "000100 090100 010100", records, [(3, 3, "bad-value")])
+
+
+def test_a_switch_whose_first_case_is_wrong_may_have_a_default():
+    parts = '<case value="x" type="uint8"/><default type="uint8"/>'
+    switch = f'<field name="v" switch="k + 1">{parts}</field>'
+    (found,) = recordsmith.validate(
+        structures(structure("s", field("k", "uint8"), switch))
+    )
+    assert "`x`" in found.message
+
+
+def test_a_varint_that_other_records_read_never_wraps():
+    """Arrow gave -1 for the second block. Both back ends print the same test."""
+    content = '<action/><field name="body" size="1" records="item"/>'
+    document = structures(
+        structure("block", field("n", "uleb128"), content),
+        structure("item", field("x", "uint8"), computed("half", "block.n // 2")),
+    )
+    data = "ff" * 8 + "7f 01" + "ff" * 9 + "01 02" + "06 03"
+    records = [("item", 1, 2**62 - 1), ("item", 3, 3)]
+    check("rows", document, data, records, [(10, 11, "bad-value")])
