@@ -159,3 +159,11 @@ def test_a_schema_without_a_mapping_takes_fields_by_name():
 def test_an_undeclared_input_attribute_is_refused():
     with pytest.raises(TypeError, match="file_name"):
         recordsmith.load(meters.DOCUMENT, **SCHEMA).Parser().feed(b"", file_name="a")
+
+
+def test_a_bad_value_is_none_where_several_structures_feed_its_attribute(back_end):
+    digits = field("n", "ascii", 'size="1" bad="null"')
+    document = structures(tagged("a", 1, digits), tagged("b", 2, digits))
+    records = [("Record", it) for it in (7, None, None)]
+    rules = mapping('<attribute name="n"/>')
+    check(back_end, document, b"\x017\x01x\x02x", records, mapping=rules)

@@ -203,3 +203,10 @@ def test_inspect_takes_a_field_that_is_named_like_its_class(tmp_path):
     assert (
         command("inspect", tmp_path, structures(inner, outer), b"\1\2").exit_code == 0
     )
+
+
+def test_a_field_cannot_have_the_dotted_name_of_a_view():
+    overlay = '<field name="u"><view name="v" type="int8"/><view name="w" type="uint8"/></field>'
+    document = structures(tagged("a", 1, field("u.v", "uint8"), overlay))
+    (problem,) = recordsmith.validate(document)
+    assert "`u.v` names two things" in str(problem)

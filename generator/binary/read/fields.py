@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -12,7 +12,7 @@ from ..fields.bit_lists import BitItem
 from ..fields.codec import Codec
 from ..fields.integers import Bits
 from ..literals import Problem, reporting
-from ..model import Field, Nested
+from ..model import Field, Nested, Union
 from .checksums import read_checksum
 from .codec import as_bit_item, read_field_codec
 from .computed import read_computed, with_valid
@@ -82,7 +82,20 @@ class FieldReader:
             if len(fields) == count:
                 known[name] = None
                 broken.add(name)
+        self._check_cases(fields, len(inherited))
         return tuple(fields)
+
+    def _check_cases(self, fields: Sequence[Field], inherited: int) -> None:
+        """A case goes by `union.case`, which a name with a dot could be too."""
+        owners: dict[str, Field] = {}
+        for index, field in enumerate(fields):
+            for name in _dotted_names(field, field.name):
+                first = owners.setdefault(name, field)
+                if first is not field and index >= inherited:
+                    message = f"`{name}` names two things, one of them a case or a view"
+                    note = f"first at {first.location}"
+                    at = field.location
+                    self.report.error("duplicate-name", message, at, note=note)
 
     def _whole(
         self,
@@ -236,3 +249,10 @@ class FieldReader:
         if checksum := element.first("checksum"):
             field = replace(field, checksum=read_checksum(checksum, field, before))
         return field
+
+
+def _dotted_names(field: Field, name: str) -> Iterator[str]:
+    if field.name:
+        yield name
+        for case in field.item.fields if isinstance(field.item, Union) else ():
+            yield from _dotted_names(case, f"{name}.{case.name}")

@@ -104,7 +104,7 @@ class _MixtureMaker(_UnionMaker):
         model = None if type else self.any()
         if model is not None and self.chance(0.3):
             model.set("count", "2")
-        elif model is None and self.chance(0.2):
+        elif model is None and self.chance(0.4):
             model = self.typed(type)
         rules = []
         for it in self.random.sample(self.records, len(self.records)):
@@ -136,6 +136,8 @@ class _MixtureMaker(_UnionMaker):
     def from_field(self, structure, type, model):
         field = self.named(self.typed(type) if model is None else deepcopy(model))
         path, how = field.get("name"), self.random.random()
+        # Arrow gathers in one pass what lies at a fixed offset in each structure.
+        leads = how >= 0.1 and not Field(field).varies and self.chance(0.8)
         if how < 0.1:
             field.set("when", "pick & 1")
         elif how < 0.2 and not field.get("count"):
@@ -158,7 +160,7 @@ class _MixtureMaker(_UnionMaker):
             field = self.named(element("field", field, other))
             path = f"{field.get('name')}.{path}"
         first = list(structure).index(structure.find("field[@name='pick']")) + 1
-        structure.insert(self.random.choice((first, len(structure))), field)
+        structure.insert(first if leads else len(structure), field)
         return {"field": path}
 
     def plain_type(self, type):

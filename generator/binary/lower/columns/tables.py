@@ -124,11 +124,11 @@ class _Table:
 
 
 def _alike_slots(sources: dict[Record, Source]) -> dict[int, Slot]:
-    """By kind, if each has the same sort of value at a fixed offset."""
+    """By kind, if each has the same sort of value at a fixed offset, and none can be bad."""
     slots = {}
     for record, source in sources.items():
         it = record.layout.nodes[source.path] if isinstance(source, FromField) else None
-        if not isinstance(it, Slot) or it.anchor:
+        if not isinstance(it, Slot) or it.anchor or it in record.nulls.by_node:
             return {}
         slots[record.kind] = it
     first, *others = {_without_size(it.codec) for it in slots.values()}
