@@ -2,7 +2,7 @@
 
 import recordsmith
 
-from support.binary import check, computed, field, structure, structures
+from support.binary import check, computed, field, mapping, structure, structures
 
 
 def test_min_tests_an_index_before_it_asks_whether_an_operand_is_none():
@@ -11,6 +11,17 @@ def test_min_tests_an_index_before_it_asks_whether_an_operand_is_none():
     document = structures(structure("s", *fields, least))
     records = [("s", 0, b"\1\0", 1), ("s", 1, b"\1\0", None)]
     check("rows", document, "000100 090100 010100", records, [(3, 3, "bad-value")])
+
+
+def test_so_does_the_valid_of_a_computed_field_that_is_not_output():
+    fields = field("i", "uint8"), field("data", "blob", 'size="2"')
+    tested = computed("v", "1 if data[i] else None", 'valid="v > 0"')
+    document = structures(structure("s", *fields, tested))
+    only_i = mapping('<attribute name="i"><from field="i"/></attribute>')
+    drops = []
+    module = recordsmith.load(document, mapping=only_i)
+    assert list(module.read(b"\x09ab\1ab", on_drop=drops.append)) == [(1,)]
+    assert [(it.offset, it.length, it.reason) for it in drops] == [(0, 3, "bad-value")]
 
 
 def test_a_switch_whose_first_case_is_wrong_may_have_a_default():

@@ -145,9 +145,12 @@ def with_valid(field: Field, element: Element, scope: Scope) -> Field:
     there = replace(field, condition=None)
     own: dict[str, Member | None] = {**scope.fields, **members([there])}
     test: Condition = read_test(element, "valid", replace(scope, fields=own))
-    if present := Place(there, (field.name,)).is_there().present:
+    own_value = Place(there, (field.name,)).is_there()
+    if present := own_value.present:
         absent = replace(operate.typed(opposite(present)), text=f"{field.name} is None")
         either = junction("or", [absent, test])
         text = element.get("valid").strip()
         test = replace(as_formula(either), text=text, location=element.location)
+        if field.value:  # only what can be computed can be asked whether it is None
+            test = replace(test, sound=every(own_value.sound, test.sound))
     return replace(field, valid=test)

@@ -102,6 +102,7 @@ def _first(module, data, number, expected):
 
 def _disagreement(module, number, case, random):
     meaning, names = Meaning(case.text), operands.named_in(case.text)
+    is_lenient = 'bad="null"' in case.place.xml
     for _ in range(min(30, 6 ** len(names))):
         drawn = {it: random.choice(operands.OPERANDS[it].samples) for it in names}
         fields = {name: value for name, (_, value) in drawn.items()}
@@ -113,12 +114,16 @@ def _disagreement(module, number, case, random):
             expected = repr(value), 1
         except Bad:
             more, value, expected = b"\5", None, (Bad, case.place.reason)
+            if is_lenient:
+                more, expected = b"", ("None", 1)
         except Unspecified:
             module.Parser(on_drop=bool).feed(data + bytes(9))
             continue
         found = _first(module, data + more, number, value)
         any_drop = meaning.may_be_bad or expected == (Bad, None)
-        if found != expected and not (found[0] is Bad and any_drop):
+        if found != expected and not (
+            any_drop and found[0] == ("None" if is_lenient else Bad)
+        ):
             return f"{case} with {fields} gives {found}, not {expected}"
     return None
 

@@ -144,7 +144,8 @@ class Meaning:
         if None in values:
             for value, node in zip(values, nodes):
                 try:
-                    self._as(value, self.type(node), wanted)
+                    stored = self._as(value, self.type(node), wanted)
+                    self._step(stored, wanted)
                 except Bad:
                     self.may_be_bad = True
             return None
@@ -286,6 +287,8 @@ def _is_literal(node):
 def _may_be_literal(node):
     """A choice or a comparison may be settled whatever the fields hold."""
     if isinstance(node, ast.IfExp | ast.Compare | ast.BoolOp):
+        return True
+    if isinstance(node, ast.Call) and node.func.id in ("min", "max"):
         return True
     if isinstance(node, ast.Name):
         return node.id not in (*OPERANDS, *VARIABLES) or node.id == "points"

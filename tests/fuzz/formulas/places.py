@@ -34,6 +34,15 @@ def _narrow(value, type):
     return b"", value if value is None else int(value)
 
 
+def _but_3(value, type):
+    _require(value != 3)
+    return _computed(value, type)
+
+
+def _optional_value(value, type):
+    return b"", 5 if value else None
+
+
 def _optional(value, type):
     return (b"\5", 5) if value else (b"", None)
 
@@ -81,11 +90,19 @@ def _v(attributes, inside=""):
 SHOW = b"\xfe\xfe"
 SHOWING = """<variable name="kept" type="int64" value="0"/><structure name="show" when="tag == 0xFEFE">
 <field name="tag" type="uint16"/><field name="v" value="kept"/></structure>"""
+_STEP = '<field name="step" value="@"/>'
 _BYTE = _v('type="uint8"')
 _CASES = '<case value="0, 1" type="uint8"/><default type="uint16"/>'
 PLACES = [
     *(Place(kind, _v('value="@"'), "bad-value", _computed) for kind in "IIINNNBBBTY"),
+    *(
+        Place(kind, _STEP + _v('value="step"'), "bad-value", _computed)
+        for kind in "INT"
+    ),
+    Place("I", _v('value="@" valid="v != 3"'), "bad-value", _but_3),
+    Place("A", _v('value="5" when="@"'), None, _optional_value),
     Place("I", _v('value="@" type="int32"'), "bad-value", _narrow),
+    Place("I", _v('value="@" bad="null" valid="v != 3"'), None, _but_3),
     Place("N", _v('value="@" type="int64" scale="3"'), None, _unknown),
     Place("A", _v('type="uint8" when="@"'), "bad-length", _optional),
     Place("B", _v('type="uint8" valid="@"'), "bad-value", _tested),
