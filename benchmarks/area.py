@@ -23,9 +23,13 @@ def measure(area: str) -> None:
     try:
         module = import_module(f"benchmarks.areas.{area}")
         result |= {"title": module.TITLE, "note": getattr(module, "NOTE", "")}
+        rows = []
         for row in module.run():
+            rows.append(row)
             print("  ".join(filter(None, page.cells(row))), flush=True)
             result["rows"].append(asdict(row))
+        if hasattr(module, "table") and not os.environ.get(SELECTION):
+            result["table"] = module.table(rows)
         result["complete"] = True
     finally:
         print(f"{area}: {time.monotonic() - started:.0f} s", file=sys.stderr)

@@ -1,6 +1,7 @@
 """Time contestants side by side. Each module of `areas` has `TITLE` and `run() -> Iterator[Row]`.
 
-It may have a `NOTE` on its method, which goes above its table.
+It may have a `NOTE` on its method, which goes above its table, and a function `table(rows)` that gives
+the lines of a table of its own, the heading first.
 """
 
 import gc

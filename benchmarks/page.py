@@ -20,7 +20,7 @@ _ORDER = [
     *("binary", "formats", "importers", "xtce_sbe", "captures"),
     *("containers", "endings", "unions", "numbers"),
     *("text", "tables"),
-    *("datasets", "cli", "pipeline"),
+    *("datasets", "cli", "pipeline", "interfaces"),
     *("encoder", "serializer", "shapes", "inspect"),
 ]
 # What a user wants to do, and the area, case and peer that measure it.
@@ -110,6 +110,7 @@ class Area:
     note: str
     rows: list[Row]
     complete: bool
+    table: list[list[str]] | None = None  # in place of a line for each row
 
 
 def areas() -> list[str]:
@@ -171,7 +172,9 @@ def write() -> None:
         parts += [f"## {area.title}", area.note.strip()]
         if not area.complete:
             parts.append("**This area was not run to its end, so cases are missing.**")
-        if area.rows:
+        if area.table:
+            parts.append(_table(area.table[0], area.table[1:]))
+        elif area.rows:
             parts.append(_table(_COLUMNS, [cells(row) for row in area.rows]))
     parts += ["## Gaps", *_gaps(measured)]
     PAGE.write_text("\n\n".join(filter(None, parts)) + "\n", "utf-8")
@@ -183,7 +186,7 @@ def _load(name: str) -> Area:
     if kept.get("format") != FORMAT:
         return Area(name, "", [], complete=False)
     rows = [Row(**row) for row in kept["rows"]]
-    return Area(kept["title"], kept["note"], rows, kept["complete"])
+    return Area(kept["title"], kept["note"], rows, kept["complete"], kept.get("table"))
 
 
 def _headlines(named: dict[str, Area]) -> str:

@@ -1,0 +1,3 @@
+<text format="syslog" year="2025" timeZone="Europe/Lisbon">
+  <field name="pid" type="uint32"/>
+</text>
