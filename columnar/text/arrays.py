@@ -19,6 +19,7 @@ from ..from_rows import array_from_values
 from .blocks import Arrays, Flags, Positions, Sieve, Target
 
 _ISO_TIME = re.compile("[0-9-]{10}(?:[T ][0-9][0-9][0-9:.]*(Z|[+-][0-9:]+)?)?")
+_ISO_CLOCK = r"^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?$"
 _CAST_ERRORS = (ValueError, KeyError, pa.ArrowNotImplementedError)
 # Seconds since 1970 between which every time fits its type, whatever its offset.
 _SAFE_SECONDS = {
@@ -313,6 +314,16 @@ def _cast_time(cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags) -> p
     return times
 
 
+def _cast_clock(
+    cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
+) -> pa.Array:
+    is_iso = cell.is_plain and cell.fullmatch("00:00:00.0")
+    if not is_iso or pc.match_substring_regex(texts, _ISO_CLOCK).false_count:
+        return _by_the_cell(cell, texts, type, doubt)
+    times = pc.binary_join_element_wise("1970-01-01T", texts, "")
+    return times.cast(pa.timestamp(type.unit)).view(type)
+
+
 def _cast_list(cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Array:
     if cell.collect is not list:
         raise KeyError
@@ -335,5 +346,6 @@ _CASTS: dict[str, Callable[[Any, pa.Array, pa.DataType, Flags], pa.Array]] = {
     "choice": _cast_choice,
     "epoch": _cast_epoch,
     "time": _cast_time,
+    "clock": _cast_clock,
     "list": _cast_list,
 }

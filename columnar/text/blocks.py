@@ -66,6 +66,7 @@ class Sieve:
         self.count, self.is_ascii = self._survey()
         self.doubt: Flags = np.zeros(self.count, bool)
         self.lines: Positions = np.arange(self.count)  # that of each row that is read
+        self.joined = 0  # sure lines that are part of the record before them
 
     def _survey(self) -> tuple[int, bool]:
         self._breaks = self.codes == 10
@@ -198,8 +199,16 @@ class ArrowLines(LineParser[Batch]):
     def _count_records(self, out: list[Batch]) -> int:
         return sum(self._counts) - self._sent
 
+    def _layout_record(self) -> type:
+        return getattr(self._layout, "record", None) or next(iter(self.TABLES))
+
+    def _read_several(self, sieve: Sieve) -> list[Part] | None:
+        """Where a record may have several lines."""
+        sieve.suspect_lines(self._joined_lines(decode_lines(sieve.data, set())))
+        return self._read_parts(sieve)
+
     def _read_parts(self, sieve: Sieve) -> list[Part] | None:
-        record = getattr(self._layout, "record", None) or next(iter(self.TABLES))
+        record = self._layout_record()
         columns = self._read_columns(sieve, self._target(record))
         return None if columns is None else [Part(record, sieve.lines, columns)]
 
@@ -209,9 +218,8 @@ class ArrowLines(LineParser[Batch]):
         if self._layout and not self._refusal and is_worthwhile:
             sieve = self.SIEVE(block.data)
             sieve.suspect_undecoded()
-            if self.RECORD_START:
-                sieve.suspect_lines(self._joined_lines(decode_lines(block.data, set())))
-            parts = self._read_parts(sieve)
+            read = self._read_several if self.RECORD_START else self._read_parts
+            parts = read(sieve)
             doubts = np.count_nonzero(sieve.doubt)
             if parts is not None and doubts < min(sieve.count, 2 * MANY_LINES):
                 self._merge(block, sieve, parts, out)
@@ -242,6 +250,7 @@ class ArrowLines(LineParser[Batch]):
         if doubts:
             block.starts = memoryview(starts)  # type: ignore[arg-type]
         settled = self._settle(block, doubts)
+        self._counts[0] -= sieve.joined
         for index, after, _ in settled:
             sieve.doubt[index:after] = True
         sieve.doubt[block.count :] = True

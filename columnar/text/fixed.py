@@ -241,8 +241,12 @@ class FixedLines(ArrowLines):
             is_longer = cut.lengths > kind.full
             unsure |= is_longer if kind.length else ~cut.is_blank_from(kind.full)
         if not sieve.is_ascii and kind.unit != "characters":
-            is_wide = cut.ends - cut.at[0] > cut.lengths
-            unsure |= is_wide if kind.unit else is_wide & (cut.lengths < kind.full)
+            sizes = cut.ends - cut.at[0]
+            is_unclear = sizes > cut.lengths
+            if not kind.unit:  # then only a line that may be full in bytes
+                is_utf8 = self._codec == "utf-8"
+                is_unclear &= sizes == kind.full if is_utf8 else cut.lengths < kind.full
+            unsure |= is_unclear
         sieve.doubt[sieve.lines[unsure]] = True
 
         def values(index: int, cell: Any, type: pa.DataType, doubt: Flags) -> pa.Array:

@@ -1,4 +1,4 @@
-"""Kernels that find the pairs of CEF, LEEF and logfmt lines without escapes.
+"""Kernels that find the pairs of CEF and LEEF lines without escapes, and of logfmt's.
 
 `pairs` has a column for each: where its key starts and stops, and where its value does.
 `counts` gets the number of pairs before each line.
@@ -13,7 +13,9 @@ from .blocks import Flags, Positions
 from .spans import _index, holds_at
 
 _MOST_PAIRS = 256  # in a line, since each key is compared with those before it
-_PIPE, _EQUALS, _SPACE, _QUOTE = b'|= "'
+_PIPE, _EQUALS, _SPACE, _QUOTE, _BACKSLASH = b'|= "\\'
+_USUAL_ESCAPES = dict(zip(b'"\\nrt', b'"\\\n\r\t'))
+_ESCAPED = np.array([_USUAL_ESCAPES.get(code, 0) for code in range(256)], np.uint8)
 _LABEL = np.frombuffer(b"Label", np.uint8)
 _EVENT_MARK = np.frombuffer(b"EF:", np.uint8)
 _MINOR = np.frombuffer(b".0", np.uint8)
@@ -218,6 +220,10 @@ def _find_logfmt_pairs(
         if codes[_index(gap)] == _EQUALS and codes[_index(gap + 1)] == _QUOTE:
             start = stop = gap + 2
             while stop < end and codes[_index(stop)] != _QUOTE:
+                if codes[_index(stop)] == _BACKSLASH:
+                    stop += 1
+                    if not _ESCAPED[codes[_index(stop)]]:
+                        return -1
                 stop += 1
             at = stop + 1
         elif codes[_index(gap)] == _EQUALS:
@@ -252,6 +258,24 @@ def find_logfmt(
             while stop > start and codes[stop - 1] == _SPACE:
                 stop -= 1
         spans[0, 0, line], spans[1, 0, line], counts[line + 1] = start, stop, count
+
+
+@kernel
+def resolve_quoted(codes: Positions, pairs: Positions, count: int) -> None:
+    """Resolve the escapes of logfmt's quoted values in place, which shortens those."""
+    for pair in range(count):
+        at, stop = pairs[2, pair] + 0, pairs[3, pair] + 0
+        if at != pairs[1, pair] + 2:
+            continue
+        to = at
+        while at < stop:
+            code = codes[_index(at)]
+            if code == _BACKSLASH:
+                at += 1
+                code = _ESCAPED[codes[_index(at)]]
+            codes[_index(to)] = code
+            at, to = at + 1, to + 1
+        pairs[3, pair] = to
 
 
 @inlined

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from ...runtime.text.cells import CELL_ERRORS
 from .arrays import as_flags, cell_values, with_absent
 from .blocks import Arrays, Flags, Positions, Sieve, Target
-from .pair_kernels import find_events, find_key, find_logfmt
+from .pair_kernels import find_events, find_key, find_logfmt, resolve_quoted
 from .spans import pair_map, span_texts
 from .survey import KernelLines
 
@@ -24,17 +24,17 @@ class PairLines(KernelLines):
 
     def _scan(
         self, sieve: Sieve, spans: Positions, pairs: Positions, counts: Positions
-    ) -> None:
+    ) -> Positions:
+        """Returns the bytes that the spans are of."""
         raise NotImplementedError
 
     def _read_columns(self, sieve: Sieve, target: Target) -> Arrays | None:
         *fields, rest = target.schema
-        codes, width = sieve.codes, len(fields) - len(self.KEYS)
-        sieve.suspect_texts(["\\"])
+        width = len(fields) - len(self.KEYS)
         spans = np.empty((2, width, sieve.count), np.int32)
-        pairs = np.empty((4, len(codes) // 2 + 1), np.int32)  # most is never touched
+        pairs = np.empty((4, len(sieve.data) // 2 + 1), np.int32)  # most is untouched
         counts = np.zeros(sieve.count + 1, np.int32)
-        self._scan(sieve, spans, pairs, counts)
+        codes = self._scan(sieve, spans, pairs, counts)
         columns = {
             field.name: span_texts(codes, *spans[:, at]).cast(field.type)
             for at, field in enumerate(fields[:width])
@@ -53,6 +53,10 @@ class PairLines(KernelLines):
             if not target.needs(field.name, cell, sieve):
                 continue
             texts = span_texts(codes, *found)
+            if codes is not sieve.codes and cell.kind != "text":  # those expect no LF
+                is_broken = pc.match_substring(texts, "\n")
+                sieve.doubt |= as_flags(is_broken)
+                texts = pc.if_else(is_broken, None, texts)
             if not hasattr(cell, "cell_for"):
                 values = cell_values(cell, texts, type, sieve.doubt)
             elif key == "devTime":
@@ -111,9 +115,11 @@ class CefLines(PairLines):
 
     def _scan(
         self, sieve: Sieve, spans: Positions, pairs: Positions, counts: Positions
-    ) -> None:
+    ) -> Positions:
+        sieve.suspect_texts(["\\"])
         mark = np.frombuffer(self.MARK, np.uint8)
         find_events(sieve.codes, sieve.starts, mark, spans, pairs, counts, sieve.doubt)
+        return sieve.codes
 
 
 class LeefLines(CefLines):
@@ -123,5 +129,11 @@ class LeefLines(CefLines):
 class LogfmtLines(PairLines):
     def _scan(
         self, sieve: Sieve, spans: Positions, pairs: Positions, counts: Positions
-    ) -> None:
+    ) -> Positions:
         find_logfmt(sieve.codes, sieve.starts, spans, pairs, counts, sieve.doubt)
+        if "\\" in sieve.lacking:
+            return sieve.codes
+        codes = sieve.codes.copy()
+        resolve_quoted(codes, pairs, int(counts[-1]))
+        codes.flags.writeable = False  # as the other kernels are compiled for
+        return codes

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from ..kernels import first_bytes, inlined, kernel, load_byte, load_word, wrapping_sum
 from .arrays import cell_values, field_arrays
 from .blocks import Arrays, Flags, Positions, Sieve, Target
+from .joined import JoinedLines
 from .spans import _index, holds_at, leap, span_integers, span_texts
 from .stamps import span_times
-from .survey import KernelLines
 
 _TEXT_STEP, _SKIP_STEP, _CELL_STEP, _FIXED_STEP, _LIST_STEP, _END_STEP = range(6)
 _STEP_KINDS = ("text", "skip", "cell", "fixed", "list", "end")
@@ -33,7 +33,7 @@ def _step_tables(layout: Any) -> tuple[Positions, Flags]:
     for kind, text, least in layout.steps:
         literal = text.encode()
         if kind != "text":
-            stop = literal[0] if kind == "cell" and len(literal) == 1 else -1
+            stop = (literal or b"\n")[0] if kind == "cell" and len(literal) < 2 else -1
             steps.append([_STEP_KINDS.index(kind), least, stop, 0, 0, 0])
             firsts = {letter.encode()[0] for letter in text}
             ends.append(
@@ -161,7 +161,10 @@ def _split_requests(
             doubt[line] = True
 
 
-class StepLines(KernelLines):
+class StepLines(JoinedLines):
+    def _rest_column(self) -> str | None:
+        return self._layout.rest or None
+
     def _read_columns(self, sieve: Sieve, target: Target) -> Arrays | None:
         layout, codes = self._layout, sieve.codes
         sieve.suspect_texts(layout.suspects)

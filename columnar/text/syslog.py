@@ -8,10 +8,10 @@ import pyarrow as pa
 from ..kernels import inlined, kernel
 from .arrays import cell_values, with_absent
 from .blocks import Arrays, Flags, Positions, Sieve, Target
+from .joined import JoinedLines
 from .pair_kernels import may_repeat_a_key, note_pair
 from .spans import _index, leap, pair_map, span_texts
 from .stamps import span_times
-from .survey import KernelLines
 
 _TIME, _HOST, _APP, _PID, _MESSAGE_ID, _MESSAGE = range(6)
 _LF, _BLANK, _DASH, _COLON, _OPEN, _CLOSE, _IS, _QUOTES = b'\n -:[]="'
@@ -154,7 +154,10 @@ def _find_messages(
         counts[line + 1], start = count, end + 1
 
 
-class SyslogLines(KernelLines):
+class SyslogLines(JoinedLines):
+    def _rest_column(self) -> str:
+        return "message"
+
     def _read_columns(self, sieve: Sieve, target: Target) -> Arrays | None:
         codes, doubt, count = sieve.codes, sieve.doubt, sieve.count
         priorities, counts = np.empty(count, np.int16), np.zeros(count + 1, np.int32)

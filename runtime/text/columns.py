@@ -174,7 +174,8 @@ class SpacedLayout(SplitLayout):
 class PatternLayout(SplitLayout):
     """Cells that are the groups of a regular expression. Those that it passes by are `-`.
 
-    `steps` says the same for the Arrow companion's kernel.
+    `steps` says the same for the Arrow companion's kernel. `rest` names a last field that takes
+    all that is left of a record, as it is.
     """
 
     def __init__(
@@ -183,10 +184,11 @@ class PatternLayout(SplitLayout):
         fields: Any,
         pattern: str,
         steps: Sequence[tuple[str, str, int]],
+        rest: str = "",
         **options: Any,
     ) -> None:
         self._pattern = re.compile(pattern, re.DOTALL)
-        self.steps = steps
+        self.steps, self.rest = steps, rest
         super().__init__(record, fields, width=self._pattern.groups, **options)
 
     def columns(self, text: str, count: int, doubts: set[int]) -> list[Column] | None:

@@ -310,8 +310,10 @@ class ClockCell(TimeCell):
 
     def convert_all(self, cells: Column) -> Column:
         shapes = "\n".join([*cells, ""]).encode().translate(_ZEROED)
-        is_iso = self.is_plain and shapes == b"00:00:00\n" * len(cells)
-        if is_iso and max(cells) < "24":
+        model = shapes[: shapes.find(b"\n") + 1]
+        is_iso = model in (b"00:00:00\n", b"00:00:00.000\n", b"00:00:00.000000\n")
+        is_iso = is_iso and self.is_plain and shapes == model * len(cells)
+        if is_iso and self.fullmatch(cells[0]) and max(cells) < "24":
             return list(map(time_of_day.fromisoformat, cells))
         return self._read_distinct(cells)
 

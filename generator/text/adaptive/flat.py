@@ -65,8 +65,23 @@ def flat_layout(record: Node) -> Call:
             )
     steps = list(map(tuple, builder.steps))
     return Call(PatternLayout, (*head, steps_pattern(builder.steps), steps)).add(
-        **options
+        rest=builder.rest and builder.rest.name, **options
     )
+
+
+def _rest_of_line(record: Node, read: list[Node]) -> Node | None:
+    """The last field, if it is text that nothing ends and of which nothing is skipped."""
+    last = read[-1]
+    is_text = isinstance(last.base, types.String) and not last.base.bound
+    is_marked = _is_wrapped(last) or last.flag("quotedOptStrings") or last.undefined
+    is_ended = last.get("delimiter") or wrapper_of(record, "suffix")
+    return last if is_text and not (is_marked or is_ended or skipper_of(last)) else None
+
+
+def _skips_a_space(node: Node) -> bool:
+    """Whether `skipCountAfter` drops just the one blank that ends a word."""
+    is_word = isinstance(node.base, types.String) and not node.get("delimiter")
+    return is_word and node.get("skipCountAfter") == "1" and " " in skipper_of(node)
 
 
 def _may_pass(node: Node) -> bool:
@@ -98,12 +113,16 @@ def _require_flat(record: Node, read: list[Node]) -> None:
         raise NotFlat("it skips punctuation or does not read lines")
     if in_columns(record):
         raise NotFlat('it has columns of a fixed width, for which `format="fixed"` is')
-    for node in (record, *read):
+    rest = _rest_of_line(record, read)
+    for node, following in zip((record, *read), (None, *read[1:], None)):
         if node.path and (not node.is_scalar or isinstance(node.base, types.Blob)):
             raise NotFlat(f"`{node.path}` is a {node.base.spl.partition('<')[0]}")
-        if skipper_of(node) != skipper_of(record):
+        if skipper_of(node) != skipper_of(record) and node is not rest:
             raise NotFlat(f"`{node.path}` has a skipper of its own")
+        is_spaced = rest and following is rest and _skips_a_space(node)
         for name in _BEYOND_LAYOUTS:
+            if is_spaced and name == "skipCountAfter":
+                continue
             if node.get(name) not in ("", "false"):
                 raise NotFlat(f"it uses `{name}`")
 
@@ -136,6 +155,7 @@ class _Steps:
         self.steps: list[Step] = []
         self.cells: list[Call] = []
         self.skipper = skipper_of(record).replace("\n", "")
+        self.rest = _rest_of_line(record, read)
         self._closing = wrapper_of(record, "suffix")
         delimiters = [node.literal("delimiter") for node in read]
         wrappers = [
@@ -166,7 +186,7 @@ class _Steps:
         for node, following in zip(read, [*read[1:], None]):
             self._field(node, following)
         self._literal(self._closing)
-        if self.steps[-1].kind != "cell" or self.steps[-1].least:
+        if not self.rest and (self.steps[-1].kind != "cell" or self.steps[-1].least):
             self._skip()
 
     def _skip(self, least: int = 0) -> None:
@@ -196,6 +216,9 @@ class _Steps:
             if node.undefined or _is_quoted(node) or self._gap != self.skipper:
                 raise NotFlat(f"`{node.path}` has a fixed width and more")
             self._fixed(width)
+        elif node is self.rest:
+            self.is_plain = False
+            self.steps.append(Step("cell", "", 1))
         elif _is_quoted(node):
             self._literal('"')
             self.steps += [Step("cell", '"'), Step("text", '"')]
@@ -207,6 +230,8 @@ class _Steps:
         self._literal(suffix)
         if following:
             self._literal(delimiter)
+        if _skips_a_space(node):
+            self.steps.append(Step("text", " "))
 
     def _unquoted(self, node: Node, terminator: str, following: Node | None) -> str:
         """Add the cell, and return what is to be trimmed from it."""
@@ -230,7 +255,8 @@ class _Steps:
         if _characters_of(node) & set(ends):
             is_time = isinstance(node.base, types.Time)
             width = fixed_width(node.get("tsFormat")) if is_time else 0
-            if not width or any(end.isalnum() or end == ":" for end in ends):
+            is_open = following and following is self.rest and not terminator
+            if is_open or not width or any(it.isalnum() or it == ":" for it in ends):
                 raise NotFlat(f"`{node.path}` could hold what follows it")
             self._fixed(width)
         elif terminator:
@@ -239,6 +265,6 @@ class _Steps:
         else:
             self._skip()
             self.steps.append(Step("cell", ends, 1))
-        if following and not (terminator or opening):
+        if following and not (terminator or opening or following is self.rest):
             self._skip(1)
         return ""

@@ -27,6 +27,8 @@ def _as_json_escape(found: re.Match[str]) -> str:
 
 def _unquote(value: str) -> str:
     """A value with an escape that JSON and Go lack was not escaped, and stays as it is."""
+    if "\\" not in value:
+        return value
     try:
         return str(_load_quoted(f'"{_GO_ESCAPE.sub(_as_json_escape, value)}"'))
     except ValueError:
