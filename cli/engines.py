@@ -11,7 +11,7 @@ import click
 from ..datasets.engines import WORTH_COMPILING, Engine, Workload, choose_engine
 from ..datasets.tables import Tables
 from ..generator.diagnostics import suggest
-from ..generator.loading import ParserFiles, parser_files
+from ..generator.loading import ParserFiles, is_in_cache, parser_files
 from ..generator.options import Options
 from ..runtime.drops import printable
 from ..writers import FORMATS
@@ -46,7 +46,11 @@ def load_engine(
             )
         return files
 
-    workload = Workload(len(inputs), lambda: _expected_size(inputs))
+    workload = Workload(
+        len(inputs),
+        lambda: _expected_size(inputs),
+        lambda: is_in_cache(definition, Options(arrow=True, **options)),
+    )
     try:
         return choose_engine(generate, workload if engine == "auto" else engine)
     except ImportError as error:

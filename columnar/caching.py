@@ -20,6 +20,8 @@ import numba
 from numba.core import caching, serialize
 
 _RELATIVE_IMPORT = re.compile(r"from (\.+)([\w.]*) import (\([^)]*|.*)")
+# A loader may name a folder for the kernels above a line, which all its companions have alike.
+_COMMON: tuple[Path, int] | None = globals().get("COMMON_KERNELS")
 
 
 @cache
@@ -42,7 +44,7 @@ def _source_digest(path: Path) -> bytes:
 class _KernelFiles:
     """Each starts with a hash of the source and of the rest of the file."""
 
-    def __init__(self, stem: str, source: bytes) -> None:
+    def __init__(self, stem: Path, source: bytes) -> None:
         self._stem = stem
         self._source = source
 
@@ -64,14 +66,29 @@ class _KernelFiles:
     def save(self, key: Any, compiled: Any) -> None:
         payload = serialize.dumps(compiled)
         with suppress(OSError):  # the seal also gives away a file that is half written
+            self._path(key).parent.mkdir(parents=True, exist_ok=True)
             self._path(key).write_bytes(self._seal(payload) + payload)
+
+
+def common_stem(function: Callable[..., Any]) -> Path | None:
+    """Of its files, if other companions use them too. Then it forgets this one's name."""
+    if not _COMMON:
+        return None
+    folder, line = _COMMON
+    if function.__globals__ is globals() and function.__code__.co_firstlineno > line:
+        return None
+    function.__module__ = "builtins"  # which loading its code will import
+    function.__qualname__ = f"{function.__name__}_{folder.name}"
+    return folder / function.__name__
 
 
 def cache_on_disk(dispatcher: Any, function: Callable[..., Any]) -> None:
     with suppress(RuntimeError, OSError):  # no folder can be written, or no source read
         store = caching.FunctionCache(function)
-        # A cached kernel imports its module by name, so each name needs files of its own.
-        name = f"{function.__module__}.{function.__name__}"
-        source = _source_digest(Path(function.__code__.co_filename))
-        store._cache_file = _KernelFiles(os.path.join(store.cache_path, name), source)
+        if stem := common_stem(function):
+            source = numba.__version__.encode()
+        else:  # a cached kernel imports its module by name, so each name needs its files
+            stem = Path(store.cache_path, f"{function.__module__}.{function.__name__}")
+            source = _source_digest(Path(function.__code__.co_filename))
+        store._cache_file = _KernelFiles(stem, source)
         dispatcher._cache = store

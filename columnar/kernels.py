@@ -16,7 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
-from .caching import cache_on_disk
+from .caching import cache_on_disk, common_stem
 
 Vector = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -40,6 +40,7 @@ def kernel(function: _Function) -> _Function:
 def inlined(function: _Function) -> _Function:
     """A part of kernels. It is compiled once, and constant arguments fold where it is used."""
     options = {"error_model": "numpy", "_nrt": False, "forceinline": True}
+    common_stem(function)
     return cast(_Function, register_jitable(**options)(function))
 
 

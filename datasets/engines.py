@@ -9,8 +9,9 @@ from types import ModuleType
 
 from ..generator.loading import ParserFiles
 
-# The input, in bytes, from which the compiled path wins back the time that it takes to load.
-WORTH_COMPILING = 16 << 20
+# The input, in bytes, from which the compiled path wins back the time that it takes to start:
+# for the first time, and with its kernels cached.
+WORTH_COMPILING, WORTH_LOADING = 16 << 20, 3 << 20
 # What the row module reads in the time that the compiled path takes to start on a file.
 _COST_OF_A_FILE = 12 << 10
 
@@ -27,11 +28,15 @@ class Workload:
 
     inputs: int
     size: Callable[[], int]  # in bytes. Finding out may mean waiting for a pipe
+    was_compiled: Callable[[], bool]
 
     def is_worth_compiling(self) -> bool:
         if not all(map(find_spec, ("numba", "pyarrow"))):
             return False
-        return self.size() - _COST_OF_A_FILE * (self.inputs - 1) >= WORTH_COMPILING
+        size = self.size() - _COST_OF_A_FILE * (self.inputs - 1)
+        return size >= WORTH_COMPILING or (
+            size >= WORTH_LOADING and self.was_compiled()
+        )
 
 
 def choose_engine(

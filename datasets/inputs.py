@@ -10,6 +10,7 @@ from typing import IO, Any
 from ..runtime.compression import COMPRESSIONS, import_codec, read_pieces
 from .threads import ahead
 
+USUAL_RATIO = 5  # of compression
 _PIECE = 1 << 18
 
 

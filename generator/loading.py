@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _ROOT = Path(__file__).parent.parent
 _IMPORTING = RLock()
+OWN_PART = "# What is particular to this definition."  # all above it is copied
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class ParserFiles:
     path: Path
     warnings: str = ""
     cached: tuple[Path, ...] = ()  # all its files, if they are in the cache
+    kernels: Path | None = None  # of the copied code, for all that one compiler makes
 
     @property
     def has_arrow(self) -> bool:
@@ -59,9 +61,9 @@ class ParserFiles:
 
     def arrow(self) -> ModuleType:
         self.rows()
-        return self._import(self._companion)
+        return self._import(self._companion, self.kernels)
 
-    def _import(self, path: Path) -> ModuleType:
+    def _import(self, path: Path, kernels: Path | None = None) -> ModuleType:
         # A package of its own for each folder keeps equal file names apart.
         folder = path.parent.absolute() if self.cached else path.parent.resolve()
         key = folder.name if self.cached else _short_hash(os.fsencode(folder))
@@ -75,6 +77,10 @@ class ParserFiles:
             if name not in sys.modules:
                 loader = _CheckingLoader(name, str(folder / path.name))
                 module = module_from_spec(spec_from_loader(name, loader))  # type: ignore[arg-type]
+                if kernels:  # see columnar/caching.py
+                    source = path.read_bytes()
+                    line = source.count(b"\n", 0, source.index(OWN_PART.encode()))
+                    vars(module)["COMMON_KERNELS"] = kernels, line
                 sys.modules[name] = module
                 try:
                     loader.exec_module(module)
@@ -141,22 +147,19 @@ def parser_files(definition: Document, options: Options) -> ParserFiles:
     mapping = options.mapping and _rereadable(options.mapping)
     options = replace(options, name="parser", mapping=mapping)
     documents = (definition, mapping or b"")
-    key = hashlib.sha256(_compiler_stamp())
-    for document in documents:
-        key.update(hashlib.sha256(_content(document)).digest())
-    key.update(ascii(replace(options, mapping=None)).encode())
     # Copies of a definition share their code, but warnings name the files.
     names = ascii([os.fspath(it) for it in documents if not isinstance(it, bytes)])
-    folder = writable(cache_folder()) / key.hexdigest()[:32]
+    folder = writable(cache_folder()) / _key(definition, options)
     names_of_code = (
         ("parser.py", "parser_arrow.py") if options.arrow else ("parser.py",)
     )
     paths = tuple(folder / name for name in names_of_code)
     warnings_path = folder / f"{_short_hash(names.encode())}.txt"
     warnings = _read_sealed(warnings_path)
+    kernels = folder.with_name("kernels") / _compiler_stamp().hex()[:16]
     lacking = [path for path in paths if _read_sealed(path) is None]
     if warnings is not None and not lacking:
-        return ParserFiles(paths[0], warnings.decode(), paths)
+        return ParserFiles(paths[0], warnings.decode(), paths, kernels)
     from .compiler import generate
 
     generated = generate(definition, options, pretty=False)
@@ -165,7 +168,23 @@ def parser_files(definition: Document, options: Options) -> ParserFiles:
             _write_sealed(path, source)
     text = "\n\n".join(map(str, generated.warnings))
     _write_sealed(warnings_path, text)
-    return ParserFiles(paths[0], text, paths)
+    return ParserFiles(paths[0], text, paths, kernels)
+
+
+def is_in_cache(definition: Document, options: Options) -> bool:
+    """Whether it has been loaded before. A pipe is not looked at, which would use it up."""
+    documents = locate(definition), options.mapping or b""
+    if any(map(_is_pipe, documents)):
+        return False
+    return os.path.isdir(cache_folder() / _key(documents[0], options))
+
+
+def _key(definition: Document, options: Options) -> str:
+    key = hashlib.sha256(_compiler_stamp())
+    for document in (definition, options.mapping or b""):
+        key.update(hashlib.sha256(_content(document)).digest())
+    key.update(ascii(replace(options, name="parser", mapping=None)).encode())
+    return key.hexdigest()[:32]
 
 
 def writable(folder: Path) -> Path:
@@ -187,9 +206,11 @@ def _temporary_folder() -> TemporaryDirectory[str]:
 
 def _rereadable(document: Document) -> Document:
     """A pipe can be read only once, so its content stands in for it."""
-    if not isinstance(document, bytes) and Path(document).is_fifo():
-        return _content(document)
-    return document
+    return _content(document) if _is_pipe(document) else document
+
+
+def _is_pipe(document: Document) -> bool:
+    return not isinstance(document, bytes) and Path(document).is_fifo()
 
 
 def _content(document: Document) -> bytes:

@@ -59,5 +59,6 @@ class JoinedLines(KernelLines):
         sieve.suspect_texts(["\r", *comments, *getattr(self._layout, "suspects", ())])
         lines = sieve.data.decode("utf-8", "surrogateescape").split("\n")
         matches = map(bool, map(self.RECORD_START.match, lines))
-        is_empty = np.diff(sieve.starts) == 1
-        return np.fromiter(matches, bool, sieve.count) & ~(sieve.doubt | is_empty)
+        is_first: Flags = np.fromiter(matches, bool, sieve.count)
+        is_first &= ~sieve.doubt & (np.diff(sieve.starts) > 1)
+        return is_first

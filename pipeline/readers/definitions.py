@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ...datasets.engines import choose_engine
+from ...datasets.engines import WORTH_LOADING, Engine, choose_engine
+from ...datasets.inputs import USUAL_RATIO, is_compressed
 from ...datasets.scanning import Scan
 from ...datasets.suspects import OnSuspects
 from ...generator import spl
@@ -15,6 +17,8 @@ from ...generator.loading import ParserFiles, parser_files
 from ...generator.options import Options
 from ...runtime.drops import Drop
 from ..config.settings import Columns, Reader
+
+_bytes_read: Counter[Path] = Counter()  # by each parser in this process
 
 
 def csv_parser(
@@ -51,12 +55,21 @@ def table_columns(module: ModuleType) -> dict[str, list[str]]:
     }
 
 
+def _engine_for(parser: ParserFiles, path: Path) -> Engine:
+    """Rows, until they have cost as much time as it takes to start the compiled path."""
+    ratio = USUAL_RATIO if is_compressed(path) else 1
+    _bytes_read[parser.path] += path.stat().st_size * ratio
+    # Where the input names the columns, the two give different tables.
+    is_small = _bytes_read[parser.path] < WORTH_LOADING and parser.rows().TABLES
+    return choose_engine(lambda _: parser, "rows" if is_small else "arrow")
+
+
 def scan_file(
     parser: ParserFiles,
     path: Path,
     on_drop: Callable[[Drop], None],
     on_suspects: OnSuspects | None = None,
 ) -> Scan:
-    engine = choose_engine(lambda _: parser)
+    engine = _engine_for(parser, path)
     inputs = {"filename": path.name} if "filename" in engine.rows.Parser.INPUTS else {}
     return Scan(engine, path, on_drop, on_suspects=on_suspects, inputs=inputs)

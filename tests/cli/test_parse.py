@@ -14,6 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import recordsmith
+
 from support import run
 
 MAPPED = ("parse", "s.xml", "-m", "m.xml")
@@ -264,6 +266,23 @@ def test_large_input_takes_the_compiled_path_by_itself(folder, piped):
     done = run(*MAPPED, name, input=data * piped, text=False, env=environment)
     assert done.stdout == b'{"who":"ann","seconds":5}\n' * 1_600_000
     assert piped or b" numba\n" in done.stderr  # for a pipe that depends on its speed
+
+
+def test_less_input_takes_the_compiled_path_once_that_is_cached(folder):
+    (folder / "t.xml").write_text(
+        '<text format="csv"><field name="less" type="rstring"/></text>'
+    )
+    (folder / "a.csv").write_text("less\n" + f"{'a' * 999}\n" * 3500)
+    environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+
+    def uses_arrow():
+        done = run("parse", "t.xml", "a.csv", "-o", "out.csv", env=environment)
+        assert (folder / "out.csv").read_text() == (folder / "a.csv").read_text()
+        return " pyarrow\n" in done.stderr
+
+    assert not uses_arrow()
+    recordsmith.load_arrow(folder / "t.xml")
+    assert uses_arrow()
 
 
 def test_what_the_shell_appends_to_is_kept(folder):

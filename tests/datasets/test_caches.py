@@ -1,6 +1,8 @@
 """Caches that are damaged, half deleted or out of date are rebuilt unasked."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -82,3 +84,27 @@ def test_kernels_are_cached_until_a_file_or_any_source_changes(package):
     assert results_and_compilations() == [[10, 11, 12, 13], 0]
     (package / "p/far.py").write_text("STEP = 20")
     assert results_and_compilations() == [[20, 21, 22, 23], 4]
+
+
+def test_definitions_share_the_kernels_that_are_not_their_own(tmp_path):
+    script = """
+import sys, recordsmith
+sys.modules["scipy"] = None
+module = recordsmith.load_arrow(sys.argv[1].encode())
+values = module.tables(b"\\2\\1\\0\\1\\0")["s"].to_pylist()
+print(values, len(module.gather_columns.stats.cache_misses), len(module._scan.stats.cache_misses))
+"""
+
+    def read(type):
+        fields = (
+            f'<field name="n" type="uint8"/><field name="v" type="{type}" count="n"/>'
+        )
+        document = f'<structures><structure name="s">{fields}</structure></structures>'
+        environment = {**os.environ, "RECORDSMITH_CACHE": str(tmp_path)}
+        command = [sys.executable, "-c", script, document]
+        return subprocess.check_output(command, env=environment, text=True).strip()
+
+    assert read("uint16") == "[{'n': 2, 'v': [1, 1]}] 1 1"
+    (first,) = {path.parent for path in tmp_path.rglob("parser_arrow.py")}
+    shutil.rmtree(first)
+    assert read("uint8") == "[{'n': 2, 'v': [1, 0]}, {'n': 1, 'v': [0]}] 0 1"

@@ -109,6 +109,26 @@ def test_a_damaged_end_fails_the_file_or_is_rejected_in_full(site, tail):
     assert "".join(data for (data,) in site.rejects("a.bin", "data")) == tail.hex()
 
 
+def test_small_jobs_load_no_companion_and_give_what_large_ones_do(site):
+    def companions():
+        return {name for name in sys.modules if name.endswith(".parser_arrow")}
+
+    # No other test has loaded this text.
+    (site / "s.xml").write_text((FOLDER / "structure.xml").read_text() + "<!-- -->")
+    reader = MAPPED.replace(f"{FOLDER}/structure.xml", "s.xml")
+    good, junk, before = DEMO["as_binary"](CALLS), b"\x09" * 20, companions()
+    site.configure(reader + 'damaged_end = "reject"').put("a.bin", good * 2 + junk)
+    site.run(exits=1)
+    assert companions() == before
+    site.put("b.bin", good * (1 + (3 << 20) // len(good)))
+    site.put("c.bin", good * 2 + junk)
+    site.run(exits=1)
+    assert companions() > before
+    assert site.rows("a.bin") == site.rows("c.bin") != []
+    columns = "reason", "comment", "record", "data"
+    assert site.rejects("a.bin", *columns) == site.rejects("c.bin", *columns) != []
+
+
 def test_a_cache_that_is_damaged_during_a_run_fails_no_input(site, monkeypatch):
     monkeypatch.setenv("RECORDSMITH_CACHE", str(site / "cache"))
     steps = """
