@@ -210,3 +210,11 @@ def test_a_field_cannot_have_the_dotted_name_of_a_view():
     document = structures(tagged("a", 1, field("u.v", "uint8"), overlay))
     (problem,) = recordsmith.validate(document)
     assert "`u.v` names two things" in str(problem)
+
+
+def test_the_encoder_tells_a_dotted_name_from_a_nested_one():
+    inner = structure("p", field("k", "uint8"), field("x", "blob", 'size="a_b"'))
+    listed = '<field name="a" structure="p" count="2"/>'
+    document = structures(inner, structure("r", field("a.b", "uint8"), listed))
+    module = recordsmith.load(document, encoder=True)
+    assert module.encode_all(module.read(b"\1abcd")) == b"\1abcd"

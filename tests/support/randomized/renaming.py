@@ -76,7 +76,10 @@ class Renaming:
                 element = self._old["field"][outer]
                 for it in structures.get(element.get("structure"), element):
                     if (inner := it.get("name")) in new and old in (outer, inner):
-                        signs = "_" if f"{outer}.{inner}" in self._paths else "_."
+                        is_taken = (
+                            it.tag != "field" or f"{outer}.{inner}" in self._paths
+                        )
+                        signs = "_" if is_taken else "_."
                         joined[:] = (new[outer] + s + new[inner] for s in signs)
 
     def _draw(self, kind, old, wanted, pool):

@@ -192,16 +192,22 @@ class Body:
                 reads[it] = self._source(it, within)
                 leaves += _leaves(reads[it])
         used = set(leaves)
-        own = ".".join((*within, ""))  # a union's cases have paths of its own length
         outer = [
             local
             for (_, node), local in self._locals.items()
-            if local in used and not ".".join((*node.path, "")).startswith(own)
+            if local in used and not self._lies_in(node.path, within)
         ]
         hint = identifier("_".join((name, *within)))
         name = self._function_names.take(f"_encode_{hint}")
         self._functions.append(Function(name, [*outer, *flags], self.steps, reads))
         return self._functions[-1]
+
+    def _lies_in(self, path: Path, within: Path) -> bool:
+        """A union's cases have paths of its own length, like a neighbour with a dot in its name."""
+        head = path[: len(within)]
+        if (it := self.record.layout.nodes.get(head)) and it.field.name == head[-1]:
+            return head == within
+        return ".".join((*path, "")).startswith(".".join((*within, "")))
 
     def _source(self, it: Operand | Fact | Item, within: Path) -> Term:
         """What lies in an optional field or a list is read back from the bytes of that."""
