@@ -167,3 +167,18 @@ def test_a_bad_value_is_none_where_several_structures_feed_its_attribute(back_en
     records = [("Record", it) for it in (7, None, None)]
     rules = mapping('<attribute name="n"/>')
     check(back_end, document, b"\x017\x01x\x02x", records, mapping=rules)
+
+
+def test_text_of_a_structure_that_a_chunk_lacks(monkeypatch):
+    import pyarrow as pa
+
+    def used_memory(size):
+        return pa.py_buffer(bytearray(b"\xff" * size))
+
+    monkeypatch.setattr(pa, "allocate_buffer", used_memory)
+    document = structures(
+        tagged("a", 1, field("t", "rstring", 'size="2" encoding="cp500"')),
+        tagged("b", 2, field("t", "rstring", 'size="1"')),
+    )
+    rules = mapping('<attribute name="t"/>')
+    check("arrow", document, "02 78", [("Record", "x")], mapping=rules)

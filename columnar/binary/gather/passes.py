@@ -146,6 +146,8 @@ class _Pass:
         self, found: Found, starts: Vector, room: int, fixed: Vector, text: Vector
     ) -> Vector:
         used = np.zeros((len(self._steps), 2), np.int64)
+        if not len(starts):  # text has a first offset even then, which no loop writes
+            fixed[:] = 0
         gather_columns(
             found.data,
             starts,
