@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from .. import __version__
@@ -21,6 +22,7 @@ _SHARED = (
     "# The runtime: what this module needs of the code that all such modules share."
 )
 _OWN = "# What is particular to this definition."
+_LONGEST_FORMATTED = 1 << 19  # characters
 
 
 @dataclass(frozen=True)
@@ -113,15 +115,23 @@ def _titled(comment: str, code: str) -> str:
     return code and comment + ("\n\n\n" if is_compound else "\n\n") + code
 
 
+def _formatted(code: str) -> str:
+    """As it is where black would take minutes and gigabytes, or where its stack runs out."""
+    import black
+
+    if len(code) <= _LONGEST_FORMATTED:
+        with suppress(RecursionError):
+            return black.format_str(code, mode=black.Mode())
+    return code
+
+
 def _assemble(
     head: str, parts: Bundle, build: str, options: Options, pretty: bool
 ) -> str:
     top = render(head, parts=parts, build=build, name=options.name, version=__version__)
     top, body = f"{top}\n\n\n{parts.front}", parts.body
     if pretty:  # the copied parts are formatted already
-        import black
-
-        top, body = (black.format_str(text, mode=black.Mode()) for text in (top, body))
+        top, body = _formatted(top), _formatted(body)
     sections = top, _titled(_SHARED, parts.copied), _titled(_OWN, body)
     source = "\n\n\n".join(it.strip("\n") for it in sections if it) + "\n"
     if pretty and (missing := undefined_names(source)):

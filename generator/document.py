@@ -62,8 +62,11 @@ def read_document(source: Document, report: Report) -> Element | None:
     try:
         root = etree.fromstring(content, parser)
     except etree.XMLSyntaxError as error:
-        at = _Lines(name, content, "utf-8").at(error.lineno or 1)
-        if error.msg.startswith("Excessive depth"):  # libxml2's own limit
+        lines = _Lines(name, content, "utf-8")
+        at = lines.at(error.lineno or 1)
+        if "Maximum entity" in error.msg:  # libxml2 has stopped their expansion
+            _refuse_doctype(lines, report)
+        elif error.msg.startswith("Excessive depth"):  # libxml2's own limit
             report.error("too-deep", _TOO_DEEP, at)
         else:
             cause = error.msg.replace("\n", "")
@@ -74,14 +77,18 @@ def read_document(source: Document, report: Report) -> Element | None:
     info = root.getroottree().docinfo
     lines = _Lines(name, content, info.encoding or "utf-8")
     if info.internalDTD is not None:
-        line = next((n for n, s in enumerate(lines.text, 1) if "<!DOCTYPE" in s), 1)
-        report.error("doctype", "a DOCTYPE is not allowed", lines.at(line), "remove it")
+        _refuse_doctype(lines, report)
         return None
     try:
         return _convert(root, lines, lines.starts(), 1)
     except _TooDeep as error:
         report.error("too-deep", _TOO_DEEP, error.args[0])
         return None
+
+
+def _refuse_doctype(lines: _Lines, report: Report) -> None:
+    line = next((n for n, s in enumerate(lines.text, 1) if "<!DOCTYPE" in s), 1)
+    report.error("doctype", "a DOCTYPE is not allowed", lines.at(line), "remove it")
 
 
 def _read_file(name: str) -> bytes:

@@ -6,11 +6,13 @@ import keyword
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 # A name in source text. `\w` would cut one at a combining mark, as in Hindi or Thai.
 WORD = r"[\w\x80-\U0010ffff]+"
 
 
+@lru_cache(maxsize=1 << 17)
 def identifier(name: str) -> str:
     """`name` if Python takes it as a named tuple's field, else the nearest that it does."""
     name = unicodedata.normalize("NFKC", name)

@@ -48,8 +48,8 @@ def parse_type(text: str) -> types.Type:
 
 
 def parse_record(text: str) -> types.Tuple:
-    """A type that we wrote. Unlike a user's, its tuples may lack members, as filler has none."""
-    record = _Reader(text, takes_empty=True).type(1)
+    """A type that we wrote. Unlike a user's, it has any depth, and its tuples may lack members."""
+    record = _Reader(text, is_ours=True).type(1)
     assert isinstance(record, types.Tuple)
     return record
 
@@ -68,8 +68,8 @@ def parse_tuple(text: str) -> types.Tuple:
 
 
 class _Reader:
-    def __init__(self, text: str, takes_empty: bool = False) -> None:
-        self._takes_empty = takes_empty
+    def __init__(self, text: str, is_ours: bool = False) -> None:
+        self._is_ours = is_ours
         self._tokens = [(m.group(), m.start()) for m in _TOKEN.finditer(text)]
         self._tokens.append(("", len(text)))
         self._next = 0
@@ -129,14 +129,14 @@ class _Reader:
         return self._within("[]", lambda: self._number(1, MAX_BOUND))
 
     def members(self, depth: int) -> types.Tuple:
-        if self._takes_empty and self.peek() == ">":
+        if self._is_ours and self.peek() == ">":
             return types.Tuple(())
         pairs = self._several(lambda: (self.type(depth + 1), self._name()))
         _require_distinct([name for _, name in pairs])
         return types.Tuple(tuple(types.Member(name, type) for type, name in pairs))
 
     def type(self, depth: int) -> types.Type:
-        if depth > MAX_DEPTH:
+        if depth > MAX_DEPTH and not self._is_ours:
             raise SplError(f"types are nested more than {MAX_DEPTH} deep")
 
         def inner() -> types.Type:

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 
+from ...runtime.text.jsonl.nesting import is_too_deep
 from .arrays import as_flags, cell_values, finite_numbers, with_absent
 from .blocks import Arrays, ArrowLines, Flags, Sieve, Target
 from .delimited import one_array
@@ -22,7 +23,7 @@ _NOT_JSON = {
     b"N": re.compile(rb"NaN\s*[,\]}]"),
     b"I": re.compile(rb"Inf(?:inity)?\s*[,\]}]"),
 }
-_LONG_LINE = 1000  # a shorter one is within Python's limits on nesting and digits
+_LONG_LINE = 1000  # a shorter one is within the limits on nesting and digits
 _LONG_NUMBER = re.compile(rb"(?<![0-9])[0-9]{600}")
 _LONG_FRACTION = re.compile(rb"\.[0-9]{4}")
 
@@ -44,7 +45,7 @@ class ObjectLines(ArrowLines):
                 )
         for index in np.flatnonzero(np.diff(starts) > _LONG_LINE).tolist():
             line = data[starts[index] : starts[index + 1]]
-            if line.count(b"[") + line.count(b"{") > 500 or _LONG_NUMBER.search(line):
+            if is_too_deep(line.decode("latin-1")) or _LONG_NUMBER.search(line):
                 sieve.doubt[index] = True
         table = self._read_objects(sieve, schema)
         if table is None:  # one bad line fails them all; the row parser knows which

@@ -34,7 +34,11 @@ def load_config(path: str | os.PathLike[str]) -> Config:
         raise PipelineError(
             f"{path}: line {line} is not UTF-8; save the file as UTF-8"
         ) from None
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise PipelineError(
+            f"{path}: its lists or tables are nested too deep"
+        ) from None
+    except ValueError as error:
         raise PipelineError(f"{path}: {error}") from None
     absolute = Path(path).absolute().parent.resolve() / Path(path).name
     root = Section(values, absolute.parent)

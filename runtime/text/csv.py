@@ -238,6 +238,7 @@ class CsvParser(LineParser[Item]):
         if not is_open:
             return line, cells
         column, count = len(cells) - 1, len(cells)
+        expected = "this quote to be closed"
         for more in self._more_lines():
             if '"' in more:
                 closing, is_open = layout.split(f'"{more}')
@@ -245,7 +246,9 @@ class CsvParser(LineParser[Item]):
                 if closing is None or not is_open or count > layout.width:
                     is_open = is_open or closing is None
                     break
-        expected = "this quote to be closed"
+        else:
+            if self._stop < self._end:
+                expected += f" within {self.MAX_LINE} bytes (maxLineBytes)"
         if not is_open:
             text = self._text_of(self._start, self._stop)
             if (whole := layout.split(text)[0]) and layout.fits(whole):

@@ -272,7 +272,7 @@ LIMITS = {
     "4,?096": lambda: "".join(tagged(f"s{n}", 1) for n in range(4097)),
     "100,?000": lambda: nested(7, 20),
     "100,?000|deep": lambda: inherited(3000),
-    "8 deep": lambda: nested(10, 1),
+    "32 deep": lambda: nested(34, 1),
     "16,?777,?216": lambda: typed("blob", 'size="16777217"'),
 }
 

@@ -179,7 +179,7 @@ REFUSALS = {
     "clang knows no target `z80`": ("", "--target", "z80"),
     "the target's C library": ("#include <time.h>", "--target", "arm-none-eabi"),
     "say `--enums short`": ("struct a { enum { A } x; };", "--target", "arm-none-eabi"),
-    "nested too deeply": ("struct s0 { int x; };" + DEEP,),
+    "nested more than 32 deep": ("struct s0 { int x; };" + DEEP,),
     "no target `x86_64-win64`": ("", "--target", "x86_64-win64"),
     "gcc and clang": (
         "typedef int __attribute__((aligned(8))) t; struct a { char c; t x:3; };",

@@ -4,7 +4,7 @@ import pytest
 
 from support.importing import refusal
 
-DEEP = "".join(f"{level} G{level}.\n" for level in range(2, 12)) + "12 A PIC X."
+DEEP = "".join(f"{level} G{level}.\n" for level in range(2, 36)) + "36 A PIC X."
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ DEEP = "".join(f"{level} G{level}.\n" for level in range(2, 12)) + "12 A PIC X."
         ("05 T PIC X OCCURS 2 DEPENDING N. 05 N PIC 9.", (), 2, "count does not come"),
         ("05 N PIC 9. 05 T PIC X OCCURS 2 DEPENDING N. 05 E PIC X.", (), 2, "--occurs"),
         ("05 A PIC X(9999) OCCURS 9999.", (), 2, "`A` has more than 16 MiB"),
-        (DEEP, (), 3, "nested more than 8 deep"),
+        (DEEP, (), 3, "nested more than 32 deep"),
         ("05 A PIC X.\n01 S PIC X.", (), 3, "has 2 records: `R`, `S`"),
         ("COPY BOOK.", (), 2, "`book.cpy` copies itself"),
         ("COPY '../book.cpy'.", (), 2, "no copybook `../book.cpy` in the same folder"),

@@ -226,4 +226,4 @@ def test_strings_in_pieces_and_a_type_within_itself(site):
         "3080" + "a080" * 2000 + "0000" * 2001,
     )
     assert rows == [{"s": "ab", "b": "1" * 9, "next": "{'next': {'s': 'c'}}"}]
-    assert rejected == "it is nested too deep"
+    assert rejected.endswith("is nested more than 64 deep")

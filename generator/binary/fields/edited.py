@@ -22,7 +22,7 @@ from .writing import Writer
 
 _KERNELS = columnar("edited")
 _LONGEST = 255
-_REPEAT = re.compile(r"(.)\(0*([1-9][0-9]{0,2})\)")
+_REPEAT = re.compile(r"(.)\(0*([1-9][0-9]{0,17})\)")
 # Without the symbols that are only inserted. Z stands for all that make way for digits.
 _DIGITS = r"(?:Z*9*(?:[.V]9*)?|Z*[.V]Z+)"
 _ORDER = re.compile(rf"S{_DIGITS}|[+-]?\$?{_DIGITS}\$?|\$?{_DIGITS}\$?(?:[+-]|CR|DB)")
@@ -32,7 +32,7 @@ def _symbols(text: str, point: str) -> str:
     """Of a valid picture."""
     symbols = text.strip().upper()
     if len(symbols) <= _LONGEST:
-        symbols = _REPEAT.sub(lambda it: it[1] * int(it[2]), symbols)
+        symbols = _REPEAT.sub(lambda it: it[1] * min(int(it[2]), _LONGEST + 1), symbols)
     if len(symbols) > _LONGEST:
         raise Problem("bad-size", f"the picture has more than {_LONGEST} symbols")
     if strange := re.search(r"[^9Z*$+\-.,/BVS]", re.sub("(CR|DB)$", "", symbols)):

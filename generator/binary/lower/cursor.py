@@ -129,7 +129,8 @@ class Cursor:
     def within_limits(self, node: Slot | Loop, extent: Extent) -> Branch:
         what = "size" if isinstance(node, Slot) or extent.in_bytes else "count"
         name = "its records" if node.field.records else f"`{'.'.join(node.path)}`"
-        wrong = self.bad_length(f"has an impossible {what} of {name}")
+        allowed = f"not {extent.min} to {extent.max}"
+        wrong = self.bad_length(f"has an impossible {what} of {name} ({allowed})")
         limits = Constant(extent.min), Constant(extent.max)
         return Branch(Not(Between(amount_of(node), *limits)), [wrong])
 

@@ -76,8 +76,9 @@ class Lengths:
         structure, length = self._structure, self._structure.length
         if not length:
             return []
+        allowed = f"its size is {structure.min_size} to {length.max} bytes"
         fault = self._walk.faults.number(
-            "bad-length", f"has an impossible `{length.source.name}`"
+            "bad-length", f"has an impossible `{length.source.name}` ({allowed})"
         )
         least: Expression = LEAD if structure.fixed else Constant(structure.min_size)
         if self._varint:

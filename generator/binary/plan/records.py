@@ -287,7 +287,11 @@ class Plan:
         return None if name is None else self.by_name[name]
 
     def cell(self, variable: model.Variable) -> int:
-        return self.definition.variables.index(variable)
+        return self._cells[variable]
+
+    @cached_property
+    def _cells(self) -> dict[model.Variable, int]:
+        return {it: n for n, it in enumerate(self.definition.variables)}
 
     @cached_property
     def dispatch(self) -> list[Choice]:

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 from clang.cindex import Cursor, Type, TypeKind, conf
 
+from ...binary.read.definition.limits import MAX_NESTING
 from ...diagnostics import Location, Report
 from ...frozen import frozen
 from ...names import Namespace
-from ..source import SchemaProblem, collecting, unsupported
+from ..source import collecting, too_deep, unsupported
 from ..writer import Node, gap, node
 from .header import Header, is_a, is_union, tag
 from .scalars import scalar
 
-_MAX_DEPTH = 32  # the compiler refuses less, but cannot look before this has returned
 _USUAL_RECORD_LIMIT = 16 << 20
 _ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.COMPLEX)
 
@@ -169,9 +169,8 @@ class _Builder:
 
     def _value(self, type: Type, path: str, at: Location, depth: int) -> Node | None:
         """A field without its name. `path` names the structures that it may need."""
-        if depth > _MAX_DEPTH:
-            message = "structs, unions and arrays are nested too deeply"
-            raise SchemaProblem("too-deep", message, at)
+        if depth > 2 * MAX_NESTING:  # the compiler's test comes after this recursion
+            raise too_deep("structs, unions and arrays are nested", MAX_NESTING, at)
         if is_a(type, TypeKind.ATOMIC):
             plain = _without_atomic(type)
             if plain.get_size() == type.get_size():

@@ -27,7 +27,7 @@ USAGES = {
     *_FLOATS,
     *_WORDS,
 }
-_SYMBOL = re.compile(r"(CR$|DB$|[^()])(?:\(([0-9]{1,9})\))?")
+_SYMBOL = re.compile(r"(CR$|DB$|[^()])(?:\(([0-9]{1,18})\))?")
 _NUMERIC = re.compile(r"(S?)(?:V?(P+)(9+)|(9+)(P+)V?|(9*)V?(9*))")
 _CURRENCIES = "£€¥"
 
@@ -86,7 +86,8 @@ class Pictures:
         if is_display and kinds & {"X", "A"} and kinds <= set("XA9B0/"):
             return Stored(length, {"type": "rstring", "size": length})
         if length > _LONGEST_NUMBER:
-            raise _no_picture(item)
+            limits = f"{_MOST_DIGITS} digits or {_LONGEST_NUMBER} symbols"
+            raise unsupported(f"a number of more than {limits}", item.at)
         symbols = "".join(symbol * count for symbol, count in runs)
         number = _number(symbols, item)
         if not is_display:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Hashable
 from dataclasses import replace
 
-from ...binary.read.definition.structures import MAX_NESTING
+from ...binary.read.definition.limits import MAX_NESTING
 from ...diagnostics import Location, Report
 from ...names import Namespace, identifier
 from ..source import SchemaProblem, malformed, too_deep, unsupported

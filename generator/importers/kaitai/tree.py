@@ -94,6 +94,8 @@ def read_tree(file: SchemaFile) -> Tree:
         return _Builder(file).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 0
+        if "nesting depth" in str(error.problem):  # libyaml has looked ahead
+            raise too_deep("the YAML is nested", MAX_DEPTH, file.at(line)) from None
         raise malformed(f"this is not YAML: {error.problem}", file.at(line)) from None
     except yaml.reader.ReaderError as error:
         message = f"this is not YAML: {error.reason}"

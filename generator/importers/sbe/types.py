@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from decimal import Decimal
 
+from ...binary.read.definition.limits import MAX_NESTING
 from ...diagnostics import Location
 from ...document import Element
 from ...frozen import frozen
@@ -20,7 +21,6 @@ _FLOATS = {"float": "float32", "double": "float64"}
 _PRESENCES = {it: it for it in ("required", "optional", "constant")}
 # What a field, or an enum, may say in place of its type.
 _OVERRIDES = ("presence", "nullValue", "valueRef")
-_MAX_DEPTH = 8
 _MAX_EXPONENT = 38
 
 
@@ -233,8 +233,8 @@ class Types:
         at = composite.location
         if any(it is composite for it in self._open):
             raise malformed(f"`{composite.get('name')}` holds itself", at)
-        if len(self._open) == _MAX_DEPTH:
-            raise too_deep("composites are nested", _MAX_DEPTH, at)
+        if len(self._open) == MAX_NESTING:
+            raise too_deep("composites are nested", MAX_NESTING, at)
         self._open.append(composite)
         try:
             fields, end = [], 0

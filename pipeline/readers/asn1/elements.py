@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 # Its tag; whether it is constructed; where it starts; where its contents start and end; and
-# where it ends.
-Element = tuple[int, bool, int, int, int, int]
+# where it ends; and how deep it lies.
+Element = tuple[int, bool, int, int, int, int, int]
+MAX_DEPTH = 64  # each level of indefinite length is another pass over its contents
 CLASSES = {"UNIVERSAL": 0x00, "APPLICATION": 0x40, "CONTEXT": 0x80, "PRIVATE": 0xC0}
 
 
@@ -64,8 +65,10 @@ def end_of(data: bytes, at: int, limit: int) -> int:
             return at
 
 
-def elements(data: bytes, at: int, limit: int) -> list[Element]:
+def elements(data: bytes, at: int, limit: int, depth: int = 1) -> list[Element]:
     """They must fill the range exactly."""
+    if depth > MAX_DEPTH and at < limit:
+        raise ValueError(f"the value at byte {at} is nested more than {MAX_DEPTH} deep")
     found = []
     while at < limit:
         tag, constructed, start, end = _header(data, at, limit)
@@ -76,7 +79,7 @@ def elements(data: bytes, at: int, limit: int) -> list[Element]:
             end = after - 2
         else:
             after = end
-        found.append((tag, constructed, at, start, end, after))
+        found.append((tag, constructed, at, start, end, after, depth))
         at = after
     return found
 
@@ -84,7 +87,7 @@ def elements(data: bytes, at: int, limit: int) -> list[Element]:
 def children(data: bytes, element: Element) -> list[Element]:
     if not element[1]:
         raise ValueError(f"the value at byte {element[2]} should be constructed")
-    return elements(data, element[3], element[4])
+    return elements(data, element[3], element[4], element[6] + 1)
 
 
 def leaves(data: bytes, element: Element) -> list[Element]:

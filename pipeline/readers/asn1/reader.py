@@ -108,11 +108,11 @@ def _records(
             end = None
         except ValueError:
             raise BadFile(f"offset {origin + at}: no BER record starts here") from None
+        if (end or len(data)) - at > _LONGEST_RECORD:
+            raise BadFile(f"offset {origin + at}: a record is longer than 16 MiB")
         if end is not None:
             yield origin + at, data[at:end]
             at = end
-        elif len(data) - at > _LONGEST_RECORD:
-            raise BadFile(f"offset {origin + at}: a record is longer than 16 MiB")
         elif more := stream.read(_CHUNK):
             data, origin, at = data[at:] + more, origin + at, 0
         elif at < len(data):

@@ -18,6 +18,7 @@ from ..cells import (
 from ..columns import make_records
 from ..lines import LineParser, Mismatch
 from .keys import KeyPath, first_names, missing_key_note, missing_keys
+from .nesting import DEEPEST_JSON, deep_lines, is_too_deep
 from .shapes import json_text
 
 _DOCUMENT_LINE = re.compile(r'\s*(?:[\[{]+|[]}]+,?|"[^"]*": .*)')
@@ -94,6 +95,9 @@ class JsonParser(LineParser[Item]):
         return out
 
     def _parse_line(self, line: str) -> Any:
+        if is_too_deep(line):
+            expected = f"JSON that is nested at most {DEEPEST_JSON} deep"
+            raise Mismatch(0, None, expected).because("too-deep")
         try:
             value = self._load_line(line)
         except json.JSONDecodeError as error:
@@ -107,7 +111,7 @@ class JsonParser(LineParser[Item]):
             error.at = line.rfind(error.found or "")
             raise
         except _JSON_ERRORS:
-            raise Mismatch(0, None, "less deep nesting and shorter numbers") from None
+            raise Mismatch(0, None, "JSON with numbers of up to 4300 digits") from None
         if self._layout.kind == "any":
             return self.RECORD(json_text(line, value))
         if value is None:
@@ -129,6 +133,7 @@ class JsonParser(LineParser[Item]):
 
     def _guess(self, text: str, count: int, doubts: set[int]) -> list[Any] | None:
         values = self._load_all(text, count) or self._load_each(text, doubts)
+        doubts.update(deep_lines(text))
         if self._layout.kind == "any":
             return make_records(self.RECORD, [map(json_text, text.split("\n"), values)])
         if set(map(type, values)) != {dict}:

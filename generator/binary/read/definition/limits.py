@@ -1,6 +1,8 @@
-"""What the size of a structure must be: as it is declared, and as a record."""
+"""What the size and depth of a structure must be: as it is declared, and as a record."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 from ....document import Element
 from ... import model
@@ -9,6 +11,28 @@ from ..codec import MAX_RECORD
 from ..endings import check_varint_length
 
 MAX_SUBMITS = 64
+MAX_NESTING = 32
+MAX_LOOPS = 16  # Python compiles 20 in one another, and a scan has some of its own
+
+
+def check_nesting(depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise Problem("too-deep", f"structures are nested more than {MAX_NESTING} deep")
+
+
+def check_loops(fields: Sequence[model.Field]) -> None:
+    if _loops(fields) > MAX_LOOPS:
+        message = f"lists, switches and overlays are nested more than {MAX_LOOPS} deep"
+        raise Problem("too-deep", message)
+
+
+def _loops(fields: Sequence[model.Field]) -> int:
+    depths = (
+        bool(it.count or isinstance(it.item, model.Union))
+        + (_loops(it.item.fields) if isinstance(it.item, model.Nested) else 0)
+        for it in fields
+    )
+    return max(depths, default=0)
 
 
 def check_size(element: Element, structure: model.Structure, max_record: int) -> None:

@@ -22,11 +22,11 @@ from ..formulas.enclosing import Enclosing
 from ..orders import check_orders
 from ..scope import Scope, look_up, members
 from ..unions import leaves
-from .limits import check_size
+from .limits import check_loops, check_nesting, check_size
 from .outline import defaults, in_dependency_order, lenders_of, only_nested, reference
 
 MAX_FIELDS = 100_000
-MAX_NESTING = 8
+_LONGEST_CHAIN = 8  # of structures that are read out of turn, each by recursion
 
 
 @frozen
@@ -57,6 +57,7 @@ class StructureReader:
         self._settings, self._max_record = settings, max_record
         self._variables, self._groups = variables, groups
         self._read: dict[str, _Read | None] = dict.fromkeys(elements)
+        self._nestable: dict[str, _Read] = {}  # open ones as they are once bound
         self.bases: dict[str, str | None] = {}
         self.enclosing = Enclosing()
         self._streams = streams_named(root)
@@ -111,10 +112,11 @@ class StructureReader:
             needed += lenders_of(self._elements[it]) & self._elements.keys() - set(
                 needed
             )
-        if len(self._reading) > MAX_NESTING or not set(needed).isdisjoint(
-            self._reading
-        ):
+        if not set(needed).isdisjoint(self._reading):
             raise Problem("cycle", f"`{user}` and `{owner}` need each other's fields")
+        if len(self._reading) > _LONGEST_CHAIN:
+            message = f"more than {_LONGEST_CHAIN} structures in a chain read fields of later ones"
+            raise Problem("too-deep", message, f"put `{owner}` before `{user}`")
         for it in [it for it in self._unread if it in needed]:
             self._take(it)
         at = self._elements[user].location
@@ -152,21 +154,19 @@ class StructureReader:
         own = [as_filler(it, self._report) for it in element.all("field")]
         fields = reader.read(own, base.structure.fields if base else (), broken)
         inner = [
-            self._read[f.item.name]
+            self._nestable[f.item.name]
             for f in leaves(fields)
             if isinstance(f.item, model.Nested)
         ]
-        depth = 1 + max((it.depth for it in inner if it), default=0)
-        weight = len([*leaves(fields)]) + sum(it.weight for it in inner if it)
+        depth = 1 + max((it.depth for it in inner), default=0)
+        weight = len([*leaves(fields)]) + sum(it.weight for it in inner)
         self._weight += weight
-        if depth > MAX_NESTING:
-            raise Problem(
-                "too-deep", f"structures are nested more than {MAX_NESTING} deep"
-            )
+        check_nesting(depth)
         if self._weight > MAX_FIELDS:
             raise Problem(
                 "too-large", f"the document has more than {MAX_FIELDS} fields"
             )
+        check_loops(fields)
         scope = replace(scope, fields={**members(fields), **dict.fromkeys(broken)})
         leading = replace(scope, leading_only=True)
         structure = model.Structure(
@@ -206,10 +206,7 @@ class StructureReader:
         if read.is_open:
             self._bound.add(name)
             self._weight += len(self._elements[name].children)
-            if len(outer.outwards) >= MAX_NESTING:
-                raise Problem(
-                    "too-deep", f"structures are nested more than {MAX_NESTING} deep"
-                )
+            check_nesting(len(outer.outwards) + 1)
             read = self._structure(self._elements[name], outer)
         if read.broken or not read.structure.fields:
             raise Problem()
@@ -223,6 +220,7 @@ class StructureReader:
             message = f"`{name}` has an `align`, which has no effect where it is nested"
             at, help = read.structure.location, "end it with `filler` instead"
             self._report.warning("unused-part", message, at, help)
+        self._nestable[name] = read
         return model.Nested(name, read.structure.fields, length=read.structure.length)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ....diagnostics import suggest
 from ....frozen import frozen
-from ....names import identifiers
+from ....names import identifier, identifiers
 from ...expressions import (
     Constant,
     Fact,
@@ -66,6 +66,10 @@ def operand(it: FieldRef | Variable | Item) -> Formula:
 def _spelled(name: str, known: Iterable[str]) -> str | None:
     """The one among the known names whose Python name this is."""
     known = [it for it in known if it]
+    if name in known and identifier(name) == name:
+        return name
+    if not name.startswith(tuple(map(identifier, known))):
+        return None
     return dict(zip(identifiers(known), known)).get(name)
 
 

@@ -76,7 +76,7 @@ class Source:
             )
             raise Problem("too-large", message)
         if max(depth for _, depth in sizes) > _DEEPEST_RESULT:
-            message = "with its computed fields and checks, this is nested too deep"
+            message = f"with its computed fields and checks, this has over {_DEEPEST_RESULT} levels"
             raise Problem("too-deep", message)
         return it
 

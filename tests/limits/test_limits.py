@@ -1,0 +1,54 @@
+"""Each stated limit: at it, just past it and far past it, under a cap on memory and time.
+
+By default the first command of each cheap row runs. RECORDSMITH_TEST_SCALE=2 runs all.
+"""
+
+import re
+
+import pytest
+
+from support import ROOT
+from support.agreement import SCALE
+from support.limits import binary, schemas, text, tools
+from support.limits.capped import capped
+
+LIMITS = [*binary.LIMITS, *text.LIMITS, *schemas.LIMITS, *tools.LIMITS]
+TRIED = [it for it in LIMITS if SCALE > 1 or not it.is_dear]
+
+
+def rows(limits):
+    return pytest.mark.parametrize("limit", limits, ids=[it.name for it in limits])
+
+
+@pytest.fixture(scope="module")
+def run():
+    with capped() as run:
+        yield run
+
+
+@rows(TRIED)
+def test_at_the_limit_all_works(limit, run, tmp_path):
+    limit.write(limit.most, tmp_path)
+    for command in limit.commands if SCALE > 1 else limit.commands[:1]:
+        outcome = run(tmp_path, command.split())
+        assert outcome.status == 0, (command, outcome)
+
+
+@rows([it for it in TRIED if it.refusal])
+def test_past_the_limit_comes_a_refusal_that_names_it(limit, run, tmp_path):
+    sizes = [limit.most + limit.step]
+    if SCALE > 1 and limit.far > 1:
+        sizes.append(max(limit.most, 1) * limit.far)
+    for size in sizes:
+        (folder := tmp_path / str(size)).mkdir()
+        limit.write(size, folder)
+        outcome = run(folder, limit.commands[0].split())
+        assert outcome.status == 1, outcome
+        assert re.search(limit.refusal, outcome.messages), outcome
+        assert "Traceback" not in outcome.messages
+
+
+def test_the_manual_states_each_limit():
+    stated = {it.stated.partition(": ")[::2] for it in LIMITS if it.refusal}
+    pages = {page: (ROOT / "docs" / f"{page}.md").read_text() for page, _ in stated}
+    assert not [it for it in stated if it[1] not in " ".join(pages[it[0]].split())]
