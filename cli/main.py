@@ -53,6 +53,9 @@ class _Commands(click.Group):
             if message is None:
                 raise
             raise click.ClickException(message) from error
+        except MemoryError as error:
+            message = "out of memory: a record or the definition is too large for it"
+            raise click.ClickException(message) from error
         except BrokenPipeError:  # the reader has enough, as with `| head`
             abandon_standard_output()
             ctx.exit(0)

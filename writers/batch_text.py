@@ -98,6 +98,8 @@ def _format(
             offsets = _offsets(array)
             growth = 1 if kind == Kind.READY else 6 if layout.json else 2
             room += int(offsets[-1] - offsets[0]) * growth + 4 * count
+        elif Kind.UINT8 <= kind <= Kind.INT64:  # its digits, and a sign or `null`
+            room += (3 * array.type.byte_width + 2) * count + _LONGEST_NUMBER
         else:
             room += _LONGEST_NUMBER * count
     # Arrow's allocator reuses memory, and what the kernel leaves untouched costs nothing.

@@ -7,8 +7,11 @@ import re
 
 import pytest
 
+import recordsmith
+
 from support import ROOT
 from support.agreement import SCALE
+from support.binary import field, structure, structures
 from support.limits import binary, schemas, text, tools
 from support.limits.capped import capped
 
@@ -16,7 +19,7 @@ LIMITS = [*binary.LIMITS, *text.LIMITS, *schemas.LIMITS, *tools.LIMITS]
 TRIED = [it for it in LIMITS if SCALE > 1 or not it.is_dear]
 
 
-def rows(limits):
+def each_of(limits):
     return pytest.mark.parametrize("limit", limits, ids=[it.name for it in limits])
 
 
@@ -26,7 +29,7 @@ def run():
         yield run
 
 
-@rows(TRIED)
+@each_of(TRIED)
 def test_at_the_limit_all_works(limit, run, tmp_path):
     limit.write(limit.most, tmp_path)
     for command in limit.commands if SCALE > 1 else limit.commands[:1]:
@@ -34,7 +37,7 @@ def test_at_the_limit_all_works(limit, run, tmp_path):
         assert outcome.status == 0, (command, outcome)
 
 
-@rows([it for it in TRIED if it.refusal])
+@each_of([it for it in TRIED if it.refusal])
 def test_past_the_limit_comes_a_refusal_that_names_it(limit, run, tmp_path):
     sizes = [limit.most + limit.step]
     if SCALE > 1 and limit.far > 1:
@@ -52,3 +55,19 @@ def test_the_manual_states_each_limit():
     stated = {it.stated.partition(": ")[::2] for it in LIMITS if it.refusal}
     pages = {page: (ROOT / "docs" / f"{page}.md").read_text() for page, _ in stated}
     assert not [it for it in stated if it[1] not in " ".join(pages[it[0]].split())]
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+def test_wide_rows_reach_arrow_whole(rows):
+    wide = field("b", "blob", 'size="90001"'), field("t", "rstring", 'size="70"')
+    small = field("n", "uint64"), field("c", "rstring", 'size="1"')
+    values = [
+        {"n": n, "c": "c", "b": bytes([n + 1]) * 90001, "t": "é" * 35}
+        for n in range(rows)
+    ]
+    data = b"".join(
+        it["n"].to_bytes(8, "little") + b"c" + it["b"] + it["t"].encode()
+        for it in values
+    )
+    companion = recordsmith.load_arrow(structures(structure("s", *small, *wide)))
+    assert companion.read(data).read_all().to_pylist() == values

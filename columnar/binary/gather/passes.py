@@ -15,6 +15,7 @@ from ..text import decoded_array, is_utf8
 from .loops import BLOCK_ROWS, gather_columns
 
 _NO_KINDS = np.zeros(0, np.uint16)
+_WIDE_COLUMN = 1 << 14  # bytes in a row, on average
 _BINARY, _TEXT = pa.binary(), pa.string()
 # Those of the text in all of this module's tables, so that one compiled kernel serves them all.
 _TEXT_PADS: set[int] = set()
@@ -95,9 +96,11 @@ class _Pass:
         self._zeros = byte_table(bytes(max(ends) + 64 if needed else 0))
         self._columns = []
         self._row_size = self._text_size = 0
+        sizes = [it.size if isinstance(it, TextAt) else 0 for it in columns]
+        self._is_wide = sum(sizes) > _WIDE_COLUMN * len(columns)
         steps = []
-        for it in columns:
-            self._columns.append((it, self._row_size, self._text_size))
+        for it, text_size in zip(columns, map(self._with_slack, sizes)):
+            self._columns.append((it, self._row_size, self._text_size, text_size))
             if isinstance(it, BitsAt):
                 size = it.type.byte_width
                 left = it.first if it.big else 64 - it.first - it.width
@@ -106,9 +109,9 @@ class _Pass:
             else:
                 size = 4
                 details = [0, it.size, it.pad, self._text_size, 0]
-                self._text_size += it.size
+                self._text_size += text_size
             steps.append([used.index(it.place), it.offset, self._row_size, *details])
-            self._row_size += size
+            self._row_size += self._with_slack(size)
         self._steps = np.array(steps, np.int64)
         self._scratch_size = 8 * BLOCK_ROWS * len(used)
         self._schema = schema
@@ -116,9 +119,17 @@ class _Pass:
         texts = sum(isinstance(it, TextAt) for it in columns)
         self._header = message_header(len(columns), 2 * len(columns) + texts)
 
+    def _with_slack(self, size: int) -> int:
+        """Loops write past their last value. Spare rows take that, unless rows are wide."""
+        return (size + 320) & -64 if self._is_wide else size
+
+    def _room_for(self, rows: int) -> int:
+        """An odd number of cache lines for each byte of a row, so that columns do not collide."""
+        return max(rows, 1) if self._is_wide else (rows + 95) // 64 * 64 | 64
+
     def gather(self, found: Found, starts: Vector) -> list[pa.Array]:
         rows = len(starts)
-        room = _room_for(rows)
+        room = self._room_for(rows)
         fixed = pa.allocate_buffer(room * self._row_size)
         text = pa.allocate_buffer(room * self._text_size)
         views = np.frombuffer(fixed, np.uint8), np.frombuffer(text, np.uint8)
@@ -127,7 +138,7 @@ class _Pass:
 
     def batch(self, found: Found) -> pa.RecordBatch:
         rows, header = len(found.starts), self._header
-        room, body_at = _room_for(rows), len(header)
+        room, body_at = self._room_for(rows), len(header)
         text_at = body_at + room * self._row_size
         buffer = pa.allocate_buffer(text_at + room * self._text_size)
         whole = np.frombuffer(buffer, np.uint8)
@@ -167,23 +178,23 @@ class _Pass:
     def _is_all_utf8(
         self, fixed: Vector, text: Vector, rows: int, used: Vector
     ) -> bool:
-        room = _room_for(rows)
+        room = self._room_for(rows)
         return all(
             is_utf8(
                 fixed[room * at :][: 4 * rows + 4].view(np.int32),
                 text[room * text_at :],
             )
-            for (it, at, text_at), (_, high) in zip(self._columns, used.tolist())
+            for (it, at, text_at, _), (_, high) in zip(self._columns, used.tolist())
             if high and isinstance(it, TextAt) and it.pad >= 0
         )
 
     def _arrays(
         self, found: Found, rows: int, fixed: pa.Buffer, text: pa.Buffer, used: Vector
     ) -> list[pa.Array]:
-        room, texts = _room_for(rows), used.tolist()
+        room, texts = self._room_for(rows), used.tolist()
         dense = _is_dense(text.size, sum(size for size, _ in texts))
         make, arrays = pa.Array.from_buffers, []
-        for (it, at, text_at), (size, high) in zip(self._columns, texts):
+        for (it, at, text_at, width), (size, high) in zip(self._columns, texts):
             if isinstance(it, BitsAt):
                 values = fixed.slice(room * at, rows * it.type.byte_width)
                 arrays.append(make(it.type, rows, [None, values], 0))
@@ -193,7 +204,7 @@ class _Pass:
                 buffers = [None, offsets, text.slice(room * text_at, size)]
                 arrays.append(make(_BINARY if it.pad < 0 else _TEXT, rows, buffers, 0))
             else:
-                values = np.frombuffer(text, np.uint8, room * it.size, room * text_at)
+                values = np.frombuffer(text, np.uint8, room * width, room * text_at)
                 offsets = np.frombuffer(offsets, np.int32)
                 arrays.append(
                     decoded_array(
@@ -201,11 +212,6 @@ class _Pass:
                     )
                 )
         return arrays
-
-
-def _room_for(rows: int) -> int:
-    """An odd number of cache lines for each byte of a row, so that columns do not collide."""
-    return (rows + 95) // 64 * 64 | 64
 
 
 def _is_dense(room: int, used: int) -> bool:

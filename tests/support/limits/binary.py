@@ -137,6 +137,7 @@ SIZED = '<field name="a" structure="s@" size="n"/>'
 VIEWS = '<field name="u" size="n"><view name="a" structure="s@" bad="null"/><view name="z" type="zoned" size="1" bad="null"/></field>'
 OPTIONAL = '<field name="a" structure="s@" when="n > 0"/>'
 OUTPUT = ("parse d.xml data -o t.jsonl",)
+ONE_RECORD = "sample d.xml -n 1 -o data", *READ
 DEEP = "structures are nested more than 32 deep", "structures: 32 deep"
 LOOPS = "overlays are nested more than 16 deep", "structures: 16 deep"
 
@@ -175,10 +176,10 @@ LIMITS = [
     Limit("terminator", 8, lambda n: one(field("v", "blob", f'terminator="0x{"ab" * n}"')), "8 bytes", "limits: 8 bytes"),
     Limit("digits", 38, lambda n: one(field("v", "zoned", f'size="{n}"')), "38", "fields: 38 digits"),
     Limit("picture", 255, lambda n: one(field("v", "edited", f'picture="B({n - 1})9"')), "255", "limits: 255"),
-    Limit("fixed size", 16 << 20, lambda n: one(field("v", "blob", f'size="{n}"')), "16777216|268435456", "structures: 16 MiB", is_dear=True),
-    Limit("fixed count", 16 << 20, lambda n: one(field("v", "uint8", f'count="{n}"')), "16777216|268435456", "structures: 16 MiB", is_dear=True),
-    Limit("record", 16 << 20, record, "16777216|1677721[0-9]", "structures: 16 MiB", OUTPUT + ARROW + READ, far=15, is_dear=True),
-    Limit("largest record", 256 << 20, lambda n: record(n, 'maxRecordSize="268435456"'), "268435456", "structures: 256 MiB", OUTPUT + ARROW, far=15, is_dear=True),
+    Limit("fixed size", 16 << 20, lambda n: one(field("v", "blob", f'size="{n}"')), "16777216|268435456", "structures: 16 MiB", ONE_RECORD, is_dear=True),
+    Limit("fixed count", 16 << 20, lambda n: one(field("v", "uint8", f'count="{n}"')), "16777216|268435456", "structures: 16 MiB", ONE_RECORD, is_dear=True),
+    Limit("record", 16 << 20, record, "16777216|1677721[0-9]", "structures: 16 MiB", OUTPUT + READ + ARROW, far=15, is_dear=True),
+    Limit("largest record", 256 << 20, lambda n: record(n, 'maxRecordSize="268435456"'), "268435456", "structures: 256 MiB", ARROW, far=15, is_dear=True),
     Limit("claimed numbers", 1 << 16, claiming('type="uint8"'), "offset 0", "fields: what a record can hold", OUTPUT, far=1 << 40),
     Limit("claimed structures", 1 << 16, claiming('structure="pair"'), "offset 0", "fields: what a record can hold", OUTPUT, far=200),
     # What has no limit of its own

@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 
 @contextmanager
 def capped():
-    """Gives a function of a folder and a command's words. The output goes to the file `out`."""
+    """Gives a function of a folder and a command's words. The output goes to the file `output`."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-P", __file__], **pipes) as server:
 
@@ -49,7 +49,7 @@ def capped():
 def _run(folder, words):
     os.chdir(folder)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    for number, name in (1, "out"), (2, "messages"):
+    for number, name in (1, "output"), (2, "messages"):
         os.dup2(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), number)
     space = MEMORY + (_ARROW_SPACE if "arrow" in words or "run" in words else 0)
     resource.setrlimit(resource.RLIMIT_AS, (space, space))

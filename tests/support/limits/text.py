@@ -8,7 +8,7 @@ from struct import pack
 from . import ARROW, READ, Limit, each
 
 PARSE = ("parse d.xml data",)
-BOTH = *PARSE, *ARROW
+BOTH = "parse d.xml data --engine rows", *ARROW
 MODULE = *PARSE, "generate d.xml -o m.py --arrow", "parse m.py data", "diff d.xml d.xml"
 N = '<field name="n" type="int32"/>'
 S = '<field name="s" type="rstring"/>'
@@ -42,6 +42,7 @@ def deep_json(fields):
 
 def line(attributes, fields=S, head="", piece="x", tail=""):
     def make(size):
+        size -= 1  # the line end counts
         body = piece * ((size - len(head) - len(tail)) // len(piece))
         return text(
             attributes, fields, f"{head}{body}".ljust(size - len(tail)) + tail + "\n"
@@ -107,7 +108,7 @@ LIMITS = [
     Limit("JSON line", 16 << 20, line('format="jsonl"', N, '{"j":[', "[],", '0]}'), LONG, SIXTEEN, BOTH, far=10, is_dear=True),
     Limit("logfmt line", 16 << 20, line('format="logfmt"', "", "", "abc=def ", " a=b"), LONG, SIXTEEN, BOTH, far=10, is_dear=True),
     Limit("quoted row", 16 << 20, lambda n: text('format="csv"', N + S, 'n,s\n1,"' + ("x" * 63 + "\n") * (n // 64 - 1) + "x" * (n % 64 + 59) + '"\n'), "16777216 bytes", SIXTEEN, BOTH, far=3, is_dear=True),
-    Limit("several lines", 16 << 20, lambda n: text('recordStart="a"', '<field name="s" type="rstring" skipper="none"/>', "a" + ("x" * 63 + "\n") * (n // 64 - 1) + "x" * (n % 64 + 63) + "\n"), "16777216 bytes", SIXTEEN, BOTH, far=3, is_dear=True),
+    Limit("several lines", 16 << 20, lambda n: text('recordStart="a"', '<field name="s" type="rstring" skipper="none"/>', "a" + ("x" * 63 + "\n") * (n // 64 - 1) + "x" * (n % 64 + 62) + "\n"), "16777216 bytes", SIXTEEN, BOTH, far=3, is_dear=True),
     Limit("line in gzip", 16, packed("gz", gzip.compress), LONG, SIXTEEN, ("parse d.xml data.gz",), is_dear=True),
     Limit("line in bzip2", 16, packed("bz2", bz2.compress), LONG, SIXTEEN, ("parse d.xml data.bz2",), is_dear=True),
     Limit("line in xz", 16, packed("xz", lzma.compress), LONG, SIXTEEN, ("parse d.xml data.xz",), is_dear=True),
