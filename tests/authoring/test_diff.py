@@ -295,7 +295,8 @@ def test_a_part_that_no_rule_knows_is_a_breaking_change():
     count = 0
     for meaning in with_a_new_part(old.plan.meaning):
         if same(meaning[0].parts["structures"][0], lender):
-            new = replace(old, plan=replace(old.plan, meaning=meaning))
+            new = replace(old, plan=replace(old.plan))
+            new.plan.meaning = meaning
             changes = compare_definitions(old, new)
             # Conditions are proven on the model, which here has not changed.
             assert any(it.breaks or "condition" in it.what for it in changes), meaning
