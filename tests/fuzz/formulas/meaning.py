@@ -252,6 +252,8 @@ class Meaning:
             case ast.NotIn():
                 return not self._holds(left, ast.In(), right)
         types = self.type(left), self.type(right)
+        if len({it.encoding for it in types} - {""}) > 1:
+            raise Unspecified  # accepted only where one side comes to a literal
         one, other = self._value(left), self._value(right)
         if one is None or other is None:
             is_masked = any(isinstance(it, ast.BitAnd) for it in ast.walk(self.tree))

@@ -67,7 +67,7 @@ def _ended(value, type):
 
 
 def _switched(value, type):
-    if value is None:
+    if value is None or type.scale:
         raise Unspecified
     return (b"\5", 5) if value in (0, 1) else (b"\5\1", 261)
 
