@@ -13,7 +13,13 @@ def test_min_tests_an_index_before_it_asks_whether_an_operand_is_none():
     check("rows", document, "000100 090100 010100", records, [(3, 3, "bad-value")])
 
 
-def test_so_does_the_valid_of_a_computed_field_that_is_not_output():
+def test_min_of_none_is_none_whatever_the_other_operand():
+    least = computed("v", "min(1 if i else None, 8 // i)")
+    document = structures(structure("s", field("i", "uint8"), least))
+    check("rows", document, "00 02", [("s", 0, None), ("s", 2, 1)])
+
+
+def test_valid_tests_the_index_of_a_computed_field_that_is_not_output():
     fields = field("i", "uint8"), field("data", "blob", 'size="2"')
     tested = computed("v", "1 if data[i] else None", 'valid="v > 0"')
     document = structures(structure("s", *fields, tested))

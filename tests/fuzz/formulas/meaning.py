@@ -2,6 +2,7 @@
 
 import ast
 import operator
+from contextlib import suppress
 from ctypes import c_float
 from ipaddress import IPv4Address
 
@@ -224,9 +225,15 @@ class Meaning:
 
     def _called(self, own, name, terms):
         if name in ("min", "max"):
-            values = self._all_as(terms, own)
-            pick = min if name == "min" else max
-            return values and self._step(pick(values), own, *values)
+            with suppress(Bad):
+                values = self._all_as(terms, own)
+                pick = min if name == "min" else max
+                return values and self._step(pick(values), own, *values)
+            for term in terms:
+                with suppress(Bad):
+                    if self._value(term) is None:
+                        raise Unspecified  # None, or bad
+            raise Bad
         value, given = self._value(terms[0]), self.type(terms[0])
         if value is None:
             return None
@@ -241,7 +248,8 @@ class Meaning:
                 raise Bad
             return self._step(int(value), own)
         whole = abs(value) // 10**given.scale
-        return self._step(whole if value > 0 else -whole, own, value)
+        self._step(abs(value), given)  # a negative one is turned first
+        return self._step(whole if value > 0 else -whole, own)
 
     def _holds(self, left, op, right):
         match op:

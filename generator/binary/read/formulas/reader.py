@@ -256,9 +256,11 @@ class Reader:
 
         def pick(best: Formula, it: Formula) -> Formula:
             beats = operate.compared("<" if name == "min" else ">", it, best)
-            both = operate.typed(TRUE, best, it)
-            better = operate.chosen(beats, it, best).given(both.present)
-            sound = every(both.sound, better.sound)
+            better = operate.chosen(beats, it, best)
+            better = better.given(every(best.present, it.present))
+            # Only what can be computed can be asked whether it is None.
+            asked = (each.sound for each in (best, it) if each.present)
+            sound = every(*asked, better.sound)
             return self._source.limited(replace(better, sound=sound))
 
         return reduce(pick, others, first)
