@@ -9,16 +9,14 @@ from functools import cache
 from itertools import repeat
 from typing import Any, ClassVar
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
 
 from ...runtime.binary.rules import DONE, FILLING, NO_MATCH, UNDECIDED, Stop
 from ...runtime.binary.syncing import Syncing, gap_end
 from ..batches import Batch
 from ..kernels import Vector, inlined, kernel, load_byte
 from .parser import ArrowParser
-from .state import SCAN_TYPE, SYNC_TYPE, Vectors, stopped
+from .state import SCAN_TYPE, SYNC_TYPE, Vectors, address_of_kernel, caller, stopped
 
 _FEW_DROPS = 100  # which are not worth a compilation
 _PAUSE = 16  # drops
@@ -32,32 +30,7 @@ def tag_table(allowed: dict[int, bytes]) -> Vector:
     return np.array(rows, np.int32)
 
 
-def _address_of_kernel(function: Any, signature: Any) -> int:
-    function.compile(signature)
-    code = function.overloads[signature.args]
-    address: int = code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
-    return address
-
-
-def _caller(signature: Any) -> Any:
-    """Calls a kernel by its address. By name, each caller would compile it all over again."""
-    result, types = signature.return_type, signature.args
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        rules = context.call_conv
-        pointer = rules.get_function_type(result, types).as_pointer()
-        callee = builder.inttoptr(values[0], pointer)
-        arguments = [builder.extract_value(values[1], n) for n in range(len(types))]
-        status, value = rules.call_function(builder, callee, result, types, arguments)
-        with builder.if_then(status.is_error, likely=False):
-            rules.return_status_propagate(builder, status)
-        return value
-
-    typed = result(numba.int64, numba.types.Tuple(types)), generate
-    return intrinsic(lambda _, address, arguments: typed)
-
-
-_call_scan, _call_sync = _caller(SCAN_TYPE), _caller(SYNC_TYPE)
+_call_scan, _call_sync = caller(SCAN_TYPE), caller(SYNC_TYPE)
 _gap_end = inlined(gap_end)
 
 
@@ -155,8 +128,8 @@ class GapNoting(ArrowParser, Syncing[Batch]):
     @cache
     def _for_gap_kernel(cls) -> tuple[Any, ...]:
         (test, tags), (sealed, *others) = cls._SYNC_KERNEL, cls._gap_facts()
-        scan = _address_of_kernel(cls._KERNELS[0], SCAN_TYPE)
-        sync = _address_of_kernel(test, SYNC_TYPE)
+        scan = address_of_kernel(cls._KERNELS[0], SCAN_TYPE)
+        sync = address_of_kernel(test, SYNC_TYPE)
         cls._worthwhile_from = 0
         return scan, sync, tags, (np.array(sealed), *others)
 

@@ -25,7 +25,14 @@ from ..kernels import Vector
 from ..rooms import Room, joined, read_rooms
 from .found import Found
 from .gather.tables import Projection, TableBuilder
-from .state import KernelState, Scanned, StateShape, compiled
+from .state import (
+    PART_TYPE,
+    KernelState,
+    Scanned,
+    StateShape,
+    address_of_kernel,
+    compiled,
+)
 
 _LARGEST_PIECE = 32 << 20
 _ROWS_OF_FEW_COLUMNS = 8192
@@ -39,6 +46,7 @@ class ArrowParser(StructureParser[Batch]):
     _TABLES: ClassVar[dict[str, TableBuilder]]
     _SHAPE: ClassVar[StateShape]
     _KERNELS: ClassVar[tuple[Callable[..., Scanned], ...]]
+    _PARTS: ClassVar[tuple[Callable[..., Scanned], ...]] = ()
     _level = 0  # in containers, the stream that is being parsed
     _view: bytes
     _state: KernelState
@@ -208,7 +216,11 @@ class ArrowParser(StructureParser[Batch]):
             latest = last if last >= 0 else latest
             if reason != FULL:
                 break
-            self._make_room(size)
+            if fault:  # the number of a part that the scan lacks
+                address = address_of_kernel(self._PARTS[fault - 1], PART_TYPE)
+                state.cells[len(self._SHAPE.cells) + fault - 1] = address
+            else:
+                self._make_room(size)
         if cells:
             state.save(cells)
         return tuple.__new__(Stop, (reason, pos, latest, kind, size, fault, rest))

@@ -23,6 +23,8 @@ _VECTORS = numba.types.Tuple([item[::1] for item in _ITEMS])
 SCAN_TYPE = numba.types.Tuple((_STOP, _INT))(
     _DATA, _INT, _INT, _INT, numba.boolean, _INT, _INT, _INT, _VECTORS
 )
+# Of what takes one record for a long scan.
+PART_TYPE = SCAN_TYPE.return_type(_DATA, *[_INT] * 9, numba.boolean, _VECTORS)
 SYNC_TYPE = _INT(_DATA, _INT, _INT, numba.boolean, _VECTORS[0], _VECTORS[1])
 _NO_MARKS = np.zeros(0, np.int64)
 
@@ -53,6 +55,35 @@ def compiled(scan: Any) -> Callable[..., Scanned]:
     return entry
 
 
+@cache
+def address_of_kernel(function: Any, signature: Any) -> int:
+    function.compile(signature)
+    code = function.overloads[signature.args]
+    address: int = code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
+    return address
+
+
+def caller(signature: Any) -> Any:
+    """Calls a kernel by its address. By name, each caller would compile it all over again."""
+    result, types = signature.return_type, signature.args
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        rules = context.call_conv
+        pointer = rules.get_function_type(result, types).as_pointer()
+        callee = builder.inttoptr(values[0], pointer)
+        arguments = [builder.extract_value(values[1], n) for n in range(len(types))]
+        status, value = rules.call_function(builder, callee, result, types, arguments)
+        with builder.if_then(status.is_error, likely=False):
+            rules.return_status_propagate(builder, status)
+        return value
+
+    typed = result(numba.int64, numba.types.Tuple(types)), generate
+    return intrinsic(lambda _, address, arguments: typed)
+
+
+call_part = caller(PART_TYPE)
+
+
 class StateShape(NamedTuple):
     smallest: int  # the size of the smallest record that is emitted
     most_submits: int
@@ -62,6 +93,8 @@ class StateShape(NamedTuple):
     most_stores: int  # of bytes, by one record
     has_holes: bool  # whether absent values are read from the zeros after the data
     levels: Vector  # the number of marks in each level of the tape
+    # Kernels for rare records, each compiled once it is needed. Their addresses follow the cells.
+    parts: int = 0
 
 
 class KernelState:
@@ -72,7 +105,7 @@ class KernelState:
         self.tallies = np.zeros((2, kinds), np.int64)
         room = (size // shape.smallest + 1) * shape.most_submits
         self.starts, self.kinds = allocate(room, np.int32), allocate(room, np.uint16)
-        self.cells = np.zeros(len(shape.cells) + 1, np.int64)
+        self.cells = np.zeros(len(shape.cells) + shape.parts + 1, np.int64)
         self.heap = np.frombuffer(bytearray(shape.literals), np.uint8)
         self.tape = allocate(64 + (size // 8 if len(shape.levels) else 0), np.int64)
         self._held: list[Any] = []

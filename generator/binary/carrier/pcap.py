@@ -13,7 +13,7 @@ from ...render import render
 from ..lints.warnings import lint
 from ..literals import Problem, reporting
 from ..plan.planner import make_plan
-from ..plan.records import Plan
+from ..plan.records import Plan, Record
 from ..read.containers import carried
 from ..read.definition.reader import DefinitionReader
 from ..read.mapping import Output
@@ -42,6 +42,13 @@ class CarriedPlan(Plan):
 
 def without_carrier(plan: Plan) -> Plan:
     return plan.carried if isinstance(plan, CarriedPlan) else plan
+
+
+def is_rare(plan: Plan, record: Record) -> bool:
+    """A capture holds few of its kinds of headers and blocks, beside the usual packets."""
+    body = record.structure.body
+    is_usual = body and body.records == PAYLOAD
+    return isinstance(plan, CarriedPlan) and not (plan.level or is_usual)
 
 
 @frozen

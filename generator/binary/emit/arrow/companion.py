@@ -5,6 +5,7 @@ from __future__ import annotations
 from ....code import PRELUDE, Block, Code, link, plus, source_text
 from ....names import Namespace, identifier
 from ....render import comment, render
+from ...carrier.pcap import is_rare
 from ...columns import (
     Cases,
     Characters,
@@ -29,7 +30,14 @@ from .computed import ColumnKernels
 from .expressions import Heap, KernelText, is_uint64, load
 from .gaps import gap_texts
 from .kernel import KernelEmitter, lead_size, omits_zeros, padding, tabled
-from .long_scans import LONGEST_SCAN, UNPACKING, as_function, going_on, without_entering
+from .long_scans import (
+    LONGEST_SCAN,
+    UNPACKING,
+    as_function,
+    calling_part,
+    going_on,
+    without_entering,
+)
 
 _MIB = 1 << 20
 
@@ -46,11 +54,12 @@ def render_companion(program: Program, columns: Columns) -> str:
             name = names.take(f"_{identifier(table.name)}_columns")
             builders.append((table, name, source_text(builder, 1)))
     functions: list[str] = []
+    parts: list[str] = []
     scans = [
         (
             scan_name(it.plan),
             source_text(_detection(it, heap), 1),
-            source_text(_bodies(it, heap, columns, functions), 2),
+            source_text(_bodies(it, heap, columns, functions, parts), 2),
         )
         for it in (program, *program.inner)
     ]
@@ -67,6 +76,7 @@ def render_companion(program: Program, columns: Columns) -> str:
         },
         prelude=PRELUDE,
         scans=scans,
+        parts=parts,
         gaps=gap_texts(program, heap),
         unpacking=UNPACKING,
         smallest=max(1, min((it.min_size for it in emitting), default=_MIB)),
@@ -107,9 +117,13 @@ def _detection(program: Program, heap: Heap) -> Code:
 
 
 def _bodies(
-    program: Program, heap: Heap, columns: Columns, functions: list[str]
+    program: Program,
+    heap: Heap,
+    columns: Columns,
+    functions: list[str],
+    parts: list[str],
 ) -> Code:
-    """If they are long, each becomes one of the `functions`."""
+    """If they are long, each becomes one of the `functions`. `parts` names those of rare records."""
     plan = program.plan
     chosen = {kind for it in (plan, *plan.families) for kind in kinds_in(it.dispatch)}
     emitters = {
@@ -121,23 +135,35 @@ def _bodies(
         it: emitter.body(program.procedures[it]) for it, emitter in emitters.items()
     }
     lines = sum(it.count("\n") for it in set(map(source_text, bodies.values())))
+    is_long = lines > LONGEST_SCAN
+    rare = {it: bodies.pop(it) for it in emitters if is_long and is_rare(plan, it)}
     entering: dict[str, Code] = {}
-    if is_long := lines > LONGEST_SCAN:
-        for record, emitter in emitters.items():
-            procedure, steps = without_entering(record, program.procedures[record])
-            bodies[record], entry = emitter.body(procedure), emitter.code(steps)
-            entering[source_text(entry)] = entry
-    groups = _sharing(bodies)
+    for record in bodies if is_long else ():
+        procedure, steps = without_entering(record, program.procedures[record])
+        emitter = emitters[record]
+        bodies[record], entry = emitter.body(procedure), emitter.code(steps)
+        entering[source_text(entry)] = entry
+    rare_groups = _sharing(rare)
+    groups = [*rare_groups, *_sharing(bodies)]
     code: Code = [f"lead = {lead_size(program)}"]
     if len(groups) > 1:
         shapes = {it.kind: shape for shape, group in enumerate(groups) for it in group}
         code.append(f"shape = {kind_table(plan, 'SHAPES', shapes, -1)}[kind]")
+    if rare:
+        code.append(
+            Block(f"if shape < {len(rare_groups)}", *calling_part(len(plan.cells)))
+        )
     for shape, records in enumerate(groups):
         title = f"# For: {comment(', '.join(it.name for it in records))[:72]}"
+        name = f"_take{len(functions)}"
+        if records[0] in rare:
+            functions.append(as_function(name, [title, *rare[records[0]]], "kernel")[0])
+            parts.append(name)
+            continue
         body, test = [title, *bodies[records[0]]], f"if shape == {shape}"
         is_last = shape == len(groups) - 1
         if is_long:
-            function, call = as_function(f"_take{len(functions)}", body)
+            function, call = as_function(name, body)
             functions.append(function)
             body, test = [call], "else" if is_last else f"el{test}" if shape else test
         is_bare = is_last and not (is_long and shape)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ....code import Block, Code, source_text
-from ...libraries import RULES
+from ...libraries import RULES, columnar
 from ...plan.records import Record
 from ...program import Procedure, Step
 from .kernel import stopping
@@ -32,14 +32,25 @@ def without_entering(record: Record, it: Procedure) -> tuple[Procedure, list[Ste
     return replace(it, close=close), [scanning, unfinished]
 
 
-def as_function(name: str, body: Code) -> tuple[str, str]:
+def as_function(name: str, body: Code, decorator: str = "inlined") -> tuple[str, str]:
     """A function that takes one record as `body` does, and its call."""
     if body[-1] == "continue":
         body = [*body[:-1], stopping("DONE")]
     parameters = ", ".join(f"{name}: {type}" for name, type in _PARAMETERS.items())
-    head = f"@inlined\ndef {name}({parameters}) -> Scanned:"
+    head = f"@{decorator}\ndef {name}({parameters}) -> Scanned:"
     call = f"taken, found = {name}({', '.join(_PARAMETERS)})"
     return f"{head}\n{source_text([UNPACKING, *body], 1)}", call
+
+
+def calling_part(first_cell: int) -> Code:
+    """For the `shape` of a rare record. The parser compiles its part when this first stops."""
+    arguments = f"cells[{first_cell} + shape], ({', '.join(_PARAMETERS)})"
+    return [
+        Block(
+            f"if not cells[{first_cell} + shape]", stopping("FULL", "fault=shape + 1")
+        ),
+        f"taken, found = {columnar('state').call_part}({arguments})",
+    ]
 
 
 def going_on() -> Code:
