@@ -10,6 +10,7 @@ import pyarrow as pa
 from ..from_rows import array_from_values, count_escaped
 from ..kernels import Vector, allocate, inlined, kernel
 
+_MARKS_IN_A_PASS = 8
 Chosen = frozenset[int]  # the places of columns in their table
 Groups = tuple[
     Vector, list[int]
@@ -52,6 +53,7 @@ class Found:
         # By kind, the data and hole in place of these, for records that have been copied.
         self.copies: dict[int, tuple[Vector, int]] = {}
         self._by_level: Groups | None = None
+        self._passes: dict[tuple[int, int], Vector] = {}  # by level and first mark
         self._rows_by_kind: Groups | None = None
         self._whole: tuple[Found, int] | None = None  # of a part, with the part's kind
 
@@ -107,16 +109,25 @@ class Found:
         return _group(whole._rows_by_kind, kind)
 
     def mark(self, level: int, index: int, dtype: Any = np.int32) -> Vector:
-        marks = self._tape[1 + index :]
+        if dtype is not np.int32:
+            return self._marks(level, index, 1, dtype)[0]  # type: ignore[no-any-return]
+        # Neighbours share the tape's cache lines, so one pass takes several.
+        first = index - index % _MARKS_IN_A_PASS
+        if (level, first) not in self._passes:
+            count = min(int(self._levels[level]) - first, _MARKS_IN_A_PASS)
+            self._passes[level, first] = self._marks(level, first, count, dtype)
+        return self._passes[level, first][index - first]  # type: ignore[no-any-return]
+
+    def _marks(self, level: int, first: int, count: int, dtype: Any) -> Vector:
+        """A row for each."""
         if len(self._levels) == 1:
-            marks = marks[:: 1 + self._levels[0]]
-            out = allocate(len(marks), dtype)
-            out[:] = marks
-            return out
-        whole = self._whole[0] if self._whole else self
-        whole._by_level = whole._by_level or _tape_entries(self._tape, self._levels)
-        entries = _group(whole._by_level, level)
-        _take(marks, entries, out := allocate(len(entries), dtype))
+            entries = np.arange(0, len(self._tape), 1 + self._levels[0], dtype=np.int32)
+        else:
+            whole = self._whole[0] if self._whole else self
+            whole._by_level = whole._by_level or _tape_entries(self._tape, self._levels)
+            entries = _group(whole._by_level, level)
+        out = allocate(count * len(entries), dtype).reshape(count, len(entries))
+        _take(self._tape[1 + first :], entries, out)
         return out
 
     def place(self, shifts: Vector) -> Vector:
@@ -204,7 +215,8 @@ def _tape_entries(tape: Vector, widths: Vector) -> Groups:
 @kernel
 def _take(values: Vector, indexes: Vector, out: Vector) -> None:
     for i in range(len(indexes)):
-        out[i] = values[np.uint32(indexes[i])]
+        for row in range(len(out)):
+            out[row, i] = values[np.uint32(indexes[i] + row)]
 
 
 @kernel

@@ -59,7 +59,7 @@ def struct_array(rows: int, members: dict[str, pa.Array]) -> pa.Array:
 def null_unless(valid: Vector, array: pa.Array) -> pa.Array:
     type = array.type
     own = array.buffers()[: type.num_buffers]
-    bits = np.packbits(valid, bitorder="little")
+    bits = np.packbits(valid.astype(bool, copy=False), bitorder="little")
     if array.null_count:
         bits &= np.frombuffer(own[0], np.uint8, len(bits))
     children = [array.values] if pa.types.is_list(type) else None
