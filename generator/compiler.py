@@ -23,6 +23,7 @@ _SHARED = (
 )
 _OWN = "# What is particular to this definition."
 _LONGEST_FORMATTED = 1 << 19  # characters
+_LONGEST_CHECKED = 1 << 20  # the time of `symtable` grows with the square of a module
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,8 @@ def _assemble(
         top, body = _formatted(top), _formatted(body)
     sections = top, _titled(_SHARED, parts.copied), _titled(_OWN, body)
     source = "\n\n\n".join(it.strip("\n") for it in sections if it) + "\n"
-    if pretty and (missing := undefined_names(source)):
+    is_checked = pretty and len(body) <= _LONGEST_CHECKED
+    if is_checked and (missing := undefined_names(source)):
         report = Report()
         message = f"the generated module would lack `{'`, `'.join(missing)}`"
         help = "this is a fault of recordsmith: please report it, with the definition"

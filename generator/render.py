@@ -15,6 +15,8 @@ from .records import class_fields, type_aliases
 if TYPE_CHECKING:
     import jinja2
 
+_LONGEST_UNION = 200
+
 
 def literal(value: object) -> str:
     """Source text for a plain value."""
@@ -30,6 +32,15 @@ def comment(text: str) -> str:
 
 def docstring(text: str) -> str:
     return '"""' + comment(text).replace("\\", "\\\\").replace('"', '\\"') + '"""'
+
+
+def any_of(names: Iterable[str]) -> str:
+    """A union of types. Python reads one by recursion, so a long one is in groups."""
+    terms = list(names)
+    if len(terms) <= _LONGEST_UNION:
+        return " | ".join(terms)
+    starts = range(0, len(terms), _LONGEST_UNION)
+    return any_of(f"({any_of(terms[at : at + _LONGEST_UNION])})" for at in starts)
 
 
 class _Printed(str):
@@ -67,7 +78,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    spellings = literal, comment, docstring, arrow_type
+    spellings = literal, comment, docstring, any_of, arrow_type
     for filter in (*spellings, class_fields, type_aliases, integer_inputs):
         environment.filters[filter.__name__] = filter
     return environment
