@@ -13,6 +13,7 @@ from .code import undefined_names
 from .diagnostics import DefinitionError, Diagnostic, Location, Report, suggest
 from .document import NAMESPACE, Element, read_document
 from .frontend import KINDS, Plan, front_end
+from .loading import OWN_PART
 from .names import identifier
 from .options import Document, Options
 from .render import render
@@ -21,7 +22,6 @@ from .vocabulary import conform
 _SHARED = (
     "# The runtime: what this module needs of the code that all such modules share."
 )
-_OWN = "# What is particular to this definition."
 _LONGEST_FORMATTED = 1 << 19  # characters
 _LONGEST_CHECKED = 1 << 20  # the time of `symtable` grows with the square of a module
 
@@ -133,7 +133,7 @@ def _assemble(
     top, body = f"{top}\n\n\n{parts.front}", parts.body
     if pretty:  # the copied parts are formatted already
         top, body = _formatted(top), _formatted(body)
-    sections = top, _titled(_SHARED, parts.copied), _titled(_OWN, body)
+    sections = top, _titled(_SHARED, parts.copied), _titled(OWN_PART, body)
     source = "\n\n\n".join(it.strip("\n") for it in sections if it) + "\n"
     is_checked = pretty and len(body) <= _LONGEST_CHECKED
     if is_checked and (missing := undefined_names(source)):

@@ -5,8 +5,10 @@ import subprocess
 import sys
 import tempfile
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
 
@@ -17,6 +19,7 @@ import pyarrow.parquet as pq
 import recordsmith
 
 from ..harness import BUILD, Row, cases, race
+from ..inputs import features
 from ..inputs.features import FEATURES, Feature
 from ..page import figure
 from ..parsers import drain
@@ -27,8 +30,8 @@ TITLE = "Each feature through each interface"
 NOTE = f"""The definitions are made up, and nothing was tuned to them. A cell has the wall time for
 1 KB, the speed in MB/s on {USUAL // 10**6} MB, and how many times as long {GROWTH} times that takes:
 up to about {GROWTH} is linear. The module gets a twentieth of the two larger sizes. `parse` and the
-pipeline write Parquet. Each `parse` includes its start-up. The pipeline takes the three files
-in one run on one chain, so only the first includes it. All give the same number of records and
+pipeline write Parquet. Each `parse` includes its start-up. The pipeline takes all files in one
+run on one chain, so only the smallest includes it, and an untimed one loads the kernels. All give the same number of records and
 the same sum of a column. Kernels are cached, but for the last column, which is the CPU time of a
 companion's first read where nothing is."""
 
@@ -64,8 +67,9 @@ class Trial:
         self.definition = feature.definition(folder)
         self.arrow = recordsmith.load_arrow(self.definition)
         self.table = feature.table or next(iter(self.arrow.SCHEMAS))
-        self.block = feature.data(self.definition, BLOCK)
-        small = feature.data(self.definition, BLOCK * SMALL // len(self.block))
+        self.block = self._kept("block", partial(feature.data, self.definition, BLOCK))
+        count = BLOCK * SMALL // len(self.block)
+        small = self._kept("small", partial(feature.data, self.definition, count))
         self.files: dict[Path, Digest] = {}
         copies = USUAL // len(self.block)
         for data, times in (
@@ -78,6 +82,15 @@ class Trial:
             count, total = self._digest_of_rows(data)
             assert count and total
             self.files[path] = count * times, total * times
+
+    def _kept(self, name: str, make: Callable[[], bytes]) -> bytes:
+        """What is dear stays for as long as the compiler and the feature's sources do."""
+        maker = zlib.crc32(Path(features.__file__).read_bytes())
+        key = f"{Path(self.arrow.__file__).parent.name}-{maker}"
+        if not (path := BUILD / "interfaces" / key / name).exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(make())
+        return path.read_bytes()
 
     def _digest_of_rows(self, data: bytes) -> Digest:
         rows = self.arrow.rows
@@ -110,19 +123,15 @@ class Trial:
 
     def _tables(self, read: Callable[[Path], pa.Table]) -> Timings:
         for path, rounds in zip(self.files, (3, 2, 1)):
-            if rounds > 1:
-                read(path)
-            tables = []
-            seconds = _best(lambda: tables.append(read(path)), rounds)  # noqa: B023
-            self._check(path, tables[-1])
-            yield seconds, path.stat().st_size
+            self._check(path, read(path))
+            yield _best(partial(read, path), rounds), path.stat().st_size
 
     def parse(self) -> Timings:
         output = self.folder / "parsed.parquet"
         chosen = ["--structure", self.table] if self.feature.table else []
         command = [*_RECORDSMITH, "parse", self.definition, *chosen, "-o", output]
         run = partial(subprocess.run, capture_output=True, check=True)
-        run([*command, next(iter(self.files))])  # generates the row module
+        recordsmith.load(self.definition)
         for path in self.files:
             seconds = _best(partial(run, [*command, path]), 1)
             self._check_parquet(path, output)
@@ -132,29 +141,28 @@ class Trial:
         site = self.folder / "pipeline"
         (site / "in").mkdir(parents=True)
         (site / "pipeline.toml").write_text(_PIPELINE.format(self.definition))
+        small, usual, _ = self.files
         for path in self.files:
             (site / "in" / path.name).hardlink_to(path)
+        (site / "in" / f"{small.stem}_untimed.dat").hardlink_to(usual)
+        recordsmith.load_arrow(self.definition, input="rstring filename").tables(usual)
         command = [*_RECORDSMITH, "run", site / "pipeline.toml", "--once"]
         times = [time.perf_counter()]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             times += [time.perf_counter() for it in process.stderr if ".dat: " in it]
         assert process.returncode == 0
-        for path, start, end in zip(self.files, times, times[1:]):
+        first, _, *others = pairwise(times)
+        for path, (start, end) in zip(self.files, (first, *others), strict=True):
             table = "" if self.table == "Record" else f"{self.table}-"
             self._check_parquet(path, site / f"out/load/{table}{path.name}.parquet")
             yield end - start, path.stat().st_size
 
     def first_read(self) -> float:
-        """It is dear, so it is kept for as long as the companion stays the same."""
-        kept = BUILD / "first reads" / Path(self.arrow.__file__).parent.name
-        if not kept.exists():
-            usual = list(self.files)[1]
-            command = [sys.executable, "-c", _FIRST_READ, self.definition, usual]
-            empty = {**os.environ, "RECORDSMITH_CACHE": str(self.folder / "cache")}
-            seconds = subprocess.check_output(command, env=empty)
-            kept.parent.mkdir(parents=True, exist_ok=True)
-            kept.write_bytes(seconds)
-        return float(kept.read_text())
+        usual = list(self.files)[1]
+        command = [sys.executable, "-c", _FIRST_READ, self.definition, usual]
+        empty = {**os.environ, "RECORDSMITH_CACHE": str(self.folder / "cache")}
+        read = partial(subprocess.check_output, command, env=empty)
+        return float(self._kept("first read", read))
 
 
 INTERFACES = {
