@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ...datasets.engines import WORTH_LOADING, Engine, choose_engine
+from ...datasets.engines import Engine, choose_engine
 from ...datasets.inputs import USUAL_RATIO, is_compressed
 from ...datasets.scanning import Scan
 from ...datasets.suspects import OnSuspects
@@ -18,6 +18,7 @@ from ...generator.options import Options
 from ...runtime.drops import Drop
 from ..config.settings import Columns, Reader
 
+_FEW_BYTES = 1 << 20
 _bytes_read: Counter[Path] = Counter()  # by each parser in this process
 
 
@@ -56,11 +57,11 @@ def table_columns(module: ModuleType) -> dict[str, list[str]]:
 
 
 def _engine_for(parser: ParserFiles, path: Path) -> Engine:
-    """Rows, until they have cost as much time as it takes to start the compiled path."""
+    """Rows at first: a small job ends before its kernels would be compiled."""
     ratio = USUAL_RATIO if is_compressed(path) else 1
     _bytes_read[parser.path] += path.stat().st_size * ratio
     # Where the input names the columns, the two give different tables.
-    is_small = _bytes_read[parser.path] < WORTH_LOADING and parser.rows().TABLES
+    is_small = _bytes_read[parser.path] < _FEW_BYTES and parser.rows().TABLES
     return choose_engine(lambda _: parser, "rows" if is_small else "arrow")
 
 

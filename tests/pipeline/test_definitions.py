@@ -120,7 +120,7 @@ def test_small_jobs_load_no_companion_and_give_what_large_ones_do(site):
     site.configure(reader + 'damaged_end = "reject"').put("a.bin", good * 2 + junk)
     site.run(exits=1)
     assert companions() == before
-    site.put("b.bin", good * (1 + (3 << 20) // len(good)))
+    site.put("b.bin", good * (1 + (1 << 20) // len(good)))
     site.put("c.bin", good * 2 + junk)
     site.run(exits=1)
     assert companions() > before
