@@ -23,10 +23,13 @@ class Step(NamedTuple):
 
 def steps_pattern(steps: Iterable[Step]) -> str:
     """A cell never holds what follows it, and a skip gives nothing back, so time is linear."""
-    parts, depth = [], 0
+    parts, depth, cell_end = [], 0, ""
     for kind, text, least in steps:
         repeat = "+" if least else "*"
         characters = re.escape("".join(sorted(set(text) - {"\n"}))).replace("\\ ", " ")
+        if kind == "cell":  # or a cell just before it could give characters back
+            parts.append(cell_end)
+        cell_end = f"(?![^{characters}])" if kind == "cell" and characters else ""
         if kind == "text":
             parts.append(re.escape(text).replace("\\ ", " "))
         elif kind == "skip":

@@ -219,3 +219,11 @@ def test_counts_are_in_bytes_of_the_input(define, read):
     for encoding in ("cp1252", "cp500"):
         data = "éèà\n".encode(encoding)
         assert read(definition, data, encoding=encoding) == ([("éè", "à")], [])
+
+
+def test_the_rest_of_a_line_takes_no_digit_from_the_field_before(define):
+    module = recordsmith.load(define("n:int32 m:rstring", m={"skipper": "none"}))
+    drops = []
+    records = list(module.read(b"12 a\n34\n56  b\n", on_drop=drops.append))
+    assert records == [(12, " a"), (56, "  b")]
+    assert [drop.line for drop in drops] == [2]

@@ -58,7 +58,7 @@ FORMATS = {
     "the rest of a line": ("d:date t:time n:uint8 w:rstring m:rstring", {"n": {"prefix": "[", "suffix": "]"}, "w": {"skipCountAfter": 1}, "m": {"skipper": "none"}},
         ("", "2024-01-31 08:00:00.25 [1] INFO a b ", " 1999-12-01\t23:59:59[ 2 ]é  -", "2024-01-31 08:00:00 [3] - -")),
     "the rest of a record": ("n:int8 m:rstring", {"recordStart": "[0-9#]", "comment": "#", "m": {"skipper": "none", "escapeChar": "\\"}},
-        ("", "1 a", "2 b\n\tat é\n\n c\n\n", "3\n d", "4 \n ", "5 e\nf\\g")),
+        ("", "1 a", "2 b\n\tat é\n\n c\n\n", "3\n d", "12 x", "4 \n ", "5 e\nf\\g")),
     "syslog with traces": ("", {"format": "syslog", "recordStart": "[A-Z][a-z]{2} |<"},
         ("", "Jan  5 08:00:00 box sshd[12]: é a", "<13>Dec 31 23:59:59 box su: \n a", "Feb 28 08:00:00 box a: b \n\tat é\n\n c \n", '<1>1 - h a 1 - [x a="1"] b\nc', "<0>1 - - - - - -\nd")),
     "fixed": ("s:rstring i:int16 d:optional<decimal(6,2)> f:float32 u:uint8 t:rstring",
