@@ -143,8 +143,8 @@ class Trial:
         (site / "pipeline.toml").write_text(_PIPELINE.format(self.definition))
         small, usual, _ = self.files
         for path in self.files:
-            (site / "in" / path.name).hardlink_to(path)
-        (site / "in" / f"{small.stem}_untimed.dat").hardlink_to(usual)
+            (site / "in" / path.name).symlink_to(path)
+        (site / "in" / f"{small.stem}_untimed.dat").symlink_to(usual)
         recordsmith.load_arrow(self.definition, input="rstring filename").tables(usual)
         command = [*_RECORDSMITH, "run", site / "pipeline.toml", "--once"]
         times = [time.perf_counter()]
