@@ -90,17 +90,17 @@ JSON = "line 301.* at most 500 deep", "log-formats: 500 deep"
 
 # fmt: off
 LIMITS = [
-    Limit("adaptive lists", 32, lambda n: text("", f'<field name="a" type="{lists(n - 2)}"/>', "1 2\n"), TYPES, "adaptive: 32 deep", MODULE),
-    Limit("adaptive tuples", 32, tuples("", lambda n: "1\n"), TYPES, "adaptive: 32 deep", MODULE),
+    Limit("adaptive lists", 32, lambda n: text("", f'<field name="a" type="{lists(n - 2)}"/>', "1 2\n"), TYPES, "adaptive: 32 deep", MODULE, is_dear=True),
+    Limit("adaptive tuples", 32, tuples("", lambda n: "1\n"), TYPES, "adaptive: 32 deep", MODULE, is_dear=True),
     Limit("JSON fields", 16, tuples('format="jsonl"', lambda n: '{"a":' * n + '{"n":1}' + "}" * n + "\n"), TYPES, "log-formats: 15 objects deep", MODULE),
     Limit("adaptive bound", 1 << 16, lambda n: text("", f'<field name="a" type="list&lt;int32>[{n}]"/>', "1 " * min(n, 1 << 17) + "\n"), "65536", "adaptive: 65,536", MODULE),
     Limit("fixed place", 1 << 20, lambda n: text('format="fixed"', f'<field name="s" type="rstring" start="{n}" width="1"/>', "x" * (1 << 20) + "\n"), "1048576", "fixed-width: 1,048,576", PARSE + READ),
     Limit("maxLineBytes", 1 << 30, lambda n: text(f'maxLineBytes="{n}"', N, "1\n"), "1073741824", "text: 1 GiB", PARSE),
     Limit("header line", 100, lambda n: text('format="csv"', N + S, "title\n" * (n - 1) + "n,s\n1,x\n"), "expected a header", "text: 100 lines", PARSE),
-    Limit("Zeek columns", 4096, zeek, "4096", "log-formats: 4,096", ("parse zeek data",)),
+    Limit("Zeek columns", 4096, zeek, "4096", "log-formats: 4,096", ("parse zeek data",), is_dear=True),
     Limit("JSON depth, ignored", 500, deep_json(N), *JSON, PARSE),
     Limit("JSON depth, kept", 500, deep_json('<field name="j" type="json"/>'), *JSON, PARSE),
-    Limit("JSON depth, whole", 500, deep_json(""), *JSON, PARSE),
+    Limit("JSON depth, whole", 500, deep_json(""), *JSON, PARSE, is_dear=True),
     Limit("JSON depth, Arrow", 500, deep_json(N), *JSON, ARROW, is_dear=True),
     Limit("JSON digits", 4300, lambda n: text('format="jsonl"', N, f'{{"j":{"1" * n}}}\n'), "4300 digits", "log-formats: 4,300", PARSE),
     Limit("line", 16 << 20, line(""), LONG, SIXTEEN, BOTH, far=10, is_dear=True),
@@ -115,7 +115,7 @@ LIMITS = [
     Limit("serializer types", 32, lambda n: serializer(f"{lists(n - 2)} a", b"\1" * (n - 2) + bytes(4)), TYPES, "serializer: 32 deep", MODULE),
     Limit("serializer slots", 1 << 24, lambda n: serializer(f"list&lt;uint8>[{n}] a"), "16,777,216 slots", "serializer: 16,777,216", MODULE),
     Limit("claimed list", 1 << 16, claimed("list&lt;uint8> a"), "offset 0", "serializer: 256 MiB", PARSE, far=1 << 15),
-    Limit("claimed lists", 1 << 16, claimed("list&lt;list&lt;uint8>> a"), "offset 0", "serializer: 256 MiB", PARSE, far=1 << 11),
+    Limit("claimed lists", 1 << 16, claimed("list&lt;list&lt;uint8>> a"), "offset 0", "serializer: 256 MiB", PARSE, far=1 << 11, is_dear=True),
     # What has no limit of its own
     Limit("CSV columns", 2000, lambda n: text('format="csv"', each(n, '<field name="c#" type="int32"/>'), f"{each(n, 'c#', ',')}\n{each(n, '#', ',')}\n"), None, "", MODULE + ARROW, is_dear=True),
     Limit("adaptive fields", 1000, lambda n: text("", each(n, '<field name="c#" type="int32"/>'), each(n, "#", " ") + "\n"), None, "", MODULE + ARROW, is_dear=True),

@@ -60,7 +60,7 @@ def ber(size):
 
 # fmt: off
 LIMITS = [
-    Limit("interfaces", 256, interfaces, "256", "captures: 256 interfaces", ("parse d.xml data --carrier pcap",)),
+    Limit("interfaces", 256, interfaces, "256", "captures: 256 interfaces", ("parse d.xml data --carrier pcap",), is_dear=True),
     Limit("datagram", 65507, payload, "65,?507", "captures: 65,507", ("encode d.xml rows --carrier pcap",)),
     Limit("line to encode", 128 << 20, json_line, "128 MiB", "encoding: 128 MiB", ("encode d.xml rows",), far=3, is_dear=True),
     Limit("depth to encode", 1, json_depth, "line 1", "encoding: Each line is an object", ("encode d.xml rows",), far=100_000),
