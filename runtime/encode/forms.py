@@ -59,6 +59,7 @@ class FieldForm(NamedTuple):
     listed: bool = False
     optional: bool = False
     ignored: bool = False  # it is filled in, whatever its value
+    lenient: bool = False  # the parser gives None for a bad value
 
 
 class RecordForm(NamedTuple):
@@ -172,16 +173,16 @@ def _misfits(form: RecordForm, record: Sequence[Any], at: str) -> Iterator[Encod
         if it.ignored or (it.optional and value is None):
             continue
         if not it.listed:
-            yield from _item_misfits(it.item, value, path)
+            yield from _item_misfits(it.item, value, path, it.lenient)
         elif errors := list(_item_misfits(as_list, value, path)):
             yield from errors
         else:
             for number, item in enumerate(value):
-                yield from _item_misfits(it.item, item, f"{path}[{number}]")
+                yield from _item_misfits(it.item, item, f"{path}[{number}]", it.lenient)
 
 
 def _item_misfits(
-    item: ValueWriter | RecordForm, value: Any, path: str
+    item: ValueWriter | RecordForm, value: Any, path: str, lenient: bool = False
 ) -> Iterator[EncodeError]:
     try:
         if not isinstance(item, RecordForm):
@@ -191,8 +192,11 @@ def _item_misfits(
         else:
             raise Misfit(f"is not a record of {len(item.fields)} fields")
     except (ArithmeticError, TypeError, ValueError) as error:
-        problem = error if isinstance(error, Misfit) else "has the wrong type"
-        yield EncodeError(f"does not fit: {_shown(value)} {problem}", path)
+        why = error if isinstance(error, Misfit) else "has the wrong type"
+        problem = f"does not fit: {_shown(value)} {why}"
+        if lenient and value is None:
+            problem = "is None for a bad value, whose bytes are lost: give it a value"
+        yield EncodeError(problem, path)
 
 
 def _shown(value: Any) -> str:

@@ -327,6 +327,15 @@ def test_the_encoder_refuses_what_would_not_read_back(document, name, values, me
         module.encode(module.build(cls, **values))
 
 
+def test_the_encoder_says_why_none_for_a_bad_switch_cannot_be_written():
+    cases = case(1, 'name="a" type="int8"'), case(2, 'name="b" type="boolean"')
+    part = switch("u", "kind", *cases, attributes='bad="null"')
+    document = structures(structure("entry", field("kind", "uint8"), part))
+    module = recordsmith.load(document, encoder=True)
+    with pytest.raises(module.EncodeError, match="`u` of `entry` is None for a bad"):
+        module.encode_all(module.read(b"\3\0"))
+
+
 def test_one_view_is_enough_unless_it_spoils_another():
     views = 'name="byte" type="uint8"', 'name="digits" type="bcd" size="2"'
     document = structures(structure("entry", overlay("u", *views)))

@@ -96,6 +96,8 @@ class _Forms:
                 return self._field(node.members[0], type, node.field.name)
             options = {"default": None} if "default" in options else {}
             return call(FieldForm, name, repr, **options)
+        if node.field.lenient:
+            options["lenient"] = True
         if isinstance(node, Nest):
             form = self.record(node.members, types.required(type))
             return call(FieldForm, name, form, **options)
