@@ -63,6 +63,8 @@ def full_chunks(pieces: Iterable[Chunk], size: int) -> Iterator[Chunk]:
         if total >= size:
             yield piece if len(held) == 1 else b"".join(held)
             held, total = [], 0
+        elif not memoryview(piece).readonly:  # its owner may read the next one into it
+            held[-1] = bytes(piece)
     if held:
         yield held[0] if len(held) == 1 else b"".join(held)
 

@@ -1,3 +1,4 @@
+import ctypes
 import os
 import shutil
 import tempfile
@@ -22,6 +23,23 @@ _cache = tempfile.TemporaryDirectory(prefix="recordsmith-tests-")
 # Outside a folder of this name, Hypothesis would search each generated module for constants.
 os.environ["RECORDSMITH_CACHE"] = os.path.join(_cache.name, "tests")
 os.environ["NUMBA_CACHE_DIR"] = _cache.name
+
+
+@pytest.fixture(scope="session", autouse=True)
+def used_memory():
+    """Fresh memory is mostly zeros, which would hide what a kernel forgets to write."""
+    import pyarrow as pa
+
+    allocate = pa.allocate_buffer
+
+    def with_junk(size):
+        buffer = allocate(size)
+        ctypes.memset(buffer.address, 0xA5, min(size, 1 << 18))
+        return buffer
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pa, "allocate_buffer", with_junk)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -76,6 +76,9 @@ def computed_values(
 
 def span_places(found: Found, field: str, spans: Vector) -> Places:
     at, sizes = (spans >> 32).astype(np.int32), (spans & IN_DATA - 1).astype(np.int32)
+    at[sizes == 0] = (
+        0  # it is read too, and a place in the heap may lie beyond the data
+    )
     in_heap = (spans & IN_DATA == 0) & (sizes > 0)
     if not in_heap.any():
         return found.places(field, at, 0, sizes)
@@ -93,13 +96,14 @@ def constant_places(found: Found, field: str, value: bytes, count: int) -> Place
 
 
 def either_order_array(
-    places: Places, type: pa.DataType, starts: Vector, is_big: Vector
+    places: Places, type: pa.DataType, is_big: Vector, *lists: Vector
 ) -> pa.Array:
-    """`is_big` has a flag for the record at each of `starts`."""
+    """`is_big` has a flag for each record. `lists` are the offsets that lead from those to the values."""
     word = {2: pa.int16(), 4: pa.int32(), 8: pa.int64()}[type.byte_width]
     all_big = bool(is_big.all())
     words = numbers_of(bits_array(places, word, 0, type.bit_width, True, all_big))
     if not all_big and is_big.any():
-        flags = is_big[np.searchsorted(starts, places.at, "right") - 1]
-        words = np.where(flags, words.byteswap(), words)
+        for offsets in lists:
+            is_big = np.repeat(is_big, np.diff(offsets))
+        words = np.where(is_big, words.byteswap(), words)
     return number_array(words, type)

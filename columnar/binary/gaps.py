@@ -136,7 +136,7 @@ class GapNoting(ArrowParser, Syncing[Batch]):
     def _run_over_gaps(self, pos: int) -> Stop:
         state, rules, cells = self._state, self.RULES, self._cells
         variables = state.words_of(rules.cells[: rules.variable_count])
-        state.load(cells, self._end - pos)
+        state.load(cells, len(self._bytes) - pos)
         gaps = np.empty((_MOST_GAPS, _FACTS + len(state.cells)), np.int64)
         place = self._bytes, pos, self._end, self._final, self.offset, self._found
         vectors = state.vectors, state.for_trials(), variables, gaps

@@ -136,7 +136,7 @@ class ArrowParser(StructureParser[Batch]):
     def _pieces_in_place(self, file: BufferedReader, size: int) -> Iterator[Chunk]:
         for room in read_rooms(file, size, len(self._PADDING), self.crew):
             self._room = room
-            yield room.whole[room.start : room.stop]
+            yield room.whole[room.start : room.stop].toreadonly()
 
     def _joined(self, chunk: Chunk) -> bytes:
         """A chunk that is a view of larger bytes may have the buffer before it, and need no copy."""
@@ -200,7 +200,7 @@ class ArrowParser(StructureParser[Batch]):
         end, final = self._end, self._final
         state, latest, scan = self._state, -1, compiled(self._KERNELS[self._level])
         if cells := self._cells:
-            state.load(cells, end - pos)
+            state.load(cells, len(self._bytes) - pos)
         while True:
             (reason, pos, last, kind, size, fault, rest), self._found = scan(
                 self._bytes,

@@ -157,6 +157,10 @@ class KernelState:
         for index, (letter, value) in enumerate(zip(self._shape.cells, values)):
             if value is not held[index]:
                 self.cells[index] = self._word(letter, value)
+        self.expect(ahead)
+
+    def expect(self, ahead: int) -> None:
+        """Those bytes include the room for copies with omitted zeros, which are stored too."""
         if self._shape.most_stores:
             self._reserve(ahead * self._shape.most_stores)
 

@@ -42,6 +42,7 @@ class ZeroExtending(ArrowParser):
             return super()._make_room(size)
         hole, top = self._bytes[-16:].view(np.int64).tolist()
         self._bytes = _with_room(self._bytes, hole, top)
+        self._state.expect(len(self._bytes))
 
 
 @inlined

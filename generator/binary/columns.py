@@ -149,8 +149,10 @@ class Read:
 class EitherOrder:
     storage: Switched
     places: Places
-    records: Starts
-    is_big: Mark
+    is_big: Mark  # for each record
+    lists: tuple[
+        Rows, ...
+    ]  # the offsets of those that the values lie in, outermost first
 
 
 @frozen

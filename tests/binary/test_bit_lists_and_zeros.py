@@ -13,8 +13,8 @@ from support.binary import check, field, structure, structures, tagged
 N = field("n", "uint8")
 
 
-def nested(attributes):
-    return f'<field name="payload" structure="fields" {attributes}/>'
+def nested(attributes, name="fields"):
+    return f'<field name="payload" structure="{name}" {attributes}/>'
 
 
 FIELDS = structure(
@@ -63,6 +63,19 @@ DOCUMENT = structures(
         nested('size="n" min="1" zeros="omitted"'),
         field("more", "uint8", 'when="payload.pair[1] == 0 and payload.a is not None"'),
     ),
+    '<variable name="big" type="boolean" value="false"/>',
+    '<variable name="kept" type="blob" value=""/>',
+    tagged("turns", 8, '<action><store value="not big" as="big"/></action>'),
+    tagged("ordered", 9, N, nested('count="2" stride="n" zeros="omitted"', "word")),
+    structure("word", field("x", "uint16", 'endian="big if big else little"')),
+    tagged(
+        "keeps",
+        10,
+        N,
+        nested('size="n" zeros="omitted"', "page"),
+        '<action><store field="payload.text" as="kept"/></action>',
+    ),
+    structure("page", field("text", "blob", 'size="100"')),
 )
 
 
@@ -124,6 +137,17 @@ def test_omitted_zeros(back_end, module):
         + "00" * 9
     )
     check_both_ways(back_end, module, data + "11  0701 00 09  0702 ffff", records)
+
+
+def test_omitted_zeros_have_the_byte_order_of_their_record(back_end):
+    items = [(1,), (2,)], [(0x300,), (0x400,)], [(5,), (6,)]
+    records = [("ordered", 9, 1, it) for it in items]
+    check(back_end, DOCUMENT, "0901 0102  08  0901 0304  08  0901 0506", records)
+
+
+def test_a_variable_keeps_more_bytes_than_the_input_has(back_end):
+    result = check(back_end, DOCUMENT, "0a00" * 200 + "0a01 61", [])
+    assert result["variables"][-1]["kept"] == repr(b"a" + bytes(99))
 
 
 def test_bad_digits_before_omitted_zeros(back_end):

@@ -169,16 +169,20 @@ def test_a_bad_value_is_none_where_several_structures_feed_its_attribute(back_en
     check(back_end, document, b"\x017\x01x\x02x", records, mapping=rules)
 
 
-def test_text_of_a_structure_that_a_chunk_lacks(monkeypatch):
-    import pyarrow as pa
+TEXTS = structures(
+    tagged("a", 1, field("t", "rstring", 'size="2" encoding="cp500"')),
+    tagged("b", 2, field("t", "rstring", 'size="1" nullFill="0x20"')),
+)
+TWICE = mapping(
+    *(f'<attribute name="{it}"><from field="t"/></attribute>' for it in "tu")
+)
 
-    def used_memory(size):
-        return pa.py_buffer(bytearray(b"\xff" * size))
 
-    monkeypatch.setattr(pa, "allocate_buffer", used_memory)
-    document = structures(
-        tagged("a", 1, field("t", "rstring", 'size="2" encoding="cp500"')),
-        tagged("b", 2, field("t", "rstring", 'size="1"')),
-    )
-    rules = mapping('<attribute name="t"/>')
-    check("arrow", document, "02 78", [("Record", "x")], mapping=rules)
+def test_text_of_a_structure_that_a_chunk_lacks():
+    check("arrow", TEXTS, "02 78", [("Record", "x", "x")], mapping=TWICE)
+
+
+def test_an_escape_counts_once_for_each_attribute():
+    parser = recordsmith.load_arrow(TEXTS, mapping=TWICE).Parser()
+    parser.feed(b"\2\xff\2 ")
+    assert parser.metrics.escaped == {"t": 1, "u": 1}

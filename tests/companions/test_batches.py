@@ -32,6 +32,19 @@ def test_a_later_feed_leaves_earlier_batches_alone():
     ]
 
 
+def test_a_stream_may_come_in_one_buffer_that_is_filled_anew():
+    def pieces(buffer):
+        for buffer[0] in range(3):
+            yield buffer
+
+    lists = recordsmith.load_arrow(PAIR).Parser().stream(pieces(bytearray(5)))
+    assert [n for it in lists for _, batch in it for n in batch["n"].to_pylist()] == [
+        0,
+        1,
+        2,
+    ]
+
+
 def test_a_large_chunk_of_many_rare_structures_gives_each_table_its_rows():
     sizes = {
         tag: 70 + 4 * tag for tag in range(60)

@@ -78,9 +78,8 @@ class Switched(Storage):
             return word
         return f"{KERNELS.as_float32 if self.size == 4 else KERNELS.as_float64}({word})"
 
-    def array_in(self, places: str, starts: str, is_big: str) -> str:
-        """`is_big` has a flag for the record at each of `starts`."""
-        arguments = f"{places}, {arrow_type(self.type)}, {starts}, {is_big}"
+    def array_in(self, places: str, is_big: str, *lists: str) -> str:
+        arguments = ", ".join([places, arrow_type(self.type), is_big, *lists])
         return f"{columnar('computed').either_order_array}({arguments})"
 
 

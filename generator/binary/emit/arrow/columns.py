@@ -81,9 +81,9 @@ class ColumnEmitter:
                 return f"{NUMBERS.boolean_array}({array})" if is_boolean else array
             case tree.Read(storage, places):
                 return storage.array(self._places(places))
-            case tree.EitherOrder(storage, places, starts, is_big):
-                flags = vector(is_big)
-                return storage.array_in(self._places(places), vector(starts), flags)
+            case tree.EitherOrder(storage, places, is_big, lists):
+                vectors = map(vector, (is_big, *lists))
+                return storage.array_in(self._places(places), *vectors)
             case tree.Meant():
                 return self._meant(it)
             case tree.Noted():
@@ -166,7 +166,8 @@ class ColumnEmitter:
                 given = f"{vector(at)}, {vector(is_bad)}, found.hole"
                 return self._let("at", f"{_NESTING.unless_null}({given})")
             case tree.UnlessFilled(places, fills):
-                given = f"{self._places(places)}, {fills!r}"
+                # Without a field's name it is one local, and so its pass runs once.
+                given = f"{self._places(places, literal(''))}, {fills!r}"
                 return self._let("at", f"{_NESTING.unless_filled}({given})")
         assert_never(it)
 
@@ -184,12 +185,12 @@ class ColumnEmitter:
         default = -1 if it.what == "shifts" else 0
         return kind_table(self._plan, it.what.upper(), dict(it.numbers), default)
 
-    def _places(self, it: tree.Places) -> str:
+    def _places(self, it: tree.Places, field: str = "") -> str:
         size = it.size if isinstance(it.size, int) else self._vector(it.size)
         at = self._vector(it.at)
         if it.shifts:
             at = self._let("at", f"found.place({self._table(it.shifts)})")
-        return f"found.places({self._field}, {at}, {it.offset}, {size})"
+        return f"found.places({field or self._field}, {at}, {it.offset}, {size})"
 
     def _gatherer(self, it: tree.Pass) -> str:
         if it not in self._gatherers:

@@ -92,17 +92,17 @@ class Values:
     needs: Needs
     passes: Passes
     record: Record
-    starts: Starts
     rows: Rows
     anchors: dict[int, Vector]  # those that need no marks
     level: Loop | None = None
+    lists: tuple[Rows, ...] = ()  # the offsets of each level, down to this one
     there: Mark | None = None  # the flag of the optional field that they lie in
     is_bad: Mark | None = None  # that of the field which is None for a bad value
     as_floats: bool = False  # whether a switch makes its lists of numbers `float64`
 
     @classmethod
     def of(cls, needs: Needs, passes: Passes, record: Record, starts: Starts) -> Values:
-        return cls(needs, passes, record, starts, starts, {0: starts})
+        return cls(needs, passes, record, starts, {0: starts})
 
     def column(self, node: Node) -> Column:
         null = self.record.nulls.by_node.get(node)
@@ -155,7 +155,7 @@ class Values:
         cell = Cell(storage.by.cell)
         is_big = Convert("int", cell if storage.by.big_if else Not(cell))
         mark = self.needs.mark(self.record, None, is_big)
-        return EitherOrder(storage, places, self.starts, mark)
+        return EitherOrder(storage, places, mark, self.lists)
 
     def _cases(self, it: UnionNest, type: types.Type) -> Column:
         as_floats = types.required(type) == types.List(types.Float(64))
@@ -188,7 +188,7 @@ class Values:
         items = replace(
             self, rows=offsets, anchors=anchors, level=loop, there=None, is_bad=None
         )
-        return items.column(item)
+        return replace(items, lists=(*self.lists, offsets)).column(item)
 
     def _derived(self, it: Derived) -> Column:
         codec, value = it.formula.codec, it.formula.value
