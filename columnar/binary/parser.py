@@ -50,7 +50,7 @@ class ArrowParser(StructureParser[Batch]):
     _level = 0  # in containers, the stream that is being parsed
     _view: bytes
     _state: KernelState
-    _capacity = -1  # the size of a chunk that the state and the vectors can serve again
+    _owns_state = False  # then its vectors can serve again
     _room: Room | None = None  # where the latest piece was read to
     crew: Crew | None = None  # one that is lent, or its own while `stream` runs
 
@@ -171,9 +171,9 @@ class ArrowParser(StructureParser[Batch]):
 
     def _consume(self, data: bytes, end: int, final: bool, out: list[Batch]) -> int:
         shape = self._SHAPE
-        if end > self._capacity:
-            self._capacity = end + end // 16
-            self._state = KernelState(shape, len(self.STRUCTURES), self._capacity)
+        if not self._owns_state or end > self._state.size:
+            self._state = KernelState(shape, len(self.STRUCTURES), end + end // 16)
+            self._owns_state = True
         self._bytes, self._found, state = self._for_kernels(data, end), 0, self._state
         state.clear()
         used = super()._consume(data, end, final, out)
@@ -191,7 +191,7 @@ class ArrowParser(StructureParser[Batch]):
             )
             if self._defer:
                 self._defer(found)
-                self._capacity = -1  # another thread reads them
+                self._owns_state = False  # another thread reads it
             else:
                 out += self._collect(self._build(found))
         return used

@@ -101,7 +101,7 @@ class KernelState:
     """For a chunk at a time. Every cell is an int64; bytes are a span of the heap, which only grows."""
 
     def __init__(self, shape: StateShape, kinds: int, size: int) -> None:
-        self._shape = shape
+        self._shape, self.size = shape, size  # that of the largest chunk
         self.tallies = np.zeros((2, kinds), np.int64)
         room = (size // shape.smallest + 1) * shape.most_submits
         self.starts, self.kinds = allocate(room, np.int32), allocate(room, np.uint16)

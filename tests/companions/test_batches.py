@@ -1,3 +1,4 @@
+import pickle
 from itertools import product
 from random import Random
 
@@ -30,6 +31,13 @@ def test_a_later_feed_leaves_earlier_batches_alone():
     assert [batch.to_pylist() for ((_, batch),) in fed] == [
         [{"n": n, "text": f"{n:04}"}] for n in range(3)
     ]
+
+
+def test_a_pickled_parser_goes_on_with_a_smaller_chunk():
+    parser = recordsmith.load_arrow(PAIR).Parser()
+    parser.feed(b"\1abcd" * 100 + b"\2")
+    ((_, batch),) = pickle.loads(pickle.dumps(parser)).feed(b"efgh" + b"\2efgh" * 49)
+    assert batch.to_pylist() == [{"n": 2, "text": "efgh"}] * 50
 
 
 def test_a_stream_may_come_in_one_buffer_that_is_filled_anew():
