@@ -15,6 +15,7 @@ from ..generator import types
 from ..generator.diagnostics import suggest
 from ..generator.names import identifiers
 from ..generator.spl import parse_record
+from ..runtime.text.jsonl.nesting import DEEPEST_JSON, is_too_deep
 
 MAX_LINE = 128 << 20
 _TAG = "_structure"
@@ -189,6 +190,8 @@ class JsonRecords:
 
 
 def _object(text: str) -> dict[str, Any]:
+    if len(text) > DEEPEST_JSON and is_too_deep(text):
+        raise BadLine(f"the line is nested more than {DEEPEST_JSON} deep")
     try:
         values = _decode(text)
     except json.JSONDecodeError as error:
@@ -196,8 +199,8 @@ def _object(text: str) -> dict[str, Any]:
         if "\0" in text:
             problem = "it has NUL bytes; save the file as UTF-8"
         raise BadLine(f"the line is not one JSON object: {problem}") from None
-    except (RecursionError, ValueError, ArithmeticError):
-        raise BadLine("the line is nested too deeply, or has a huge number") from None
+    except (ValueError, ArithmeticError):
+        raise BadLine("the line has a huge number") from None
     if not isinstance(values, dict):
         raise BadLine("the line is not one JSON object: write one for each record")
     return values

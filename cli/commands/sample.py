@@ -12,6 +12,7 @@ from ...generator.binary.sample.streams import Sampler
 from ...generator.compiler import check
 from ...generator.diagnostics import counted
 from ...generator.options import Options
+from ...runtime.drops import printable
 from ..messages import say
 from ..options import carrier_option
 from ..protection import Protected
@@ -55,10 +56,13 @@ def command(
     with whole_output(output, Protected([definition])) as file:
         file.writelines(sampler.chunks(count))
         if not (written := sampler.counts.total()):
-            raise click.ClickException(
+            problem = (
                 "found no stream that the definition allows: `recordsmith validate` "
                 "warns of conditions that cannot hold"
             )
+            if sampler.refusal:
+                problem += f". The last record tried was refused: {sampler.refusal}"
+            raise click.ClickException(printable(problem))
     say(f"wrote {counted(written, 'record')}")
     if written < count:
         say("warning: found no way to go on to the count")

@@ -317,7 +317,8 @@ class CsvParser(LineParser[Item]):
                 f"the column `{name}`" for name, _, _ in self.COLUMNS if name
             ]
             lacking = ", ".join(names[:8]).replace(", the column", ",")
-            raise Mismatch(0, None, f"a header with {lacking}").because("header")
+            expected = f"a header in the first {MAX_HEADER_LINE} lines with {lacking}"
+            raise Mismatch(0, None, expected).because("header")
         layout = found[2]
         filled = sum(bool(cell.strip()) for cell in line.split(layout.separator))
         if filled > 1 and layout.is_row(line, self._inputs):

@@ -99,7 +99,7 @@ def test_encode_takes_files_as_people_save_them(saved):
         ('{"x":1}', "`_structure` is missing"),
         ('{"x":', "not one JSON object"),
         ("[]", "not one JSON object"),
-        ("[" * 100_000, "nested too deeply"),
+        ("[" * 100_000, "nested more than 500 deep"),
         ('{"x":' + "1" * 5000 + "}", "huge number"),
         (b'{"x":"\xe9"}', "not UTF-8"),
     ],

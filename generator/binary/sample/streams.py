@@ -74,6 +74,7 @@ class Sampler:
         self._number = 0
         self._released_open = False
         self.counts: Counter[str] = Counter()  # by structure
+        self.refusal = ""  # the encoder's latest
 
     @property
     def absent(self) -> list[str]:
@@ -323,7 +324,8 @@ class Sampler:
             encoder = self._encoder
             try:
                 data = encoder.encode(self._makers[record].make(encoder.state, room))
-            except self._module.EncodeError:
+            except self._module.EncodeError as error:
+                self.refusal = error.message
                 continue
             if (
                 wanted

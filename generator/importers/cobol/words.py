@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress, count
 
 from ...diagnostics import Location
 from ..source import SchemaFile, SchemaProblem, malformed, unsupported
@@ -17,6 +18,7 @@ _CLAUSE = (
 )
 _ENTRY = r"\d\d?\s+(?!\d\d?\s)[\w:(]|(?:COPY|FD)\s"
 _STARTS_EARLY = re.compile(rf" {{0,{_INDICATOR}}}(?:{_ENTRY})", re.I)
+_NUMBERED = re.compile(r"\d{6}[ *].*[A-Za-z]")
 _IS_CODE = re.compile(rf"\s+(?:{_ENTRY}|{_CLAUSE})", re.I)
 _HAS_CLAUSE = re.compile(rf"(?<![\w-]){_CLAUSE}|\.\s*(?:$|\*>)", re.I)
 _FORM = re.compile(r"(?:>>\s*|\$\s*SET\s.*)SOURCE.*?(FREE|FIXED|VARIABLE)", re.I)
@@ -71,7 +73,7 @@ def _lines(file: SchemaFile) -> list[_Line]:
     lines: list[_Line] = []
     comments: list[str] = []
     for number, indicator, code in _areas(file):
-        at, bare = file.at(number), code.strip()
+        bare = code.strip()
         if bare.startswith("*") and not (lines and _awaits_picture(lines[-1], bare)):
             indicator = "*"
         if indicator in "*/":
@@ -79,15 +81,16 @@ def _lines(file: SchemaFile) -> list[_Line]:
         elif indicator in "Dd" or not bare or _FOR_THE_LISTING.fullmatch(bare):
             continue
         elif indicator == "$" or bare.startswith((">>", "$SET", "$IF")):
-            raise unsupported(f"the directive `{bare.split()[0]}`", at)
+            raise unsupported(f"the directive `{bare.split()[0]}`", file.at(number))
         elif indicator == "-" and lines:
             _continue(lines[-1], code.lstrip())
         elif indicator.isspace():
-            lines.append(_Line(code, at, " ".join(comments)))
+            lines.append(_Line(code, file.at(number), " ".join(comments)))
             comments = []
         else:
             message = f"column 7 has `{indicator}`, which is no indicator"
-            raise malformed(message, at, "in fixed form, code starts in column 8")
+            help = "in fixed form, code starts in column 8"
+            raise malformed(message, file.at(number), help)
     return lines
 
 
@@ -97,17 +100,18 @@ def _awaits_picture(before: _Line, code: str) -> bool:
 
 
 def _areas(file: SchemaFile) -> Iterator[tuple[int, str, str]]:
-    """Each line's number, indicator and code."""
-    texts = [it.rstrip("\x1a").expandtabs() for it in file.lines]
-    forms = [_FORM.search(it[:200]) for it in texts]
+    """The number, indicator and code of each line that is not blank."""
+    numbers = list(compress(count(1), map(str.strip, file.lines)))
+    texts = [file.lines[it - 1].rstrip("\x1a").expandtabs() for it in numbers]
+    forms = [_FORM.search(it, 0, 200) for it in texts]
     form = next((it[1].upper() for it in forms if it), "")
-    is_numbered = any(re.match(r"\d{6}[ *].*[A-Za-z]", it) for it in texts)
+    is_numbered = any(map(_NUMBERED.match, texts))
     starts_early = any(map(_STARTS_EARLY.match, texts))
     is_free = form == "FREE" or (starts_early and not (form or is_numbered))
     margin = None if form == "VARIABLE" or any(map(_is_wide, texts)) else _MARGIN
-    for number, text in enumerate(texts, 1):
+    for number, text, sets_form in zip(numbers, texts, forms):
         sequence, rest = text[:_INDICATOR], text[_INDICATOR:]
-        if forms[number - 1]:
+        if sets_form:
             continue
         if is_free:
             is_marked = not sequence.strip() and rest.startswith(("- ", "/"))
