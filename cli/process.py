@@ -33,6 +33,8 @@ def dedicated() -> Iterator[None]:
     hider = _Hider()
     sys.meta_path.insert(0, hider)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's allocator would set a GiB aside at once, which counts against `ulimit -v`.
+    os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "128MiB")
     # Little of our garbage is in cycles, so frequent collections would only cost time.
     gc.set_threshold(200_000)
     # Ending by an exception removes the unfinished files.

@@ -49,14 +49,16 @@ def _unpacked(file: IO[bytes], size: int, suffix: str, start: Any) -> Iterator[b
         yield from read_pieces(archive := start(file), size)
         if archive.mtime is None:  # gzip takes a file of no bytes for a whole one
             raise OSError("the file ends inside a compressed stream")
-    elif suffix == ".zip":
-        archive = start(file)
-        names = [n for n in archive.namelist() if n[-1:] != "/" and "__MACOSX" not in n]
-        if len(names) != 1:
-            raise OSError(f"the zip holds {len(names)} files, not one: unpack it")
-        if min(member.header_offset for member in archive.infolist()):
+    elif suffix == ".zip":  # zipfile bounds memory for deflate only, which is < 1100:1
+        listed = (archive := start(file)).infolist()
+        files = [m for m in listed if not m.is_dir() and "__MACOSX" not in m.filename]
+        if len(files) != 1:
+            raise OSError(f"the zip holds {len(files)} files, not one: unpack it")
+        if min(member.header_offset for member in listed):
             raise OSError("the zip has other data before it")
-        yield from read_pieces(archive.open(names[0]), size)
+        if files[0].file_size > max(1100 * files[0].compress_size, 64 << 20):
+            raise OSError("the zip unpacks to over 1,100 times its size: unpack it")
+        yield from read_pieces(archive.open(files[0].filename), size)
     else:  # Python's own readers end silently at padding, or at a damaged later stream
         stream = start()
         for data in read_pieces(file, 1 << 16):

@@ -60,15 +60,12 @@ class Feeder:
     # From the first drop on. It runs once: at the latest when nobody can read on.
     warn: finalize[Any, Any] | None = None
     _hint: str | None = None
-    _head = b""  # of the input
     _broken: Exception | None = None
 
     def __init__(self, on_drop: Any) -> None:
         self.log, self._on_drop = DropLog(), on_drop
 
     def report(self, drop: Drop) -> None:
-        if self._hint is None:
-            self._hint = compression_hint(self._head)
         if self._hint:
             drop = drop._replace(message=f"{drop.message} ({self._hint})")
         if self._on_drop is None:
@@ -101,7 +98,8 @@ class Feeder:
     def _until_broken(self, pieces: Iterator[Any]) -> Iterator[Chunk]:
         try:
             for piece in filter(None, pieces):
-                self._head = self._head or bytes(piece[:8])
+                if self._hint is None:
+                    self._hint = compression_hint(bytes(piece[:8]))
                 yield piece
         except Exception as error:  # noqa: BLE001 - each codec has classes of its own
             self._broken = error

@@ -12,10 +12,10 @@ import recordsmith
 from support import ROOT
 from support.agreement import SCALE
 from support.binary import field, structure, structures
-from support.limits import binary, schemas, text, tools
+from support.limits import binary, files, schemas, text, tools
 from support.limits.capped import capped
 
-LIMITS = [*binary.LIMITS, *text.LIMITS, *schemas.LIMITS, *tools.LIMITS]
+LIMITS = [*binary.LIMITS, *text.LIMITS, *schemas.LIMITS, *tools.LIMITS, *files.LIMITS]
 TRIED = [it for it in LIMITS if SCALE > 1 or not it.is_dear]
 
 
@@ -35,6 +35,7 @@ def test_at_the_limit_all_works(limit, run, tmp_path):
     for command in limit.commands if SCALE > 1 else limit.commands[:1]:
         outcome = run(tmp_path, command.split())
         assert outcome.status == 0, (command, outcome)
+        assert outcome.megabytes <= limit.megabytes, (command, outcome)
 
 
 @each_of([it for it in TRIED if it.refusal])

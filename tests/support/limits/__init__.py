@@ -27,6 +27,7 @@ class Limit(NamedTuple):
     far: int = 100  # times `most`
     is_dear: bool = False
     step: int = 1  # from `most` to the first size that is refused
+    megabytes: int = 2048  # that a command may touch at `most`
 
     def write(self, size, folder):
         made = self.make(size)

@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 
 @contextmanager
 def capped():
-    """Gives a function of a folder and a command's words. The output goes to the file `output`."""
+    """Gives a function of a folder and a command's or script's words. The output goes to the file `output`."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-P", __file__], **pipes) as server:
 
@@ -55,8 +55,12 @@ def _run(folder, words):
     resource.setrlimit(resource.RLIMIT_AS, (space, space))
     resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
     signal.alarm(10 * SECONDS)  # for one that waits
-    sys.argv[1:] = words
     try:
+        if words[0].endswith(".py"):
+            sys.argv[:] = words
+            runpy.run_path(words[0])
+            return 0
+        sys.argv[1:] = words
         runpy.run_module("recordsmith", run_name="__main__")
     except SystemExit as stop:
         return stop.code or 0

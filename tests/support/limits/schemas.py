@@ -155,6 +155,7 @@ DEEP = "more than 32 deep"
 # fmt: off
 LIMITS = [
     Limit("COBOL file", 8 << 20, lambda n: {"s.cpy": ("       01 R PIC X.\n" + ("      *".ljust(79) + "\n") * (n // 80 - 1)).ljust(n, "\n")}, "8 MiB", "import-cobol: 8 MiB", COBOL, far=4, is_dear=True),
+    Limit("COBOL blank lines", 8 << 20, lambda n: {"s.cpy": "       01 R PIC X.".ljust(n, "\n")}, None, "", COBOL, is_dear=True),
     Limit("COBOL groups", 32, groups(), DEEP + "|level", "import-cobol: 32 deep", COBOL),
     Limit("COBOL tables", 17, groups(" OCCURS 1"), "more than 16 deep|level", "import-cobol: 16 deep", COBOL, is_dear=True),
     Limit("COPY", 16, copies(1), "more than 16 deep", "import-cobol: 16 deep", COBOL),

@@ -63,6 +63,12 @@ def packed(suffix, compress):
     return make
 
 
+def stretched(agent):
+    """The value holds the text that ends it."""
+    format = 'format="clf" logFormat="$http_user_agent $status"'
+    return text(format, "", f"{agent} 200\n")
+
+
 def zeek(count):
     rows = (
         f"#fields\t{each(count, 'c#', TAB)}",
@@ -96,7 +102,9 @@ LIMITS = [
     Limit("adaptive bound", 1 << 16, lambda n: text("", f'<field name="a" type="list&lt;int32>[{n}]"/>', "1 " * min(n, 1 << 17) + "\n"), "65536", "adaptive: 65,536", MODULE),
     Limit("fixed place", 1 << 20, lambda n: text('format="fixed"', f'<field name="s" type="rstring" start="{n}" width="1"/>', "x" * (1 << 20) + "\n"), "1048576", "fixed-width: 1,048,576", PARSE + READ),
     Limit("maxLineBytes", 1 << 30, lambda n: text(f'maxLineBytes="{n}"', N, "1\n"), "1073741824", "text: 1 GiB", PARSE),
-    Limit("header line", 100, lambda n: text('format="csv"', N + S, "title\n" * (n - 1) + "n,s\n1,x\n"), "expected a header", "text: 100 lines", PARSE),
+    Limit("header line", 100, lambda n: text('format="csv"', N + S, "title\n" * (n - 1) + "n,s\n1,x\n"), "a header in the first 100 lines", "text: 100 lines", PARSE),
+    Limit("ends of a value", 63, lambda n: stretched("a " * n + "a"), "line 1", "log-formats: up to 63 times", PARSE),
+    Limit("line with several ends", 1 << 16, lambda n: stretched("a " + "a" * (n - 6)), "line 1", "log-formats: 65,536 characters", PARSE),
     Limit("Zeek columns", 4096, zeek, "4096", "log-formats: 4,096", ("parse zeek data",), is_dear=True),
     Limit("JSON depth, ignored", 500, deep_json(N), *JSON, PARSE),
     Limit("JSON depth, kept", 500, deep_json('<field name="j" type="json"/>'), *JSON, PARSE),
@@ -107,6 +115,7 @@ LIMITS = [
     Limit("line of numbers", 16 << 20, line("", '<field name="a" type="list&lt;rstring>"/>', piece="1234567 "), LONG, SIXTEEN, BOTH, far=10, is_dear=True),
     Limit("JSON line", 16 << 20, line('format="jsonl"', N, '{"j":[', "[],", '0]}'), LONG, SIXTEEN, BOTH, far=10, is_dear=True),
     Limit("logfmt line", 16 << 20, line('format="logfmt"', "", "", "abc=def ", " a=b"), LONG, SIXTEEN, BOTH, far=10, is_dear=True),
+    Limit("logfmt line, any engine", 16 << 20, line('format="logfmt"', "", "", "abc=def ", " a=b"), None, "", PARSE, is_dear=True),
     Limit("quoted row", 16 << 20, lambda n: text('format="csv"', N + S, 'n,s\n1,"' + ("x" * 63 + "\n") * (n // 64 - 1) + "x" * (n % 64 + 59) + '"\n'), "16777216 bytes", SIXTEEN, BOTH, far=3, is_dear=True),
     Limit("several lines", 16 << 20, lambda n: text('recordStart="a"', '<field name="s" type="rstring" skipper="none"/>', "a" + ("x" * 63 + "\n") * (n // 64 - 1) + "x" * (n % 64 + 62) + "\n"), "16777216 bytes", SIXTEEN, BOTH, far=3, is_dear=True),
     Limit("line in gzip", 16, packed("gz", gzip.compress), LONG, SIXTEEN, ("parse d.xml data.gz",), is_dear=True),

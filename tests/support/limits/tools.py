@@ -62,8 +62,9 @@ def ber(size):
 LIMITS = [
     Limit("interfaces", 256, interfaces, "256", "captures: 256 interfaces", ("parse d.xml data --carrier pcap",), is_dear=True),
     Limit("datagram", 65507, payload, "65,?507", "captures: 65,507", ("encode d.xml rows --carrier pcap",)),
+    Limit("sampled datagram", 65507, payload, "more than 65507 bytes", "captures: 65,507", ("sample d.xml -n 1 --carrier pcap",), far=2, is_dear=True),
     Limit("line to encode", 128 << 20, json_line, "128 MiB", "encoding: 128 MiB", ("encode d.xml rows",), far=3, is_dear=True),
-    Limit("depth to encode", 1, json_depth, "line 1", "encoding: Each line is an object", ("encode d.xml rows",), far=100_000),
+    Limit("depth to encode", 1, json_depth, "line 1.* more than 500 deep", "encoding: 500 deep", ("encode d.xml rows",), far=100_000, step=500),
     Limit("inspected records", 10_000, lambda n: {"d.xml": BYTE, "data": bytes(20_000)}, None, "", ("inspect d.xml data -n 10000", "inspect d.xml data -n 10000 --html p.html"), is_dear=True),
     Limit("configuration", 1 << 20, configuration, "1 MiB", "pipeline-operations: 1 MiB", RUN, is_dear=True),
     Limit("depth of configuration", 0, lambda n: pipeline(f"{COLUMNS}\nx = {'[' * n}{']' * n}" if n else COLUMNS), "`x`|nested too deep", "pipeline: pipeline.toml", RUN, far=100_000, is_dear=True),
