@@ -12,10 +12,11 @@ import recordsmith
 from support import ROOT
 from support.agreement import SCALE
 from support.binary import field, structure, structures
-from support.limits import binary, files, schemas, text, tools
+from support.limits import binary, files, inspected, schemas, text, tools
 from support.limits.capped import capped
 
-LIMITS = [*binary.LIMITS, *text.LIMITS, *schemas.LIMITS, *tools.LIMITS, *files.LIMITS]
+AREAS = binary, text, schemas, tools, files, inspected
+LIMITS = [it for area in AREAS for it in area.LIMITS]
 TRIED = [it for it in LIMITS if SCALE > 1 or not it.is_dear]
 
 

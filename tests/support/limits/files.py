@@ -35,9 +35,9 @@ def stored(name, make):
 
 def zipped(method, content=bytes(MIB)):
     def make(times):
-        with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
-            with archive.open("data", "w", force_zip64=True) as member:
-                member.writelines([content] * times)
+        archive = zipfile.ZipFile(file := io.BytesIO(), "w", method)
+        with archive, archive.open("data", "w") as member:
+            member.writelines([content] * times)
         return file.getvalue()
 
     return make
