@@ -181,6 +181,8 @@ class Tracer(Observed):
         self.events.insert(place, self._dropped_event(drop, scene))
 
     def _dropped_event(self, drop: Drop, scene: Scene | None) -> Dropped:
+        if drop.reason == "missing-header" and drop.length:  # the trouble was before it
+            scene = None
         within = scene.within if scene else self._within(drop.offset)
         previous = self._previous.get(len(within))
         end = self._true(drop.offset + drop.length)

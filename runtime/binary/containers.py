@@ -1,4 +1,4 @@
-"""The parts of a binary parser for containers, a trailer, and a record that is the whole input.
+"""The parts of a binary parser for containers, a header, a trailer, and a record that is the whole input.
 
 Each parses a stretch that has wholly arrived as if it were an input of its own.
 """
@@ -13,7 +13,7 @@ from ..drops import HEAD_BYTES, Drop
 from ..parser import Chunk, Item
 from .parser import StructureParser
 from .patterns import Search
-from .recovery import Recovering
+from .recovery import UNMATCHED, Recovering
 from .rules import FAULT, IMPOSSIBLE, INSIDE, NO_MATCH, SHORT, Stop
 from .searching import Allowance, Searcher
 from .trials import Trials
@@ -144,6 +144,32 @@ class Whole(Recovering[Item]):
         return end
 
 
+class Headed(Recovering[Item]):
+    """Other records depend on the header. Where that is dropped, so is all that follows."""
+
+    def _parse(self, data: bytes, pos: int, end: int) -> int:
+        self._give_up_without_header(pos)
+        return super()._parse(data, pos, end)
+
+    def _handle(self, stop: Stop) -> int:
+        if stop.reason == NO_MATCH and self._last < 0:
+            self._get_lost(self._damage(stop.pos, stop.pos, "no-match", UNMATCHED))
+            return stop.pos
+        after = super()._handle(stop)
+        self._give_up_without_header(after)
+        return after
+
+    def _give_up_without_header(self, pos: int) -> None:
+        announcement = slice(self.RULES.announced, self.RULES.announced + 2)
+        is_awaited = self._cells[announcement] == list(self.RULES.cells[announcement])
+        if self._last < 0 and not (is_awaited or self._lost):
+            message = "what follows cannot be read without the file's header"
+            self._get_lost(self._damage(pos, pos, "missing-header", message))
+
+    def _next_exit(self, pos: int, reason: str) -> int:
+        return self._end if self._last < 0 else super()._next_exit(pos, reason)
+
+
 class Ending(Bounded[Item]):
     """Holds the last bytes back, since they may be the trailer."""
 
@@ -224,6 +250,9 @@ class LineFilling(Containing[Item]):
                 return super()._advance(chunk, final)
             out += self._scan_whole(data[: form.header], form.header)
             data = data[form.header :]
+        if self._lost:  # with the header, and for good
+            self._buffer.clear()
+            return out + super()._advance(data, final)
         held, has_returns = max(len(data) - form.trailer, 0), b"\r" in data
         lines = data[:held].split(form.end)
         rest, singly = lines.pop(), form.singly or self._IS_WATCHED

@@ -231,10 +231,7 @@ class Recovering(StructureParser[Item]):
         lost = self._lost
         assert lost
         try:
-            if lost.reason == "no-match":
-                found = self._next_sync(pos)
-            else:
-                found = self._searcher().next_run(pos, self._end, self._cells)
+            found = self._next_exit(pos, lost.reason)
         except NeedMore as need:
             found = need.resume
             self._wait(found, need.end - found)
@@ -247,6 +244,11 @@ class Recovering(StructureParser[Item]):
         if found < self._end and not self._wanted:
             self._report_lost()
         return found
+
+    def _next_exit(self, pos: int, reason: str) -> int:
+        if reason == "no-match":
+            return self._next_sync(pos)
+        return self._searcher().next_run(pos, self._end, self._cells)
 
     def _next_sync(self, pos: int) -> int:
         return self._end

@@ -119,6 +119,52 @@ def test_a_header_and_a_trailer_need_no_tags(back_end):
     check(back_end, document, "09 0102 0102 02", [head, row], cut)
 
 
+HEAD = structure(
+    "head", field("unit", "uint8", 'valid="unit &lt; 9"'), attributes='at="start"'
+)
+SCALED = '<field name="scaled" value="head.unit * v"/>'
+
+
+@pytest.mark.parametrize("back_end", ["rows", "arrow"])
+def test_nothing_is_read_by_a_header_that_was_dropped(back_end):
+    foot = structure("foot", V, SCALED, attributes='at="end"')
+    document = structures(HEAD, tagged("row", 7, V, SCALED), foot)
+    good = [("head", 2), ("row", 7, 3, 6), ("foot", 4, 8)]
+    check(back_end, document, "02 0703 04", good)
+    lost = [(0, 1, "bad-value"), (1, 4, "missing-header"), (5, 1, "missing-header")]
+    check(back_end, document, "09 0703 0703 04", [], lost)
+
+
+def test_no_sync_structure_stands_in_for_a_header():
+    head = structure("head", when("unit", 2), field("unit", "uint8"), attributes='at="start"')  # fmt: skip
+    row = tagged("row", 7, V, SCALED)
+    document = structures(head, row, '<sync><structure name="row"/></sync>')
+    good = [("head", 2), ("row", 7, 3, 6), ("row", 7, 3, 6)]
+    check("rows", document, "02 ff 0703 0703", good, [(1, 1, "no-match")])
+    check("rows", document, "09 0703 0703", [], [(0, 5, "no-match")])
+
+
+def test_lines_are_dropped_with_the_header_that_they_read():
+    line = '<field name="body" records="item" terminator="0x0A" width="3"/>'
+    item = structure("item", V, SCALED, field("rest", "blob", 'size="2"'))
+    document = structures(HEAD, structure("line", "<action/>", line), item)
+    check("rows", document, "02 030a", [("head", 2), ("item", 3, 6, b"  ")])
+    drops = [(0, 1, "bad-value"), (1, 5, "missing-header")]
+    check("rows", document, "09 030a 040d0a", [], drops)
+
+
+def test_damage_inside_a_header_costs_no_later_record():
+    head = structure("head", field("unit", "uint8"), N, body("message"), attributes='at="start"')  # fmt: skip
+    document = structures(head, structure("row", V, SCALED), *MESSAGES)
+    records = [("head", 2, 3), ("row", 3, 6)]
+    check("rows", document, "02 03 0302ff 03", records, [(2, 3, "bad-value")])
+
+
+def test_records_that_do_not_read_a_dropped_header_still_come():
+    document = structures(HEAD, structure("row", V))
+    check("rows", document, "09 03", [("row", 3)], [(0, 1, "bad-value")])
+
+
 def test_last_bytes_that_fail_the_trailers_condition_are_records():
     document, row = file_of(when("rows", 9, op="less")), ("row", 1, 2)
     drops = [(5, 0, "missing-trailer")]

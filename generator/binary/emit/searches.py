@@ -40,6 +40,7 @@ def recovery(plan: Plan) -> dict[str, Any]:
         CONTAINERS.LineFilling: lines,
         CONTAINERS.Whole: is_whole,
         CONTAINERS.Ending: plan.placed("end"),
+        CONTAINERS.Headed: not is_whole and _depends_on_header(plan),
         CONTAINERS.Containing: plan.stream_cells,
         runtime("binary.actions").Discarding: discards,
         "Syncing" if plan.sync else "Recovering": recovers,
@@ -62,6 +63,11 @@ def recovery(plan: Plan) -> dict[str, Any]:
         "sync_searches": _sync_searches(plan),
         "streams": [*map(_stream, plan.levels)] if plan.stream_cells else [],
     }
+
+
+def _depends_on_header(plan: Plan) -> bool:
+    header = plan.placed("start")
+    return bool(header and any(it.variable.lasts for it in header.structure.updates))
 
 
 def cannot_fail(program: Program) -> bool:
