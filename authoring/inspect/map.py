@@ -148,7 +148,9 @@ def _survey(result: Map, inspector: Inspector, data: Data, most: int | None) -> 
     while more and (not most or (start - first < most and before[DROP] < most_dropped)):
         end = position(parser)
         if more := bool(piece := data.piece(end)):
-            parser.feed(piece[: min(BLOCK, max(start + step - end, step // 8, 1))])
+            # An archive's first steps are tiny, and a record may be far longer.
+            least = max(step, end - start) // 8
+            parser.feed(piece[: min(BLOCK, max(start + step - end, least, 1))])
             end = parser.offset
         else:
             parser.finish()

@@ -22,6 +22,12 @@ else:
     count = sum(map(len, recordsmith.dataset("d.xml", source).to_batches()))
 assert count == int(expected), count
 """
+PARTS = """
+import sys, recordsmith
+blocks = recordsmith.dataset("d.xml", "data", part_size=10_000, threads=64)
+assert sum(map(len, blocks.to_batches())) == int(sys.argv[2])
+assert sum(len(b) for it in blocks.parts() for b in blocks.read_part(it)) == int(sys.argv[2])
+"""
 
 
 def readings(name, count):
@@ -83,5 +89,6 @@ LIMITS = [
     # What has no limit of its own
     Limit("zeros in zstd", 1024, stored(ZST, zstd_zeros), None, "", readings(ZST, 16384), is_dear=True, megabytes=500),
     Limit("zeros in a zip", 1024, stored(ZIP, zipped(zipfile.ZIP_DEFLATED)), None, "", readings(ZIP, 16384), is_dear=True, megabytes=500),
+    Limit("parts", 2000, lambda n: {"d.xml": BLOCKS, "parts.py": PARTS, "data": bytes(n << 16)}, None, "", ("parts.py arrow 2000",), is_dear=True, megabytes=1000),
     Limit("files", 20_000, many_files, None, "", ("parse d.xml in", "count.py arrow in 20000"), is_dear=True, megabytes=500),
 ]

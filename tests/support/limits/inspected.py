@@ -48,7 +48,7 @@ LIMITS = [
     row("inspected items", 100_000, listing('structure="item"')),
     row("inspected values", MIB, long_values),
     row("inspected drop", 32 * MIB, lambda n: holding(b"\1\1" * 20 + b"\7" * n, TAGGED)),
-    row("inspected drops", 5000, lambda n: holding((b"\1\5" * 40 + b"\7") * n, TAGGED)),
+    row("inspected drops", 5000, lambda n: holding((b"\1\5" * 400 + b"\7") * n, TAGGED)),
     row("inspected structures", 500, ruled_out),
-    row("inspected archive", 1024, lambda n: {"d.xml": BLOCKS, "data.zst": zstd_zeros(n)}, ("inspect d.xml data.zst --offset 1000000000",)),
+    row("inspected archive", 1024, lambda n: {"d.xml": BLOCKS, "data.zst": zstd_zeros(n)}, ("inspect d.xml data.zst --offset 1000000000", "inspect d.xml data.zst --whole --html p.html")),
 ]
