@@ -60,5 +60,7 @@ class JoinedLines(KernelLines):
         lines = sieve.data.decode("utf-8", "surrogateescape").split("\n")
         matches = map(bool, map(self.RECORD_START.match, lines))
         is_first: Flags = np.fromiter(matches, bool, sieve.count)
-        is_first &= ~sieve.doubt & (np.diff(sieve.starts) > 1)
+        # An empty line that matches ends a record, but starts none.
+        sieve.doubt |= is_first & (np.diff(sieve.starts) == 1)
+        is_first &= ~sieve.doubt
         return is_first

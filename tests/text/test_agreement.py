@@ -283,3 +283,17 @@ def test_a_large_chunk_may_end_within_a_line(define):
     )
     values = [it for _, batch in pairs for it in batch["v"].to_pylist()]
     assert (values, drops) == (list(range(10**12, 10**12 + 40_000)), [])
+
+
+def test_an_empty_line_that_matches_the_start_ends_a_record(define):
+    fields, directives, _ = FORMATS["the rest of a record"]
+    directives = {**directives, "recordStart": r"(?!\s)"}
+    module = recordsmith.load_arrow(define(fields, **directives))
+
+    class Columnar(module.Parser):
+        SMALL_BLOCK = 0
+
+    pairs, (drops, *_) = outcome(Columnar, [b"1 a\n b\n\n c\n2 d\n e\n3 f\n4 g\n"])
+    texts = [it for _, batch in pairs for it in batch["m"].to_pylist()]
+    assert texts == [" a\n b", " d\n e", " f", " g"]
+    assert [drop.line for drop in drops] == [4]
