@@ -109,15 +109,28 @@ class ArrowParser(StructureParser[Batch]):
         crew = self.crew = lent or Crew(self._threads)
         self._defer = lambda found: pending.append(crew.start(self._build, found))
         try:
-            for chunk in chunks:
-                self.feed(chunk)
-                yield from map(self._collect, crew.due(pending, self._threads))
-            yield from map(self._collect, crew.due(pending, 0))
+            yield from map(self._collect, self._built(chunks, crew, pending))
         finally:
             self._defer, self.crew = None, lent
             if not lent:
                 crew.dismiss()
         yield self.finish()
+
+    def _built(
+        self, chunks: Iterator[Chunk], crew: Crew, pending: deque[Job[_Built]]
+    ) -> Iterator[_Built]:
+        """An exception of the source or a callback comes after the chunks before it."""
+        while True:
+            earlier = len(pending)
+            try:
+                if (chunk := next(chunks, None)) is None:
+                    break
+                self.feed(chunk)
+            except Exception:
+                yield from (crew.result(pending.popleft()) for _ in range(earlier))
+                raise
+            yield from crew.due(pending, self._threads)
+        yield from crew.due(pending, 0)
 
     @classmethod
     def bulk_size(cls) -> int:

@@ -2,6 +2,8 @@ import pickle
 from itertools import product
 from random import Random
 
+import pytest
+
 import recordsmith
 
 from support.binary import field, structures, tagged
@@ -51,6 +53,26 @@ def test_a_stream_may_come_in_one_buffer_that_is_filled_anew():
         1,
         2,
     ]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("culprit", ["on_drop", "source"])
+def test_an_exception_comes_after_the_batches_of_earlier_chunks(
+    readings, threads, culprit
+):
+    def refuse(_):
+        raise KeyError
+
+    def chunks():
+        yield from (bytes([7, raw]) for raw in range(1, 6))
+        yield b"\7\6\7\0\7\7" if culprit == "on_drop" else refuse(None)
+
+    parser, seen = readings.Parser(on_drop=refuse, threads=threads), []
+    parser.CHUNK_SIZE = 2
+    with pytest.raises(KeyError):
+        for batches in parser.stream(chunks()):
+            seen += (raw for _, it in batches for raw in it["raw"].to_pylist())
+    assert seen == [1, 2, 3, 4, 5]
 
 
 def test_a_large_chunk_of_many_rare_structures_gives_each_table_its_rows():
