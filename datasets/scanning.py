@@ -9,7 +9,7 @@ from functools import cache, partial
 from io import BufferedReader
 from itertools import chain
 from operator import methodcaller
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 from weakref import proxy
 
 from ..runtime.drops import Drop
@@ -23,7 +23,7 @@ from .tables import Tables
 if TYPE_CHECKING:
     from ..columnar.crew import Crew
 
-_ROWS_IN_A_BATCH = 1 << 14
+_COMPANION_CHUNK = 1 << 20
 
 
 class Scan:
@@ -49,10 +49,12 @@ class Scan:
         numbered: bool = True,  # else batches may have no numbers
         live: bool = False,  # wait for no full chunk
         exact_text: bool = False,  # give rows for a chunk with bytes that do not decode
+        as_batches: bool = False,  # the row module too gives runs as a companion does
         extra: bool = True,  # else each header of the input gives its own columns
     ) -> None:
         self._engine = engine
         self._structure = structure
+        self._as_batches = as_batches
         self._quarantine = Quarantine(on_suspects) if on_suspects else None
         self._reports: list[Metrics] = []
         self._escaped: dict[str, int] = {}
@@ -68,7 +70,7 @@ class Scan:
             "on_drop": feeder.report,
             "on_metrics": self._reports.append,
         }
-        parser = engine.rows.Parser
+        parser = _in_full_chunks(engine) if as_batches else engine.rows.Parser
         if engine.arrow:
             parser = _batch_parser(engine, live, exact_text)
             options |= {"structure": structure, "threads": threads}
@@ -99,18 +101,8 @@ class Scan:
             yield from chunks
 
     def batches(self) -> Iterator[BatchRun]:
-        """All as batches, whichever engine reads."""
-        held = RowRun([], numbers := list[int]())
-        for run in chain.from_iterable(self):
-            if isinstance(run, BatchRun):
-                yield run
-                continue
-            held.records.extend(run.records)
-            numbers.extend(run.numbers)
-            if len(numbers) >= _ROWS_IN_A_BATCH:
-                yield from map(self._as_batch, held.by_class())
-                held = RowRun([], numbers := [])
-        yield from map(self._as_batch, held.by_class())
+        """Of a scan with `as_batches`."""
+        return cast("Iterator[BatchRun]", chain.from_iterable(self))
 
     @property
     def received(self) -> int:
@@ -137,6 +129,10 @@ class Scan:
         if self._structure is not None:
             tables = self._engine.rows.TABLES
             run = run.where([tables[type(it)][0] == self._structure for it in items])
+        if self._as_batches:
+            names = [name for name, _ in self._engine.rows.TABLES.values()]
+            batches = map(self._as_batch, run.by_class())
+            return [*sorted(batches, key=lambda it: names.index(it.table))]
         return [run] if run.records else []
 
     def _batch_run(self, table: str, batch: Any) -> BatchRun:
@@ -178,6 +174,18 @@ class _Resuming(Feeder):
 
 class _Records(list[Any]):
     """Rows, in a stream of batches."""
+
+
+@cache
+def _in_full_chunks(engine: Engine) -> Any:
+    """The row parser. Chunks decide how tables take turns, and drops with suspects."""
+    from ..columnar.batches import full_chunks
+
+    class Parser(engine.rows.Parser):  # type: ignore[misc, name-defined]
+        def stream(self, chunks: Iterable[Any], **inputs: Any) -> Any:
+            return super().stream(full_chunks(chunks, _COMPANION_CHUNK), **inputs)
+
+    return Parser
 
 
 @cache

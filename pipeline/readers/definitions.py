@@ -56,12 +56,21 @@ def table_columns(module: ModuleType) -> dict[str, list[str]]:
     }
 
 
+def _reads_alike(rows: ModuleType) -> bool:
+    """Whether a file's results are the same as with the companion."""
+    if hasattr(rows.Parser, "WIRE"):  # only that drops what Arrow cannot hold
+        return False
+    if hasattr(rows.Parser, "RULES"):
+        return True
+    # Of text, it has its own turns for several tables, and columns that the input names.
+    return bool(rows.TABLES) and not rows.TAGGED
+
+
 def _engine_for(parser: ParserFiles, path: Path) -> Engine:
     """Rows at first: a small job ends before its kernels would be compiled."""
     ratio = USUAL_RATIO if is_compressed(path) else 1
     _bytes_read[parser.path] += path.stat().st_size * ratio
-    # Where the input names the columns, the two give different tables.
-    is_small = _bytes_read[parser.path] < _FEW_BYTES and parser.rows().TABLES
+    is_small = _bytes_read[parser.path] < _FEW_BYTES and _reads_alike(parser.rows())
     return choose_engine(lambda _: parser, "rows" if is_small else "arrow")
 
 
@@ -73,4 +82,6 @@ def scan_file(
 ) -> Scan:
     engine = _engine_for(parser, path)
     inputs = {"filename": path.name} if "filename" in engine.rows.Parser.INPUTS else {}
-    return Scan(engine, path, on_drop, on_suspects=on_suspects, inputs=inputs)
+    return Scan(
+        engine, path, on_drop, on_suspects=on_suspects, inputs=inputs, as_batches=True
+    )

@@ -1,6 +1,8 @@
 """The example, and readers that are definitions."""
 
 import gzip
+import json
+import struct
 import subprocess
 import sys
 from collections import Counter
@@ -127,6 +129,34 @@ def test_small_jobs_load_no_companion_and_give_what_large_ones_do(site):
     assert site.rows("a.bin") == site.rows("c.bin") != []
     columns = "reason", "comment", "record", "data"
     assert site.rejects("a.bin", *columns) == site.rejects("c.bin", *columns) != []
+
+
+def test_a_small_file_has_the_order_and_the_rejects_that_a_companion_gives(site):
+    tables = "".join(
+        f"""<structure name="{name}" when="tag == {tag}"><field name="tag" type="uint32"/>
+        <field name="id" type="uint8"/><field name="s" type="rstring" size="1"/></structure>"""
+        for name, tag in (("start", 0x71717171), ("stop", 0x72727272))
+    )
+    sync = '<sync><structure name="start"/><structure name="stop"/></sync>'
+    (site / "s.xml").write_text(f"<structures>{tables}{sync}</structures>")
+    site.configure('[[readers]]\npattern = "bin"\ndefinition = "s.xml"\ntable = "all"')
+    damaged = b"qqqq\3\xff" + b"junk" + b"qqqq\4a" * 12_000
+    site.put("a.bin", b"rrrr\1a" + b"qqqq\2a" + damaged * 2)
+    site.run(exits=1)
+    assert list(site.ids().values()) == [[2, *[4] * 24_000, 1]]
+    rejects = site.rejects("a.bin", "reason", "data")
+    assert [reason for reason, _ in rejects] == ["unreadable"] * 2 + ["suspect"] * 2
+    assert json.loads(rejects[-1][1])["s"] == "\\xff"
+
+
+def test_a_time_that_arrow_cannot_hold_costs_a_small_file_only_its_record(site):
+    (site / "s.xml").write_text('<serializer type="uint8 id, timestamp t"/>')
+    site.configure('[[readers]]\npattern = "bin"\ndefinition = "s.xml"')
+    times = enumerate((0, 10**10, 0))
+    site.put("a.bin", b"".join(struct.pack(">BqIi", *it, 0, 0) for it in times))
+    site.run(exits=1)
+    assert site.ids() == {"a.bin": [0, 2]}
+    assert site.rejects("a.bin", "offset") == [("17",)]
 
 
 def test_a_cache_that_is_damaged_during_a_run_fails_no_input(site, monkeypatch):
