@@ -104,7 +104,7 @@ class StreamParser(Generic[Item]):
         """Feed a whole input and finish it."""
         if inputs:
             self._set_inputs(inputs)
-        yield from map(self.feed, chunks)
+        yield from (self.feed(chunk) for chunk in chunks)
         yield self.finish()
 
     @property

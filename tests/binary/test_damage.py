@@ -358,3 +358,10 @@ def test_many_gaps_are_the_same_in_each_back_end_and_cost_a_companion_little():
     assert drops == searched
     data = (good + plain[1]) * 2000
     assert lines_run(lambda: parse(companion, data)) < 50 * 2000
+
+
+def test_a_stray_stop_iteration_in_on_drop_does_not_end_the_input_silently():
+    module = recordsmith.load(structures(tagged("a", 1), '<sync><structure name="a"/></sync>'))  # fmt: skip
+    parser = module.Parser(on_drop=lambda drop: next(iter(())))
+    with pytest.raises(RuntimeError, match="StopIteration"):
+        list(parser.stream([b"\1\xff" + b"\1" * 99, b"\1" * 99]))
