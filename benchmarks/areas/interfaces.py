@@ -8,7 +8,6 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
 
@@ -30,8 +29,7 @@ TITLE = "Each feature through each interface"
 NOTE = f"""The definitions are made up, and nothing was tuned to them. A cell has the wall time for
 1 KB, the speed in MB/s on {USUAL // 10**6} MB, and how many times as long {GROWTH} times that takes:
 up to about {GROWTH} is linear. The module gets a twentieth of the two larger sizes. `parse` and the
-pipeline write Parquet. Each `parse` includes its start-up. The pipeline takes all files in one
-run on one chain, so only the smallest includes it, and an untimed one loads the kernels. All give the same number of records and
+pipeline (on one chain) write Parquet, and their times include the start-up. All give the same number of records and
 the same sum of a column. Kernels are cached, but for the last column, which is the CPU time of a
 companion's first read where nothing is."""
 
@@ -112,7 +110,7 @@ class Trial:
         small = next(iter(self.files)).read_bytes()
         for data in small, self.block * copies, self.block * copies * GROWTH:
             work = partial(self.arrow.rows.read, data)
-            yield _best(lambda work=work: drain(work()), 2), len(data)
+            yield _best(lambda work=work: drain(work()), 3), len(data)
 
     def companion(self) -> Timings:
         return self._tables(lambda path: self.arrow.tables(path)[self.table])
@@ -141,21 +139,16 @@ class Trial:
         site = self.folder / "pipeline"
         (site / "in").mkdir(parents=True)
         (site / "pipeline.toml").write_text(_PIPELINE.format(self.definition))
-        small, usual, _ = self.files
-        for path in self.files:
-            (site / "in" / path.name).symlink_to(path)
-        (site / "in" / f"{small.stem}_untimed.dat").symlink_to(usual)
+        _, usual, _ = self.files
         recordsmith.load_arrow(self.definition, input="rstring filename").tables(usual)
         command = [*_RECORDSMITH, "run", site / "pipeline.toml", "--once"]
-        times = [time.perf_counter()]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-            times += [time.perf_counter() for it in process.stderr if ".dat: " in it]
-        assert process.returncode == 0
-        first, _, *others = pairwise(times)
-        for path, (start, end) in zip(self.files, (first, *others), strict=True):
-            table = "" if self.table == "Record" else f"{self.table}-"
+        run = partial(subprocess.run, command, capture_output=True, check=True)
+        table = "" if self.table == "Record" else f"{self.table}-"
+        for path in self.files:  # a run each, since files of one run commit together
+            (site / "in" / path.name).symlink_to(path)
+            seconds = _best(run, 1)
             self._check_parquet(path, site / f"out/load/{table}{path.name}.parquet")
-            yield end - start, path.stat().st_size
+            yield seconds, path.stat().st_size
 
     def first_read(self) -> float:
         usual = list(self.files)[1]
