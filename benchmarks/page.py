@@ -95,6 +95,8 @@ What stands in the way:
   Python, which weighs on hundreds of structures and on small feeds. Text beyond ASCII is validated in one more pass.
 - **Delimited text and JSON Lines** reach Arrow through pyarrow's own readers, and are then checked for what those would pass silently.
 - **A few columns** still need the scan, which must fetch every record from memory.
+- **A query** must copy the whole file out of the page cache, where Parquet gives it two small columns. Mapping the file would save
+  that copy, but a file that is cut meanwhile would then end the process.
 - **Two cores** share a start-up that only one can work on.
 - **Damage** is reported by Python in both back ends, and searched by it unless a sync structure soon follows. So each drop costs as
   much as many records."""
