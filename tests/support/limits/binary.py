@@ -179,7 +179,8 @@ LIMITS = [
     Limit("fixed size", 16 << 20, lambda n: one(field("v", "blob", f'size="{n}"')), "16777216|268435456", "structures: 16 MiB", ONE_RECORD, is_dear=True),
     Limit("fixed count", 16 << 20, lambda n: one(field("v", "uint8", f'count="{n}"')), "16777216|268435456", "structures: 16 MiB", ONE_RECORD, is_dear=True),
     Limit("record", 16 << 20, record, "16777216|1677721[0-9]", "structures: 16 MiB", OUTPUT + READ + ARROW, far=15, is_dear=True),
-    Limit("largest record", 256 << 20, lambda n: record(n, 'maxRecordSize="268435456"'), "268435456", "structures: 256 MiB", ARROW, far=15, is_dear=True),
+    # pyarrow's Parquet writer alone takes eight times the size of such a value.
+    Limit("largest record", 256 << 20, lambda n: record(n, 'maxRecordSize="268435456"'), "268435456", "structures: 256 MiB", ARROW, far=15, is_dear=True, megabytes=3072),
     Limit("claimed numbers", 1 << 16, claiming('type="uint8"'), "offset 0", "fields: what a record can hold", OUTPUT, far=1 << 40),
     Limit("claimed structures", 1 << 16, claiming('structure="pair"'), "offset 0", "fields: what a record can hold", OUTPUT, far=200, is_dear=True),
     # What has no limit of its own
