@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ....code import PRELUDE, Block, Code, link, plus, source_text
+from ....code import PRELUDE, Block, Code, link, source_text
 from ....names import Namespace, identifier
 from ....render import comment, render
 from ...carrier.pcap import is_rare
@@ -16,18 +16,17 @@ from ...columns import (
     Nullable,
     Struct,
 )
-from ...libraries import RULES
 from ...model import Store
 from ...plan.dispatch import kinds_in
 from ...plan.records import Plan, Record
 from ...program import Program, Try
-from ..detection import Chooser
 from ..kinds import kind_table, kind_text
 from ..rows.module import is_uniform
 from ..searches import scan_name
 from .columns import ColumnEmitter
 from .computed import ColumnKernels
-from .expressions import Heap, KernelText, is_uint64, load
+from .detection import kernel_chooser
+from .expressions import Heap, is_uint64
 from .gaps import gap_texts
 from .kernel import KernelEmitter, lead_size, omits_zeros, padding, tabled
 from .long_scans import (
@@ -96,14 +95,7 @@ def render_companion(program: Program, columns: Columns) -> str:
 
 def _detection(program: Program, heap: Heap) -> Code:
     plan = program.plan
-    chooser = Chooser(
-        lambda tag: load(tag.storage, plus("pos", tag.offset)),
-        lambda record, test: KernelText(plan, record, heap)(test),
-        lambda record: [f"return {kind_text(record)}"],
-        f"return -{RULES.UNDECIDED}",
-        f"return -{RULES.NO_MATCH}",
-        tabled,
-    )
+    chooser = kernel_chooser(plan, heap, kind_text, tabled)
     code = chooser.code(program.detection)
     if not plan.announced:
         return code

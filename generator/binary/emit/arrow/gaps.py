@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ....code import plus, source_text
-from ...libraries import RULES, columnar
+from ....code import source_text
+from ...libraries import columnar
 from ...model import Update
 from ...plan.records import Plan
 from ...program import Program
-from ..detection import Chooser
-from .expressions import Heap, KernelText, load
+from .detection import kernel_chooser
+from .expressions import Heap
 
 
 class GapTexts(NamedTuple):
@@ -22,13 +22,7 @@ def gap_texts(program: Program, heap: Heap) -> GapTexts | None:
     plan = program.plan
     if not _has_plain_gaps(plan):
         return None
-    chooser = Chooser(
-        lambda tag: load(tag.storage, plus("pos", tag.offset)),
-        lambda record, test: KernelText(plan, record, heap)(test),
-        lambda record: [f"return {plan.confirmations(record)}"],
-        f"return -{RULES.UNDECIDED}",
-        f"return -{RULES.NO_MATCH}",
-    )
+    chooser = kernel_chooser(plan, heap, plan.confirmations)
     patterns = plan.sync_searches[-1].patterns
     allowed = {
         at: bytes(
