@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .datasets.sources import Sources
     from .generator.compiler import Generated
 
-__version__ = "0.2.1"
+__version__ = "0.2.2"
 __all__ = [
     "DataError",
     "DefinitionError",
