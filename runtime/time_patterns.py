@@ -9,8 +9,8 @@ import re
 from collections.abc import Callable
 from datetime import datetime, timedelta, timezone
 
-from .binary.characters import ascii_translation
-from .binary.digits import swapped_hex
+from .binary.values.characters import ascii_translation
+from .binary.values.digits import swapped_hex
 
 _TIME_SHORTHANDS = {
     "T": "%H:%M:%S",

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...runtime.binary.damage.trials import NeedMore, Trials
 from ...runtime.binary.parser import StructureParser
 from ...runtime.binary.rules import VOUCHING_BITS
-from ...runtime.binary.trials import NeedMore, Trials
 from .data import BLOCK, Data
 
 _PCAP = (b"\xa1\xb2\xc3\xd4", b"\xa1\xb2\x3c\x4d")  # for micro- and nanoseconds

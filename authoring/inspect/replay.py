@@ -10,8 +10,8 @@ from ...generator.binary import model
 from ...generator.binary.plan.layout import lay_out
 from ...generator.binary.plan.records import Plan
 from ...generator.frozen import frozen
+from ...runtime.binary.damage.trials import AT_END, NeedMore, Trials
 from ...runtime.binary.rules import Rules
-from ...runtime.binary.trials import AT_END, NeedMore, Trials
 from .data import Data
 from .trace import Scene
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...runtime.binary.checksums import crc_table, reflected, swapped_bytes
+from ...runtime.binary.values.checksums import crc_table, reflected, swapped_bytes
 from ..kernels import (
     Vector,
     first_bytes,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pyarrow as pa
 
-from ...runtime.binary.digits import zoned_signs
+from ...runtime.binary.values.digits import zoned_signs
 from ..kernels import (
     SIGN_BIT,
     Vector,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...runtime.binary.edited import Picture
+from ...runtime.binary.values.edited import Picture
 from ..kernels import Vector, allocate, inlined, kernel, load_byte, wrapping_sum
 from .digits import BAD_INT, append_digits, negated_if
 from .found import Places, number_array

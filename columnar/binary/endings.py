@@ -1,11 +1,11 @@
-"""Terminators and varints in kernels. `runtime/binary/endings.py` has the same for rows."""
+"""Terminators and varints in kernels. `runtime/binary/values/endings.py` has the same for rows."""
 
 from __future__ import annotations
 
 import numpy as np
 import pyarrow as pa
 
-from ...runtime.binary.endings import NO_VARINT
+from ...runtime.binary.values.endings import NO_VARINT
 from ..kernels import (
     Vector,
     allocate,

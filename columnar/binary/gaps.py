@@ -11,8 +11,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ...runtime.binary.damage.syncing import Syncing, gap_end
 from ...runtime.binary.rules import DONE, FILLING, NO_MATCH, UNDECIDED, Stop
-from ...runtime.binary.syncing import Syncing, gap_end
 from ..batches import Batch
 from ..kernels import Vector, inlined, kernel, load_byte
 from .parser import ArrowParser

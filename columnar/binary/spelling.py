@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pyarrow as pa
 
-from ...runtime.binary.digits import float32_text
+from ...runtime.binary.values.digits import float32_text
 from ..from_rows import array_from_values
 from ..integer_text import store_integer
 from ..kernels import (

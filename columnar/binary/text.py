@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from ...runtime.binary.characters import ascii_translation, decoding_table
+from ...runtime.binary.values.characters import ascii_translation, decoding_table
 from ..from_rows import count_escaped, escape_undecoded
 from ..kernels import (
     Vector,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pyarrow as pa
 
-from ...runtime.binary.characters import ascii_translation
+from ...runtime.binary.values.characters import ascii_translation
 from ...runtime.time_patterns import TIME_PARTS
 from ..kernels import Vector, allocate, inlined, kernel, load_byte
 from .digits import BAD_INT

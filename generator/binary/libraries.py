@@ -18,10 +18,9 @@ def columnar(module: str) -> Library:
     return Library(f"recordsmith.columnar.binary.{module}")
 
 
-CONTAINERS = runtime("binary.containers")
 FRAMING = runtime("binary.framing")
 RULES = runtime("binary.rules")
-CHARACTERS = runtime("binary.characters")
+CHARACTERS = runtime("binary.values.characters")
 READING = columnar("reading")
 NUMBERS = columnar("numbers")
 SPELLING = columnar("spelling")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..parser import Item
-from .recovery import Recovering
+from .damage.recovery import Recovering
 from .rules import DISCARD, Kind, Stop
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..binary.edited import OVERPUNCHED, Picture
+from ..binary.values.edited import OVERPUNCHED, Picture
 from .values import Misfit, ValueWriter, integer_writer
 
 

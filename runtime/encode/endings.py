@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..binary.endings import before_terminator
+from ..binary.values.endings import before_terminator
 from .values import Misfit, ValueWriter, integer_writer, ipv4_number, write_ipv6
 
 

@@ -17,8 +17,8 @@ from socket import AF_INET, AF_INET6, inet_pton
 from struct import Struct
 from typing import Any
 
-from ..binary.characters import decoding_table
-from ..binary.digits import swapped_hex
+from ..binary.values.characters import decoding_table
+from ..binary.values.digits import swapped_hex
 from ..time_patterns import TIME_PARTS
 from ..times import to_nanoseconds
 

@@ -158,7 +158,7 @@ def targets(names: list[str]) -> str:
 def text_function(type: types.Type) -> str:
     """What spells a number that a mapping wants as text."""
     is_float32 = types.required(type) == types.Float(32)
-    return runtime("binary.digits").float32_text if is_float32 else "str"
+    return runtime("binary.values.digits").float32_text if is_float32 else "str"
 
 
 def kept(it: Keep, cell: str, text: Callable[[Expression], str]) -> str:

@@ -11,7 +11,7 @@ from ...names import identifier
 from ..fields.codec import Codec
 from ..fields.endings import Terminated
 from ..fields.storage import Pins
-from ..libraries import CONTAINERS, runtime
+from ..libraries import runtime
 from ..plan.evidence import condition_bits, has_checksum, is_open_ended
 from ..plan.layout import Loop, walk_steps
 from ..plan.records import Plan, Record
@@ -19,6 +19,9 @@ from ..plan.search import LINE_END, LONG_LINE, TEXT, Search
 from ..program import Program
 from ..read.mapping import FromRecord
 
+_CONTAINERS = runtime("binary.bounded.containers")
+_ENDS = runtime("binary.bounded.ends")
+_LINES = runtime("binary.bounded.lines")
 _MOST_PASSES = 4
 
 
@@ -37,11 +40,11 @@ def recovery(plan: Plan) -> dict[str, Any]:
     is_whole = any(it.is_whole_input for it in structures)
     lines = _lines(plan)
     parts = {
-        CONTAINERS.LineFilling: lines,
-        CONTAINERS.Whole: is_whole,
-        CONTAINERS.Ending: plan.placed("end"),
-        CONTAINERS.Headed: not is_whole and _depends_on_header(plan),
-        CONTAINERS.Containing: plan.stream_cells,
+        _LINES.LineFilling: lines,
+        _ENDS.Whole: is_whole,
+        _ENDS.Ending: plan.placed("end"),
+        _ENDS.Headed: not is_whole and _depends_on_header(plan),
+        _CONTAINERS.Containing: plan.stream_cells,
         runtime("binary.actions").Discarding: discards,
         "Syncing" if plan.sync else "Recovering": recovers,
         "NullCounting": plan.null_cells,
@@ -91,7 +94,7 @@ def entry_text(plan: Plan) -> str:
         return "_ENTRY"
     arguments = search_source(plan.entry_search).removeprefix("Search")
     hint = f"ENTRY_{identifier(plan.level).upper()}"
-    return constant(hint, CONTAINERS.BodySearch + arguments)
+    return constant(hint, _CONTAINERS.BodySearch + arguments)
 
 
 def _stream(plan: Plan) -> str:
@@ -106,7 +109,7 @@ def _stream(plan: Plan) -> str:
         tuple(sorted(inner)),
     )
     arguments = [scan_name(plan), entry_text(plan), *map(repr, facts)]
-    return f"{CONTAINERS.Stream}({', '.join(arguments)})"
+    return f"{_CONTAINERS.Stream}({', '.join(arguments)})"
 
 
 def _lines(plan: Plan) -> str:
@@ -124,7 +127,7 @@ def _lines(plan: Plan) -> str:
         tuple(it.kind for it in (plan.detected[0], *ends) if it),
         any(isinstance(it, FromRecord) and it.fact == "offset" for it in sources),
     )
-    return f"{CONTAINERS.Lines}{facts!r}"
+    return f"{_LINES.Lines}{facts!r}"
 
 
 def _lists(record: Record) -> list[Loop]:
@@ -225,7 +228,7 @@ def _split_source(search: Search) -> str:
     if not 1 < len(firsts) <= _MOST_PASSES:
         return search_source(search)
     each = "".join(f'rb"{_pattern(search, first)}", ' for first in firsts)
-    return f"{runtime('binary.patterns').SplitSearch}(({each}), {lead}, {search.width})"
+    return f"{runtime('binary.damage.patterns').SplitSearch}(({each}), {lead}, {search.width})"
 
 
 def _pattern(search: Search, first: int | None = None) -> str:

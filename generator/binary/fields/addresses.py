@@ -7,7 +7,7 @@ from dataclasses import replace
 from ipaddress import IPv4Address
 from random import Random
 
-from ....runtime.binary.characters import (
+from ....runtime.binary.values.characters import (
     ipv4_prefix_text,
     ipv4_text,
     ipv6_prefix_text,

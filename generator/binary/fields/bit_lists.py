@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....runtime.binary.bit_lists import bits_packer, bits_unpacker
+from ....runtime.binary.values.bit_lists import bits_packer, bits_unpacker
 from ...code import constant, helper
 from ...frozen import frozen
 from ...render import arrow_type

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ....runtime.binary.checksums import (
+from ....runtime.binary.values.checksums import (
     crc_function,
     fletcher16,
     fletcher16_bytes,

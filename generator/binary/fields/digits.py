@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from random import Random
 
-from ....runtime.binary import digits
-from ....runtime.binary.characters import ascii_translation
-from ....runtime.binary.digits import NumberReader
+from ....runtime.binary.values import digits
+from ....runtime.binary.values.characters import ascii_translation
+from ....runtime.binary.values.digits import NumberReader
 from ....runtime.encode.digits import (
     ascii_writer,
     bcd_writer,
@@ -42,7 +42,10 @@ from .writing import Writer
 MAX_DIGITS = 38
 SIGNS = ("none", "leading", "trailing", "leading-separate", "trailing-separate")
 _KERNELS = columnar("digits")
-BAD_IN_ROWS, BAD_IN_KERNELS = runtime("binary.digits").BAD_NUMBER, _KERNELS.BAD_INT
+BAD_IN_ROWS, BAD_IN_KERNELS = (
+    runtime("binary.values.digits").BAD_NUMBER,
+    _KERNELS.BAD_INT,
+)
 
 
 class Digits(Integral, Fallible):

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from ....runtime.binary.digits import NumberReader
-from ....runtime.binary.edited import Picture, edited_reader
+from ....runtime.binary.values.digits import NumberReader
+from ....runtime.binary.values.edited import Picture, edited_reader
 from ....runtime.encode.digits import edited_writer
 from ...canonical import Node, node, unless
 from ...code import constant, helper

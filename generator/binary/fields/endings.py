@@ -9,7 +9,7 @@ from dataclasses import KW_ONLY, replace
 from random import Random
 from typing import Any, NamedTuple
 
-from ....runtime.binary import endings
+from ....runtime.binary.values import endings
 from ....runtime.encode.endings import fit_terminated, terminated_writer, varint_writer
 from ... import types
 from ...canonical import Node, node
@@ -27,7 +27,7 @@ _LONGEST_TERMINATOR = 8
 
 
 class Measurable(Storage):
-    """Its size can be found from its bytes, as `runtime/binary/endings.py` describes."""
+    """Its size can be found from its bytes, as `runtime/binary/values/endings.py` describes."""
 
     @property
     @abstractmethod

@@ -13,7 +13,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from ....runtime.binary.floats import (
+from ....runtime.binary.values.floats import (
     ibm_scales,
     ibm_writer,
     mil_number,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from ipaddress import ip_address
 
-from ....runtime.binary.characters import ip_text
+from ....runtime.binary.values.characters import ip_text
 from ....runtime.encode.values import write_ipv4, write_ipv6
 from ... import types
 from ...canonical import Node, node

@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import cached_property
 from random import Random
 
-from ....runtime.binary.digits import exact_product
+from ....runtime.binary.values.digits import exact_product
 from ....runtime.encode.values import enum_writer, scaled_writer
 from ... import types
 from ...canonical import Node, node
@@ -68,7 +68,7 @@ class Scaled(Meaning):
         if self.scale < 0:
             return f"({plain} * {10**-self.scale})"
         step = constant("STEP", f'{Library("decimal").Decimal}("1E-{self.scale}")')
-        return f"{runtime('binary.digits').exact_product}({plain}, {step})"
+        return f"{runtime('binary.values.digits').exact_product}({plain}, {step})"
 
     def array(self, plain: str, storage: Storage) -> str:
         type = arrow_type(self.type(storage))

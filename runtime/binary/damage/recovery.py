@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..checkpoints import restored_drop, restored_like, saved_drop
-from ..drops import HEAD_BYTES, Drop
-from ..parser import Item
-from .parser import StructureParser
-from .patterns import Search
-from .rules import (
+from ...checkpoints import restored_drop, restored_like, saved_drop
+from ...drops import HEAD_BYTES, Drop
+from ...parser import Item
+from ..parser import StructureParser
+from ..rules import (
     CHECK,
     DONE,
     FAULT,
@@ -25,6 +24,7 @@ from .rules import (
     Kind,
     Stop,
 )
+from .patterns import Search
 from .searching import Allowance, Searcher
 from .trials import NeedMore, walked
 

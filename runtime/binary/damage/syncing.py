@@ -8,12 +8,12 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, ClassVar, NamedTuple
 
-from ..checkpoints import restored_like
-from ..drops import Drop
-from ..parser import Item
+from ...checkpoints import restored_like
+from ...drops import Drop
+from ...parser import Item
+from ..rules import DONE, FAULT, IMPOSSIBLE, NO_FILL, NO_MATCH, UNDECIDED, VOUCHING_BITS
 from .patterns import Search
 from .recovery import UNMATCHED, Recovering
-from .rules import DONE, FAULT, IMPOSSIBLE, NO_FILL, NO_MATCH, UNDECIDED, VOUCHING_BITS
 from .searching import Searcher
 from .trials import AT_END, CUT_SHORT, OUT_OF_REACH, NeedMore
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from copy import copy
 from typing import Any
 
+from ..rules import UNKNOWN, VOUCHING_BITS
 from .patterns import Search
-from .rules import UNKNOWN, VOUCHING_BITS
 from .trials import (
     ANY_REACH,
     AT_END,

@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from ..encode.values import Misfit, ValueWriter, float_writer
+from ...encode.values import Misfit, ValueWriter, float_writer
 
 
 def ibm_scales(size: int) -> list[float]:

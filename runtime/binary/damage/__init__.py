@@ -1,0 +1,1 @@
+"""Doubt lengths, and find good records again after damage."""

@@ -1,0 +1,1 @@
+"""Read the field types that `struct` does not know."""
