@@ -10,6 +10,7 @@ import ast
 import builtins
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from symtable import SymbolTable, symtable
 
 from .names import Namespace
@@ -102,10 +103,17 @@ def undefined_names(source: str) -> list[str]:
         for inner in scope.get_children():
             yield from read(inner)
 
-    module = symtable(source, "<generated>", "exec")
-    defined = {it.get_name() for it in module.get_symbols() if it.is_local()}
-    given = {"__file__", "__conditional_annotations__"}  # the second by Python 3.14
-    return sorted(set(read(module)) - defined - given - vars(builtins).keys())
+    needed: set[str] = set()
+    defined = {"__file__", "__conditional_annotations__"}  # the second by Python 3.14
+    # A statement at a time, since `symtable` takes the square of a scope's size.
+    lines = source.split("\n")
+    ends = (it.end_lineno for it in ast.parse(source).body)
+    for start, end in pairwise([0, *ends]):
+        statement = ["from __future__ import annotations", *lines[start:end]]
+        scope = symtable("\n".join(statement), "<generated>", "exec")
+        needed.update(read(scope))
+        defined.update(it.get_name() for it in scope.get_symbols() if it.is_local())
+    return sorted(needed - defined - vars(builtins).keys())
 
 
 def plus(expression: str, number: int) -> str:

@@ -23,7 +23,6 @@ _SHARED = (
     "# The runtime: what this module needs of the code that all such modules share."
 )
 _LONGEST_FORMATTED = 1 << 19  # characters
-_LONGEST_CHECKED = 1 << 20  # the time of `symtable` grows with the square of a module
 
 
 @dataclass(frozen=True)
@@ -135,8 +134,7 @@ def _assemble(
         top, body = _formatted(top), _formatted(body)
     sections = top, _titled(_SHARED, parts.copied), _titled(OWN_PART, body)
     source = "\n\n\n".join(it.strip("\n") for it in sections if it) + "\n"
-    is_checked = pretty and len(body) <= _LONGEST_CHECKED
-    if is_checked and (missing := undefined_names(source)):
+    if pretty and (missing := undefined_names(source)):
         report = Report()
         message = f"the generated module would lack `{'`, `'.join(missing)}`"
         help = "this is a fault of recordsmith: please report it, with the definition"

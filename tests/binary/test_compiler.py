@@ -39,8 +39,10 @@ def test_many_structures_of_several_sorts_share_a_tag():
     check("rows", document, data, records, [(6, 3, "bad-value"), (12, 3, "truncated")])
 
 
-def test_a_module_with_an_undefined_name_is_refused(monkeypatch):
-    monkeypatch.setattr(Int, "decoded", lambda _, stored: f"forgotten({stored})")
+@pytest.mark.parametrize("padding", [0, 2 << 20])
+def test_a_module_with_an_undefined_name_is_refused(monkeypatch, padding):
+    call = f"forgotten('{'x' * padding}')"
+    monkeypatch.setattr(Int, "decoded", lambda _, stored: call)
     document = structures(structure("s", field("n", "uint8")))
     with pytest.raises(recordsmith.DefinitionError, match="would lack `forgotten`"):
         compiler.generate(document, Options())
