@@ -18,6 +18,7 @@ from typing import Any
 
 import numba
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 
 _RELATIVE_IMPORT = re.compile(r"from (\.+)([\w.]*) import (\([^)]*|.*)")
 # A loader may name a folder for the kernels above a line, which all its companions have alike.
@@ -70,6 +71,13 @@ class _KernelFiles:
             self._path(key).write_bytes(self._seal(payload) + payload)
 
 
+class _KernelCache(caching.FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports all that compiling needs, SciPy too, which takes 0.3 s."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
 def common_stem(function: Callable[..., Any]) -> Path | None:
     """Of its files, if other companions use them too. Then it forgets this one's name."""
     if not _COMMON:
@@ -84,7 +92,7 @@ def common_stem(function: Callable[..., Any]) -> Path | None:
 
 def cache_on_disk(dispatcher: Any, function: Callable[..., Any]) -> None:
     with suppress(RuntimeError, OSError):  # no folder can be written, or no source read
-        store = caching.FunctionCache(function)
+        store = _KernelCache(function)
         if stem := common_stem(function):
             source = numba.__version__.encode()
         else:  # a cached kernel imports its module by name, so each name needs its files

@@ -22,26 +22,20 @@ Vector = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _WORD = ir.IntType(64)
 SIGN_BIT = -(1 << 63)
+_JIT_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, and cache on disk. It cannot allocate, and counts no references."""
-    options = {
-        "nogil": True,
-        "error_model": "numpy",
-        "_nrt": False,
-        "no_cfunc_wrapper": True,
-    }
-    dispatcher = numba.njit(**options)(function)
+    dispatcher = numba.njit(nogil=True, **_JIT_OPTIONS)(function)
     cache_on_disk(dispatcher, function)
     return cast(_Function, dispatcher)
 
 
 def inlined(function: _Function) -> _Function:
     """A part of kernels. It is compiled once, and constant arguments fold where it is used."""
-    options = {"error_model": "numpy", "_nrt": False, "forceinline": True}
     common_stem(function)
-    return cast(_Function, register_jitable(**options)(function))
+    return cast(_Function, register_jitable(forceinline=True, **_JIT_OPTIONS)(function))
 
 
 def _intrinsic(typed: Callable[..., Any]) -> Callable[..., Any]:

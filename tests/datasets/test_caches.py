@@ -86,6 +86,16 @@ def test_kernels_are_cached_until_a_file_or_any_source_changes(package):
     assert results_and_compilations() == [[20, 21, 22, 23], 4]
 
 
+def test_cached_kernels_load_without_numbas_compiler(package):
+    script = (
+        "import sys; sys.modules['scipy'] = None; from p.top import f0;"
+        "print(f0(0), 'numba.np.linalg' in sys.modules)"
+    )
+    command = [sys.executable, "-Bc", script]
+    runs = [subprocess.check_output(command, cwd=package).split() for _ in range(2)]
+    assert runs == [[b"10", b"True"], [b"10", b"False"]]
+
+
 def test_definitions_share_the_kernels_that_are_not_their_own(tmp_path):
     script = """
 import sys, recordsmith
