@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from random import Random
 from typing import Any
 
@@ -102,6 +103,11 @@ class _Binary(Integral):
         return [f"{item} = {value} if {fits} else {written}"]
 
 
+@cache
+def _bytes_with(mask: int, bits: int) -> frozenset[int]:
+    return frozenset(byte for byte in range(256) if byte & mask == bits)
+
+
 def _integer_range(bits: int, signed: bool) -> range:
     return range(-(1 << bits - 1), 1 << bits - 1) if signed else range(1 << bits)
 
@@ -162,11 +168,7 @@ class Int(_Binary):
             for number in (mask, value & mask)
         )
         pairs = enumerate(zip(masks, wanted))
-        return {
-            at: frozenset(b for b in range(256) if b & m == w)
-            for at, (m, w) in pairs
-            if m
-        }
+        return {at: _bytes_with(m, w) for at, (m, w) in pairs if m}
 
     @property
     def order(self) -> str:
