@@ -15,6 +15,7 @@ COMPRESSIONS = {  # how such a file starts, the module that reads it, and its cl
     ".zst": (b"\x28\xb5\x2f\xfd", _ZSTD, "ZstdDecompressor"),
     ".zip": (b"PK\x03\x04", "zipfile", "ZipFile"),
 }
+_SUFFIXES = {start[:3]: suffix for suffix, (start, _, _) in COMPRESSIONS.items()}
 
 
 def import_codec(suffix: str) -> Any:
@@ -26,9 +27,8 @@ def import_codec(suffix: str) -> Any:
 
 
 def compression_hint(head: bytes) -> str:
-    for suffix, (start, _, _) in COMPRESSIONS.items():
-        if head.startswith(start):
-            return f"the input starts like a {suffix} file: unpack or rename it"
+    if (suffix := _SUFFIXES.get(head[:3])) and head.startswith(COMPRESSIONS[suffix][0]):
+        return f"the input starts like a {suffix} file: unpack or rename it"
     return ""
 
 

@@ -104,7 +104,8 @@ class StreamParser(Generic[Item]):
         """Feed a whole input and finish it."""
         if inputs:
             self._set_inputs(inputs)
-        yield from (self.feed(chunk) for chunk in chunks)
+        for chunk in chunks:
+            yield self.feed(chunk)
         yield self.finish()
 
     @property
@@ -186,9 +187,8 @@ class StreamParser(Generic[Item]):
     def _deliver_drops(self) -> None:
         # After the chunk, so that a callback finds the parser in a consistent state.
         drops, self._pending_drops = self._pending_drops, []
-        if self._on_drop is not None:
-            for drop in drops:
-                self._on_drop(drop)
+        for drop in drops:
+            self._on_drop(drop)  # type: ignore[misc]  # without it none is pending
 
     def _set_inputs(self, inputs: dict[str, Any]) -> None:
         for name in inputs.keys() - self._inputs.keys():

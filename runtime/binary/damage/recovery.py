@@ -37,9 +37,10 @@ class Recovering(StructureParser[Item]):
     _PACE: ClassVar[int]  # the bytes that a scan walks in the time that one pays for
 
     def _reset(self) -> None:
-        earlier = getattr(self, "_cells", self.RULES.cells)
+        cell = self.RULES.longest  # which outlasts a reset
+        earlier = getattr(self, "_cells", None) if cell >= 0 else None
         super()._reset()
-        if (cell := self.RULES.longest) >= 0:
+        if earlier:
             self._cells[cell] = earlier[cell]
         self._lost = None
         self._allowance = Allowance(self.offset, self._PACE)
