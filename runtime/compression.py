@@ -49,16 +49,22 @@ def _unpacked(file: IO[bytes], size: int, suffix: str, start: Any) -> Iterator[b
         yield from read_pieces(archive := start(file), size)
         if archive.mtime is None:  # gzip takes a file of no bytes for a whole one
             raise OSError("the file ends inside a compressed stream")
-    elif suffix == ".zip":  # zipfile bounds memory for deflate only, which is < 1100:1
+    elif suffix == ".zip":
         listed = (archive := start(file)).infolist()
         files = [m for m in listed if not m.is_dir() and "__MACOSX" not in m.filename]
         if len(files) != 1:
             raise OSError(f"the zip holds {len(files)} files, not one: unpack it")
-        if min(member.header_offset for member in listed):
-            raise OSError("the zip has other data before it")
-        if files[0].file_size > max(1100 * files[0].compress_size, 64 << 20):
-            raise OSError("the zip unpacks to over 1,100 times its size: unpack it")
-        yield from read_pieces(archive.open(files[0].filename), size)
+        file.seek(archive.start_dir)
+        after = file.read().rpartition(b"PK\5\6")[2][18 + len(archive.comment) :]
+        if min(member.header_offset for member in listed) or after.strip(b"\0"):
+            raise OSError("the zip has other data before or after it")
+        # But for deflate, zipfile unpacks all that it reads. LZMA grows 7,000 times at most.
+        it, inner = files[0], ""
+        if it.compress_type == 12:  # bzip2 has no such bound, so take it still packed
+            it.compress_type, it.file_size, it.CRC = 0, it.compress_size, None
+            inner = ".bz2"
+        size = size if it.compress_type in (0, 8) else min(size, 4096)
+        yield from read_pieces(archive.open(it.filename), size, inner)
     else:  # Python's own readers end silently at padding, or at a damaged later stream
         stream = start()
         for data in read_pieces(file, 1 << 16):

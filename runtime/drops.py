@@ -27,13 +27,6 @@ class Drop(NamedTuple):
     field: str | None = None
     suspects: range = range(0)  # the numbers of earlier records that may be false
 
-    @property
-    def doubt(self) -> str:
-        """The suspects in words, if there are any."""
-        if len(self.suspects) > 1:
-            return f"records {self.suspects[0]} to {self.suspects[-1]} are suspect"
-        return f"record {self.suspects[0]} is suspect" if self.suspects else ""
-
     def __str__(self) -> str:
         place, sample = f"offset {self.offset}", self.head[:16].hex(" ")
         if self.line is not None:
@@ -43,7 +36,11 @@ class Drop(NamedTuple):
         if self.length:
             unit = "byte" if self.length == 1 else "bytes"
             text += f"; dropped {self.length} {unit}: {sample}"
-        return printable(f"{text} ({self.doubt})" if self.suspects else text)
+        if len(self.suspects) > 1:
+            text += f" (records {self.suspects[0]} to {self.suspects[-1]} are suspect)"
+        elif self.suspects:
+            text += f" (record {self.suspects[0]} is suspect)"
+        return printable(text)
 
 
 class DataError(ValueError):

@@ -150,7 +150,6 @@ class StreamParser(Generic[Item]):
             for name, counts in ("notes", parser._notes), ("escaped", parser._escaped):
                 counts.update(restored_like(["", 0], pair) for pair in state[name])
             parser._load(state["format"])
-            parser._variables()  # a time may be out of range
         except (LookupError, TypeError, OverflowError, RecursionError) as error:
             raise ValueError("the checkpoint is damaged") from error
         return parser

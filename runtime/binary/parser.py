@@ -67,6 +67,7 @@ class StructureParser(StreamParser[Item]):
             parts["cells"] += self._cells[len(parts["cells"]) :]
             state = {**self._save(), **parts, "cleared": self._sent - self._number}
         self._restore(state)
+        self._variables()  # a time may be out of range
 
     def _restore(self, state: dict[str, Any]) -> None:
         self._last = restored_like(0, state["last"])

@@ -18,20 +18,18 @@ class UniformParser(StreamParser[Item]):
     SCAN: ClassVar[Callable[..., Stop]]
 
     def _reset(self) -> None:
-        self._last = -1  # 0 once there is a record
         self._cleared = self._sent  # records that no later drop will name
 
     def _consume(self, data: bytes, end: int, final: bool, out: list[Item]) -> int:
         if end >= self.SIZE:
-            self._wanted, self._last = self.SIZE, 0
+            self._wanted = self.SIZE
             return type(self).SCAN(data, 0, end, end, self._counts, out).pos
         if final and end:
             name = self.STRUCTURES[0]
             message = f"the input ends inside `{name}`, which needs {self.SIZE} bytes"
             drop = Drop(self.offset, end, "truncated", data[:HEAD_BYTES], message)
-            previous = name if self._last >= 0 else None
+            previous = name if self._sent > self._cleared else None
             self._drop(drop._replace(previous=previous, suspects=self.suspects))
-            self._cleared = self._sent
         return end if final else 0
 
     @property
@@ -43,12 +41,12 @@ class UniformParser(StreamParser[Item]):
         return [self.SIZE * self._counts[0]]
 
     def _save(self) -> Any:
-        return {"cells": [], "last": self._last, "cleared": self._cleared}
+        last = 0 if self._sent > self._cleared else -1  # as a `StructureParser` has it
+        return {"cells": [], "last": last, "cleared": self._cleared}
 
     def _load(self, state: Any) -> None:
         if isinstance(state, list):  # version 1
-            state = {"last": state[1], "cleared": self._sent - self._number}
-        self._last = restored_like(0, state["last"])
+            state = {"cleared": self._sent - (0 if state[1] < 0 else self._number)}
         self._cleared = restored_like(0, state["cleared"])
 
 

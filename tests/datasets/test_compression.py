@@ -6,6 +6,7 @@ import io
 import lzma
 import random
 import sys
+import tracemalloc
 import zipfile
 
 import pyarrow as pa
@@ -23,9 +24,9 @@ VALUES = list(range(300))
 DATA = b"".join(b"\7" + v.to_bytes(2, "little") for v in VALUES)
 
 
-def zipped(*members):
+def zipped(*members, method=zipfile.ZIP_DEFLATED):
     file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(file, "w", method) as archive:
         for name, data in members:
             archive.writestr(name, data)
     return file.getvalue()
@@ -92,13 +93,39 @@ def test_damage_in_a_later_stream_is_never_silent(module, values, suffix):
 def test_a_zip_holds_one_file(module, values):
     finder = zipped(("d/", b""), ("d/a", DATA), ("__MACOSX/d/._a", b"fork"))
     assert values("a.zip", finder) == VALUES
+    assert values("a.zip", finder[:-2] + b"\4\0note" + bytes(500)) == VALUES
     for content, cause in [
         (zipped(("a", DATA), ("b", DATA)), "holds 2 files"),
-        (finder + finder, "other data before it"),
+        (finder + finder, "other data before or after it"),
+        (finder + finder[:-30], "other data before or after it"),
+        (finder + DATA, "other data before or after it"),
         (finder[:-30], "not a zip file"),
     ]:
         with pytest.raises(module.DataError, match=cause):
             values("a.zip", content)
+
+
+@pytest.mark.parametrize("method", [0, 8, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_each_method_of_a_zip_is_read_and_checked(module, values, method):
+    content = zipped(("a", DATA * 20), method=method)
+    assert values("a.zip", content) == VALUES * 20
+    at = content.index(b"PK\1\2") - 20
+    with pytest.raises(module.DataError, match="cannot be read further"):
+        values("a.zip", content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :])
+
+
+def test_a_zip_that_declares_too_little_takes_little_memory(module, tmp_path):
+    content = bytearray(zipped(("a", DATA + bytes(32 << 20)), method=zipfile.ZIP_BZIP2))
+    at = content.index(b"PK\1\2") + 24
+    content[at : at + 4] = len(DATA).to_bytes(4, "little")
+    (tmp_path / "a.zip").write_bytes(content)
+    tracemalloc.start()
+    try:
+        read = [it.v for it in module.read(tmp_path / "a.zip", on_drop=id)]
+        assert tracemalloc.get_traced_memory()[1] < 8 << 20
+    finally:
+        tracemalloc.stop()
+    assert read == VALUES
 
 
 @pytest.mark.parametrize("suffix", PACKERS)

@@ -85,10 +85,10 @@ LIMITS = [
     Limit("zstd window", 27, stored(ZST, zstd_window), "too much memory", "modules: window of up to 128 MiB", readings(ZST, 1), far=1),
     Limit("zip members", 1, stored(ZIP, members), r"holds \d+ files, not one", "modules: One file", readings(ZIP, 0), far=200_000),
     Limit("zip in a zip", 1, stored(ZIP, zip_in_zip), "starts like a .zip file", "modules: Only the suffix decides", readings(ZIP, 16), far=1),
-    Limit("bzip2 in a zip", 64, stored(ZIP, zipped(zipfile.ZIP_BZIP2)), "over 1,100 times", "modules: 1,100 times", readings(ZIP, 1024), far=4, is_dear=True),
     # What has no limit of its own
     Limit("zeros in zstd", 1024, stored(ZST, zstd_zeros), None, "", readings(ZST, 16384), is_dear=True, megabytes=500),
     Limit("zeros in a zip", 1024, stored(ZIP, zipped(zipfile.ZIP_DEFLATED)), None, "", readings(ZIP, 16384), is_dear=True, megabytes=500),
+    Limit("zeros in a bzip2 zip", 1024, stored(ZIP, zipped(zipfile.ZIP_BZIP2)), None, "", readings(ZIP, 16384), is_dear=True, megabytes=500),
     Limit("parts", 2000, lambda n: {"d.xml": BLOCKS, "parts.py": PARTS, "data": bytes(n << 16)}, None, "", ("parts.py arrow 2000",), is_dear=True, megabytes=1000),
     Limit("files", 20_000, many_files, None, "", ("parse d.xml in", "count.py arrow in 20000"), is_dear=True, megabytes=500),
 ]
