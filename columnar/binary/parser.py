@@ -42,7 +42,10 @@ _Built = tuple[list[Batch], dict[str, int]]
 class ArrowParser(StructureParser[Batch]):
     """Like the row module's parser, but it gives (table name, record batch) pairs."""
 
-    __slots__ = "_bytes", "_choice", "_defer", "_found", "_state", "_threads", "_view"
+    __slots__ = (
+        *("_bytes", "_choice", "_defer", "_found", "_owns_state", "_room", "_state"),
+        *("_threads", "_view", "schemas"),
+    )
     _TABLES: ClassVar[dict[str, TableBuilder]]
     _SHAPE: ClassVar[StateShape]
     _KERNELS: ClassVar[tuple[Callable[..., Scanned], ...]]
@@ -50,8 +53,6 @@ class ArrowParser(StructureParser[Batch]):
     _level = 0  # in containers, the stream that is being parsed
     _view: bytes
     _state: KernelState
-    _owns_state = False  # then its vectors can serve again
-    _room: Room | None = None  # where the latest piece was read to
     crew: Crew | None = None  # one that is lent, or its own while `stream` runs
 
     def __init__(
@@ -78,6 +79,8 @@ class ArrowParser(StructureParser[Batch]):
             )
             self.CHUNK_SIZE = max(self.CHUNK_SIZE, wanted)  # type: ignore[misc]
         self._threads = threads
+        self._owns_state = False  # then its vectors can serve again
+        self._room: Room | None = None  # where the latest piece was read to
         self._defer: Callable[[Found], None] | None = None
 
     @classmethod
