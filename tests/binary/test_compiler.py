@@ -46,3 +46,15 @@ def test_a_module_with_an_undefined_name_is_refused(monkeypatch, padding):
     document = structures(structure("s", field("n", "uint8")))
     with pytest.raises(recordsmith.DefinitionError, match="would lack `forgotten`"):
         compiler.generate(document, Options())
+
+
+def test_structures_that_differ_in_size_alone_share_a_scan_but_not_a_message():
+    parts = '<length field="n"/>', field("n", "uint8")
+    short = tagged("short", 1, *parts, field("value", "uint8"))
+    document = structures(short, tagged("long", 2, *parts, field("value", "uint32")))
+    source = compiler.generate(document, Options(arrow=True)).arrow_source
+    assert "# For: short, long\n" in source
+    for data, least in (b"\1\0\0", 3), (b"\2\0\0\0\0\0", 6):
+        drops = []
+        list(recordsmith.load_arrow(document).batches(data, on_drop=drops.append))
+        assert f"impossible `n` (its size is {least} to" in drops[0].message

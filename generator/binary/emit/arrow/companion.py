@@ -123,17 +123,16 @@ def _bodies(
         for it in plan.met
         if it.kind in chosen or it in plan.announced
     }
-    bodies = {
-        it: emitter.body(program.procedures[it]) for it, emitter in emitters.items()
-    }
+    procedures = dict(program.procedures)
+    bodies = {it: emitter.body(procedures[it]) for it, emitter in emitters.items()}
     lines = sum(it.count("\n") for it in set(map(source_text, bodies.values())))
     is_long = lines > LONGEST_SCAN
     rare = {it: bodies.pop(it) for it in emitters if is_long and is_rare(plan, it)}
     entering: dict[str, Code] = {}
     for record in bodies if is_long else ():
-        procedure, steps = without_entering(record, program.procedures[record])
+        procedures[record], steps = without_entering(record, procedures[record])
         emitter = emitters[record]
-        bodies[record], entry = emitter.body(procedure), emitter.code(steps)
+        bodies[record], entry = emitter.body(procedures[record]), emitter.code(steps)
         entering[source_text(entry)] = entry
     rare_groups = _sharing(rare)
     groups = [*rare_groups, *_sharing(bodies)]
@@ -148,11 +147,14 @@ def _bodies(
     for shape, records in enumerate(groups):
         title = f"# For: {comment(', '.join(it.name for it in records))[:72]}"
         name = f"_take{len(functions)}"
+        emitter = emitters[records[0]]
+        emitter.share([emitters[it] for it in records])
+        body = [title, *emitter.body(procedures[records[0]])]
         if records[0] in rare:
-            functions.append(as_function(name, [title, *rare[records[0]]], "kernel")[0])
+            functions.append(as_function(name, body, "kernel")[0])
             parts.append(name)
             continue
-        body, test = [title, *bodies[records[0]]], f"if shape == {shape}"
+        test = f"if shape == {shape}"
         is_last = shape == len(groups) - 1
         if is_long:
             function, call = as_function(name, body)

@@ -49,7 +49,7 @@ from ...program import (
     Try,
     Verify,
 )
-from ..kinds import kind_text
+from ..kinds import kind_table, kind_text
 from ..python import strided_head
 from ..searches import scan_name
 from .expressions import Heap, KernelText, as_word, load
@@ -127,6 +127,7 @@ class KernelEmitter:
         self._plan, self._record, self._heap = plan, record, heap
         self._text = KernelText(plan, record, heap)
         self._notes, self._levels = notes, notes.levels
+        self._faults: dict[Expression, str] = {}  # numbered at first, then by `share`
 
     @property
     def _hole(self) -> str:
@@ -137,6 +138,15 @@ class KernelEmitter:
         if omits_zeros(plan):
             return f"{_ZEROS.stored_hole}(data)"
         return f"len(data) - {padding(plan) - 1}"
+
+    def share(self, group: Sequence[KernelEmitter]) -> None:
+        """Print for all of `group`, whose bodies were equal. Their faults may differ."""
+        for faults in zip(*(list(it._faults) for it in group)):
+            text = self._text(faults[0])
+            if len(set(faults)) > 1:
+                own = {it._record.kind: it._text(f) for it, f in zip(group, faults)}
+                text = kind_table(self._plan, "FAULTS", own, 0) + "[kind]"
+            self._faults[faults[0]] = text
 
     def body(self, it: Procedure) -> Code:
         if it.bulk and not self._levels:
@@ -162,8 +172,10 @@ class KernelEmitter:
             case Branch(test, steps):
                 return [when(text(test), *self.code(steps))]
             case Stop(reason, size, fault, rest):
-                named = {"size": size, "fault": fault, "rest": rest}
-                facts = (f"{name}={text(it)}" for name, it in named.items() if it)
+                named = {"size": size, "rest": rest}
+                facts = [f"{name}={text(it)}" for name, it in named.items() if it]
+                if fault:
+                    facts.append(f"fault={self._fault(fault)}")
                 return [stopping(reason, "kind", *facts)]
             case Anchor(number, used):
                 return [f"{anchor_name(number)} = at"] if used else []
@@ -225,6 +237,11 @@ class KernelEmitter:
             case Tally(what, amount):
                 return [f"{what}[kind] += {text(amount)}"]
         assert_never(it)
+
+    def _fault(self, it: Expression) -> str:
+        if not isinstance(it, Constant):
+            return self._text(it)
+        return self._faults.setdefault(it, str(len(self._faults)))
 
     def _is_bad(self, it: Check) -> str:
         slot, codec = it.slot, it.slot.codec
