@@ -113,7 +113,9 @@ def binary_changes(old_plan: Plan, new_plan: Plan) -> Iterator[Change]:
         takes = old.skips_types(stream) and part(after[name], "detected", True)
         if takes:
             what += ": records that were skipped are now dropped unless they fit it"
-        yield Change(f"structure `{name}`", what, data_if(takes))
+        if place := part(after[name], "at"):
+            what += f", at the {place} of the input"
+        yield Change(f"structure `{name}`", what, data_if(takes or place))
     for pair in pairs:
         yield from pair.changes()
     for stream, view in old_plan.views.items():

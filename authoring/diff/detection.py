@@ -49,7 +49,7 @@ def detection_changes(
     old: Plan, new: Plan, pairs: Sequence[Pair], skipped: bool
 ) -> Iterator[Change]:
     """`skipped` says that the old definition passed over records of unknown types."""
-    regions = _Regions([*old.detected, *new.detected])
+    regions = _Regions([it for it in (*old.met, *new.met) if it.structure.is_tested])
     was: dict[Record, Record] = {}
     altered: set[Record] = set()
     for pair in pairs:
@@ -59,13 +59,12 @@ def detection_changes(
         if pair.keeps_condition:
             continue
         altered.add(after)
-        if before.structure.detected and after.structure.detected:
+        loses, gains = before.structure.is_tested, after.structure.is_tested
+        if loses and gains:
             loses = not regions.within(regions.at_most(before), after)
             gains = not regions.within(regions.at_most(after), before)
-        else:
-            loses, gains = before.structure.detected, after.structure.detected
         yield from pair.condition_change(data_if(loses))
-        if gains and skipped:
+        if gains and skipped and after.structure.detected:
             what = "records that were skipped are now dropped unless they fit it"
             yield Change(f"structure `{after.name}`", what, "data")
     earlier = Covers(regions.space)

@@ -29,8 +29,9 @@ class _Field(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        """Whether it has nothing to it but a type, or a fixed number of items."""
-        return self.spot.fixed and not without(self.node, "item", "count").parts
+        """Whether its size is fixed, and nothing but its own value can be bad."""
+        others = without(self.node, "item", "count", "value", "lenient")
+        return self.spot.fixed and not others.parts
 
 
 @dataclass
@@ -76,7 +77,7 @@ class Structure:
         """What must hold for it to be detected: its group's terms and its own."""
         owners = part(self.node, "group"), self.node
         terms = [it for owner in owners for it in _terms(part(owner, "condition"))]
-        return terms if part(self.node, "detected", True) else "never"
+        return terms if self.wording.is_tested else "never"
 
 
 def _is_only_room(item: Node) -> bool:
@@ -169,7 +170,8 @@ class Pair:
         old, new = self.old.wording, self.new.wording
         if (old.min_size, old.fixed) != (new.min_size, new.fixed):
             skips = part(part(self.new.node, "length"), "skip_tails")
-            fits = skips and new.fixed and old.fixed and new.min_size < old.min_size
+            shrinks = new.fixed and old.fixed and new.min_size < old.min_size
+            fits = skips and shrinks and not new.sums_end
             yield self._change(was("size", old.size, new.size), data_if(not fits))
 
     def _field_changes(self) -> Iterator[Change]:
@@ -256,7 +258,8 @@ class Pair:
         def felt(actions: list[Node]) -> list[Node]:
             """Only conditions and outputs that changed can tell of a variable that came or went."""
             names = (part(part(it, "variable"), "name") for it in actions)
-            return [a for a, n in zip(actions, names) if not n or n in self._lasting]
+            watched = self._lasting | self.new.wording.guarded
+            return [a for a, n in zip(actions, names) if not n or n in watched]
 
         harmless = same(self._in_new_names(felt(old)), felt(new))
         yield from self._changed("actions", old, new, breaks=data_if(not harmless))

@@ -32,13 +32,20 @@ class Wording:
         self.size = size_words(structure)
         self.min_size, self.fixed = structure.min_size, structure.fixed
         rows = field_rows(structure, plan.definition.max_record)
-        strict = {it.name for it in record.checked if not record.nulls.catching(it)}
+        fallible = record.checked | record.unsure
+        strict = {it.name for it in fallible if not record.nulls.catching(it)}
         # Where a bad value drops the record.
         self.checked = {it.path for it in rows if it.name in strict}
-        self.emits = structure.submits if record.table else 0
+        # The variables for which a value may be bad.
+        self.guarded = {it.variable.name for it in structure.updates if it.known}
+        self.sums_end = any(
+            it.checksum and it.checksum.after for it in structure.fields
+        )
+        self.is_tested = structure.is_tested
+        self.emits = record.emits
         self.parts = {
             "condition": words.condition_words(structure.full_condition)
-            if structure.detected
+            if structure.is_tested
             else "never",
             "length": words.length_words(structure.length),
             "fill": words.fill_words(structure.fill),

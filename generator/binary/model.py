@@ -325,6 +325,11 @@ class Structure(Placed):
     place: str = ""  # start or end, if it comes there and nowhere else
 
     @property
+    def is_tested(self) -> bool:
+        """Whether its condition plays a part."""
+        return self.detected or bool(self.place)
+
+    @property
     def body(self) -> Field | None:
         """Of a container."""
         return next((it for it in self.fields if it.records), None)
@@ -432,7 +437,7 @@ class Definition:
         own = {
             it.name: it
             for it in self.structures
-            if it.stream == stream and (it.detected or it.place)
+            if it.stream == stream and it.is_tested
         }
         expects = [it.expect for it in own.values() if it.expect]
         names = {*own, *(it.structure for it in expects if not it.detects)}

@@ -11,7 +11,16 @@ from recordsmith.generator.compiler import check
 from recordsmith.generator.options import Options
 
 from support import EXAMPLES
-from support.binary import compare, field, mapping, structure, structures, tagged, when
+from support.binary import (
+    compare,
+    computed,
+    field,
+    mapping,
+    structure,
+    structures,
+    tagged,
+    when,
+)
 
 WHO, SECONDS = field("who", "rstring[4]"), field("seconds", "uint16")
 SPARE = '<field type="filler" size="2"/>'
@@ -302,3 +311,48 @@ def test_a_part_that_no_rule_knows_is_a_breaking_change():
             assert any(it.breaks or "condition" in it.what for it in changes), meaning
             count += 1
     assert count > 30
+
+
+@pytest.mark.parametrize("place", ["start", "end"])
+def test_a_header_or_trailer_that_is_new_or_tested_otherwise(diff, place):
+    def placed(condition):
+        attributes = f'at="{place}" when="{condition}"'
+        return structures(CALL, structure("h", SECONDS, attributes=attributes))
+
+    assert diff(structures(CALL), placed("seconds == 1"), status=1)[0] == (
+        f"breaks data structure `h`: is new, with 2 bytes, at the {place} of the input"
+    )
+    assert diff(placed("seconds == 1"), placed("seconds == 2"), status=1)[0] == (
+        "breaks data structure `h`: condition: `seconds` = 1 -> `seconds` = 2"
+    )
+    assert diff(placed("seconds == 1"), placed("seconds > 0"), status=0)
+
+
+@pytest.mark.parametrize("value, status", [("60 // seconds", 1), ("seconds // 60", 0)])
+def test_a_new_value_breaks_data_if_it_can_be_bad(diff, value, status):
+    old = structures(structure("s", SECONDS))
+    computing = structures(structure("s", SECONDS, computed("v", value)))
+    storing = structures(
+        '<variable name="v" type="uint16" value="0"/>',
+        structure(
+            "s", f'<action><store value="{value}" as="v"/><submit/></action>', SECONDS
+        ),
+    )
+    assert diff(old, computing, status=status) and diff(old, storing, status=status)
+    seconds = '<attribute name="seconds"/>'
+    mappings = (
+        *("--old-mapping", ("old.map", mapping(seconds))),
+        *("-m", ("new.map", mapping(seconds, '<attribute name="v"/>'))),
+    )
+    assert diff(computing, computing, *mappings, status=status)
+
+
+@pytest.mark.parametrize("covers, status", [("after", 1), ("before", 0)])
+def test_filler_that_becomes_a_skipped_tail(diff, covers, status):
+    length = '<length field="seconds" unknownTails="skip"/>'
+    total = field("sum", "uint8", "", f'<checksum algorithm="sum" covers="{covers}"/>')
+    old, new = (
+        structures(structure("s", length, SECONDS, total, WHO, *spare))
+        for spare in ([SPARE], [])
+    )
+    assert "size: 9 bytes -> 7 bytes" in diff(old, new, status=status)[0]

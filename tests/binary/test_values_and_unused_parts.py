@@ -147,6 +147,13 @@ UNUSED = {
         "warning: the field never holds `  `, which starts or ends with a character that is trimmed",
     lone("rstring", 'size="1"', '<enum value="AB" name="x"/>'):
         "warning: the field never holds `AB`, which has 2 bytes, the field 1",
+    lone("rstring", 'terminator="0" count="2" max="9"'):
+        "warning: `max` has no effect on a list whose length is fixed",
+    structure("i", U8) + structure("s", U8, '<field name="v" structure="i" stride="n" count="2" adjust="1"/>'):
+        "warning: `adjust` has no effect without a `sizeField` or `countField`",
+    '<variable name="t" type="uint8" count="2" value="0" scale="1"/>'
+    + structure("s", '<action><store value="t[0]" as="t" index="1"/></action>', U8):
+        "warning: `scale` has no effect on a variable with a `count`",
 }  # fmt: skip
 
 

@@ -12,6 +12,7 @@ from ...frozen import frozen
 from ...render import render
 from ..lints.warnings import lint
 from ..literals import Problem, reporting
+from ..model import Definition
 from ..plan.planner import make_plan
 from ..plan.records import Plan, Record
 from ..read.containers import carried
@@ -69,6 +70,7 @@ class Carrier:
         outer = DefinitionReader(self.document, report).read()
         own = tuple(it for it in outer.variables if it.name not in FACTS)
         with reporting(report, Location("--carrier")):
+            _check_header(inner.definition)
             whole = carried(inner.definition, replace(outer, variables=own), PAYLOAD)
         if report.errors:
             return None
@@ -118,6 +120,30 @@ def _with_header_as_container(root: Element) -> Iterator[Element]:
         else:
             yield it
     yield Element("structure", {"name": _AFTER_HEADER}, (), "", header.location)
+
+
+def _check_header(definition: Definition) -> None:
+    """As a container it ends with the payload, and `align` counts from where it really ends."""
+    for it in definition.structures:
+        if not (it.body and it.body.records == _AFTER_HEADER):
+            continue
+        alike = (it, *definition.met_in(_AFTER_HEADER))
+        steps = {one.fill.align for one in alike if one.fill} - {0, 1}
+        is_fixed = all(field.fixed for field in it.fields[:-1])
+        parts = {
+            "an `<expect>`": it.expect,
+            "a `<skip>`": it.fill and not it.fill.align,
+            "a checksum of what comes after it": any(
+                field.checksum and field.checksum.after for field in it.fields
+            ),
+            "a size that upsets `align`": any(
+                it.min_size % step or not is_fixed for step in steps
+            ),
+        }
+        for what in filter(parts.get, parts):
+            message = f"the header `{it.name}` has {what}, so nothing can carry it"
+            help = 'detect it by a condition, in place of at="start"'
+            raise Problem("not-applicable", message, help)
 
 
 def _has_base(structure: Element) -> bool:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..conditions import Condition, Logic, operands
+from ..conditions import Condition, Logic
 from ..expressions import (
     Expression,
-    FieldRef,
     Junction,
     Relation,
     add,
@@ -46,7 +45,7 @@ def lower_choices(
             missing, _ = _missing(it.condition, record, arrived)
             if isinstance(missing, Junction) and missing.op == "or":
                 # Far from the end of the data, that need not be worked out.
-                far = _reach(it.condition, record)
+                far = record.reach(it.condition)
                 missing = joined("and", Relation(">", add(POS, far), END), missing)
             lowered.append(Try(record, it.condition.expression, missing))
         else:
@@ -54,17 +53,12 @@ def lower_choices(
     return lowered
 
 
-def _reach(condition: Condition, record: Record) -> int:
-    fields = (it for it in operands(condition) if isinstance(it, FieldRef))
-    return max((record.slot(it).reach for it in fields), default=0)
-
-
 def _missing(
     condition: Condition, record: Record, arrived: int
 ) -> tuple[Expression | None, int]:
     """A test of whether evaluation meets a field that has not arrived, and what surely has if not."""
     if not isinstance(condition, Logic):
-        reach = max(arrived, _reach(condition, record))
+        reach = max(arrived, record.reach(condition))
         return Relation(">", add(POS, reach), END) if reach > arrived else None, reach
     op, terms = condition.op, condition.terms
     if len(terms) == 1:

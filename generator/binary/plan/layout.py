@@ -95,6 +95,11 @@ class Loop:
         """The size of an item; 0 where that varies."""
         return self.field.item_min_size if self.field.item_fixed else 0
 
+    @property
+    def reach(self) -> int:
+        """From the anchor to its end, if it lies in a run."""
+        return self.offset + self.field.min_size
+
 
 @dataclass(eq=False)
 class When:

@@ -14,6 +14,7 @@ from ...frozen import frozen
 from ...records import Classes, Table
 from .. import model
 from ..canonical import describe_parser
+from ..conditions import Condition
 from ..expressions import Expression, full_path
 from ..fields.digits import Digits
 from ..fields.storage import Value
@@ -81,6 +82,11 @@ class Record:
         named = it.extent.source if it.extent else None
         return self.slot(named, it.path[:-1]) if named else None
 
+    def reach(self, condition: Condition) -> int:
+        """How many of its first bytes a structure's condition reads."""
+        read = nodes_read(self.layout, [condition.expression])
+        return max((it.reach for it in read if isinstance(it, Sized)), default=0)
+
     @cached_property
     def output(self) -> set[Node]:
         """The nodes whose values are emitted."""
@@ -94,10 +100,15 @@ class Record:
         return {it for it in wanted if isinstance(it, Slot) and it.codec.checked}
 
     @cached_property
+    def unsure(self) -> set[Derived]:
+        """Likewise the computed fields."""
+        return {
+            it for it in self.output if isinstance(it, Derived) and it.formula.sound
+        }
+
+    @cached_property
     def nulls(self) -> Nulls:
-        derived = (it for it in self.output if isinstance(it, Derived))
-        unsure = (it for it in derived if it.formula.sound)
-        return Nulls(self.layout, {*(self.checked - self._kept), *unsure})
+        return Nulls(self.layout, {*(self.checked - self._kept), *self.unsure})
 
     @cached_property
     def _kept(self) -> set[Slot]:
@@ -144,9 +155,8 @@ class Record:
     def _tests_values(self, steps: Sequence[Step]) -> bool:
         if any(isinstance(it, Slot) and it.cases for it in walk_steps(steps)):
             return True
-        runs = [it for it in walk_steps(steps) if isinstance(it, Run)]
-        derived = (it for run in runs for it in run.derived if it in self.output)
-        return any(run.rules for run in runs) or any(it.formula.sound for it in derived)
+        runs = (it for it in walk_steps(steps) if isinstance(it, Run))
+        return any(it.rules or not self.unsure.isdisjoint(it.derived) for it in runs)
 
     @cached_property
     def can_be_bad(self) -> bool:

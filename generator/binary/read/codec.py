@@ -66,6 +66,9 @@ def read_field_codec(element: Element, defaults: Mapping[str, str]) -> Codec:
     if sized := re.fullmatch(r"(rstring|blob)\[(.*)\]", name):
         if element.get("size", sized[2]).strip() != sized[2].strip():
             raise Problem("bad-size", f"`size` differs from the size in `{name}`")
+        if not (is_integer(sized[2]) or "size" in element.attributes):
+            help = f'write type="{sized[1]}" size="{sized[2]}"'
+            raise Problem("bad-size", f"the size in `{name}` is not a number", help)
         name = sized[1]
         element = replace(element, attributes={**element.attributes, "size": sized[2]})
     spelling = _spelling(element, name, list(FIELD_TYPES))

@@ -23,7 +23,7 @@ from .extents import folded
 from .orders import read_switched
 from .scope import Member, Scope, members
 from .unions import UnionReader, is_union
-from .unused import warn_of_unused
+from .unused import warn_of_limits, warn_of_unused
 
 _ON_NESTED = (
     "name",
@@ -228,6 +228,8 @@ class FieldReader:
                 raise Problem(
                     "not-applicable", f"`{name}` needs a size or count that varies"
                 )
+        if extent := count or size:
+            warn_of_limits(element, extent, self.report)
         if size and count and not (size.measured or field.is_bounded):
             help = "make the items a nested structure"
             raise Problem(

@@ -223,7 +223,7 @@ class MappingReader:
             doubtful |= scope is None or (name in scope.fields and member is None)
             if member and structure in occurring:
                 sources[structure] = FromField(member.path, member.field.type)
-        if doubtful and not sources:
+        if doubtful and self._report.errors and not sources:
             raise Problem()
         if required and not sources:
             message = f"no selected structure that is detected has a field `{name}`"
@@ -252,7 +252,11 @@ class MappingReader:
             if it.name == name and types.required(declared or it.type) == it.type:
                 attribute.sources = dict.fromkeys(emitting, FromInput(name, it.type))
                 return
-        if not attribute.doubtful:
+        if declared and any(it.name == name for it in inputs):
+            message = f"`{name}` always has its default: the input attribute is no `{declared.spl}`"
+            help = "give it one type in `--input` and `--schema`"
+            self._report.warning("unfed-attribute", message, attribute.location, help)
+        elif not attribute.doubtful:
             fate = "always has its default" if declared else "is left out"
             message = f"no field or input attribute feeds `{name}`, so it {fate}"
             help = self._suggest_field(name, list(self._scopes))

@@ -23,6 +23,7 @@ from .extents import read_extent
 from .formulas import read_formula
 from .formulas.comparisons import comparison, junction
 from .scope import Scope
+from .unused import warn_of_limits
 
 MAX_CASES = 1024
 PARTS = ("case", "default", "view")
@@ -57,7 +58,9 @@ class UnionReader:
         else:
             union = Union(name, self._each(element, self._view))
         size = read_extent(element, "size", self._scope, self._max_record)
-        if not size:
+        if size:
+            warn_of_limits(element, size, self._report)
+        else:
             union = replace(union, room=self._room(element, union))
         for it in ("min", "max", "adjust"):
             if it in element.attributes and not size:

@@ -1,4 +1,4 @@
-"""Attributes of a field that play no part. Released definitions have some, so they only warn."""
+"""Attributes that play no part. Released definitions have some, so they only warn."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from ..fields.integers import Bits
 from ..fields.storage import Storage
 from ..fields.text import Text, Utf16
 from ..fields.times import WrittenTime
+from ..model import Extent
 from .codec import is_big, null_texts
 
 _EXCUSED = ("rstring", "blob", "filler")  # Streams allows a byte order on any type
@@ -19,6 +20,24 @@ _EXCUSED = ("rstring", "blob", "filler")  # Streams allows a byte order on any t
 def warn_of_unused(element: Element, storage: Storage, report: Report) -> None:
     for message, help in (*_byte_order(element, storage), *_texts(element, storage)):
         report.warning("unused-part", message, element.location, help)
+
+
+def warn_of_limits(element: Element, extent: Extent, report: Report) -> None:
+    """`extent` is the one that they apply to: of a list, its count."""
+    for name in filter(element.attributes.__contains__, ("min", "max", "adjust")):
+        if name == "adjust" and not extent.source:
+            message = "`adjust` has no effect without a `sizeField` or `countField`"
+            report.warning("unused-part", message, element.location, "remove it")
+        elif extent.fixed:
+            message = f"`{name}` has no effect on a list whose length is fixed"
+            help = "to limit each item, make it a nested structure"
+            report.warning("unused-part", message, element.location, help)
+
+
+def warn_of_meaning(table: Element, report: Report) -> None:
+    for name in sorted(table.attributes.keys() - {"name", "type", "value", "count"}):
+        message = f"`{name}` has no effect on a variable with a `count`"
+        report.warning("unused-part", message, table.location, "remove it")
 
 
 def _byte_order(element: Element, storage: Storage) -> Iterator[tuple[str, str]]:

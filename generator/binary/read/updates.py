@@ -13,6 +13,7 @@ from ..expressions import operations as operate
 from ..expressions.formula import FALSE, within
 from ..fields.codec import Codec
 from ..fields.meanings import Scaled
+from ..fields.storage import Value
 from ..fields.tables import Table
 from ..literals import Problem, integer_attribute
 from ..model import Action, Discard, SetVariable, Store, Update, Variable
@@ -23,14 +24,13 @@ from .scope import Scope
 MAX_ENTRIES = 1 << 16
 
 
-def read_table(element: Element) -> Variable:
-    """A `<variable>` with a `count`."""
+def read_table(element: Element) -> tuple[Codec, Value]:
+    """The type and first value of a `<variable>` with a `count`."""
     if element.get("type").strip() != "uint8":
         raise Problem("not-applicable", "a variable with a `count` is of type `uint8`")
     count = integer_attribute(element, "count", 0, 1, MAX_ENTRIES)
     entries = bytes([integer_attribute(element, "value", 0, 0, 255)]) * count
-    codec = Codec(Table(count))
-    return Variable(element.get("name"), codec, entries, location=element.location)
+    return Codec(Table(count)), entries
 
 
 def check_target(element: Element, variable: Variable) -> None:

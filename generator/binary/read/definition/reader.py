@@ -15,6 +15,7 @@ from ..conditions import has_when, read_when
 from ..containers import in_streams, with_streams
 from ..formulas.enclosing import lasting_variables
 from ..scope import Scope
+from ..unused import warn_of_meaning
 from ..updates import read_table
 from .outline import by_name, defaults
 from .roles import Roles
@@ -84,13 +85,13 @@ class DefinitionReader:
 
     def _variable(self, element: Element, lasts: bool) -> model.Variable | None:
         with reporting(self._report, element.location):
+            name = element.get("name")
             if "count" in element.attributes:
-                return read_table(element)
-            name, codec = (
-                element.get("name"),
-                read_variable_codec(element, self._settings),
-            )
-            value = read_variable_value(element.get("value"), name, codec)
+                codec, value = read_table(element)
+                warn_of_meaning(element, self._report)
+            else:
+                codec = read_variable_codec(element, self._settings)
+                value = read_variable_value(element.get("value"), name, codec)
             return model.Variable(name, codec, value, lasts, location=element.location)
         return None
 

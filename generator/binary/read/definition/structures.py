@@ -22,7 +22,7 @@ from ..formulas.enclosing import Enclosing
 from ..orders import check_orders
 from ..scope import Scope, look_up, members
 from ..unions import leaves
-from .limits import check_loops, check_nesting, check_size
+from .limits import check_condition, check_loops, check_nesting, check_size
 from .outline import defaults, in_dependency_order, lenders_of, only_nested, reference
 
 MAX_FIELDS = 100_000
@@ -84,9 +84,13 @@ class StructureReader:
         for name in list(self._unread):
             self._take(name)
         for name in [name for name, it in self._read.items() if it and it.is_open]:
-            if name not in self._bound and not self._report.errors:
-                with reporting(self._report, self._elements[name].location):
-                    self._structure(self._elements[name])  # for its unknown names
+            element = self._elements[name]
+            is_record = "at" in element.attributes or name in self._streams
+            if (is_record or name not in self._bound) and not self._report.errors:
+                with reporting(self._report, element.location):
+                    self._read[name] = self._structure(
+                        element
+                    )  # with nothing around it
         return {name: it.structure if it else None for name, it in self._read.items()}
 
     def _take(self, name: str) -> None:
@@ -198,6 +202,7 @@ class StructureReader:
                     raise Problem("bad-size", message)
                 check_size(element, structure, self._max_record)
                 check_orders(structure)
+                check_condition(structure)
         is_open = bool(scope.unbound)
         return _Read(structure, scope, settings, broken, depth, weight, is_open)
 
