@@ -130,6 +130,9 @@ class View:
     rest: Slice | None
     doubted: Sequence[Scalar]  # whose bad values drop the record, where it `applies`
     applies: Expression | None
+    placed: Sequence[
+        Scalar
+    ]  # whose bytes follow from their values, if any view has text
 
 
 Plain = None | int | float | str | bytes | types.Tuple  # which stands for its class

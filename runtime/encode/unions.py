@@ -5,9 +5,11 @@ from __future__ import annotations
 import reprlib
 import struct
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from .forms import EncodeError, wrong_amount
+from .fitting import Placed, fittings
 from .values import Misfit
 
 MISFITS = ArithmeticError, TypeError, ValueError, struct.error
@@ -18,6 +20,7 @@ class View(NamedTuple):
     data: bytes | None  # its own bytes, if the record has a value for it
     read: Callable[[bytes], tuple[Any, ...]]  # what it sees in some bytes
     is_bad: Callable[[bytes], bool] | None = None  # whether they would drop the record
+    places: Callable[[bytes], list[Placed]] | None = None  # where an overlay has text
 
 
 def whole(value: Any) -> Any:
@@ -47,7 +50,7 @@ def overlaid(size: int, *views: View) -> bytes:
     given = [it.data for it in views if it.data is not None]
     size = max([size, *map(len, given)])
     problem = None
-    for data in _attempts(given, size):
+    for data in chain(_attempts(given, size), _fitted(views, given, size)):
         if not (wrong := _first_wrong(views, data)):
             return data
         problem = problem or wrong
@@ -72,6 +75,14 @@ def _attempts(given: list[bytes], size: int) -> Iterator[bytes]:
 
 def _filled(top: bytes, below: bytes) -> bytes:
     return bytes(a or b for a, b in zip(top, below.ljust(len(top), b"\0")))
+
+
+def _fitted(views: tuple[View, ...], given: list[bytes], size: int) -> Iterator[bytes]:
+    values: list[Placed] = []
+    for it in views:
+        if it.places and it.data is not None:
+            values += it.places(it.data.ljust(size, b"\0"))
+    yield from fittings(values, [*_attempts(given, size)])
 
 
 def _first_wrong(views: tuple[View, ...], data: bytes) -> View | None:

@@ -345,6 +345,38 @@ def test_one_view_is_enough_unless_it_spoils_another():
         module.encode(module.EntryRecord((0xFF, None)))
 
 
+_SPACES = 'trim=" " trimStart=" "'
+
+
+@pytest.mark.parametrize(
+    ("text", "other", "data"),
+    [
+        ('size="2" trimStart=" "', 'type="uint8"', b"0\0"),
+        (f'size="6" {_SPACES}', 'type="uint16"', b"  ab  "),
+        (f'size="6" {_SPACES}', f'type="rstring" size="3" {_SPACES}', b"  ab  "),
+        (f'size="3" count="2" {_SPACES}', 'type="blob" size="5"', b" a  b "),
+        ('size="4" trimStart="0 "', 'type="rstring" size="3"', b" 0ab"),
+        (f'size="6" {_SPACES} encoding="utf-16-be"', 'type="uint32"', b"\0 \0a\0 "),
+        (f'size="4" {_SPACES} terminator="0x0A"', 'type="uint16"', b" a\n\0"),
+        ('size="2" nullFill="0x20 0x30"', 'type="uint16"', b"00"),
+    ],
+)
+def test_text_lies_where_the_other_views_have_it(text, other, data):
+    views = f'name="text" type="rstring" {text}', f'name="other" {other}'
+    document = structures(structure("entry", overlay("u", *views)))
+    module = recordsmith.load(document, encoder=True)
+    records = list(module.read(data))
+    assert list(module.read(module.encode_all(records))) == records
+
+
+def test_text_that_another_view_would_make_null_is_refused():
+    text = 'name="text" type="rstring" size="2" trim=" " nullFill="0x00"'
+    document = structures(structure("e", overlay("u", text, 'name="n" type="uint16"')))
+    module = recordsmith.load(document, encoder=True)
+    with pytest.raises(module.EncodeError, match="disagrees"):
+        module.encode(module.ERecord(("", 0)))
+
+
 def test_views_that_are_lists_must_agree_too():
     views = 'name="bytes" type="uint8" count="2"', 'name="word" type="uint16"'
     document = structures(structure("entry", overlay("u", *views)))

@@ -37,11 +37,13 @@ from ..encoding import (
     Write,
 )
 from ..expressions import Expression, Fact, FieldRef, Local, Relation, Variable
+from ..fields.endings import Terminated
 from ..fields.integers import Int
 from ..fields.storage import Fallible
+from ..fields.text import Blob, Text, Utf16
 from ..fields.writing import Writer
 from ..libraries import FORMS, ITERTOOLS, STREAM, STRUCT, runtime
-from ..plan.layout import Loop, anchor_name
+from ..plan.layout import Loop, Slot, anchor_name
 from ..plan.records import Record
 from ..program import Assign, Choice, Keep
 from .detection import Chooser
@@ -222,6 +224,8 @@ class _Emitter:
         if bad := " or ".join(map(_is_bad, it.doubted)):
             applies = f"{self.term(it.applies)} and " if it.applies else ""
             arguments.append(f"lambda data: {applies}({bad})")
+        if places := ", ".join(map(_placed, it.placed)):
+            arguments.append(f"places=lambda data: [{places}]")
         return f"{_UNIONS.View}({', '.join(arguments)})"
 
 
@@ -243,8 +247,39 @@ def _stored(it: Scalar) -> str:
         start, count = plus(base, loops[-1].offset), loops[-1].extent.min
         value = bits.unpacked("data", start, str(count))
     else:
-        value = load(slot.codec.storage, base, slot.offset)
+        value = load(storage := slot.codec.storage, base, slot.offset)
+        value = storage.decoded(value) if isinstance(storage, Utf16) else value
+        value = _unless_null(slot, base, value)
     return f"[{value}{clauses}]" if clauses else value
+
+
+def _unless_null(slot: Slot, base: str, value: str) -> str:
+    codec = slot.codec
+    stored = load(codec.storage, base, slot.offset)
+    tests = [f"{stored} == {literal(null)}" for null in codec.nulls]
+    tests += [filled_test(slot, base)] if codec.null_fills else []
+    return f"(None if {' or '.join(tests)} else {value})" if tests else value
+
+
+def _placed(it: Scalar) -> str:
+    slot, (base, clauses) = it[0], _over(it[1])
+    storage, mark = slot.codec.storage, b""
+    own = storage if isinstance(storage, Text | Blob) else Blob(storage.size)
+    raw = load(own, base, slot.offset)
+    pads: list[tuple[bytes, ...]] = [(), ()]
+    if isinstance(storage, Text):
+        pads = [(pad,) if pad else () for pad in (storage.trim_start, storage.trim)]
+        mark = b"\0"
+    elif isinstance(storage, Utf16):
+        raw = f"{storage.decoded(raw)}.encode({storage.encoding!r}, 'surrogatepass')"
+        texts, order = (storage.trim_start, storage.trim), -1 if storage.big else 1
+        pads = [(pad.encode(), b"\0")[::order] if pad else () for pad in texts]
+        mark = b"\0\0"
+    mark = storage.terminator if isinstance(storage, Terminated) else mark
+    facts = [plus(base, slot.offset), str(storage.size), _unless_null(slot, base, raw)]
+    facts += map(repr, (*pads, mark)) if any(pads) or mark else ()
+    placed = f"{runtime('encode.fitting').Placed}({', '.join(facts)})"
+    return f"*({placed}{clauses})" if clauses else placed
 
 
 def _is_bad(it: Scalar) -> str:

@@ -17,6 +17,9 @@ from ...expressions import (
     joined,
     negation,
 )
+from ...fields.floats import Float
+from ...fields.integers import Int
+from ...fields.text import Blob, Text, Utf16
 from ...plan.layout import Case, Loop, Nest, Run, Slot
 from ..unions import no_case
 from . import fields
@@ -81,7 +84,7 @@ def shared_bytes(body: Body, slot: Slot) -> None:
     named = [it for it in slot.cases if it.field.name]
     data = call(bytes.join, b"", tuple(map(body.chunk, slot.cases)))
     if slot.cases[0].union.is_overlay:
-        data = call(overlaid, size, *(_seen(body, it) for it in named))
+        data = call(overlaid, size, *_views(body, named))
     if extent:
         body.let(chunk, call(bytes.ljust, data, size, b"\0"))
         fields.varying(body, slot, chunk)
@@ -94,17 +97,31 @@ def shared_bytes(body: Body, slot: Slot) -> None:
         body.add(Refuse(differs, wrong))
 
 
-def _seen(body: Body, it: Case) -> View:
+def _views(body: Body, cases: list[Case]) -> list[View]:
+    slots = (slot for it in cases for slot, _ in _scalars(_start(it)))
+    has_text = any(isinstance(it.codec.storage, Text | Utf16) for it in slots)
+    return [_seen(body, it, has_text) for it in cases]
+
+
+def _seen(body: Body, it: Case, has_text: bool) -> View:
     record, chunk, run = body.record, body.chunk(it), _start(it)
+    named = [each for each in _scalars(run) if each[0].field.name]
     checked = (each for each in _scalars(run) if each[0] in record.checked)
     return View(
         dotted(it.path),
         Conditional(body.local("has", it), chunk, NONE),
-        [each for each in _scalars(run) if each[0].field.name],
+        named,
         None if it.steps == [run] else Slice(Constant(run.size), SizeOf(chunk)),
         [each for each in checked if not record.nulls.catching(each[0])],
         known(it.test) if _is_conditional(it) else None,
+        [each for each in named if has_text and _shows_its_bytes(each[0])],
     )
+
+
+def _shows_its_bytes(slot: Slot) -> bool:
+    """But for the pads of text. Digits and booleans have several spellings."""
+    is_exact = isinstance(slot.codec.storage, Int | Float | Blob | Text | Utf16)
+    return is_exact and not slot.field.bit_item
 
 
 def _is_conditional(view: Case) -> bool:
