@@ -83,7 +83,7 @@ class Dropped:
     start: int
     end: int
     drop: Drop
-    scene: Scene | None  # None for what is missed at the end
+    scene: Scene | None  # None for what is missed at the end, or follows from a drop
     previous: Seen | None
     within: tuple[Body, ...]
     open: bool = False
@@ -180,9 +180,10 @@ class Tracer(Observed):
             place -= isinstance(self.events[-1], Filled)
         self.events.insert(place, self._dropped_event(drop, scene))
 
+    def on_follow_up(self) -> None:
+        self._lost_scene = None
+
     def _dropped_event(self, drop: Drop, scene: Scene | None) -> Dropped:
-        if drop.reason == "missing-header" and drop.length:  # the trouble was before it
-            scene = None
         within = scene.within if scene else self._within(drop.offset)
         previous = self._previous.get(len(within))
         end = self._true(drop.offset + drop.length)

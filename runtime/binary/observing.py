@@ -47,6 +47,9 @@ class Observed(FillSkipping[Any]):
     def on_dropped(self, drop: Drop, was_lost: bool) -> None:
         """With `was_lost`, it began at the latest trouble, whose handling is over."""
 
+    def on_follow_up(self) -> None:
+        """The drop that has just begun follows from an earlier one, and has no trouble of its own."""
+
     @property
     def lost(self) -> Drop | None:
         """The drop that is still growing."""
@@ -80,6 +83,12 @@ class Observed(FillSkipping[Any]):
         if stop.reason == UNKNOWN and self._counts[stop.kind] > count:
             self.on_unknown(stop.kind, start, start + stop.size, cells)
         return after
+
+    def _give_up_without_header(self, pos: int) -> None:
+        lost = self._lost
+        super()._give_up_without_header(pos)  # type: ignore[misc]
+        if self._lost is not lost:
+            self.on_follow_up()
 
     def _pass_gap(self, pos: int) -> int:
         return pos

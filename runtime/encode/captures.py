@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from copy import copy
 from struct import Struct, pack
 from typing import Any, ClassVar, NamedTuple
 
-from .containers import ContainerEncoder
+from .containers import ContainerEncoder, Place
 from .forms import EncodeError, SequenceError
 from .stream import Encoded, Seams
 
@@ -47,6 +48,10 @@ class CaptureEncoder(ContainerEncoder[Encoded]):
     """
 
     _ROUTE: ClassVar[Route]
+
+    def _pack(self, record: Any, place: Place) -> bytes:
+        self._cells = list(map(copy, self._cells))  # the datagram may yet refuse it
+        return super()._pack(record, place)
 
     def _append(self, data: bytes, record: Any) -> bytes:
         if len(self._levels) > 1:

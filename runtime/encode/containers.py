@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from typing import Any, ClassVar, NamedTuple
 
+from .counting import with_counts, with_value
 from .forms import EncodeError, SequenceError, explain_failure
-from .stream import LOOKAHEAD, Encoded, Seams, StreamEncoder, with_value
+from .stream import Encoded, Seams, StreamEncoder
 from .values import Misfit
 
 
@@ -32,8 +33,6 @@ class Place(NamedTuple):
     streams: tuple[str, ...] = ("",)
     contents: Contents | None = None
     is_last: bool = False  # it takes the rest of a body, or ends the input
-    announced: tuple[type, ...] = ()  # by it
-    within: tuple[type, ...] = ()  # what those hold
 
 
 class _Level(NamedTuple):
@@ -90,7 +89,7 @@ class ContainerEncoder(StreamEncoder[Encoded]):
 
     def chunks(self, records: Iterable[Encoded]) -> Iterator[bytes]:
         """Encode many records, and end the last container."""
-        yield from filter(None, map(self.encode, self._counted(iter(records))))
+        yield from filter(None, map(self.encode, with_counts(self._KNOWN, records)))
         yield self.flush()
 
     def finish(self) -> None:
@@ -177,27 +176,3 @@ class ContainerEncoder(StreamEncoder[Encoded]):
             if body or not contents.optional:
                 raise
         return contents.pack((*head, None, *tail), cells)
-
-    def _counted(self, records: Iterator[Any]) -> Iterator[Any]:
-        """With the counts of announced records filled in."""
-        for record in records:
-            ahead = [record]
-            while ahead and (announces := self._announcement(ahead[0])):
-                header, place = ahead[0], self._PLACES[type(ahead[0])]
-                run, ahead, count = [], [], 0
-                for record in records:
-                    if not isinstance(record, place.announced + place.within):
-                        ahead = [record]
-                        break
-                    run.append(record)
-                    count += isinstance(record, place.announced)
-                    if count > LOOKAHEAD:
-                        break
-                if count <= LOOKAHEAD:
-                    header = with_value(header, announces[1], count - announces[2])
-                yield from (header, *run)
-            yield from ahead
-
-    def _announcement(self, record: Any) -> Any:
-        known = self._KNOWN.get(type(record))
-        return known and known.announces

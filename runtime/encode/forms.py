@@ -68,7 +68,8 @@ class RecordForm(NamedTuple):
 
 
 class Announcement(NamedTuple):
-    cls: type  # of the announced records
+    counted: tuple[type, ...]  # the announced records
+    within: tuple[type, ...]  # what those hold
     path: tuple[int, ...]  # to the count, through nested records
     adjust: int
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from itertools import chain, groupby, islice
+from itertools import islice
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
+from .counting import with_counts
 from .forms import Encodable, SequenceError, explain_failure
 
 Encoded = TypeVar("Encoded")
@@ -17,8 +18,6 @@ NONE_MATCHES = -1
 TOO_EARLY = -2
 
 _RECORDS_A_CHUNK = 256
-# The most announced records that are read ahead in order to count them.
-LOOKAHEAD = 100_000
 
 
 class _Doubt(NamedTuple):
@@ -126,9 +125,7 @@ class StreamEncoder(Generic[Encoded]):
 
     def chunks(self, records: Iterable[Encoded]) -> Iterator[bytes]:
         """Encode many records. It reads ahead, so it fills in announced counts too."""
-        if any(it.announces for it in self._KNOWN.values()):
-            records = chain.from_iterable(self._counted_runs(records))
-        source = iter(records)
+        source = with_counts(self._KNOWN, records)
         while True:
             parts: list[bytes] = []
             try:
@@ -157,38 +154,3 @@ class StreamEncoder(Generic[Encoded]):
         if self.awaited:
             raise SequenceError(f"the stream ends before {self.awaited}")
         self._cells, self._number = self._start(), 0
-
-    def _counted_runs(self, records: Iterable[Any]) -> Iterator[Iterable[Any]]:
-        announcing = {c: it.announces for c, it in self._KNOWN.items() if it.announces}
-
-        def counted(header: Any, run: list[Any]) -> list[Any]:
-            _, path, adjust = announcing[type(header)]
-            if len(run) <= LOOKAHEAD:
-                header = with_value(header, path, len(run) - adjust)
-            return [header, *run]
-
-        header = None
-        for cls, group in groupby(records, type):
-            if header is not None:
-                wanted = LOOKAHEAD + 1 if cls is announcing[type(header)].cls else 0
-                yield counted(header, list(islice(group, wanted)))
-                header = None
-            if cls not in announcing:
-                yield group  # noqa: B031
-                continue
-            for record in group:  # noqa: B031
-                if header is not None:
-                    yield counted(header, [])
-                header = record
-        if header is not None:
-            yield counted(header, [])
-
-
-def with_value(record: Any, path: tuple[int, ...], value: int) -> Any:
-    if not path:
-        return value
-    if not isinstance(record, tuple) or len(record) <= path[0]:
-        return record  # packing it says what is wrong
-    items = list(record)
-    items[path[0]] = with_value(items[path[0]], path[1:], value)
-    return tuple.__new__(type(record), items)

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from .forms import EncodeError, wrong_amount
 from .fitting import Placed, fittings
+from .forms import EncodeError, wrong_amount
 from .values import Misfit
 
 MISFITS = ArithmeticError, TypeError, ValueError, struct.error

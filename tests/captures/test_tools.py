@@ -68,6 +68,24 @@ def test_a_datagram_takes_the_rest_and_has_a_limit():
             notes.encode_all([notes.NoteRecord(text)])
 
 
+def test_a_record_that_its_datagram_refuses_changes_nothing():
+    document = b"""<structures carrier="pcap">
+      <structure name="head" when="tag == 1">
+        <field name="tag" type="uint8"/><field name="n" type="uint8"/>
+        <action><submit/><expect structure="part" countField="n"/></action>
+      </structure>
+      <structure name="part"><field name="k" type="uint16"/><field name="v" type="blob" size="k"/></structure>
+    </structures>"""
+    module = recordsmith.load(document, encoder=True)
+    large, small = (module.PartRecord(n, bytes(n)) for n in (40_000, 1))
+    encoder, records = module.Encoder(), [module.HeadRecord(1, 2), large, small]
+    data = b"".join(map(encoder.encode, records[:2]))
+    with pytest.raises(module.EncodeError, match="more than 65507 bytes"):
+        encoder.encode(large)
+    assert encoder.awaited == "1 more announced `part`"
+    assert list(module.read(data + encoder.encode(small))) == records
+
+
 @pytest.fixture
 def folder(tmp_path):
     (tmp_path / "numbers.xml").write_text(NUMBERS)

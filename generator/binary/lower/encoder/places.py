@@ -1,4 +1,4 @@
-"""What the runtime's `ContainerEncoder` needs to know of each class of record."""
+"""What the runtime needs to know of where each class of record stands, and what it announces."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from .....runtime.encode.containers import Contents, Place
+from .....runtime.encode.forms import Announcement
 from ...encoding import Call, Term, call
 from ...expressions import Amount, Arithmetic, Constant, Expression, FieldRef, Local
 from ...fields.codec import Codec
@@ -41,12 +42,17 @@ def index_path(members: Sequence[Node], path: tuple[str, ...]) -> tuple[int, ...
     return index, *index_path(inner.members, path[1:])
 
 
-def announced_by(plan: Plan, record: Record) -> list[Record]:
-    if not (expect := record.structure.expect):
+def announcement(plan: Plan, record: Record) -> list[Call]:
+    """One, if a field of the record counts those that follow."""
+    expect = record.structure.expect
+    if not (expect and expect.count.source):
         return []
+    announced = [plan.by_name[expect.structure]]
     if expect.detects:
-        return plan.views[expect.structure].detected
-    return [plan.by_name[expect.structure]]
+        announced = plan.views[expect.structure].detected
+    classes = _classes(announced), _classes(_held_by(plan, announced))
+    path = index_path(record.layout.members, expect.count.source.path)
+    return [call(Announcement, *classes, path, expect.count.adjust)]
 
 
 def place(plan: Plan, record: Record, closing: Local | None) -> Call:
@@ -54,12 +60,9 @@ def place(plan: Plan, record: Record, closing: Local | None) -> Call:
     structure = record.structure
     streams = tuple(it.level for it in plan.levels if record in it.met)
     takes_rest = not structure.length and structure.has_rest
-    announced = announced_by(plan, record)
     parts: dict[str, Term] = {
         "contents": closing and _contents(plan, record, closing),
         "is_last": takes_rest or structure.place == "end",
-        "announced": _classes(announced),
-        "within": _classes(_held_by(plan, announced)),
     }
     return call(Place, streams, **{name: it for name, it in parts.items() if it})
 

@@ -6,18 +6,18 @@ from collections.abc import Sequence
 
 from .....runtime.encode.captures import CaptureEncoder, Route
 from .....runtime.encode.containers import ContainerEncoder
-from .....runtime.encode.forms import Announcement, Encodable, FieldForm, RecordForm
+from .....runtime.encode.forms import Encodable, FieldForm, RecordForm
 from .....runtime.encode.stream import StreamEncoder
 from .... import types
 from ....names import Namespace
 from ...encoding import Call, Encoding, Function, Own, Term, call
 from ...expressions import Local
 from ...plan.layout import Derived, Loop, Nest, Node, Slot, UnionNest, When, walk
-from ...plan.records import Plan, Record
+from ...plan.records import Record
 from ...program import Program
 from .body import Body
 from .fills import Fills
-from .places import announced_by, index_path, place, with_named_body
+from .places import announcement, place, with_named_body
 from .records import lower_fields, lower_sequence
 from .rivals import Rivals
 
@@ -50,7 +50,7 @@ def lower_encoder(program: Program, route: Sequence[Term] | None = None) -> Enco
         pack, fills = packer(it, it.name)
         forms = _Forms(fills, bool(rivals[it.structure.stream].by_kind))
         form = forms.record(it.layout.members, it.own_type)
-        encodables[it] = call(Encodable, it.name, pack, form, *_announcement(plan, it))
+        encodables[it] = call(Encodable, it.name, pack, form, *announcement(plan, it))
         if route or plan.definition.streams or has_ends:
             places[it] = place(plan, it, whole)
     return Encoding(
@@ -115,12 +115,3 @@ class _Forms:
         if node in self._fills.ignored:
             options["ignored"] = True
         return call(FieldForm, name, codec.writer, **options)
-
-
-def _announcement(plan: Plan, record: Record) -> list[Call]:
-    expect = record.structure.expect
-    if not (expect and expect.count.source):
-        return []
-    path = index_path(record.layout.members, expect.count.source.path)
-    announced = announced_by(plan, record)[0].own_type
-    return [call(Announcement, announced, path, expect.count.adjust)]
