@@ -57,14 +57,19 @@ def full_chunks(pieces: Iterable[Chunk], size: int) -> Iterator[Chunk]:
     """Joins what pipes and codecs give, since each batch has a fixed cost."""
     held: list[Chunk] = []
     total = 0
-    for piece in pieces:
-        held.append(piece)
-        total += len(piece)
-        if total >= size:
-            yield piece if len(held) == 1 else b"".join(held)
-            held, total = [], 0
-        elif not memoryview(piece).readonly:  # its owner may read the next one into it
-            held[-1] = bytes(piece)
+    try:
+        for piece in pieces:
+            held.append(piece)
+            total += len(piece)
+            if total >= size:
+                yield piece if len(held) == 1 else b"".join(held)
+                held, total = [], 0
+            elif not memoryview(piece).readonly:  # the next one may be read into it
+                held[-1] = bytes(piece)
+    except Exception:  # of the source: it comes after the records before it
+        if held:
+            yield b"".join(held)
+        raise
     if held:
         yield held[0] if len(held) == 1 else b"".join(held)
 

@@ -122,11 +122,6 @@ def _blank_filled(
             out[i] = hole
 
 
-def unless_null(at: Vector, null: Vector, hole: int) -> Vector:
-    """The places of values, but absent where a value is bad."""
-    return np.where(null, np.int32(hole), at)
-
-
 def merged_array(type: pa.DataType, *cases: tuple[Vector, pa.Array]) -> pa.Array:
     """One column for the cases of a switch: for each, where it is chosen, and its column."""
     chosen = [it for it in cases if it[0].any()] or cases[:1]

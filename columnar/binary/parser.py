@@ -96,10 +96,12 @@ class ArrowParser(StructureParser[Batch]):
             return super().feed(view, **inputs)
         # Positions are 32 bits wide. To the metrics it is still one chunk.
         self._set_inputs(inputs)
-        view = memoryview(view)
-        batches = self._advance(view[:_LARGEST_PIECE], False)
-        self._received += _LARGEST_PIECE
-        return batches + self.feed(view[_LARGEST_PIECE:])
+        view, batches = memoryview(view), []
+        while len(view) > _LARGEST_PIECE:
+            batches += self._advance(view[:_LARGEST_PIECE], False)
+            self._received += _LARGEST_PIECE
+            view = view[_LARGEST_PIECE:]
+        return batches + super().feed(view)
 
     def stream(self, chunks: Iterable[Chunk], **inputs: Any) -> Iterator[list[Batch]]:
         chunks = full_chunks(chunks, self.CHUNK_SIZE)

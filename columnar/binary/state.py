@@ -87,7 +87,8 @@ call_part = caller(PART_TYPE)
 class StateShape(NamedTuple):
     smallest: int  # the size of the smallest record that is emitted
     most_submits: int
-    # A letter for each cell: q and Q for integers, d for a float, ? for a boolean, s for bytes.
+    # A letter for each cell: q and Q for integers, d for a float, ? for a boolean,
+    # s for bytes, t for a table.
     cells: str
     literals: bytes  # the heap starts with these
     most_stores: int  # of bytes, by one record
@@ -155,7 +156,11 @@ class KernelState:
         """Take the parser's cells, and make room for what the next `ahead` bytes may store."""
         held = self._held or [None] * len(values)
         for index, (letter, value) in enumerate(zip(self._shape.cells, values)):
-            if value is not held[index]:
+            if value is held[index]:
+                continue
+            if letter == "t" and self._held:  # no record refers to its old entries
+                self._bytes_of(self.cells[index])[:] = np.frombuffer(value, np.uint8)
+            else:
                 self.cells[index] = self._word(letter, value)
         self.expect(ahead)
 
@@ -169,7 +174,7 @@ class KernelState:
         return np.array(list(map(self._word, self._shape.cells, values)), np.int64)
 
     def _word(self, letter: str, value: Any) -> int:
-        if letter == "s":
+        if letter in "st":
             top = self._reserve(len(value))
             self.heap[top : top + len(value)] = np.frombuffer(value, np.uint8)
             self.cells[-1] = top + len(value)
@@ -180,13 +185,16 @@ class KernelState:
     def save(self, values: list[Any]) -> None:
         words: list[Any] = self.cells.tolist()
         for index, (letter, word) in enumerate(zip(self._shape.cells, words)):
-            if letter == "s":
-                word = self.heap[word >> 32 :][: word & 0xFFFFFFFF].tobytes()
+            if letter in "st":
+                word = self._bytes_of(word).tobytes()
             elif letter != "q":
                 layout = "<?7x" if letter == "?" else f"<{letter}"
                 word = unpack(layout, pack("<q", word))[0]
             values[index] = word
         self._held = list(values)
+
+    def _bytes_of(self, span: int) -> Vector:
+        return self.heap[span >> 32 :][: span & 0xFFFFFFFF]
 
     def _reserve(self, size: int) -> int:
         top = int(self.cells[-1])

@@ -69,11 +69,25 @@ class Spread:
 
 
 @frozen
-class UnlessBad:
-    """`at`, but the hole where a value is bad."""
+class AnyFlag:
+    flags: tuple[Vector, Vector]
 
-    at: Vector
-    is_bad: Mark
+
+@frozen
+class PerItem:
+    """For each item of some lists, the number of its list."""
+
+    numbers: Vector
+    offsets: Rows
+
+
+@frozen
+class UnlessBad:
+    """Where a value is bad, its place becomes the hole, and its size or span 0."""
+
+    numbers: Vector
+    is_bad: Vector
+    are_places: bool = False
 
 
 @frozen
@@ -85,7 +99,7 @@ class UnlessFilled:
 
 
 Rows = Starts | Offsets | EvenOffsets  # records, or the items of lists
-Vector = Rows | Mark | ByKind | Spread | UnlessBad | UnlessFilled
+Vector = Rows | Mark | ByKind | Spread | AnyFlag | PerItem | UnlessBad | UnlessFilled
 
 
 @frozen
@@ -169,7 +183,7 @@ class Noted:
     """A variable or computed field, as the scan noted it."""
 
     codec: Codec
-    words: Mark
+    words: Vector
     domain: Domain
     is_variable: bool = False
 

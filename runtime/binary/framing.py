@@ -73,8 +73,9 @@ class BlockChecking(StructureParser[Item]):
         fault = self.RULES.faults[stop.fault]
         message = fault.message
         if fault.total >= 0:
-            total = self._cells[fault.total]
-            message += f" is {stop.size}, but the records give {total}"
+            both = stop.size, self._cells[fault.total]
+            stated, total = ((it - fault.least) % 2**64 + fault.least for it in both)
+            message += f" is {stated}, but the records give {total}"
         self._fail(stop.pos, fault, message)
         self._cells[fault.block] = EXCUSED
         return stop.pos

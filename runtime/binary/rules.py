@@ -71,6 +71,7 @@ class Fault(NamedTuple):
     message: str
     block: int = -1  # the cell that says whether the block is open
     total: int = -1  # the cell that a trailer's field should equal
+    least: int = 0  # totals have 64 bits, and count from here
 
 
 class Rules(NamedTuple):

@@ -67,6 +67,16 @@ def test_damage_inside_stays_inside(back_end, damaged, length, reason):
     )
 
 
+def test_a_record_whose_case_takes_no_bytes_is_damage():
+    cases = '<case value="1" type="blob" size="rest"/><default/>'
+    document = structures(
+        structure("block", "<action/>", V, N, body("inner")),
+        structure("inner", f'<field name="u" switch="block.v">{cases}</field>'),
+    )
+    drops = [(2, 2, "bad-length")]
+    check("rows", document, "0002aabb 0101cc", [("inner", b"\xcc")], drops)
+
+
 def test_a_drop_names_its_container_and_suspects_no_record_outside():
     drops = []
     data = bytes.fromhex(f"{GOOD} b0 02 0301 ee")

@@ -2,6 +2,8 @@
 
 import pytest
 
+import recordsmith
+
 from support.binary import check, field, structure, structures, tagged, when
 
 
@@ -156,6 +158,19 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_framing(back_end, case):
     check(back_end, STRICT, *CASES[case])
+
+
+@pytest.mark.parametrize("load", [recordsmith.load, recordsmith.load_arrow])
+def test_a_sum_of_64_bits_is_shown_as_its_field_would_hold_it(load):
+    document = structures(
+        tagged("item", 1, field("id", "uint64")),
+        tagged("end", 2, field("hash", "uint64")),
+        '<block trailer="end"><sum field="hash" value="id"/></block>',
+    )
+    drops = []
+    data = (b"\1" + b"\xff" * 8) * 2 + b"\2" + b"\xff" * 8
+    load(document).Parser(on_drop=drops.append).feed(data)
+    assert f"is {2**64 - 1}, but the records give {2**64 - 2}" in drops[0].message
 
 
 def datagrams(hold=""):

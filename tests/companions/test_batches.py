@@ -75,6 +75,21 @@ def test_an_exception_comes_after_the_batches_of_earlier_chunks(
     assert seen == [1, 2, 3, 4, 5]
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_chunks_that_wait_for_more_come_before_their_sources_exception(
+    readings, threads
+):
+    def chunks():
+        yield from (b"\7\1", b"\7\2")
+        raise OSError
+
+    seen = []
+    with pytest.raises(OSError):
+        for batches in readings.Parser(threads=threads).stream(chunks()):
+            seen += (raw for _, it in batches for raw in it["raw"].to_pylist())
+    assert seen == [1, 2]
+
+
 def test_a_large_chunk_of_many_rare_structures_gives_each_table_its_rows():
     sizes = {
         tag: 70 + 4 * tag for tag in range(60)

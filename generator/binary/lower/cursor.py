@@ -69,14 +69,12 @@ class Faults:
     def __init__(self) -> None:
         self.numbers: dict[Fault, Constant] = {}
 
-    def number(
-        self, reason: str, message: str, block: int = -1, total: int = -1
-    ) -> Constant:
+    def number(self, reason: str, message: str, *facts: int) -> Constant:
         words = re.findall("[A-Za-z0-9]+", message.removeprefix("has a bad value"))
         number = Constant(
             len(self.numbers) + 1, "_".join(["FAULT", *words[:7]]).upper()
         )
-        return self.numbers.setdefault(Fault(reason, message, block, total), number)
+        return self.numbers.setdefault(Fault(reason, message, *facts), number)
 
 
 class Bounds(NamedTuple):

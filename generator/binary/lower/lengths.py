@@ -15,7 +15,7 @@ from ..expressions import (
     add,
     subtract,
 )
-from ..model import Length
+from ..model import Length, Union
 from ..plan.layout import Run, Slot
 from ..program import (
     AT,
@@ -112,4 +112,10 @@ class Lengths:
         if self._record.can_be_bad:
             steps.append(Assign(BAD, ZERO))
         steps += [*self._walk.parts(lead), *self._walk.steps(others, Bounds())]
-        return steps if structure.length else [*steps, Assign(SIZE, subtract(AT, POS))]
+        if structure.length:
+            return steps
+        has_switch = any(isinstance(it.item, Union) for it in structure.fields)
+        if has_switch and not (structure.min_size or structure.place):
+            # Only some cases may take the rest of a body. The scan would stay in place.
+            steps.append(stop_if(AT, "==", POS, self._walk.bad_length("has no bytes")))
+        return [*steps, Assign(SIZE, subtract(AT, POS))]

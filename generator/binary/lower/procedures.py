@@ -251,7 +251,8 @@ class _Lowering:
         message = f"`{total.target.name}` of `{cells.block.trailer}`"
         if total.adjust:
             message += f", less {total.adjust},"
-        fault = self._faults.number("trailer-mismatch", message, cells.open, cell)
+        facts = cells.open, cell, totals.least(total)
+        fault = self._faults.number("trailer-mismatch", message, *facts)
         differs = totals.differs(total, stated, Cell(cell))
         return Branch(differs, [Stop("CHECK", stated, fault)])
 

@@ -31,6 +31,15 @@ def differs(total: Total, stated: Expression, cell: Cell) -> Expression:
     return Arithmetic("&", difference, Constant((1 << bits) - 1))
 
 
+def least(total: Total) -> int:
+    """Where the 64 bits start that a message shows of either side."""
+    fields = filter(None, (total.target, *(term for _, term in total.terms)))
+    is_unsigned = any(it.codec.storage.range.stop > 1 << 63 for it in fields)
+    if is_unsigned and not total.target.codec.storage.range.start:
+        return min(0, -total.adjust)
+    return -(1 << 63)
+
+
 def adding(total: Total, cell: Cell, term: FieldRef | None) -> Iterator[Assign]:
     """An overflow does a binary total no harm, but would change the digits of a decimal one."""
     if not (term and total.decimal_modulus and term.codec.storage.range.stop > _SMALL):

@@ -162,9 +162,15 @@ class ColumnEmitter:
             case tree.Spread(at, offset, offsets, stride):
                 given = f"{vector(at)}, {offset}, {vector(offsets)}, {stride}"
                 return self._let("at", f"{_NESTING.spread}({given})")
-            case tree.UnlessBad(at, is_bad):
-                given = f"{vector(at)}, {vector(is_bad)}, found.hole"
-                return self._let("at", f"{_NESTING.unless_null}({given})")
+            case tree.AnyFlag(flags):
+                return self._let("flags", " | ".join(map(vector, flags)))
+            case tree.PerItem(numbers, offsets):
+                given = f"{vector(numbers)}, np.diff({vector(offsets)})"
+                return self._let("each", f"np.repeat({given})")
+            case tree.UnlessBad(numbers, is_bad, are_places):
+                nothing = "np.int32(found.hole)" if are_places else 0
+                given = f"{vector(is_bad)}, {nothing}, {vector(numbers)}"
+                return self._let("good", f"np.where({given})")
             case tree.UnlessFilled(places, fills):
                 # Without a field's name it is one local, and so its pass runs once.
                 given = f"{self._places(places, literal(''))}, {fills!r}"

@@ -16,7 +16,8 @@ from ...columns import (
     Nullable,
     Struct,
 )
-from ...model import Store
+from ...fields.tables import Table
+from ...model import Store, Variable
 from ...plan.dispatch import kinds_in
 from ...plan.records import Plan, Record
 from ...program import Program, Try
@@ -177,11 +178,13 @@ def _sharing(bodies: dict[Record, Code]) -> list[list[Record]]:
 
 def _cell_letters(plan: Plan) -> str:
     letters = {"int": "q", "float": "d", "bool": "?", "bytes": "s"}
-    variables = plan.definition.variables
-    kept = (
-        "Q" if is_uint64(it) else letters[it.codec.storage.domain] for it in variables
-    )
-    return "".join(kept).ljust(len(plan.cells), "q")
+
+    def letter(it: Variable) -> str:
+        if isinstance(it.codec.storage, Table):
+            return "t"
+        return "Q" if is_uint64(it) else letters[it.codec.storage.domain]
+
+    return "".join(map(letter, plan.definition.variables)).ljust(len(plan.cells), "q")
 
 
 def _values_size(record: Record, columns: Columns) -> int:

@@ -67,24 +67,30 @@ class Passes:
 
     def __init__(self, needs: Needs, smallest_record: int) -> None:
         self.column, self.field = 0, ""
-        self._needs = needs
-        # Room for text is set aside for every row, so short records must not get much.
-        self._most_text = 64 + 8 * smallest_record
+        self._needs, self._smallest_record = needs, smallest_record
         self._passes: dict[Vector, Pass] = {}
         self._text_sizes: dict[Vector, int] = {}
         self._numbers: dict[Part, int] = {}  # computed fields may need one again
 
-    def plain(self, storage: Storage, places: Places) -> Column:
+    def plain(
+        self,
+        storage: Storage,
+        places: Places,
+        level: Loop | None = None,
+        is_optional: bool = False,
+    ) -> Column:
         """The plain values, by a pass if one can give them."""
         if form := storage.bit_form:
             is_boolean = storage.domain == "bool"
             flags = types.Integer(8 if form.width <= 8 else 64, False)
             part = Part(places, Bits(flags if is_boolean else storage.type, form))
             return self._gathered(part, is_boolean)
-        options = storage.text_form(bool(places.shifts))
+        options = storage.text_form(is_optional or bool(places.shifts))
         if options is not None and isinstance(places.size, int):
             taken = self._text_sizes.get(places.at, 0) + places.size
-            if taken <= self._most_text:
+            # Room for text is set aside for every row, so short rows must not get much.
+            least = level.field.item_min_size if level else self._smallest_record
+            if taken <= 64 + 8 * least:
                 self._text_sizes[places.at] = taken
                 is_recoded = isinstance(storage, Text) and storage.encoding != "utf-8"
                 text = Characters(self.field, tuple(options), is_recoded)

@@ -9,6 +9,7 @@ from typing import assert_never
 from .... import types
 from ....frozen import frozen
 from ...columns import (
+    AnyFlag,
     Cases,
     Column,
     Computed,
@@ -22,6 +23,7 @@ from ...columns import (
     Noted,
     Nullable,
     Offsets,
+    PerItem,
     Places,
     Repeated,
     Rows,
@@ -51,17 +53,8 @@ from ...fields.digits import Digits
 from ...fields.floats import IbmFloat
 from ...fields.orders import Switched
 from ...fields.storage import Storage
-from ...plan.layout import (
-    Derived,
-    Loop,
-    Nest,
-    Node,
-    Slot,
-    UnionNest,
-    When,
-    anchor_name,
-    walk,
-)
+from ...fields.text import Text, Utf16
+from ...plan.layout import Derived, Loop, Nest, Node, Slot, UnionNest, When, anchor_name
 from ...plan.records import Record
 from ...plan.uses import list_at
 from .needs import Needs, Passes
@@ -97,7 +90,7 @@ class Values:
     level: Loop | None = None
     lists: tuple[Rows, ...] = ()  # the offsets of each level, down to this one
     there: Mark | None = None  # the flag of the optional field that they lie in
-    is_bad: Mark | None = None  # that of the field which is None for a bad value
+    is_bad: Vector | None = None  # whether a field that they lie in is None for that
     as_floats: bool = False  # whether a switch makes its lists of numbers `float64`
 
     @classmethod
@@ -109,8 +102,9 @@ class Values:
         if not null or null.is_case:
             return self._good(node)
         self.needs.has_holes = True
-        is_bad = self._mark(null.flag.name)
-        return Nullable(is_bad, True, replace(self, is_bad=is_bad)._good(node))
+        flag = self._mark(null.flag.name)
+        is_bad = AnyFlag((self.is_bad, flag)) if self.is_bad else flag
+        return Nullable(flag, True, replace(self, is_bad=is_bad)._good(node))
 
     def _good(self, node: Node) -> Column:
         match node:
@@ -122,8 +116,8 @@ class Values:
                 members = {it.field.name: self.column(it) for it in node.members}
                 return Struct(self.rows, members)
             case When(item=item):
-                is_empty = isinstance(item, Loop) and not item.extent.fixed
-                self.needs.has_holes |= not is_empty  # where it is absent
+                # Where it is absent, a list has no items to read.
+                self.needs.has_holes |= not isinstance(item, Loop)
                 there = self._mark(f"has{node.anchor}")
                 return Nullable(there, False, replace(self, there=there).column(item))
             case Loop():
@@ -143,15 +137,20 @@ class Values:
         return self.anchors.get(anchor) or self._mark(anchor_name(anchor))
 
     def _slot(self, it: Slot) -> Column:
-        size = self._mark(f"n{it.anchor}") if it.extent else it.codec.storage.size
+        storage = it.codec.storage
+        size: int | Vector = self._mark(f"n{it.anchor}") if it.extent else storage.size
         at = self._at(it.anchor)
-        if self.is_bad and it.codec.checked and not it.extent:
-            at = UnlessBad(at, self.is_bad)
+        # Under a null, digits must fit their type, and text must not count as escaped.
+        if self.is_bad and (it.codec.checked or isinstance(storage, Text | Utf16)):
+            if isinstance(size, int):
+                at = UnlessBad(at, self.is_bad, are_places=True)
+            else:
+                size = UnlessBad(size, self.is_bad)
         return scalar(self.needs, it.codec, Places(at, it.offset, size), self._plain)
 
     def _plain(self, storage: Storage, places: Places) -> Column:
         if not isinstance(storage, Switched):
-            return self.passes.plain(storage, places)
+            return self.passes.plain(storage, places, self.level, bool(self.there))
         cell = Cell(storage.by.cell)
         is_big = Convert("int", cell if storage.by.big_if else Not(cell))
         mark = self.needs.mark(self.record, None, is_big)
@@ -167,11 +166,7 @@ class Values:
     def _offsets(self, loop: Loop) -> Rows:
         if not (loop.extent.fixed and loop.stride):
             return Offsets(self._mark(f"n{loop.anchor}"))
-        has_marks = any(
-            isinstance(it, Derived | UnionNest) or it in self.record.nulls.by_node
-            for it in walk(loop)
-        )
-        if has_marks and self.there:  # absent items have none
+        if self.there:
             return Offsets(self.there, loop.extent.min)
         return EvenOffsets(self.rows, loop.extent.min)
 
@@ -185,10 +180,9 @@ class Values:
             if listed := _listed_form(loop, self.as_floats):
                 return Listed(Places(at, loop.offset, loop.stride), offsets, *listed)
             anchors[loop.item_anchor] = Spread(at, loop.offset, offsets, loop.stride)
-        items = replace(
-            self, rows=offsets, anchors=anchors, level=loop, there=None, is_bad=None
-        )
-        return replace(items, lists=(*self.lists, offsets)).column(item)
+        items = replace(self, rows=offsets, anchors=anchors, level=loop, there=None)
+        is_bad = self.is_bad and PerItem(self.is_bad, offsets)
+        return replace(items, lists=(*self.lists, offsets), is_bad=is_bad).column(item)
 
     def _derived(self, it: Derived) -> Column:
         codec, value = it.formula.codec, it.formula.value
@@ -197,7 +191,9 @@ class Values:
         if not (
             all(map(self._has_column, parts(value))) and self.needs.gets_kernel(value)
         ):
-            words = self._mark(f"word{it.number}", is_wide=True)
+            words: Vector = self._mark(f"word{it.number}", is_wide=True)
+            if self.is_bad and domain(value) == "bytes":
+                words = UnlessBad(words, self.is_bad)
             return Noted(codec, words, domain(value))
         fields = (part for part in parts(value) if isinstance(part, FieldRef))
         operands = {slot: self._operand(slot) for slot in map(self.record.slot, fields)}
