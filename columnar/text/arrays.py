@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...runtime.text.cells import convert_column
+from ...runtime.text.times import FLOAT_SECONDS
 from ..from_rows import array_from_values
 from .blocks import Arrays, Flags, Positions, Sieve, Target
 
@@ -272,7 +273,7 @@ def _cast_epoch(
     ):
         raise ValueError
     numbers = texts.cast(pa.float64()).fill_null(0).to_numpy()
-    late = numbers > (9e12 if cell.millis else 9e9)
+    late = numbers > FLOAT_SECONDS * (1000 if cell.millis else 1)
     doubt |= late
     if not (cell.precise or cell.millis):  # as `datetime.fromtimestamp` rounds
         numbers = np.where(late, 0, numbers)

@@ -110,8 +110,8 @@ def _fit(shape: Any, values: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Ar
     nulls = values.is_null() if values.null_count else None
     if shape.kind == "object":
         parts = [
-            _fit(member, pc.struct_field(values, key), field.type, doubt)
-            for (key, member), field in zip(shape.members, type)
+            _fit(member, part, field.type, doubt)
+            for (_, member), part, field in zip(shape.members, values.flatten(), type)
         ]
         return pa.StructArray.from_arrays(parts, fields=list(type), mask=nulls)
     if shape.kind == "list":

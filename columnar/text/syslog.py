@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from ...runtime.text.logs.syslog import SYSLOG_TIME
 from ..kernels import inlined, kernel
-from .arrays import cell_values, with_absent
+from .arrays import as_flags, cell_values, with_absent
 from .blocks import Arrays, Flags, Positions, Sieve, Target
 from .joined import JoinedLines
 from .pair_kernels import may_repeat_a_key, note_pair
@@ -166,6 +168,10 @@ class SyslogLines(JoinedLines):
         elements = np.empty((3, len(codes) // 3 + 2), np.int32)
         pairs = np.empty((4, len(codes) // 5 + 1), np.int32)
         _find_messages(codes, priorities, spans, counts, elements, pairs, doubt)
+        if self._layout.cells[0].kind == "text":  # which takes anything for a time
+            times = span_texts(codes, *spans[:, _TIME])
+            fits = pc.match_substring_regex(times, f"^(?:{SYSLOG_TIME})$")
+            doubt |= as_flags(pc.invert(fits))
         columns = {
             name: pa.array(part.astype(np.uint8), mask=priorities < 0)
             for name, part in (

@@ -240,6 +240,8 @@ def when_empty(node: Node) -> list[Any]:
         return [absent_of(node)] if may_lack_value(node) else []
     if node.flag("allowEmpty") or isinstance(node.type, types.Optional):
         return [absent_of(node)]
-    if is_float and ("defaultValue" in node.own or node.flag("optional")):
+    if node.flag("optional"):  # any but a float is passed over, and uses no delimiter
+        return [absent_of(node)] if is_float else []
+    if "defaultValue" in node.own:
         return [absent_of(node)]
     return [math.nan] if is_float else []

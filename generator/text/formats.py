@@ -97,11 +97,14 @@ def plan_json(record: Node, plan: TextPlan, report: Report) -> None:
     plan.settings |= {"RECORD": Source(record.type.python), "LAYOUT": layout}
     if has_decimals or has_nanoseconds:
         plan.settings["FRACTION"] = Source("Decimal")
-    if not has_decimals and not any(
-        isinstance(node.base, types.Map | types.Set | types.WideInteger | Json)
-        for node in record.walk()
-    ):
+    if not has_decimals and all(map(_suits_pyarrow, record.walk())):
         plan.arrow = "ObjectLines"
+
+
+def _suits_pyarrow(node: Node) -> bool:
+    """Its reader also gives each key just one type."""
+    is_other = isinstance(node.base, types.Map | types.Set | types.WideInteger | Json)
+    return not is_other and len({it.key for it in node.children}) == len(node.children)
 
 
 def _shape(node: Node, any_shape: type[shapes.AnyShape]) -> Call:

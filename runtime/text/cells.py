@@ -234,6 +234,7 @@ class IntegerCell(Cell):
         self.expected = f"an integer from {low} to {high}"
         self._characters = b",0123456789+-" if low else b",0123456789"
         super().__init__(name, **options)
+        self._disguised += [text for text in self.blanks if text.endswith(".0")]
         if " " in self.trim and not self._disguised:  # `int` takes them as they are
             self._characters += b" "
 
@@ -244,7 +245,7 @@ class IntegerCell(Cell):
 
     def convert_all(self, cells: Column) -> Column:
         joined = ",".join(cells)
-        if "." in joined:
+        if "." in joined and " ." not in joined:
             cells = list(map(str.removesuffix, cells, repeat(".0")))
             joined = ",".join(cells)
         if joined.encode().translate(None, self._characters):

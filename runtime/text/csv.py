@@ -167,10 +167,17 @@ def _filled(cells: list[str]) -> int:
     return count
 
 
-class CsvParser(LineParser[Item]):
+class QuotedParser(LineParser[Item]):
     RECORD: ClassVar[type]
+    DELIMITERS: ClassVar[str] = ",;\t|"  # the first that fits counts
+
+    def _text_of(self, start: int, stop: int) -> str:
+        """A CSV writer on a Windows text file ends its lines in CR CR LF."""
+        return super()._text_of(start, stop).rstrip("\r")
+
+
+class CsvParser(QuotedParser[Item]):
     COLUMNS: ClassVar[Sequence[tuple[str | None, bool, Cell]]]  # name, required, cell
-    DELIMITERS: ClassVar[str] = ",;\t|"  # the first under which the header fits
     HEADER: ClassVar[bool] = True
 
     def _reset(self) -> None:
@@ -374,11 +381,12 @@ class CsvParser(LineParser[Item]):
             self._layout = self._layout_under(text, widths[0])
 
     def _layout_under(self, header: str, width: int = 0) -> CsvLayout | None:
+        unquoted = "".join(header.split('"')[::2])
         for delimiter in self.DELIMITERS:
             probe = QuotedLayout(self.RECORD, (), separator=delimiter)
             probe.spaced = delimiter != " "
             names = probe.split(header)[0] or []
-            spaced = 0 < header.count(f"{delimiter} ") >= len(names) - 1
+            spaced = 0 < unquoted.count(f"{delimiter} ") >= len(names) - 1
             try:
                 return self._bind(tuple(names), delimiter, spaced, width or len(names))
             except LookupError as error:
@@ -393,14 +401,16 @@ class CsvParser(LineParser[Item]):
     ) -> CsvLayout:
         """Raises LookupError with what the header lacks."""
         names = list(header)
-        keys = list(map(_column_key, names))
+        exact = {name for name, _, _ in cls.COLUMNS}  # `T` is not found in `t`'s column
+        keys = [None if it in exact else _column_key(it) for it in names]
         fields: list[tuple[int | str | None, Cell]] = []
         lacking = []
         for name, required, cell in cls.COLUMNS:
             if name is None:
                 fields.append((cell.name, cell))
                 continue
-            among, key = (names, name) if name in names else (keys, _column_key(name))
+            among: Sequence[str | None] = names if name in names else keys
+            key = name if name in names else _column_key(name)
             if among.count(key) > 1:
                 lacking.append(f"only one column `{name}`")
             elif required and key not in among:

@@ -206,8 +206,11 @@ class FixedParser(LineParser[Item]):
             record = self._read_row(line)
         except Mismatch:
             return None
-        is_text = record is None or all(isinstance(it, str | None) for it in record)
-        return None if is_text else record
+        values = zip(
+            record or (), [it for it in self.KINDS if it.record][self._table].fields
+        )
+        own = (value for value, (source, _) in values if isinstance(source, int))
+        return None if all(isinstance(it, str | None) for it in own) else record
 
     def _read_row(self, line: str) -> Any:
         codec = self._codec if len(self._newline) == 1 else "utf-8"

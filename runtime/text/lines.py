@@ -179,6 +179,8 @@ class LineParser(LineFramer[Item]):
         lines = text.split("\n")[:-1]
         going_on = map(not_, map(self.RECORD_START.match, lines))
         inner = list(compress(range(len(lines)), going_on))
+        for stray in STRAY_CHARACTERS:  # without it, the line may start no record
+            inner += lines_with(text, stray, "\n")
         return [*inner, *(index - 1 for index in inner if index), len(lines) - 1]
 
     def _count_by_table(

@@ -12,8 +12,8 @@ from ..checkpoints import restored_like
 from ..parser import Item
 from .cells import Cell, Column
 from .columns import transpose
-from .csv import EMPTY_ROW_NOTE, QuotedLayout, cell_starts
-from .lines import LineParser, Mismatch
+from .csv import EMPTY_ROW_NOTE, QuotedLayout, QuotedParser, cell_starts
+from .lines import Mismatch
 from .tagged import TaggedLayout
 
 
@@ -54,10 +54,8 @@ class MappingLayout(QuotedLayout):
         return transpose(rows, self.width, doubts)
 
 
-class MappingParser(LineParser[Item]):
-    RECORD: ClassVar[type]
+class MappingParser(QuotedParser[Item]):
     MAPPINGS: ClassVar[Sequence[CsvMapping]]
-    DELIMITERS: ClassVar[str] = ",;\t|"  # the first under which a line gives a record
 
     def _reset(self) -> None:
         super()._reset()
@@ -65,7 +63,7 @@ class MappingParser(LineParser[Item]):
 
     def _layout_with(self, separator: str) -> TaggedLayout:
         kinds = [MappingLayout(self.RECORD, it, separator) for it in self.MAPPINGS]
-        return TaggedLayout(kinds, ['"'])
+        return TaggedLayout(kinds, ['"', "\r"])
 
     def _save(self) -> Any:
         return [

@@ -58,6 +58,8 @@ _STRPTIME_PARTS = {
     "t": "[ \t]+",
     "%": "%",
 }
+_FULL_WIDTHS = {"%j": 3, **{f"%{code}": 2 for code in "mdHIMS"}}
+_OF_ANY_WIDTH = {*_FULL_WIDTHS, "%e", "%k", "%l", "%f"}
 # The dates that need no format, since they can be read in one way only. Wherever
 # dates are written with dots, the day comes first.
 PLAIN_DATE_PATTERN = (
@@ -98,10 +100,13 @@ def plain_time_pattern(spaces: bool = True, comma: bool = True) -> str:
 def strptime_pattern(format: str) -> str:
     """Raises KeyError for a conversion that we lack."""
     parts = pattern_parts(re.sub(" +", " ", format))
-    return "".join(map(_part_pattern, parts))
+    return "".join(map(_part_pattern, parts, ["", *parts], [*parts[1:], ""]))
 
 
-def _part_pattern(part: str) -> str:
+def _part_pattern(part: str, before: str, after: str) -> str:
+    """Where nothing parts two numbers, only their widths do: `1012024` has two readings."""
+    if part in _FULL_WIDTHS and not _OF_ANY_WIDTH.isdisjoint((before, after)):
+        return f"(?P<{part[1]}>[0-9]{{{_FULL_WIDTHS[part]}}})"
     if part[0] == "%":
         return _STRPTIME_PARTS[part[1:]]
     return " +" if part == " " else re.escape(part)

@@ -7,7 +7,7 @@ import sys
 from datetime import datetime, timedelta, timezone, tzinfo
 from datetime import time as time_of_day
 from decimal import Context, Decimal
-from itertools import repeat
+from itertools import repeat, starmap
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -24,6 +24,7 @@ from .time_formats import (
 )
 from .years import latest_time
 
+FLOAT_SECONDS = 2.0**33  # up to here, a float tells microseconds apart
 _ZEROED = bytes.maketrans(b"123456789", b"000000000")
 _ISO_PLACES = {"Y": (0, 4), "m": (5, 2), "d": (8, 2), "H": (11, 2), "M": (14, 2)} | {
     "S": (17, 2)
@@ -64,7 +65,7 @@ class EpochCell(Cell):
     def convert(self, text: str) -> Any:
         if not abs(number := float(text)) < (1e15 if self.millis else 1e12):
             raise ValueError
-        if not (self.precise or self.millis):
+        if not (self.precise or self.millis) and abs(number) <= FLOAT_SECONDS:
             return datetime.fromtimestamp(number, timezone.utc)
         exact = Decimal(text).scaleb(6 if self.millis else 9, Context(40))
         return _instant(int(exact), self.precise)
@@ -78,7 +79,7 @@ class EpochCell(Cell):
         if fractional and self.precise:
             return self._read_distinct(cells)
         numbers = list(map(float, cells))
-        if max(numbers) > 9e9:
+        if max(numbers) > FLOAT_SECONDS:
             raise ValueError
         make = (Timestamp if self.precise else datetime).fromtimestamp
         return list(map(make, numbers, repeat(timezone.utc)))
@@ -191,9 +192,12 @@ class TimeCell(Cell):
         try:
             if len(cells) < 8:  # not worth the set-up
                 raise ValueError
-            texts = self.as_iso(data, len(cells), cells[0], b"\n").decode().split()
+            iso = self.as_iso(data, len(cells), cells[0], b"\n")
         except (ValueError, KeyError):
             return self._read_distinct(cells)
+        if b"T24" in iso:  # which Python takes from 3.14 on
+            raise ValueError
+        texts = iso.decode().split()
         if self.precise and not "1678" <= min(texts) <= max(texts) < "2262":
             raise ValueError
         return list(map((Timestamp if self.precise else datetime).fromisoformat, texts))
@@ -218,6 +222,9 @@ class TimeCell(Cell):
         width, spans = len(first) + len(gap), self.spans_of(first)
         if len(data) != width * count or not data.isascii():
             raise ValueError
+        for at in set(range(len(first))).difference(*starmap(range, spans.values())):
+            if first[at].isdigit() and data[at::width].strip(data[at : at + 1]):
+                raise ValueError  # the format itself has this digit
         tens = spans["d"][0]
         if b" " in data[tens::width] and self.pads_day(first, tens):
             padded = bytearray(data)

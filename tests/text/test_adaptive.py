@@ -103,6 +103,7 @@ NO_MISREADS = {
     "a point as delimiter": (III, {"globalDelimiter": "."}, {"10.0.1": (10, 0, 1)}),
     "missing fields": ("a:int32 b:rstring c:float64", COMMA, {"2": FAILS, "2,": FAILS, "2,x": FAILS, "2,,1": (2, "", 1.0)}),
     "an empty last field": (SS + " c:rstring", COMMA, {"a,b,": ("a", "b", ""), "a,b": FAILS, "a,": FAILS}),
+    "a default for an empty number": (III, {**COMMA, "b": {"defaultValue": 9}, "c": {"defaultValue": 8}}, {"1,,3": (1, 9, 3), "1,2": (1, 2, 8), "1,x,3": FAILS}),
     "optional last fields": ("a:int32 b:optional<rstring> c:rstring d:rstring", {**COMMA, "c": {"optional": "true"}, "d": {"defaultValue": "-"}}, {"2": (2, None, "", "-")}),
     "missing before a suffix": (SS, {**COMMA, "tuplePrefix": "(", "tupleSuffix": ")"}, {"(a)": FAILS, "(,)": ("", "")}),
     "half an item": ("a:list<tuple<rstring+k,rstring+v>>", {}, {"a b c": FAILS, "a b": ([("a", "b")],)}),

@@ -2,6 +2,7 @@
 
 import os
 import random
+from datetime import UTC, datetime, time
 from functools import partial
 
 import pyarrow as pa
@@ -297,3 +298,49 @@ def test_an_empty_line_that_matches_the_start_ends_a_record(define):
     texts = [it for _, batch in pairs for it in batch["m"].to_pylist()]
     assert texts == [" a\n b", " d\n e", " f", " g"]
     assert [drop.line for drop in drops] == [4]
+
+
+ACCESS = 'h - {} [2024-01-31 08:00:00] "GET / HTTP/1.1" 200 5'
+EIGHT = datetime(2024, 1, 31, 8, tzinfo=UTC)
+CSV, JSON = {"format": "csv", "header": "false"}, {"format": "jsonl"}
+
+# fmt: off
+# Fields, directives, a usual line, another, and some values of that, or None for a drop.
+AMONG_USUAL_LINES = {
+    "digits in a time's format": ("t:timestamp(us)", {**CSV, "tsFormat": "%FT%T.000Z"}, "2024-01-31T08:00:00.000Z", "2024-01-31T08:00:00.500Z", None),
+    "hour 24": ("t:timestamp(us)", CSV, "2024-01-31T08:00:00", "2024-01-31T24:00:00", None),
+    "a packed date that lost a digit": ("t:date", {**CSV, "tsFormat": "%d%m%Y"}, "01012024", "1012024", None),
+    "a packed clock that lost a digit": ("t:time", {**CSV, "tsFormat": "%H%M"}, "0130", "130", None),
+    "a packed clock without its zero": ("t:time", {**CSV, "tsFormat": "%k%M"}, "1300", "130", {"t": time(1, 30)}),
+    "late microseconds": ("t:timestamp(us)", {**CSV, "tsFormat": "epoch"}, "1.5", "8999999999.000001", {"t": datetime(2255, 3, 14, 15, 59, 59, 1, UTC)}),
+    "no value as a float": ("n:optional<int32>", {**CSV, "undefined": "-999.0"}, "4.0", "-999.0", {"n": None}),
+    "a space before the fraction": ("n:int32", CSV, "4.0", "4 .0", None),
+    "PM is no zone": ("t:timestamp(us)", {"format": "logfmt"}, "t=2024-01-31T08:00:00Z", 't="Jan 31 2024 08:00:00 PM"', {"t": EIGHT.replace(hour=20)}),
+    "no time, as text": ("time:rstring", {"format": "syslog"}, "<1>1 2024-01-31T08:00:00Z h a 1 - - m", "<1>1 - h a 1 - - m", {"time": None}),
+    "prose for a time": ("time:rstring", {"format": "syslog"}, "Jan 31 08:00:00 h a: m", "some text THAT goes on: x", None),
+    "another time in an access log": ("time:timestamp(us)", {"format": "clf", "time": {"tsFormat": "%F %T"}}, ACCESS.format("-"), ACCESS.format("a b"), {"user": "a b", "time": EIGHT}),
+    "one key twice": ("a:int8 b:int32", {**JSON, "b": {"attrFieldName": "a"}}, '{"a":1}', '{"a":300}', None),
+    "a key with a dot in front": ("u:tuple<int8+a,int8+b>", {**JSON, "u": {"inner": '<field name="a" attrFieldName=".b"/>'}}, "{}", '{"u":{".b":1,"b":2}}', {"u": (1, 2)}),
+    "a BOM before a later line": ("s:rstring", {"recordStart": r"\S", "s": {"skipper": "none"}}, "a", "b\n\ufeff c", {"s": "b\n c"}),
+    "a byte that escapes": ("a:rstring b:rstring", {"encoding": "latin-1", "globalDelimiter": ",", "globalEscapeChar": r"\xa7"}, "a,b", "x§y,c", {"a": "xy"}),
+}
+# fmt: on
+
+
+@pytest.mark.parametrize("name", AMONG_USUAL_LINES)
+def test_a_line_among_usual_ones_gets_its_own_reading(name, define):
+    fields, directives, usual, line, values = AMONG_USUAL_LINES[name]
+    module = recordsmith.load_arrow(define(fields, **directives))
+
+    class Columnar(module.Parser):
+        SMALL_BLOCK = 0
+
+    text = "\n".join([*[usual] * 20, line, usual, usual, ""])
+    data = text.encode(directives.get("encoding", "utf-8"))
+    records, facts = outcome(module.rows.Parser, [data])
+    assert [drop.line for drop in facts[0]] == ([] if values else [21])
+    assert {key: getattr(records[20], key) for key in values or ()} == (values or {})
+    pairs, found = outcome(Columnar, [data])
+    wanted = batch_from_rows(records, module.SCHEMAS["Record"], {})
+    assert found == facts
+    assert list(table_rows(it for _, it in pairs)) == list(table_rows([wanted]))

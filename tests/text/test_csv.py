@@ -210,3 +210,20 @@ def test_another_encoding_is_named_and_can_be_read(encoding, cities, read):
 
 def test_a_named_encoding_keeps_stray_bytes(cities, read):
     assert read(cities, b"city,n\n\xe9,1\n", encoding="utf-8") == ([("\udce9", 1)], [])
+
+
+def test_lines_that_end_in_two_crs(define, read):
+    text = 'n,s\r\r\n1,a\r\r\n\r\r\n2,"b"\r\r\n3,"c\r\nd"\r\r\n'
+    rows = [(1, "a"), (2, "b"), (3, "c\r\nd")]
+    assert read(define("n:int8 s:rstring", format="csv"), text) == (rows, [])
+
+
+def test_names_that_differ_in_case_are_two_columns(define, read):
+    definition = define("t:int8 T:int8", format="csv", T={"optional": "true"})
+    assert read(definition, "t\n1\n") == ([(1, None)], [])
+    assert read(definition, "T,t\n1,2\n") == ([(2, 1)], [])
+
+
+def test_a_comma_within_a_name_trims_no_value(define, read):
+    definition = define("s:rstring", format="csv")
+    assert read(definition, '"Last, first",s\nx, a \n') == ([(" a ",)], [])

@@ -148,3 +148,9 @@ def test_the_tables_of_a_large_nacha_file_add_up_and_keep_their_order():
     assert sum(map(int, entries["bank"])) % 10**10 == control["hash"]
     lines = enumerate(data.split(b"\n"), 1)
     assert entries["_number"] == [n for n, line in lines if line.startswith(b"6")]
+
+
+def test_an_input_attribute_makes_no_record_of_the_header(define, read):
+    settings = {"header": "true", "passAttrs": "k", "s": {"width": 4}}
+    definition = define("k:int32 s:rstring", format="fixed", **settings)
+    assert read(definition, "name\nabcd\n", input="int32 k") == ([(0, "abcd")], [])

@@ -58,3 +58,8 @@ def test_a_checkpoint_keeps_the_separator_and_knows_the_schema():
 def test_a_schema_that_does_not_fit(schema, message):
     with pytest.raises(recordsmith.DefinitionError, match=message):
         recordsmith.load(CALLS, schema=schema)
+
+
+def test_lines_that_end_in_two_crs():
+    module = recordsmith.load(CALLS, schema=SCHEMA)
+    assert [it.caller for it in module.read(b"T,,bo\r\r\n" * 2000)] == ["bo"] * 2000

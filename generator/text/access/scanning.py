@@ -40,7 +40,7 @@ def plan_scanning(format: LogFormat, is_clf: bool) -> Scanning:
         words = f"`{after}`" if after.strip() else "a space"
         grammar, value, banned = _grammar_in_place(column), "", ""
         if _is_user_before_time(column, following):  # a user's name may hold spaces
-            end += f"(?={strptime_pattern(CLF_TIME)})"
+            value = f"(?s:.*?)(?={end}{strptime_pattern(CLF_TIME)})"
             words += " and a time like 31/Jan/2024:08:00:00 +0000"
             grammar = None
         elif "%" in column.time_format:

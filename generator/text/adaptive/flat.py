@@ -48,6 +48,8 @@ def flat_layout(record: Node) -> Call:
     suspects |= {'"' for n in texts if n.flag("quotedOptStrings") and not _is_quoted(n)}
     for prefix in filter(is_key, (node.literal("prefix") for node in texts)):
         suspects |= {prefix + blank for blank in skipper_of(record).replace("\n", "")}
+    if any("\udc80" <= letter <= "\udcff" for letter in "".join(suspects)):
+        raise NotFlat("an escape is a byte, and no character")
     options = {
         "comment": record.literal("comment"),
         "suspects": sorted(suspects - {""}) or None,

@@ -73,7 +73,8 @@ class EventTimeCell(Cell):
             return self._seconds if len(text) == 10 else self._millis
         if format:
             return _java_time(format, *self._settings)
-        return self._named if self._named.fullmatch(text) else self._plain
+        is_named = self._named.fullmatch(text) and not text.endswith((" AM", " PM"))
+        return self._named if is_named else self._plain
 
     def read(self, text: str, format: str = "") -> Any:
         text = text.strip(self.trim)

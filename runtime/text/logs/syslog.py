@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any
 
 from ...parser import Item
@@ -43,6 +43,7 @@ _MODERN = re.compile(
     + r"(?:- |([^ \n]+) )" * 5
     + rf'(?:-|((?:\[{_DATA_NAME}(?: {_DATA_NAME}="{_DATA_TEXT}")*\])+))(?: |(?=\n)|\Z)'
 )
+_TIME = re.compile(SYSLOG_TIME)
 _TIME_IN_FRONT = re.compile(rf" ?({SYSLOG_TIME})(?::? +|:?\Z)")
 _ORIGIN = re.compile(
     r"(?:([^ \n]*[^ :\n]|[^ \n]*::)(?: |(?=\n)|\Z))?"
@@ -114,6 +115,9 @@ class SyslogLayout:
         priorities, *texts, messages = (parts[at::step] for at in range(1, step))
         if None in messages:
             doubts.update(i for i, message in enumerate(messages) if message is None)
+        if self.cells[0].kind == "text":  # which takes anything for a time
+            odd = {it for it in set(texts[0]) if it and not _TIME.fullmatch(it)}
+            doubts.update(compress(range(count), map(odd.__contains__, texts[0])))
         data: Iterable[Any] = repeat(None)
         if is_modern:
             if "\\" in text:
