@@ -100,6 +100,14 @@ def _high_product(builder: Any, a: Any, b: Any) -> Any:
     return builder.trunc(builder.lshr(product, wide(64)), _WORD)
 
 
+def _lesser(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.icmp_signed("<", a, b), a, b)
+
+
+def _greater(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.icmp_signed(">", a, b), a, b)
+
+
 def _low_float(builder: Any, bits: Any) -> Any:
     single = builder.bitcast(builder.trunc(bits, ir.IntType(32)), ir.FloatType())
     return builder.fpext(single, ir.DoubleType())
@@ -127,6 +135,8 @@ shift_right = _operation(
 wrapping_sum = _operation(numba.int64, lambda builder, a, b: builder.add(a, b))
 wrapping_product = _operation(numba.int64, lambda builder, a, b: builder.mul(a, b))
 high_product = _operation(numba.int64, _high_product)  # of unsigned words
+# For what every first read compiles: Numba makes whole functions for `min` and `max`.
+lesser, greater = _operation(numba.int64, _lesser), _operation(numba.int64, _greater)
 as_float32: Callable[[int], float] = _operation(numba.float64, _low_float)
 as_float64: Callable[[int], float] = _operation(
     numba.float64, lambda builder, bits: builder.bitcast(bits, ir.DoubleType())
@@ -307,7 +317,7 @@ def narrow_sixteen(_: Any, data: Any, at: Any, big: Any, out: Any, to: Any) -> A
 @inlined
 def first_bytes(word: int, count: int) -> int:
     """The word with only its first `count` bytes; any count will do."""
-    half = 4 * min(max(count, 0), 8)
+    half = 4 * lesser(greater(count, 0), 8)
     return word & ~(-1 << half << half)
 
 

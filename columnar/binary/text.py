@@ -16,6 +16,7 @@ from ..kernels import (
     copy_sixteen,
     inlined,
     kernel,
+    lesser,
     load_byte,
     load_int16,
     load_word,
@@ -84,7 +85,7 @@ def copy_to_nul(data: Vector, start: int, size: int, values: Vector, used: int) 
     while done == 16 and length < size:
         done = copy_sixteen(data, start + length, values, used + length)
         length += done
-    return min(length, size)
+    return lesser(length, size)
 
 
 @inlined

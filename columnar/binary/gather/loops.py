@@ -7,9 +7,11 @@ from ...kernels import (
     copy_padded,
     copy_sixteen,
     first_bytes,
+    greater,
     inlined,
     kernel,
     leading_zeros,
+    lesser,
     load_byte,
     load_word,
     prefetch,
@@ -79,7 +81,7 @@ def _gather_sized(
 def _without_padding(data: Vector, at: int, length: int, pads: int) -> int:
     """Sixteen bytes at a time, with no branch on the length to mispredict."""
     while True:
-        skipped = max(length - 16, 0)
+        skipped = greater(length - 16, 0)
         first = first_bytes(load_word(data, at + skipped) ^ pads, length - skipped)
         second = first_bytes(
             load_word(data, at + skipped + 8) ^ pads, length - skipped - 8
@@ -115,7 +117,7 @@ def _gather_text(
             store_byte(text, base + end, byte)
             length = (byte != 0) & (byte != pad)
         elif size <= 16:
-            length = min(size, copy_sixteen(data, at, text, base + end))
+            length = lesser(size, copy_sixteen(data, at, text, base + end))
         else:
             length = copy_to_nul(data, at, size, text, base + end)
         if padded is not None and pad > 0 and size > 1:
@@ -150,9 +152,9 @@ def _gather_padded(
 
 
 @inlined
-def _fetch_ahead(data: Vector, starts: Vector, count: int, steps: Vector) -> None:
+def _fetch_ahead(data: Vector, starts: Vector, first: int, steps: Vector) -> None:
     """The processor does not foresee rows that lie far apart. This asks for each line once."""
-    for row in range(count):
+    for row in range(first, lesser(first + _SPARSE_ROWS, len(starts))):
         line = -1
         for index in range(len(steps)):
             if steps[index, 1] >> 5 != line:
@@ -188,14 +190,12 @@ def gather_columns(
     most = _SPARSE_ROWS if is_sparse else BLOCK_ROWS
     for number in range((len(starts) + most - 1) // most):
         row = number * most
-        count = min(most, len(starts) - row)
+        count = lesser(most, len(starts) - row)
         block_starts, block_kinds = starts[row:], kinds[row:]
         for i in range(count):
             store_word(scratch, 8 * i, origin + block_starts[i])
         if is_sparse:
-            _fetch_ahead(
-                chunk, block_starts[most:], min(most, len(block_starts) - most), steps
-            )
+            _fetch_ahead(chunk, starts, row + most, steps)
         for place in range(len(places)):
             first, shifts = 8 * BLOCK_ROWS * (place + 1), places[place]
             for i in range(count):
@@ -236,7 +236,7 @@ def gather_columns(
                     )
                 elif size <= 16 and not pad:
                     end = _gather_text(
-                        data, block, out, max(size, 2), 0, text, base, start, padded
+                        data, block, out, greater(size, 2), 0, text, base, start, padded
                     )
                 else:
                     end = -1
