@@ -16,15 +16,8 @@ from .wording import Wording, block_words, variable_words
 
 _DOCUMENT_PARTS = ("structures", "variables", "blocks", "sync", "confirm", "frame")
 _NAMING_STRUCTURES = (
-    "structure",
-    "header",
-    "trailer",
-    "members",
-    "terms",
-    "sync",
-    "frame",
-    "records",
-    "stream",
+    *("structure", "records", "stream", "sync", "frame"),
+    *("header", "trailer", "members", "terms"),
 )
 _USUAL_CONFIRM, _USUAL_MAX_RECORD = 3, 16 << 20
 
@@ -155,11 +148,8 @@ def _variable_changes(old: _Side, new: _Side) -> Iterator[Change]:
         if name not in old.variables or name not in new.variables:
             yield Change(subject, "is new" if name in new.variables else "is gone")
             continue
-        nodes, words = (
-            (old.variables[name], new.variables[name]),
-            (before[name], after[name]),
-        )
-        for what in described("declaration", *nodes, words):
+        nodes = old.variables[name], new.variables[name]
+        for what in described("declaration", *nodes, (before[name], after[name])):
             yield Change(subject, what, "data")
 
 

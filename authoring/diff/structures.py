@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from ...generator.canonical import Node, fingerprint
 from ...generator.diagnostics import counted
+from ..inspect.layout import Row
 from .changes import Breaks, Change, data_if, described, readers_if, was
 from .nodes import part, rewritten, same, without
-from .wording import Path, Spot, Wording
+from .wording import Path, Wording
 
 # Those for which there is a rule.
 STRUCTURE_PARTS = (
@@ -24,14 +25,14 @@ _LIMITS = ("max", "skip_types", "skip_tails")
 
 class _Field(NamedTuple):
     node: Node  # without its name, and a nested structure's name and fields
-    spot: Spot
+    row: Row
     nested: str | None  # the name of its structure
 
     @property
     def is_plain(self) -> bool:
         """Whether its size is fixed, and nothing but its own value can be bad."""
         others = without(self.node, "item", "count", "value", "lenient")
-        return self.spot.fixed and not others.parts
+        return self.row.field.fixed and not others.parts
 
 
 @dataclass
@@ -48,7 +49,7 @@ class Structure:
     @cached_property
     def fields(self) -> dict[Path, _Field]:
         """All but filler of fixed size, which shows in the places of the others."""
-        spots = {path: iter(it) for path, it in self.wording.spots.items()}
+        rows = {path: iter(it) for path, it in self.wording.rows.items()}
         found: dict[Path, _Field] = {}
         numbers = count(1)
 
@@ -59,7 +60,7 @@ class Structure:
                 own = without(node, "name")
                 if nested:
                     own.parts["item"] = without(item, "name", "fields")
-                field = _Field(own, next(spots[path]), nested)
+                field = _Field(own, next(rows[path]), nested)
                 if path[-1]:
                     found[path] = field
                 elif part(node, "records"):
@@ -106,7 +107,7 @@ class Pair:
         """`lasting` has the variables of both sides."""
         self.old, self.new, self._lasting = old, new, lasting
         added = {
-            (it.spot.place, fingerprint(it.node)): path
+            (it.row.place, fingerprint(it.node)): path
             for path, it in new.fields.items()
             if path not in old.fields
         }
@@ -114,7 +115,7 @@ class Pair:
             path: added.pop(shape)
             for path, it in old.fields.items()
             if path not in new.fields
-            and (shape := (it.spot.place, fingerprint(it.node))) in added
+            and (shape := (it.row.place, fingerprint(it.node))) in added
         }
 
     def _in_new_names(self, value: object, scope: Path = ()) -> Any:
@@ -181,9 +182,9 @@ class Pair:
             now = self._renamed.get(path, path)
             if new := added.pop(now, None):
                 yield from self._kept_field_changes(path, now)
-                if old.spot.place != new.spot.place:
-                    moved.append((now, old.spot.offset, new.spot.offset))
-            elif old.spot.fixed:
+                if old.row.place != new.row.place:
+                    moved.append((now, old.row.offset, new.row.offset))
+            elif old.row.field.fixed:
                 yield self._change(f"{_named(path)} is gone")
             else:
                 yield self._change(
@@ -197,9 +198,7 @@ class Pair:
                 what += f", and {counted(len(moved) - 1, 'later field')} moved too"
             yield self._change(what, "data")
         for path, new in added.items():
-            what = (
-                f"{_named(path)} ({new.spot.type}) is new at offset {new.spot.offset}"
-            )
+            what = f"{_named(path)} ({new.row.type}) is new at offset {new.row.offset}"
             if new.is_plain and not (
                 _is_filler(path) or path in self.new.wording.checked
             ):
@@ -216,15 +215,15 @@ class Pair:
             yield self._change(
                 what, readers_if(self.new.has_classes and self.new.wording.emits)
             )
-        before, after = old.spot.type, new.spot.type
-        if old.spot.size != new.spot.size and not new.nested:
-            before += f" of size {old.spot.size}"
-            after += f" of size {new.spot.size}"
+        before, after = old.row.type, new.row.type
+        if old.row.size != new.row.size and not new.nested:
+            before += f" of size {old.row.size}"
+            after += f" of size {new.row.size}"
         node = self._in_new_names(old.node, path[:-1])
         keeps_more = same(node, without(new.node, "lenient"))
         for what in described(name, node, new.node, (before, after)):
             yield self._change(what, data_if(not keeps_more))
-        sizes = old.spot.item_size, new.spot.item_size
+        sizes = old.row.field.item_min_size, new.row.field.item_min_size
         if new.nested and sizes[0] != sizes[1] and without(node, "item").parts:
             yield self._change(was(f"bytes in each {name}", *sizes), "data")
         if now in self.new.wording.checked and path not in self.old.wording.checked:

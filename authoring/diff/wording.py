@@ -5,22 +5,11 @@ Words only make a message easier to read: whether a part changed is decided on i
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from ...generator.binary.plan.records import Plan
 from ..inspect import words
-from ..inspect.layout import field_rows, size_words, source_words
+from ..inspect.layout import Row, field_rows, size_words, source_words
 
 Path = tuple[str, ...]
-
-
-class Spot(NamedTuple):
-    place: tuple[int, ...]  # equal for fields that start at the same bit of any record
-    offset: str
-    size: str
-    type: str
-    fixed: bool
-    item_size: int  # at least
 
 
 class Wording:
@@ -52,17 +41,9 @@ class Wording:
             "actions": "; ".join(map(words.action_words, structure.actions)),
         }
         self.sources = [source_words(it) for it in record.sources]
-        self.spots: dict[Path, list[Spot]] = {}  # filler's paths end in "", and repeat
+        self.rows: dict[Path, list[Row]] = {}  # filler's paths end in "", and repeat
         for row in rows:
-            spot = Spot(
-                row.place,
-                row.offset,
-                row.size,
-                row.type,
-                row.field.fixed,
-                row.field.item_min_size,
-            )
-            self.spots.setdefault(row.path, []).append(spot)
+            self.rows.setdefault(row.path, []).append(row)
 
 
 def variable_words(plan: Plan) -> dict[str, str]:

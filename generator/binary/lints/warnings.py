@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from ...diagnostics import Report
-from ..conditions import Compare, Condition, Logic, operands
+from ..conditions import Compare, Condition, Logic
 from ..expressions import Formula, parts
 from ..fields.orders import Switched
 from ..fields.storage import Value
@@ -79,10 +79,9 @@ def _check_variables(
     settings: dict[str, list[Value] | None],
     report: Report,
 ) -> None:
-    used = [it for condition in conditions for it in operands(condition)]
-    for record in _occurring(plan):
-        read_by = (part for it in record.expressions for part in parts(it))
-        used += [it for it in read_by if isinstance(it, Variable)]
+    expressions = [it.expression for it in conditions]
+    expressions += [it for record in _occurring(plan) for it in record.expressions]
+    used = [part for it in expressions for part in parts(it)]
     for record in plan.records:
         used += [it.variable for it in record.sources if isinstance(it, FromVariable)]
     read = {it.name for it in used if isinstance(it, Variable)}

@@ -303,15 +303,8 @@ class _Builder:
             return self._tested(it, path, trailing, steps)
         anchor = next(self._anchors)
         inner: list[Step] = []
-        when = When(
-            path,
-            it,
-            it.condition,
-            anchor,
-            inner,
-            self._tested(it, path, trailing, inner),
-        )
-        steps.append(when)
+        item = self._tested(it, path, trailing, inner)
+        steps.append(when := When(path, it, it.condition, anchor, inner, item))
         return when
 
     def _tested(self, it: Field, path: Path, trailing: int, steps: list[Step]) -> Node:

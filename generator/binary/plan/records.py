@@ -359,17 +359,12 @@ class Plan:
     @property
     def unfed(self) -> dict[str, list[str]]:
         """For each attribute of a mapping, the structures that emit it without feeding it."""
-        names = (
-            []
-            if self.tagged
-            else [member.name for member in self.tables[0].type.members]
-        )
+        members = () if self.tagged else self.tables[0].type.members
         emitting = [record for record in self.records if record.table]
-        lacking = (
-            [it.name for it in emitting if not it.sources[i]] for i in range(len(names))
-        )
         return {
-            name: structures for name, structures in zip(names, lacking) if structures
+            member.name: lacking
+            for n, member in enumerate(members)
+            if (lacking := [it.name for it in emitting if not it.sources[n]])
         }
 
 

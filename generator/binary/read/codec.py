@@ -115,14 +115,9 @@ def _with_nulls(codec: Codec, element: Element, name: str) -> Codec:
 
 def as_bit_item(codec: Codec, element: Element) -> Codec:
     """A bit field with a count is the item of a list."""
-    storage, is_list = (
-        codec.storage,
-        {"count", "countField"} & element.attributes.keys(),
-    )
-    if (
-        not (type(storage) is Bits and is_list)
-        or element.get("type").strip() == "filler"
-    ):
+    storage, is_filler = codec.storage, element.get("type").strip() == "filler"
+    is_list = {"count", "countField"} & element.attributes.keys()
+    if type(storage) is not Bits or is_filler or not is_list:
         return codec
     if "unit" in element.attributes:
         raise Problem("not-applicable", "a list of bit fields cannot be of times")

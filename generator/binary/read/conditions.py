@@ -38,10 +38,11 @@ def has_when(element: Element) -> bool:
 
 def read_when(element: Element, scope: Scope, report: Report) -> Condition | None:
     """Of a structure, group or field. None if it has none, or once its mistakes are reported."""
+    condition = element.first("condition")
     if "when" not in element.attributes:
-        return read_condition(element.first("condition"), scope, report)
+        return _read_condition(condition, scope, report) if condition else None
     with reporting(report, element.location):
-        if element.first("condition"):
+        if condition:
             raise Problem(
                 "bad-condition", "`when` and `<condition>` exclude each other"
             )
@@ -49,12 +50,7 @@ def read_when(element: Element, scope: Scope, report: Report) -> Condition | Non
     return None
 
 
-def read_condition(
-    element: Element | None, scope: Scope, report: Report
-) -> Condition | None:
-    """None if there is no element, or once its mistakes are reported."""
-    if element is None:
-        return None
+def _read_condition(element: Element, scope: Scope, report: Report) -> Condition | None:
     if len(element.children) != 1:
         message = "a `<condition>` holds one `<cmp>` or `<logicOp>`"
         # Its child may have been left out for a mistake of its own.

@@ -26,22 +26,9 @@ from .unions import UnionReader, is_union
 from .unused import warn_of_limits, warn_of_unused
 
 _ON_NESTED = (
-    "name",
-    "structure",
-    "count",
-    "countField",
-    "size",
-    "sizeField",
-    "stride",
-    "zeros",
-    "until",
-    "adjust",
-    "min",
-    "max",
-    "when",
-    "valid",
-    "bad",
-    "description",
+    *("name", "structure", "when", "valid", "bad", "description"),
+    *("size", "sizeField", "stride", "zeros"),
+    *("count", "countField", "until", "adjust", "min", "max"),
 )
 # These stand in until the earlier fields are known, which their expressions may name.
 _COMPUTED, _NESTED = Nested("value", ()), Nested("structure", ())
@@ -155,10 +142,7 @@ class FieldReader:
             warn_of_unused(element, codec.storage, self.report)
             return as_bit_item(codec, element)
         extras = [name for name in element.attributes if name not in _ON_NESTED]
-        for extra in (
-            *extras,
-            *(child.tag for child in (*element.all("enum"), *element.all("null"))),
-        ):
+        for extra in (*extras, *filter(element.first, ("enum", "null"))):
             raise Problem(
                 "not-applicable", f"`{extra}` does not apply to a nested structure"
             )

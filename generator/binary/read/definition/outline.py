@@ -50,11 +50,7 @@ def in_dependency_order(
     while True:
         try:
             graph = {name: sorted(lenders) for name, lenders in needs.items()}
-            return [
-                name
-                for name in TopologicalSorter(graph).static_order()
-                if name in needs
-            ]
+            return [it for it in TopologicalSorter(graph).static_order() if it in needs]
         except CycleError as error:
             cycle = error.args[1]
             message = "structures contain themselves: " + ", ".join(

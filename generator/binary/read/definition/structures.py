@@ -26,6 +26,7 @@ from .limits import check_condition, check_loops, check_nesting, check_size
 from .outline import defaults, in_dependency_order, lenders_of, only_nested, reference
 
 MAX_FIELDS = 100_000
+_TOO_MANY = f"the document has more than {MAX_FIELDS} fields"
 _LONGEST_CHAIN = 8  # of structures that are read out of turn, each by recursion
 
 
@@ -131,8 +132,7 @@ class StructureReader:
         self, element: Element, outer: Scope | None = None, may_be_open: bool = False
     ) -> _Read:
         if self._weight > MAX_FIELDS:
-            message = f"the document has more than {MAX_FIELDS} fields"
-            raise Problem("" if self._report.errors else "too-large", message)
+            raise Problem("" if self._report.errors else "too-large", _TOO_MANY)
         base_name = reference(element, "base")
         base = (
             None if base_name is None else look_up(self._read, base_name, "structure")
@@ -167,9 +167,7 @@ class StructureReader:
         self._weight += weight
         check_nesting(depth)
         if self._weight > MAX_FIELDS:
-            raise Problem(
-                "too-large", f"the document has more than {MAX_FIELDS} fields"
-            )
+            raise Problem("too-large", _TOO_MANY)
         check_loops(fields)
         scope = replace(scope, fields={**members(fields), **dict.fromkeys(broken)})
         leading = replace(scope, leading_only=True)
