@@ -132,3 +132,23 @@ def test_a_header_that_a_carrier_would_misread(part, align, what):
     rest = structure("s", X, attributes=f'align="{align}"')
     refused = [f"error: the header `h` has {what}, so nothing can carry it"]
     assert messages(header, rest, carrier="pcap") == (refused if what else [])
+
+
+def box(*fields, attributes=""):
+    body = '<action/><field size="2" records="s"/>'
+    return structure("box", *fields, body, attributes=attributes)
+
+
+def test_a_mac_address_in_expressions():
+    copies = (
+        computed("sender", "box.sender", 'type="rstring"'),
+        computed("known", "box.sender == '00-1B-44-11-3A-B7'"),
+        computed("maybe", "box.sender if x else None"),
+    )
+    document = structures(box(field("sender", "mac")), structure("s", X, *copies))
+    one, other = "00:1b:44:11:3a:b7", "ff:00:00:00:00:01"
+    records = [
+        *(("s", 0, one, True, None), ("s", 1, one, True, one)),
+        *(("s", 2, other, False, other), ("s", 0, other, False, None)),
+    ]
+    check("rows", document, "001b44113ab7 0001 ff0000000001 0200", records)

@@ -10,7 +10,7 @@ FIELDS = (
     field("n", "uint8"),
     field("name", "rstring", 'size="2"'),
     field("side", "uint8", "", '<enum name="buy" value="1"/>'),
-    field("address", "mac"),
+    field("address", "ipv6"),
     field("items", "uint8", 'count="n"'),
 )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from ipaddress import IPv4Address
@@ -23,6 +24,7 @@ from ..libraries import SPELLING, columnar
 from ..literals import Problem
 from .endings import Stretchable
 from .integers import Int
+from .ip import Spelled
 from .storage import Comparable, Declaration, Meaning, Sampler, Spelling, Storage
 from .writing import Writer
 
@@ -129,8 +131,9 @@ class Ipv6(_Address):
 
 
 @frozen
-class Mac(_Address):
+class Mac(Spelled):
     name = "mac"
+    domain = ""  # no variable has this type
 
     @classmethod
     def spellings(cls) -> Iterator[Spelling]:
@@ -142,8 +145,10 @@ class Mac(_Address):
     def plain(self, stored: bytes) -> str:
         return stored.hex(":")
 
-    def sampler(self, random: Random) -> Sampler:
-        return lambda _: random.randbytes(6)
+    def literal(self, text: str, what: str) -> bytes:
+        if not re.fullmatch("[0-9a-f]{2}([:-][0-9a-f]{2}){5}", text, re.IGNORECASE):
+            raise Problem("bad-literal", f"`{text}` is not a MAC address")
+        return bytes.fromhex(re.sub("[:-]", "", text))
 
     def decoded(self, stored: str) -> str:
         return f'{stored}.hex(":")'

@@ -19,12 +19,24 @@ from .writing import Writer
 
 
 @frozen
-class Ip(Blob):
+class Spelled(Blob):
+    """Bytes to expressions, and text in records."""
+
+    type = types.String()  # type: ignore[assignment]
+    zero_is_default = False
+
+    def text_form(self, has_holes: bool) -> None:
+        return None
+
+    def quick_write(self, value: str, item: str, written: str) -> Code:
+        return [f"{item} = {written}"]
+
+
+@frozen
+class Ip(Spelled):
     """An address of either version, as its size says. So a variable can hold both."""
 
     name = "ip"
-    type = types.String()  # type: ignore[assignment]
-    zero_is_default = False
 
     @classmethod
     def spellings(cls) -> Iterator[Spelling]:
@@ -54,14 +66,8 @@ class Ip(Blob):
     def array(self, places: str) -> str:
         return f"{SPELLING.ip_array}({places})"
 
-    def text_form(self, has_holes: bool) -> None:
-        return None
-
     def writer(self) -> Writer:
         return Writer.of(write_ipv4 if self.size == 4 else write_ipv6)
-
-    def quick_write(self, value: str, item: str, written: str) -> Code:
-        return [f"{item} = {written}"]
 
 
 TYPES: list[type[Storage]] = [Ip]

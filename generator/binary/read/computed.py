@@ -11,6 +11,7 @@ from ..conditions import Condition, soundness
 from ..expressions import Formula
 from ..expressions import operations as operate
 from ..expressions.formula import FALSE, every, opposite, within
+from ..fields.addresses import Mac
 from ..fields.codec import Codec
 from ..fields.floats import Float, FloatBits
 from ..fields.integers import Bits, Bool, Int, Integral
@@ -118,7 +119,7 @@ def widened(storage: Storage) -> Storage:
 def _converted(it: Formula, storage: Storage, scaled: bool) -> tuple[Formula, Storage]:
     if storage.domain == "bytes" and it.domain == "bytes":
         is_text = isinstance(storage, Text)
-        own = it.codec.storage if isinstance(it.codec.storage, Text) else Text(0)
+        own = it.codec.storage if isinstance(it.codec.storage, Text | Mac) else Text(0)
         return it, own if is_text else Blob(0)
     if storage.domain == "float" and it.domain != "bytes":
         return operate.as_float(it), storage

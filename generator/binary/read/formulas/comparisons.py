@@ -16,9 +16,9 @@ from ...expressions import Among, Arithmetic, Constant, FieldRef, Formula, Varia
 from ...expressions import operations as operate
 from ...expressions.formula import TRUE, every, opposite
 from ...expressions.tree import Conditional, bounds, joined
-from ...fields.addresses import Dotted
+from ...fields.addresses import Dotted, Mac
 from ...fields.codec import Codec
-from ...fields.ip import Ip
+from ...fields.ip import Spelled
 from ...fields.meanings import Enumerated
 from ...fields.storage import Value
 from ...fields.text import Text
@@ -68,7 +68,8 @@ def comparison(op: str, left: Formula, others: Sequence[Formula]) -> Condition:
     if _is_literal(left) and op not in ("in", "between") and not _is_literal(others[0]):
         op, left, others = operate.MIRRORED.get(op, op), others[0], [left]
     named, mask = _direct(left, op)
-    codec = named.codec if named else left.codec
+    is_mac = isinstance(left.codec.storage, Mac)  # another record's is held as a blob
+    codec = named.codec if named and not is_mac else left.codec
     values = [
         _stored(it, left, codec, bool(named) and op in _EQUALITIES) for it in others
     ]
@@ -146,7 +147,7 @@ def _stored(it: Formula, beside: Formula, codec: Codec, must_fit: bool) -> Value
             if text not in names:
                 message = f"the enum of {what} has no `{text}`"
                 raise Problem("unknown-name", message, suggest(text, names))
-        elif not (isinstance(storage, Text | Ip) or isinstance(meaning, Dotted)):
+        elif not (isinstance(storage, Text | Spelled) or isinstance(meaning, Dotted)):
             return value if beside.domain == "bytes" else None
         return codec.literal(text, what)
     if isinstance(value, bool) or beside.domain in ("bool", "bytes"):

@@ -24,7 +24,7 @@ from ...expressions import (
 from ...expressions import operations as operate
 from ...expressions.formula import Guard, every, implied, within
 from ...fields.codec import Codec, is_nan
-from ...fields.ip import Ip
+from ...fields.ip import Spelled
 from ...fields.text import Blob, Text
 from ...literals import Problem
 from ...model import Field, Nested, Union, case_path
@@ -53,8 +53,8 @@ def operand(it: FieldRef | Variable | Item) -> Formula:
     for null in codec.nulls:
         other = Relation("!=", it, Constant(null))
         present = every(present, Relation("==", it, it) if is_nan(null) else other)
-    if isinstance(storage, Ip):
-        storage = Ip(0)
+    if isinstance(storage, Spelled):
+        storage = replace(storage, size=0)
     elif isinstance(storage, Text | Blob):
         storage = Text(0, storage.encoding) if isinstance(storage, Text) else Blob(0)
     value = Formula(it, Codec(storage, codec.meaning), present, sound)
