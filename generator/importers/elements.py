@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TypeVar
 
 from ..diagnostics import Location, suggest
@@ -14,12 +13,6 @@ from .source import malformed
 
 _T = TypeVar("_T")
 _INTEGER = re.compile(r"[+-]?([0-9]{1,40}(\.0*)?|0[xX][0-9a-fA-F]{1,32})")
-
-
-def without_namespaces(element: Element) -> Element:
-    """Each version of a standard has a namespace of its own, and many documents have none."""
-    children = tuple(map(without_namespaces, element.children))
-    return replace(element, tag=element.tag.rpartition("}")[2], children=children)
 
 
 def below(element: Element, *path: str) -> list[Element]:

@@ -72,7 +72,7 @@ def test_samples_fill_text_that_has_no_terminator(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        (b'size="3" ', b"", "is for text of a fixed size"),
+        (b'size="3" ', b"", "is for text with a size"),
         (
             b"</structures>",
             b'<structure name="t" at="end"><field name="a" type="uint8"/></structure></structures>',

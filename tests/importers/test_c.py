@@ -171,6 +171,7 @@ def test_what_clang_would_lay_out_otherwise_is_refused(header):
     }
 
 
+PACKED = "-D__packed=__attribute__((packed))"
 DEEP = "".join(f"struct s{n + 1} {{ struct s{n} x; }};" for n in range(400))
 REFUSALS = {
     "the header has `a`, `b`": ("struct a { int x; }; struct b { int x; };",),
@@ -179,6 +180,15 @@ REFUSALS = {
     "clang knows no target `z80`": ("", "--target", "z80"),
     "the target's C library": ("#include <time.h>", "--target", "arm-none-eabi"),
     "say `--enums short`": ("struct a { enum { A } x; };", "--target", "arm-none-eabi"),
+    "`--enums int`": (
+        "struct a { enum { A } x; };",
+        "--target=thumbv8m.main-none-eabi",
+    ),
+    "`__packed` looks like": ("typedef struct __packed { char c; int x; } a;",),
+    "`PACKED` looks like": ("enum e { A } PACKED; struct a { enum e x; };",),
+    "Keil and IAR": ("typedef __packed struct { char c; int x; } a;", PACKED),
+    "-fms-extensions": ("struct i { int x; }; struct a { struct i; int y; };",),
+    "GCC optimize": ('#pragma GCC optimize("pack-struct")\nstruct a { int x; };',),
     "nested more than 32 deep": ("struct s0 { int x; };" + DEEP,),
     "no target `x86_64-win64`": ("", "--target", "x86_64-win64"),
     "gcc and clang": (

@@ -62,6 +62,7 @@ FORMS = {
     ),
     "past column 72": f"       01 R.\n       05 A PIC XX.\n{'05 B PIC S9(3) COMP':>72}-3.",
     "dclgen": "       EXEC SQL DECLARE T TABLE (A CHAR(2)) END-EXEC.\n"
+    "       EXEC SQL INCLUDE SQLCA END-EXEC.\n"
     "       01 R.\n       10 A PIC XX.\n       10 B PIC S9(3)V USAGE COMP-3.",
     "file section": "FD F RECORDING MODE F.\n01 R.\n05 A PIC XX JUST RIGHT.\n"
     "88 OK VALUES 'A', 'B' THRU 'C'.\n05 B PIC S999 COMP-3 VALUE -1.\n77 N PIC 9.",
@@ -94,6 +95,12 @@ def test_source_forms(read, form):
 )
 def test_pictures(read, clauses, data, value):
     assert read(f"01 R. 05 A {clauses}.", data) == [[value]]
+
+
+def test_sizes_that_gnucobol_has_of_its_own(read):
+    book = "01 R. 05 A PIC XXX COMP-5. 05 B PIC S9(7) COMP-X."
+    data = bytes.fromhex("02010000 fffffb")
+    assert read(book, data, "--dialect=gnucobol") == [[258, -5]]
 
 
 def test_decimal_comma_and_bad_digits(read):
@@ -162,6 +169,12 @@ def test_views(read, whens, views, drops):
     assert found == rows + drops
 
 
+def test_a_literal_of_when_may_end_in_spaces(read):
+    book = "01 R. 05 K PIC XX. 05 N PIC 9."
+    found = read(book, e("A 1  2B 3"), "--when=R=K = 'A ' OR K = ' '")
+    assert found == [["A", 1], ["", 2], "unknown-type"]
+
+
 def test_views_that_are_known_by_their_own_fields(read):
     book = """01 R. 05 ID PIC 9. 05 A. 10 TAG PIC X. 10 N PIC 99.
         05 B REDEFINES A. 10 TAG PIC X. 10 S PIC X."""
@@ -196,6 +209,11 @@ WITH_RDW = b"".join(map(rdw, BODIES))
 )
 def test_several_records(read, data, options):
     assert read(RECORDS, data, *options) == [["H"], ["L", 12, 12], ["T", 1]]
+
+
+def test_records_that_are_left_out_count_for_the_longest(read):
+    found = read(RECORDS, e("H  LH1H  "), TOLD[0])
+    assert found == [["H"], ["H"], "unknown-type"]
 
 
 def test_one_of_several_records(read):

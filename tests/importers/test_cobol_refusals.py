@@ -5,6 +5,8 @@ import pytest
 from support.importing import refusal
 
 DEEP = "".join(f"{level} G{level}.\n" for level in range(2, 36)) + "36 A PIC X."
+NEARER = "05 K PIC 9. 05 G. 10 K PIC 9. 10 A PIC X. 10 B REDEFINES A PIC 9."
+LINES = "--records=lines", "--encoding=ascii"
 
 
 @pytest.mark.parametrize(
@@ -32,6 +34,13 @@ DEEP = "".join(f"{level} G{level}.\n" for level in range(2, 36)) + "36 A PIC X."
         ("05 A PIC X.\n01 S PIC X.", (), 3, "has 2 records: `R`, `S`"),
         ("COPY BOOK.", (), 2, "`book.cpy` copies itself"),
         ("COPY '../book.cpy'.", (), 2, "no copybook `../book.cpy` in the same folder"),
+        ("EXEC SQL INCLUDE MORE END-EXEC.", (), 2, "write `COPY MORE.`"),
+        ("05 A PIC 9 OCCURS 2 INDEXED I COMP-N.", (), 2, "cannot import `COMP-N`"),
+        ("05 A PIC 9 COMP.", LINES, 2, "COMP in lines"),
+        ("05 A PIC 9 COMP-3.", LINES[:1], 2, "COMP-3 in lines"),
+        ("05 A PIC X.", ("--when=R=A = 'B' OR 'C'",), 0, "stands alone"),
+        ("05 A PIC 9.", ("--when=R=(A = 1 or -2) and A < 5",), 0, "stands alone"),
+        (NEARER, ("--when=B=R.K = 1",), 0, "`K` is both at"),
         ("MOVE A TO B.", (), 2, "expected a level number, found `MOVE`"),
         (">>IF A", (), 2, "cannot import the directive `>>IF`"),
         ("05 A PIC X.", ("--when=R=A == 1.5",), 1, "in the definition: when="),
@@ -53,6 +62,11 @@ def test_refusals(tmp_path, monkeypatch, entries, options, line, message):
 def test_a_copybook_in_another_encoding(tmp_path, encoding):
     (tmp_path / "book.cpy").write_bytes(f"{'       01 R PIC X.':80}".encode(encoding))
     assert "not in UTF-8 or ASCII" in refusal(tmp_path / "book.cpy")
+
+
+def test_a_librarian_s_include_is_no_debugging_line(tmp_path):
+    (tmp_path / "book.cpy").write_text("       01 R.\n-INC ADDRESS\n       05 A PIC X.")
+    assert "column 7 has `D`" in refusal(tmp_path / "book.cpy")
 
 
 def test_copies_that_multiply(tmp_path):

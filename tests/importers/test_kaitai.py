@@ -88,6 +88,12 @@ instances:
     assert (record.result, type(record.result)) == (expected, type(expected))
 
 
+@pytest.mark.parametrize("size", ["3", "1 << 1 | 1", "n", "'true ? 3 : n'"])
+def test_text_keeps_its_nuls_however_its_size_is_spelled(schema, size):
+    path = schema(f"seq: [{{id: n, type: u1}}, {{id: t, type: str, size: {size}}}]")
+    assert read(path, b"\3a\0b") == [(3, "a\0b")]
+
+
 def test_hidden_names_parameters_and_padding(schema):
     path = schema("""
 seq:
@@ -130,6 +136,9 @@ BOMB = "-a0: &a0 [x, x]\n" + "".join(
     f"-a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)
 )
 BITS = "types: {t: {seq: [{id: x, type: b4}]}}\n"
+TWICE = """types: {t: {params: [{id: p}], seq: [{id: x, type: u1}]}}
+seq: [{id: k, type: u1}, {id: a, type: {switch-on: k, cases: {1: t(1), 2: t(2)}}}]
+"""
 
 
 @pytest.mark.parametrize(
@@ -143,6 +152,8 @@ BITS = "types: {t: {seq: [{id: x, type: b4}]}}\n"
         ("seq:\n- {id: a, size-eos: true}\n- {id: b, type: u1}", "a field after", 4),
         ("seq:\n- {id: a, size: b}\n- {id: b, type: u1}", "`b` before it is read", 3),
         ("seq:\n- {id: a, type: strz, encoding: SJIS}", "not a supported encoding", 3),
+        (TWICE + "instances: {x: {value: a.as<t>.x}}", "several cases have", 4),
+        ("seq:\n- {id: a, type: b3}\n- {id: b, size: a._sizeof}", "`_sizeof`", 4),
         ("seq:\n- {id: a, sise: 1}", "`sise` is no key", 3),
         ("seq:\n- {id: a, size: 1e}", "unexpected `1e`", 3),
         ("seq:\n- {id: a, size: 1 +}", "ends too early", 3),

@@ -127,6 +127,23 @@ def test_older_and_newer_messages(schema):
     ]
 
 
+def test_a_constant_has_no_bytes_in_any_version(schema):
+    members = field("a", "uint8") + field("b", "uint8", 'sinceVersion="1"')
+    members += field("c", "C", 'presence="optional"')
+    path = schema(
+        members, '<type name="C" primitiveType="char" presence="constant">x</type>'
+    )
+    data = message(b"\1") + message(b"\1\2", version=1)
+    assert values(path, data, "a", "b", "c") == [(1, None, "x"), (1, 2, "x")]
+
+
+def test_data_on_a_field_and_a_space_for_null(schema):
+    types = """<type name="Key" primitiveType="char" length="3"/>
+    <type name="Code" primitiveType="char" presence="optional" nullValue=" "/>"""
+    path = schema(field("k", "Key", 'semanticType="data"') + field("c", "Code"), types)
+    assert values(path, message(b"a\0b "), "k", "c") == [(b"a\0b", None)]
+
+
 def test_an_empty_group_may_have_any_block_length():
     data = message(b"ROSE\0\0", pack("<HB", 0, 0), template=2)
     assert [it.levels for it in market("none").read(data)] == [[]]
@@ -204,6 +221,10 @@ def test_includes(schema, tmp_path):
         (field("a", "int8") * 2, "", "`a`", 4),
         (field("a", "C"), '<composite name="C"><ref name="c" type="C"/></composite>', "holds itself", 2),
         (field("a", "T"), '<type name="T" primitiveType="char" characterEncoding="Shift_JIS"/>', "shift_jis", 4),
+        (field("a", "T"), '<type name="T" primitiveType="char" characterEncoding="UTF-16"/>', "`UTF-16LE`", 2),
+        (field("a", "int32", 'alignment="4"'), "", "`alignment`", 4),
+        (f'<group name="g" alignment="8">{field("a", "int8")}</group>', "", "`alignment`", 4),
+        (field("a", "groupSizeEncoding", 'presence="constant"'), "", "no constant value", 4),
         ("", '<include href="file:///types.xml"/>', "the include of the URL", 2),
         ("", '<include href="schema.xml"/>', "includes itself", 2),
         ("", '<include href="absent.xml"/>', "there is no file", 2),

@@ -61,6 +61,10 @@ def labels(*pairs):
     return f"<EnumerationList>{''.join(given)}</EnumerationList>"
 
 
+def only_if(name, value):
+    return f"<IncludeCondition>{equal(name, value)}</IncludeCondition>"
+
+
 def space_system(types, containers=None):
     """Each type has a parameter of its name. Types are on line 2, containers on line 4."""
     names = [it.split('"')[1] for it in types]
@@ -196,6 +200,46 @@ def test_calibrators(document, calibrator, wanted):
     assert columns(path, data, "T T_raw", "--raw") == [(it, None) for it in raw]
 
 
+def test_a_calibrator_of_the_type_as_in_xtce_1_0(document):
+    path = document([typed("T", "Float", after=default(polynomial(1, 2)))])
+    assert columns(path, packets("05"), "T T_raw") == [(11, 5)]
+
+
+def test_a_calibrator_that_divides_by_zero_keeps_the_packet(document):
+    steps = (
+        "<ValueOperand>5</ValueOperand><ThisParameterOperand/><Operator>/</Operator>"
+    )
+    inside = default(f"<MathOperationCalibrator>{steps}</MathOperationCalibrator>")
+    path = document([typed("T", "Float", inside=inside)])
+    assert columns(path, packets("00", "02"), "T") == [(None,), (2.5,)]
+
+
+def test_a_restriction_tests_the_base_s_instance(document):
+    path = document([], container("P", entry("APID")))
+    data = packets("0002") + packets("0001", apid=2)
+    assert columns(path, data, "APID APID_2") == [(1, 2)]
+
+
+def test_a_reference_finds_the_instance_that_is_there(document):
+    types = [typed("K"), typed("B", "Boolean"), typed("Y")]
+    entries = entry("K") + entry("B", only_if("K", 1)) + entry("B", only_if("K", 2))
+    path = document(types, container("P", entries + entry("Y", only_if("B", "False"))))
+    data = packets("010007", "020008", "0101", "03")
+    assert columns(path, data, "Y") == [(7,), (8,), (None,), (None,)]
+
+
+def test_an_included_subsystem_has_packets_too(document, tmp_path):
+    path = document([typed("X")])
+    inner = container("Q", entry("X"), test=equal("APID", 2))
+    (tmp_path / "power.xml").write_text(
+        '<SpaceSystem name="Power"><TelemetryMetaData>'
+        f"<ContainerSet>{inner}</ContainerSet></TelemetryMetaData></SpaceSystem>"
+    )
+    include = '<include xmlns="http://www.w3.org/2001/XInclude" href="power.xml"/>'
+    path.write_text(path.read_text().replace("</SpaceS", f"{include}</SpaceS"))
+    assert columns(path, packets("07") + packets("08", apid=2), "X") == [(7,), (8,)]
+
+
 def test_a_context_chooses_the_calibrator(document):
     context = (
         f"<ContextCalibratorList><ContextCalibrator><ContextMatch>{equal('GAIN', 1)}"
@@ -264,6 +308,20 @@ def test_sizes(document):
     assert [it.reason for it in drops] == ["bad-length"]
 
 
+def test_a_string_s_byte_order_and_default_terminator(document):
+    little = 'Encoding byteOrder="leastSignificantByteFirst">'
+    sized = string("A", "<Variable><LeadingSize/></Variable>")
+    ended = string("B", "<Variable><TerminationChar/></Variable>")
+    path = document([sized.replace("Encoding>", little, 1), ended])
+    assert columns(path, packets("0200 6869 5a00"), "A B") == [("hi", "Z")]
+
+
+TWICE = "<RepeatEntry><Count><FixedValue>2</FixedValue></Count></RepeatEntry>"
+PAIRS = f'<ContainerRefEntry containerRef="Pair">{TWICE}</ContainerRefEntry>'
+PAIR = f'<SequenceContainer name="Pair"><EntryList>{entry("LEN")}</EntryList></SequenceContainer>'
+LINEAR = default(polynomial(0, 2))
+
+
 def test_aggregates_arrays_repeats_gaps_and_conditions(document):
     dimension = (
         "<Dimension><StartingIndex><FixedValue>0</FixedValue></StartingIndex>"
@@ -275,12 +333,9 @@ def test_aggregates_arrays_repeats_gaps_and_conditions(document):
         '<AggregateParameterType name="PAIR"><MemberList><Member name="n" typeRef="X"/><Member name="t" typeRef="T"/></MemberList></AggregateParameterType>',
         f'<ArrayParameterType name="TS" arrayTypeRef="T"><DimensionList>{dimension}</DimensionList></ArrayParameterType>',
     ]
-    twice = "<RepeatEntry><Count><FixedValue>2</FixedValue></Count></RepeatEntry>"
     place = '<LocationInContainerInBits referenceLocation="containerStart"><FixedValue>56</FixedValue></LocationInContainerInBits>'
-    entries = entry("PAIR", place) + entry("TS") + entry("X", twice)
-    entries += entry(
-        "T", f"<IncludeCondition>{equal('/S/PAIR/n', 0)}</IncludeCondition>"
-    )
+    entries = entry("PAIR", place) + entry("TS") + entry("X", TWICE)
+    entries += entry("T", only_if("/S/PAIR/n", 0))
     path = document(types, container("P", entries))
     assert columns(path, packets("ff 0102 03 0405", "ff 0000 0607 08"), "PAIR_t TS X T") == [
         (4, [{"TS_raw": 3, "TS": 6}], [4, 5], None),
@@ -301,8 +356,11 @@ def test_aggregates_arrays_repeats_gaps_and_conditions(document):
         ([], container("P", "", "P"), "derives from itself", 4),
         ([], '<SequenceContainer name="Q"/>', "a CCSDS primary header", 4),
         ([], container("P", "") + '<SequenceContainer name="Q"/>', "`--root`", 4),
+        ([typed("X", inside=LINEAR, after=LINEAR)], None, "both a type and its", 2),
+        ([], container("P", '<ContainerRefEntry containerRef="Pair"/>') + PAIR + container("Q", "", "Pair", more='abstract="true"'), "others derive", 4),
+        ([], container("P", PAIRS + entry("APID", only_if("LEN", 1))) + PAIR, "the use of `LEN`", 4),
     ],
-    ids=range(10),
+    ids=range(13),
 )  # fmt: skip
 def test_refusals(document, types, containers, words, line):
     text = refusal(document(types, containers))

@@ -243,9 +243,11 @@ def with_terminator(storage: Storage, text: str, alone: bool) -> Storage:
     if storage.name == "filler" and not alone:
         raise Problem("not-applicable", "filler with a size needs no `terminator`")
     mark = b"" if text.strip() == "none" else _read_terminator(text.strip())
-    if not (mark or (storage.size and storage.name == "rstring")):
-        message = 'terminator="none" is for text of a fixed size'
+    if not mark and (alone or storage.name != "rstring"):
+        message = 'terminator="none" is for text with a size'
         raise Problem("not-applicable", message, "nothing else ends at NUL by itself")
+    if not (mark or storage.size):
+        return storage  # whose size varies, so that it keeps its NULs anyway
     if isinstance(storage, Utf16):
         if len(mark) == 1:
             mark = chr(mark[0]).encode(storage.encoding)

@@ -36,10 +36,15 @@ _BARE_TARGET = re.compile(r"[^-]*|.*-(none|unknown|elf|eabi|eabihf)")
 # Other compilers obey these. Clang only warns, and would lay the struct out without them.
 _LAYOUT_ATTRIBUTE = re.compile("scalar_storage_order|gcc_struct")
 _LAYOUT_PRAGMA = re.compile(
-    r"pragma\W+(scalar_storage_order|(un)?pack|align|options|enum|bit_order|bitfield|reverse_bit)",
+    r"pragma\W+(scalar_storage_order|(un)?pack|((no)?member_|struct_)?align|options|enum"
+    r"|bit_order|bitfield|reverse_bit|GCC optimize(?=.*(pack-struct|short-enums)))",
     re.IGNORECASE,
 )
 _PACKING_MACRO = re.compile(r"_\w*(pack(ed)?|PACK(ED)?)_*|(\w+_)?PACK(ED)?(_[A-Z_]*)?")
+# Many a true tag has the word in it.
+_PACKING_TAG = re.compile(r"(?i:(_+|\w*attr\w*_)packed_*)|PACKED(_STRUCT|_ATTR)?")
+_NAMELESS_MEMBER = re.compile(r"(^|[{;])\s*((struct|union)\s+)?\w+\s*;")
+_TYPES = (CursorKind.STRUCT_DECL, CursorKind.UNION_DECL, CursorKind.ENUM_DECL)
 _TRAILING_COMMENT = re.compile(r"\s*\w+\s*(?:\([^;]*\))?;\s*(/\*.*?\*/|//.*)")
 _COMMENT_MARKS = re.compile(r"/\*+[!<]*|\*+/|^\s*(//+[!<]*|\*+(?!/))", re.MULTILINE)
 
@@ -132,7 +137,21 @@ class Header:
                     message = it.spelling.partition(" with <angled> include")[0]
                     raise malformed(message, at, self._help(message))
                 if it.option == "-Wignored-attributes":
+                    given = {it.partition("=")[0] for it in self.options.define}
+                    if "packed" in it.spelling and given & {
+                        *re.findall(r"\w+", at.text)
+                    }:
+                        construct = "`packed` in this place, which Keil and IAR obey and clang ignores"
+                        raise unsupported(
+                            construct, at, "put it after the word `struct`"
+                        )
                     report.warning("unused-part", it.spelling, at)
+                elif it.option == "-Wmissing-declarations":
+                    if _NAMELESS_MEMBER.search(at.text):
+                        construct = (
+                            "a member without a name, as `-fms-extensions` has them"
+                        )
+                        raise unsupported(construct, at, "give it a name")
                 elif it.option == "-Wunknown-attributes":
                     if found := _LAYOUT_ATTRIBUTE.search(it.spelling):
                         raise unsupported(f"the attribute `{found[0]}`", at)
@@ -147,12 +166,17 @@ class Header:
                     self.check_name(it)
 
     def check_name(self, declared: Cursor) -> None:
-        """Without the macro, `struct {...} __packed;` is good C: it names a variable."""
+        """Without the macro, `struct {...} __packed;` is good C: it names a variable.
+
+        So is `struct __packed {...}`, where it is the tag.
+        """
         name = declared.spelling
-        if _PACKING_MACRO.fullmatch(name) and any(
-            is_a(it, CursorKind.STRUCT_DECL, CursorKind.UNION_DECL)
-            for it in declared.get_children()
-        ):
+        if is_a(declared, *_TYPES):
+            is_macro = bool(_PACKING_TAG.fullmatch(name))
+        else:
+            inner = (is_a(it, *_TYPES) for it in declared.get_children())
+            is_macro = bool(_PACKING_MACRO.fullmatch(name)) and any(inner)
+        if is_macro:
             message = f"`{name}` looks like a macro, but is not defined"
             help = f"add -D '{name}=__attribute__((packed))'"
             raise malformed(message, self.at(declared), help)

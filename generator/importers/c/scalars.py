@@ -20,7 +20,7 @@ _UNSIGNED = (
     *(TypeKind.ULONG, TypeKind.ULONGLONG, TypeKind.UINT128, TypeKind.POINTER),
 )
 _FLOATS = (TypeKind.HALF, TypeKind.FLOAT, TypeKind.DOUBLE, TypeKind.LONGDOUBLE)
-_BARE_ARM = re.compile(r"(arm|thumb)\w*(-(none|unknown))*-eabi(hf)?")
+_BARE_ARM = re.compile(r"(arm|thumb)(?!.*(linux|bsd)).*-eabi(hf)?")
 
 
 def scalar(header: Header, type: Type, at: Location, bits: int | None = None) -> Node:
@@ -45,6 +45,7 @@ def scalar(header: Header, type: Type, at: Location, bits: int | None = None) ->
 
 
 def _enum(header: Header, enum: Cursor, at: Location, bits: int | None) -> Node:
+    header.check_name(enum)
     stored = enum.enum_type.get_canonical()
     field = scalar(header, stored, at, bits)
     size, is_signed = stored.get_size(), is_a(stored, *_SIGNED)

@@ -145,6 +145,7 @@ class _Builder:
     def _fields(
         self, record: Cursor, owner: str, depth: int
     ) -> Iterator[tuple[_Member, Node]]:
+        self._header.check_name(record)
         members, names = list(_members(self._header, record)), Namespace()
         for member in members:
             at, field = self._header.at(member.cursor), None

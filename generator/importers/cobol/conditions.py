@@ -16,6 +16,8 @@ _PART = re.compile(
     r"|(?P<name>\w[-\w#@$]*(?:\.\w[-\w#@$]*)*)"
 )
 _OPERATORS = ("and", "or", "not", "in", "is", "if", "else", "len")
+# Of a test in which each name and literal is `x`: COBOL's `KIND = 'A' OR 'B'`.
+_ABBREVIATED = re.compile(r"(and|or)([-\s(]|not)+x[\s)]*(and|or|$)")
 _NUMBER = re.compile(r"[\d.]+|0x[\da-f]+", re.I)
 _QUOTED = re.compile(r"""(X?)(?:'((?:[^']|'')*)'|"((?:[^"]|"")*)")""", re.I)
 
@@ -58,6 +60,8 @@ def translated(when: When, user: Item, names: Names, encoding: str) -> str:
         if not (reference := _reference(match)):
             if match[0].lower() in _OPERATORS:
                 return match[0].lower()
+            if match[0][0] in "'\"":  # text has no trailing spaces
+                return match[0][:-1].rstrip(" ") + match[0][-1]
             return "==" if match["equals"] else match[0]
         target = names.find(reference, user, when.at)
         if target.level != 88:
@@ -66,7 +70,13 @@ def translated(when: When, user: Item, names: Names, encoding: str) -> str:
         test = _test(target, item, names.path(item, user, when.at), encoding)
         return test if match[0] == when.text else f"({test})"
 
-    return _PART.sub(part, when.text)
+    text = _PART.sub(part, when.text)
+    kept = (*_OPERATORS, "==", "!=", "<=", ">=")
+    if _ABBREVIATED.search(_PART.sub(lambda it: it[0] if it[0] in kept else "x", text)):
+        message = "a value stands alone after `and` or `or`"
+        help = "write each comparison in full, or like `KIND in ('A', 'B')`"
+        raise SchemaProblem("bad-value", message, when.at, help)
+    return text
 
 
 def _test(condition: Item, item: Item, path: str, encoding: str) -> str:

@@ -51,6 +51,10 @@ def _entries(words: list[Word]) -> Iterator[list[Word]]:
     for word in words:
         entry.append(word)
         if entry[0].upper == "EXEC":  # the SQL in what DCLGEN writes
+            is_include = len(entry) == 4 and entry[2].upper == "INCLUDE"
+            if is_include and word.upper not in ("SQLCA", "SQLDA"):
+                help = f"write `COPY {word.text}.`, or remove it"
+                raise unsupported("EXEC SQL INCLUDE", word.at, help)
             entry = [] if word.upper == "END-EXEC" else entry
         elif word.text == ".":
             if len(entry) > 1:
@@ -176,12 +180,15 @@ def _clause(cursor: Cursor, item: Item) -> str:
 
 
 def _is_key(word: str) -> bool:
-    return not (_opens_clause(word) or word.isdigit() or word in _REFUSED)
+    return not (_opens_clause(word) or word.isdigit() or _is_refused(word))
+
+
+def _is_refused(word: str) -> bool:
+    return word in _REFUSED or bool(re.fullmatch(r"COMP-\w", _usage_name(word)))
 
 
 def _refuse(cursor: Cursor) -> None:
-    word = _usage_name(cursor.peek())
-    if word in _REFUSED or word.startswith(("COMP-", "FLOAT-", "BINARY-")):
+    if _is_refused(cursor.peek()) or cursor.peek().startswith(("FLOAT-", "BINARY-")):
         raise unsupported(f"`{cursor.peek()}`", cursor.at)
 
 

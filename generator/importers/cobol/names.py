@@ -69,10 +69,16 @@ class Names:
             help = suggest(reference[0], (it.name for it in self.lines if it.name), 0)
             raise SchemaProblem("unknown-name", message, at, help)
         most = max(found.values())
-        first, *others = (it for it, shared in found.items() if shared == most)
+        # A nearer one must not pass for the one that is right in the group that is named.
+        named = [name_key(it) for it in reference[1:2]]
+        own = {it for it in found if [name_key(self.lines[it][-2].name)] == named}
+        nearest = [it for it, shared in found.items() if shared == most]
+        first, *others = nearest + [
+            it for it in found if it in own and own.isdisjoint(nearest)
+        ]
         if others:
             message = f"`{reference[0]}` is both at {first.at} and at {others[0].at}"
-            raise malformed(message, at, "name its group too")
+            raise malformed(message, at, "name its group too, or rename one")
         return first
 
     def _shared(self, one: Item, other: Item) -> int:

@@ -63,6 +63,12 @@ class Pictures:
 
     def stored(self, item: Item, usage: str, sign: str) -> Stored:
         """`usage` and `sign` are its own or its groups'."""
+        # EBCDIC's NL is 0x15, which is two digits.
+        is_text = usage in ("", "DISPLAY") or (usage in _PACKED and not self._is_ebcdic)
+        if self._options.records == "lines" and not is_text:
+            construct = f"{usage} in lines, as its bytes can look like a line's end"
+            help = "if no line is short, add a FILLER for the end and use `--records fixed`"
+            raise unsupported(construct, item.at, help)
         if usage.split(" ")[0] in (*_FLOATS, *_WORDS, "INDEX", "POINTER"):
             if item.picture:
                 raise malformed(f"a {usage} item takes no picture", item.at)
@@ -72,6 +78,8 @@ class Pictures:
         runs = _runs(item)
         kinds, length = {symbol for symbol, _ in runs}, sum(n for _, n in runs)
         if kinds == {"X"} and usage in ("COMP-X", "COMP-5") and length <= 8:
+            if self._is_gnu and usage == "COMP-5":
+                length = 1 << (length - 1).bit_length()
             return self._integer(item, usage, length, False)
         if kinds & {"G", "U", "1"} or ("E" in kinds and "9" in kinds):
             raise unsupported(f"the picture `{item.picture}`", item.at)
@@ -136,7 +144,8 @@ class Pictures:
     def _binary(self, item: Item, number: _Number, usage: str) -> Stored:
         digits, is_signed = number.digits, number.is_signed
         if usage == "COMP-X" or digits > 18:
-            size = -(-((10**digits - 1).bit_length() + (is_signed or digits > 18)) // 8)
+            sign_bit = digits > 18 or (is_signed and not self._is_gnu)
+            size = -(-((10**digits - 1).bit_length() + sign_bit) // 8)
         elif digits <= 2 and self._is_gnu:
             size = 1
         else:

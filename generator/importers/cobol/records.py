@@ -68,8 +68,11 @@ def choose(roots: list[Item], options: ImportOptions, report: Report) -> Choice:
         records += [] if root in tested else [_record(root, whens)]
     elif rest := _rest([it for it in roots if it not in tested], bool(tested), report):
         records.append(Record(_as_group(rest)))
+    # Those that are left out are in the file all the same.
+    sizes = [it.extent for it in roots if it.level != 77 and not options.root]
     size = max(
-        it.item.size for it in (*records, *ends.values()) if isinstance(it, Record)
+        sizes
+        + [it.item.size for it in (*records, *ends.values()) if isinstance(it, Record)]
     )
     records = [it for record in records for it in _split(record, whens, report)]
     return Choice(records, whens, ends, size)

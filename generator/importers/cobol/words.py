@@ -76,9 +76,11 @@ def _lines(file: SchemaFile) -> list[_Line]:
         bare = code.strip()
         if bare.startswith("*") and not (lines and _awaits_picture(lines[-1], bare)):
             indicator = "*"
+        # In `-INC ADDRESS`, column 7 only happens to have the mark of a debugging line.
+        is_debugging = indicator in "Dd" and not re.match("[-A-Za-z]", code)
         if indicator in "*/":
             comments.append(_prose(code))
-        elif indicator in "Dd" or not bare or _FOR_THE_LISTING.fullmatch(bare):
+        elif is_debugging or not bare or _FOR_THE_LISTING.fullmatch(bare):
             continue
         elif indicator == "$" or bare.startswith((">>", "$SET", "$IF")):
             raise unsupported(f"the directive `{bare.split()[0]}`", file.at(number))

@@ -52,7 +52,7 @@ class AttributeReader:
         else:
             part = self._single(type, size)
         part.reach.takes_rest |= size is _REST
-        if part.value:
+        if part.value and not part.bits:
             part.value = replace(part.value, size=part.reach.size)
         self._check(part)
         if self._repeat or keys.keys() & {"repeat-expr", "repeat-until"}:

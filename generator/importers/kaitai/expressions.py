@@ -249,9 +249,12 @@ class Translator:
             type = self.frame.type.find_type(name, self.at)
             if it.frame and it.frame.type is type:
                 return it
-            for label, case in it.cases:
-                if case.frame and case.frame.type is type:
+            match [(k, v) for k, v in it.cases if v.frame and v.frame.type is type]:
+                case [(label, case)]:
                     return replace(case, text=f"{it.text}.{label}")
+                case [_, *_]:
+                    construct = f"a cast to `{name}`, which several cases have"
+                    raise unsupported(construct, self.at)
         raise unsupported(f"the cast of {words(it)} to `{name}`", self.at)
 
     def _size_of(self, name: str) -> Value:

@@ -135,9 +135,10 @@ def string(type: str, attribute: Attribute, owner: Type, size: Value | None) -> 
         size=size.text if size else None,
     )
     field.set(encoding=None if encoding in ("", "utf-8") else encoding)
-    if type and fixed and not end:  # such text of ours ends at NUL by default
-        field.set(terminator="none" if end is None else None)
-    elif end is not None:
+    # Text of ours ends at NUL if the compiler finds its size to be a constant.
+    if type and size and end is None and size.text != "rest":
+        field.set(terminator="none")
+    elif end is not None and not (type and fixed and end == 0):
         field.set(terminator=f"0x{end:02X}")
     if size and "pad-right" in keys and keys["pad-right"].byte != end:
         field.set(trim=_pad(keys["pad-right"], encoding, end))

@@ -8,11 +8,11 @@ from ...diagnostics import Report
 from ...document import Element
 from ...names import Namespace
 from ..elements import below, choice, lookup, natural, required
+from ..includes import expanded
 from ..options import ImportOptions
 from ..source import SchemaFile, collecting, malformed
 from ..writer import Node, filler, node
 from .blocks import Blocks, member_names
-from .includes import expanded
 from .types import Types
 
 _ORDERS = {"littleEndian": "little", "bigEndian": "big"}

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
+from sys import maxsize
 
 from ...document import Element
 from ...names import Namespace, identifier
 from ..elements import lookup, natural, required
 from ..source import malformed, unsupported
 from ..writer import Node, filler, node
-from .types import Encoded, Types, gap_before, text_encoding
+from .types import Encoded, Types, check_unaligned, gap_before, text_encoding
 
 _ORDER = {"field": 0, "group": 1, "data": 2}
 
@@ -41,23 +42,29 @@ class Blocks:
     ) -> tuple[list[Node], Node]:
         """The fields, and the filler after them. No version below `floor` has this block."""
         _check_order(block)
-        members = block.all("field")
-        versions = [max(self._since(it), floor) for it in members]
+        check_unaligned(block)
+        members = [
+            (it, self._types.encoded(it), max(self._since(it), floor))
+            for it in block.all("field")
+        ]
         # A field may have been put into padding, so its bytes are as old as any later field.
-        oldest = list(accumulate(reversed(versions), min))[::-1]
+        versions = (since if it.size else maxsize for _, it, since in members[::-1])
+        oldest = list(accumulate(versions, min))[::-1]
         fields, end, ends = [], 0, {floor: 0}
-        for it, since, stored_since in zip(members, versions, oldest):
-            encoded, at = self._types.encoded(it), it.location
-            is_stored = self._when(stored_since, floor, it)
-            if encoded.size and (gap := gap_before(it, end)):
+        for (it, encoded, since), stored_since in zip(members, oldest):
+            field = encoded.named(it).set(when=self._when(since, floor, it))
+            if not encoded.size:
+                fields.append(field)
+                continue
+            at, is_stored = it.location, self._when(stored_since, floor, it)
+            if gap := gap_before(it, end):
                 fields.append(filler(gap, at, when=is_stored))
-                end += gap
-            fields.append(encoded.named(it).set(when=self._when(since, floor, it)))
-            if encoded.size and stored_since < since:
+            fields.append(field)
+            if stored_since < since:
                 lower = f"{stored_since} <= " if is_stored else ""
                 unused = f"{lower}{self._version} < {since}"
                 fields.append(filler(encoded.size, at, when=unused))
-            end += encoded.size
+            end += gap + encoded.size
             ends[stored_since] = end
         if natural(block, "blockLength", end) < end:
             message = f"the fields take {end} bytes, which is more than `blockLength`"

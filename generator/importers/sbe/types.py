@@ -21,6 +21,7 @@ _FLOATS = {"float": "float32", "double": "float64"}
 _PRESENCES = {it: it for it in ("required", "optional", "constant")}
 # What a field, or an enum, may say in place of its type.
 _OVERRIDES = ("presence", "nullValue", "valueRef")
+_CODECS = {"utf-16le": "utf-16-le", "utf-16be": "utf-16-be"}
 _MAX_EXPONENT = 38
 
 
@@ -36,8 +37,16 @@ class Encoded:
         return replace(self.field, at=use.location, attributes=attributes)
 
 
+def check_unaligned(part: Element) -> None:
+    """It counts from the start of the sender's buffer, which the data does not show."""
+    if natural(part, "alignment", 1) > 1:
+        help = "give each field its `offset` in its place"
+        raise unsupported("`alignment`", part.location, help)
+
+
 def gap_before(member: Element, end: int) -> int:
     """The bytes between the member before, which ends at `end`, and this one."""
+    check_unaligned(member)
     offset = natural(member, "offset", end)
     if offset < end:
         message = f"offset {offset} is inside the field before, which ends at {end}"
@@ -47,12 +56,12 @@ def gap_before(member: Element, end: int) -> int:
 
 def text_encoding(type: Element) -> str | None:
     """None where the bytes are no text."""
-    if encoding := type.get("characterEncoding").strip().lower():
-        return {"utf-16le": "utf-16-le", "utf-16be": "utf-16-be"}.get(
-            encoding, encoding
-        )
+    encoding = type.get("characterEncoding").strip().lower()
+    if encoding == "utf-16":
+        help = "write `UTF-16LE`, or `UTF-16BE` if Java wrote the data"
+        raise unsupported("`UTF-16`, whose byte order is open", type.location, help)
     is_text = type.get("primitiveType") == "char" and not _is_data(type)
-    return "latin-1" if is_text else None
+    return _CODECS.get(encoding, encoding) or ("latin-1" if is_text else None)
 
 
 class Types:
@@ -85,10 +94,14 @@ class Types:
         if type.tag == "enum":
             return self._enum(type, use)
         if type.tag == "set":
-            return self._records.get(id(type)) or self._set(type)
-        if type.tag == "composite":
-            return self._decimal(type, use) or self._composite(type)
-        raise malformed(f"`<{type.tag}>` is no kind of type", type.location)
+            it = self._records.get(id(type)) or self._set(type)
+        elif type.tag == "composite":
+            it = self._decimal(type, use) or self._composite(type)
+        else:
+            raise malformed(f"`<{type.tag}>` is no kind of type", type.location)
+        if it.size and use.get("presence") == "constant":
+            raise malformed(f"`{type.get('name')}` has no constant value", use.location)
+        return it
 
     def counters(
         self,
@@ -259,6 +272,10 @@ class Types:
 def _overridden(type: Element, use: Element) -> Element:
     """Generators write `presence="required"` on every field, so that overrides nothing."""
     given = {k: v for k in _OVERRIDES if (v := use.get(k)) not in ("", "required")}
+    if type.get("presence") == "constant":  # it has no bytes, whatever the field says
+        given["presence"] = "constant"
+    if _is_data(use) and type.tag == "type" and natural(type, "length", 1) > 1:
+        given["semanticType"] = "data"
     text = type.text if use.children else use.text.strip() or type.text
     return replace(type, attributes={**type.attributes, **given}, text=text)
 
@@ -273,6 +290,8 @@ def _null(type: Element, is_text: bool) -> Value:
         if text.isdecimal():  # the character's code, as exchanges write it
             code = integer(text, type.location)
             text = chr(code) if 0 < code < 256 else ""
+        elif type.get("nullValue") == " ":
+            text = " "
         return text * min(natural(type, "length", 1), 1 << 16)
     if primitive in _FLOATS:
         return text or "NaN"

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from ...diagnostics import Report
 from ...names import Namespace
-from ..elements import below, flag, without_namespaces
+from ..elements import below, flag
+from ..includes import expanded
 from ..options import ImportOptions
 from ..source import SchemaFile, SchemaProblem, collecting, malformed, unsupported
 from ..writer import Node, node
-from .formulas import matches
 from .index import Index, Item, description
 from .layout import Layout, Shared
 
@@ -21,11 +21,10 @@ _USUAL_ROOT = "CCSDSPacket"
 
 
 def convert(schema: SchemaFile, options: ImportOptions, report: Report) -> Node:
-    system = without_namespaces(schema.xml)
+    system = expanded(schema)
     index = Index(system)
-    chains = [index.chain(it) for it in index.containers]
-    root = _root(index, chains, options.root, schema)
-    packets = list(_packets([it for it in chains if root in it]))
+    root = _root(index, options.root, schema)
+    packets = list(_packets([it for it in index.chains if root in it]))
     if not packets:
         message = f"`{root.name}` and all that derive from it are abstract"
         raise malformed(message, root.element.location)
@@ -49,9 +48,7 @@ def convert(schema: SchemaFile, options: ImportOptions, report: Report) -> Node:
     return document.set(description=description(system))
 
 
-def _root(
-    index: Index, chains: list[list[Item]], wanted: str | None, schema: SchemaFile
-) -> Item:
+def _root(index: Index, wanted: str | None, schema: SchemaFile) -> Item:
     if wanted:
         return index.container_called(wanted, schema.at())
     parts = {
@@ -61,7 +58,7 @@ def _root(
     }
     roots = {
         chain[0].path: chain[0]
-        for chain in chains
+        for chain in index.chains
         if chain[-1] not in parts and not flag(chain[-1].element, "abstract")
     }
     usual = [it for it in roots.values() if it.name == _USUAL_ROOT]
@@ -88,11 +85,8 @@ def _packets(chains: list[list[Item]]) -> Iterator[list[Item]]:
 
 def _structures(chain: list[Item], shared: Shared) -> tuple[Node, Node]:
     """The primary header, which frames every packet, and the rest of this one."""
-    layout, tests = Layout(shared), []
-    for container in chain:
-        layout.add_entries(container)
-        for it in below(container.element, "BaseContainer", "RestrictionCriteria", "*"):
-            tests.append(matches(it, layout.operands(container)))
+    layout = Layout(shared)
+    tests = [it for container in chain for it in layout.extend(container)]
     last = chain[-1].element
     layout.finish(last.location)
     length = layout.unsigned_at.get((_HEADER_BITS - _LENGTH_BITS, _LENGTH_BITS))

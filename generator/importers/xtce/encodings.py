@@ -41,7 +41,7 @@ def encoding_of(type: Element) -> Element:
     raise unsupported(construct, type.location)
 
 
-def stored(encoding: Element, is_aligned: bool, operands: Operands) -> Stored:
+def check_plain(encoding: Element) -> None:
     at = encoding.location
     if encoding.get("bitOrder") == "leastSignificantBitFirst":
         raise unsupported("the bit order `leastSignificantBitFirst`", at)
@@ -50,6 +50,11 @@ def stored(encoding: Element, is_aligned: bool, operands: Operands) -> Stored:
             raise unsupported(f"`<{tag}>`", found.location)
     if encoding.get("byteOrder", "mostSignificantByteFirst") not in _ORDERS:
         raise unsupported(f"the byte order `{encoding.get('byteOrder')}`", at)
+
+
+def stored(encoding: Element, is_aligned: bool, operands: Operands) -> Stored:
+    at = encoding.location
+    check_plain(encoding)
     if encoding.tag == "IntegerDataEncoding":
         return _integer(encoding, natural(encoding, "sizeInBits", 8), is_aligned)
     if encoding.tag == "FloatDataEncoding":
@@ -116,9 +121,12 @@ def _string(encoding: Element, operands: Operands) -> Stored:
         if size is not None or bits not in (8, 16, 24, 32):
             construct = "a `<LeadingSize>` beside another size, or not of 1 to 4 bytes"
             raise unsupported(construct, leading.location)
-        return Stored(field, None, str, prefix=node("field", at, type=f"uint{bits}"))
+        return Stored(
+            field, None, str, prefix=_number(encoding, f"uint{bits}", bits, True)
+        )
     if end := holder.first("TerminationChar"):
-        integer(terminator := f"0x{end.text.strip().removeprefix('0x')}", end.location)
+        terminator = "0x" + (end.text.strip().removeprefix("0x") or "00")
+        integer(terminator, end.location)
         field.set(terminator=terminator)
     elif size is None:
         raise malformed("the string has no size and no terminator", holder.location)

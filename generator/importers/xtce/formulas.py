@@ -131,10 +131,10 @@ def by_range(x: str, pieces: Sequence[tuple[float, str]]) -> str:
     return f"{lower} if {x} < {pieces[half][0]!r} else {upper}"
 
 
-def calibrated(encoding: Element, x: str, operands: Operands) -> str | None:
-    """Of the raw value `x`. None where the encoding has no calibrator."""
-    default = encoding.first("DefaultCalibrator")
-    contexts = below(encoding, "ContextCalibratorList", "ContextCalibrator")
+def calibrated(owner: Element, x: str, operands: Operands) -> str | None:
+    """Of the raw value `x`. None where the encoding or type has no calibrator."""
+    default = owner.first("DefaultCalibrator")
+    contexts = below(owner, "ContextCalibratorList", "ContextCalibrator")
     if not (default or contexts):
         return None
     text = ""

@@ -51,6 +51,8 @@ class Index:
         self._items: dict[str, dict[str, Item]] = {kind: {} for kind in _SETS}
         self._add(root, "")
         self.containers = list(self._items["container"].values())
+        self.chains = [self._chain(it) for it in self.containers]
+        self.bases = {base for chain in self.chains for base in chain[:-1]}
 
     def _add(self, system: Element, outer: str) -> None:
         path = f"{outer}/{system.get('name', 'system')}"
@@ -88,7 +90,7 @@ class Index:
         by_path = self._items["container"]
         return by_path.get(name) or lookup(by_name, name, "container", at)
 
-    def chain(self, container: Item) -> list[Item]:
+    def _chain(self, container: Item) -> list[Item]:
         """Its bases from the first on, then itself."""
         chain = [container]
         while base := chain[-1].element.first("BaseContainer"):

@@ -11,7 +11,7 @@ from ...names import Namespace, identifier
 from ..elements import below, child, flag, integer, required
 from ..source import SchemaProblem, malformed, unsupported
 from ..writer import Node, Value, gap, node
-from .encodings import encoding_of, stored
+from .encodings import check_plain, encoding_of, stored
 from .formulas import Operand, Operands, amount, matches
 from .index import Index, Item, check_depth, description
 from .meanings import enum_members, label_formula, meaning
@@ -20,6 +20,9 @@ MAX_STEPS = 100_000
 MAX_TEXT = 16 << 20
 _MAX_FORMULA = 20_000
 _PARAMETER_ENTRIES = ("ParameterRefEntry", "ArrayParameterRefEntry")
+
+# By path: the raw and the calibrated value of each parameter's latest instance.
+_Values = dict[str, tuple[Operand, Operand]]
 
 
 @dataclass
@@ -66,13 +69,20 @@ class Layout:
         self._is_conditional = False
         self._taken: set[str] = set(outer._taken) if outer else set()
         self._repeats: dict[str, int] = {}
-        # The raw and the calibrated value of each parameter's latest instance.
-        self._values: dict[str, tuple[Operand, Operand]] = (
-            dict(outer._values) if outer else {}
-        )
+        self._values: _Values = dict(outer._values) if outer else {}
         self._open: list[Item] = outer._open if outer else []
 
-    def add_entries(self, container: Item, when: str | None = None) -> None:
+    def extend(self, container: Item) -> list[str]:
+        """Gives its restrictions. They test its bases, though it may repeat a parameter."""
+        element, inherited = container.element, dict(self._values)
+        for it in element.all("BinaryEncoding"):
+            check_plain(it)
+        self._add_entries(container, None)
+        operands = self._operands(container, self._values | inherited)
+        criteria = below(element, "BaseContainer", "RestrictionCriteria", "*")
+        return [matches(it, operands) for it in criteria]
+
+    def _add_entries(self, container: Item, when: str | None) -> None:
         check_depth(container, self._open, "holds")
         self._open.append(container)
         # In a container that is an entry of another, places count from that entry.
@@ -82,7 +92,7 @@ class Layout:
             self._move(entry, start)
             tests = [when] if when else []
             if condition := entry.first("IncludeCondition"):
-                tests.append(matches(condition, self.operands(container)))
+                tests.append(matches(condition, self._operands(container)))
             before = self._bits
             self._entry(entry, container, " and ".join(tests) or None)
             if condition:
@@ -95,12 +105,12 @@ class Layout:
     def finish(self, at: Location) -> None:
         self._skip(-self._bits % 8, at)
 
-    def operands(self, user: Item) -> Operands:
+    def _operands(self, user: Item, known: _Values | None = None) -> Operands:
         def operand(reference: Element) -> Operand:
             at, name = reference.location, required(reference, "parameterRef")
             if integer(reference.get("instance", "0"), at):
                 raise unsupported("a reference to another `instance`", at)
-            values = self._values.get(self._path(reference, user))
+            values = (known or self._values).get(self._path(reference, user))
             if not values:
                 construct = f"the use of `{name}`, which is no single value before it in the packet"
                 raise unsupported(construct, at)
@@ -147,6 +157,11 @@ class Layout:
             for tag in ("BaseContainer", "BinaryEncoding"):
                 if item.element.first(tag):
                     raise unsupported(f"an entry whose container has a `<{tag}>`", at)
+            if self._values and item in self._index.bases:
+                # Some ground systems go on in the derived one, and others do not.
+                construct = f"`{item.name}` as an entry, since others derive from it"
+                help = "name each of those as an entry, with an `<IncludeCondition>`"
+                raise unsupported(construct, at, help)
             type = item
         elif entry.tag in _PARAMETER_ENTRIES:
             item = self._index.find("parameter", entry, "parameterRef", container)
@@ -156,10 +171,10 @@ class Layout:
         use = _Use(item.name, item.path, at, description(item.element), when)
         if repeat:
             if (offset := repeat.first("Offset")) and amount(
-                offset, self.operands(container)
+                offset, self._operands(container)
             ):
                 raise unsupported("an `<Offset>` between repeats", offset.location)
-            count = amount(child(repeat, "Count"), self.operands(container))
+            count = amount(child(repeat, "Count"), self._operands(container))
             self._list(use, type, count)
         elif entry.first("DimensionList"):
             self._array(use, type, entry, container)
@@ -170,7 +185,7 @@ class Layout:
         tag = type.element.tag
         if tag == "SequenceContainer":
             before, self._is_conditional = self._is_conditional, bool(use.when)
-            self.add_entries(type, use.when)
+            self._add_entries(type, use.when)
             self._is_conditional = before
         elif tag == "ArrayParameterType":
             self._array(use, type, type.element, type)
@@ -197,7 +212,7 @@ class Layout:
         if len(dimensions) != 1:
             construct = f"an array of {len(dimensions)} dimensions"
             raise unsupported(construct, sized.location)
-        operands = self.operands(user)
+        operands = self._operands(user)
         if amount(child(dimensions[0], "StartingIndex"), operands):
             raise unsupported("an array that starts past 0", dimensions[0].location)
         count = amount(child(dimensions[0], "EndingIndex"), operands, add=1)
@@ -224,15 +239,21 @@ class Layout:
             structure = node("structure", use.at, *inner.fields, name=name)
             self._shared.structures[name] = structure
             items = node("field", use.at, structure=name)
-        self._values.pop(use.path, None)
+        # What the items hold has no one latest value.
+        self._values = {
+            path: it
+            for path, it in inner._values.items()
+            if self._values.get(path) is it
+        }
         self._add(self._take(use.name), items.set(count=count), use)
         self._bits += bits
         self._is_fixed &= inner._is_fixed and isinstance(count, int)
 
     def _single(self, use: _Use, type: Item) -> None:
-        element, operands = type.element, self.operands(type)
+        element, operands = type.element, self._operands(type)
         encoding = encoding_of(element)
         storage = stored(encoding, self._bits % 8 == 0, operands)
+        earlier = self._values.get(use.path)
         units = " ".join(it.text.strip() for it in below(element, "UnitSet", "Unit"))
 
         def values(field_name: str) -> tuple[Operand, Operand]:
@@ -264,6 +285,14 @@ class Layout:
                 storage.field.set(type="boolean")
             else:
                 storage.field.children += enum_members(value, element) or []
+        if use.when and (earlier or value.labels):
+            otherwise = [it.text for it in earlier] if earlier else ["None", "None"]
+            self._values[use.path] = (
+                replace(raw, text=f"({raw.text} if {use.when} else {otherwise[0]})"),
+                replace(
+                    value, text=f"({value.text} if {use.when} else {otherwise[1]})"
+                ),
+            )
         size = len(value.text) + sum(40 + len(it) for it in value.labels)
         self._shared.spend(use.at, size)
         if len(value.text) > _MAX_FORMULA:
@@ -278,7 +307,8 @@ class Layout:
             storage.field.set(size=identifier(length))
         self._add(stored_name, storage.field, helper if computed else use)
         if computed:
-            calibrated = node("field", element.location, value=computed)
+            bad = "null" if value.kind is float and " / " in computed else None
+            calibrated = node("field", element.location, value=computed, bad=bad)
             self._add(name, calibrated, replace(use, at=element.location))
         if storage.bits is None:
             self._is_fixed = False

@@ -20,6 +20,10 @@ def meaning(
     """The calibrated value. An enumeration and a boolean are numbers with labels."""
     kind, at = type.tag.removesuffix("ParameterType"), type.location
     formula = calibrated(encoding, raw.text, operands)
+    if own := calibrated(type, raw.text, operands):  # where XTCE 1.0 has them
+        if formula:
+            raise unsupported("calibrators on both a type and its encoding", at)
+        formula = own
     if kind in ("Enumerated", "Boolean"):
         if formula or raw.kind is not int:
             raise unsupported(f"`<{type.tag}>` of anything but a plain integer", at)
