@@ -22,7 +22,8 @@ def lint(plan: Plan, report: Report, varying: Collection[str] = ()) -> None:
     """The variables in `varying` are set by a carrier."""
     conditions = list(_conditions(plan))
     settings = {**_settings(plan), **dict.fromkeys(varying)}
-    _check_variables(plan, [condition for condition, _ in conditions], settings, report)
+    if plan.definition.variables:
+        _check_variables(plan, [it for it, _ in conditions], settings, report)
     # A variable that is never set has its own warning.
     known = {name: it for name, it in settings.items() if it and len(it) > 1}
     space = Space(conditions, known)

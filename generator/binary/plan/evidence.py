@@ -166,6 +166,8 @@ def both(*each: Pins) -> Pins:
 
 
 def either(each: Sequence[Pins]) -> Pins:
+    if len(each) == 1:
+        return dict(each[0])
     shared = [
         at for at in (each[0] if each else ()) if all(at in pins for pins in each)
     ]
