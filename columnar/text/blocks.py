@@ -25,6 +25,7 @@ from ..from_rows import batch_from_rows, batch_of
 Flags = NDArray[np.bool_]
 Positions = NDArray[Any]
 Arrays = dict[str, pa.Array]  # by the column's name
+_PIECE = 1 << 18
 _ROW_BLOCK = 1 << 16  # bytes of which the row parser makes objects at one time
 
 
@@ -69,16 +70,30 @@ class Sieve:
         self.joined = 0  # sure lines that are part of the record before them
 
     def _survey(self) -> tuple[int, bool]:
-        self._breaks = self.codes == 10
-        return int(np.count_nonzero(self._breaks)), self.data.isascii()
+        count, least = 0, 127
+        for _, piece in self._pieces():
+            count += int(np.count_nonzero(piece == 10))
+            least = least if least < 0 else min(least, piece.view(np.int8).min())
+        self.lacking = {"\0"} if least > 0 else set()
+        return count, bool(least >= 0)
+
+    def _pieces(self) -> Iterator[tuple[int, Positions]]:
+        """Flags for a whole block would take fresh memory, which costs more than the work."""
+        for at in range(0, len(self.codes), _PIECE):
+            yield at, self.codes[at : at + _PIECE]
+
+    def places_of(self, code: int) -> Positions:
+        found = [np.flatnonzero(piece == code) + at for at, piece in self._pieces()]
+        return np.concatenate(found)
 
     @cached_property
     def starts(self) -> Positions:
         """Of each line, and of the one after the last."""
         step = self.data.find(b"\n") + 1
-        if step * self.count == len(self.data) and self._breaks[step - 1 :: step].all():
+        is_even = step * self.count == len(self.data)
+        if is_even and (self.codes[step - 1 :: step] == 10).all():
             return np.arange(0, len(self.data) + 1, step)
-        return np.concatenate(([0], np.flatnonzero(self._breaks) + 1))
+        return np.concatenate(([0], self.places_of(10) + 1))
 
     def suspect_at(self, positions: Positions) -> None:
         if len(positions):
@@ -108,8 +123,10 @@ class Sieve:
         """The lines that are not UTF-8, and those with NULs or a BOM."""
         self.suspect_texts(STRAY_CHARACTERS[:1] if self.is_ascii else STRAY_CHARACTERS)
         if not self.is_ascii:
+            ends = pa.py_buffer(np.array([0, len(self.data)], np.int64))
+            buffers = [None, ends, pa.py_buffer(self.data)]
             try:
-                pa.array([self.data], pa.binary()).cast(pa.string())
+                pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
             except pa.ArrowInvalid:
                 doubts: set[int] = set()
                 decode_lines(self.data, doubts)
@@ -168,9 +185,11 @@ class ArrowLines(LineParser[Batch]):
     def _advance(self, chunk: Chunk, final: bool) -> list[Batch]:
         """Hold back the start of the last line, so that the block needs no copy of its own."""
         view = memoryview(chunk)
-        if self._fresh or self._newline != b"\n" or view.nbytes < 4 * _ROW_BLOCK:
+        if self._newline != b"\n" or view.nbytes < 4 * _ROW_BLOCK:
             return super()._advance(chunk, final)
         view = view.cast("B")
+        if self._fresh and (self._buffer or view[0] >= 0xFE or not view[0]):
+            return super()._advance(chunk, final)  # a BOM may bring another line end
         rest = bytes(view[-4096:]).rpartition(b"\n")[2]
         out = super()._advance(view[: len(view) - len(rest)], final)
         self._buffer += rest

@@ -52,9 +52,9 @@ class DelimitedLines(ArrowLines):
         if table is None and quoted:
             _suspect_odd_quotes(sieve, ord(layout.separator))
         if table is None:
-            separators = np.flatnonzero(sieve.codes == ord(layout.separator))
+            separators = sieve.places_of(ord(layout.separator))
             if quoted:
-                quotes = np.flatnonzero(sieve.codes == ord('"'))
+                quotes = sieve.places_of(ord('"'))
                 before = np.searchsorted(quotes, sieve.starts[:-1])
                 before = np.repeat(before, sieve.count_in_lines(separators))
                 separators = separators[
@@ -131,12 +131,12 @@ def _has_plain_quotes(sieve: Sieve, separator: int) -> bool:
     """If so, a cell with a line break shows in the number of rows."""
     if sieve.doubt.any():
         return False
-    quotes = np.flatnonzero(sieve.codes == ord('"'))
+    quotes = sieve.places_of(ord('"'))
     return not (len(quotes) & 1 or len(_stray_quotes(sieve.codes, quotes, separator)))
 
 
 def _suspect_odd_quotes(sieve: Sieve, separator: int) -> None:
-    quotes = np.flatnonzero(sieve.codes == ord('"'))
+    quotes = sieve.places_of(ord('"'))
     counts = sieve.count_in_lines(quotes)
     odd = counts & 1 == 1
     sieve.doubt |= odd

@@ -245,11 +245,12 @@ class IntegerCell(Cell):
 
     def convert_all(self, cells: Column) -> Column:
         joined = ",".join(cells)
-        if "." in joined and " ." not in joined:
+        if others := joined.encode().translate(None, self._characters):
+            if others.strip(b".") or " ." in joined:
+                raise ValueError
             cells = list(map(str.removesuffix, cells, repeat(".0")))
-            joined = ",".join(cells)
-        if joined.encode().translate(None, self._characters):
-            raise ValueError
+            if "." in (joined := ",".join(cells)):
+                raise ValueError
         signed = "-" in joined
         try:  # quicker than `int`, but it takes no `+1` and no `01`
             values: list[int] = _load_json(f"[{joined}]")[0]

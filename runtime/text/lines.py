@@ -96,10 +96,13 @@ def decode_lines(data: bytes, doubts: set[int]) -> str:
 def decode_plain(data: bytes, doubts: set[int]) -> str:
     """As `decode_lines`, and lines with NULs or a BOM are doubtful too."""
     text = decode_lines(data, doubts)
-    for stray in STRAY_CHARACTERS:
-        if stray in text:
-            doubts.update(lines_with(text, stray, "\n"))
+    if 0 in data or "\ufeff" in text:  # wide text is slow to search for a NUL
+        doubts.update(_stray_lines(text))
     return text
+
+
+def _stray_lines(text: str) -> list[int]:
+    return [n for it in STRAY_CHARACTERS for n in lines_with(text, it, "\n")]
 
 
 class LineParser(LineFramer[Item]):
@@ -179,8 +182,7 @@ class LineParser(LineFramer[Item]):
         lines = text.split("\n")[:-1]
         going_on = map(not_, map(self.RECORD_START.match, lines))
         inner = list(compress(range(len(lines)), going_on))
-        for stray in STRAY_CHARACTERS:  # without it, the line may start no record
-            inner += lines_with(text, stray, "\n")
+        inner += _stray_lines(text)  # without those, a line may start no record
         return [*inner, *(index - 1 for index in inner if index), len(lines) - 1]
 
     def _count_by_table(

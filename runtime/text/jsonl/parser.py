@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import repeat
@@ -12,11 +12,10 @@ from typing import Any, ClassVar, NoReturn
 
 from ...checkpoints import restored_like
 from ...parser import Chunk, Item
-from ..cells import (
-    convert_column,
-)
+from ..cells import convert_column
 from ..columns import make_records
-from ..lines import LineParser, Mismatch
+from ..framing import LineBlock
+from ..lines import LineParser, Mismatch, Settled
 from .keys import KeyPath, first_names, missing_key_note, missing_keys
 from .nesting import DEEPEST_JSON, deep_lines, is_too_deep
 from .shapes import json_text
@@ -77,14 +76,12 @@ class JsonParser(LineParser[Item]):
         self._counted = restored_like(0, counted)
         super()._load(state["rest"])
 
-    def _consume(self, data: bytes, end: int, final: bool, out: list[Item]) -> int:
-        used = super()._consume(data, end, final, out)
-        if self._unseen and used:
-            lines = self._as_utf8(data[:used])
-            self._unseen = missing_keys(lines, self._unseen)
-            if self._unseen and not self._names:
-                self._names = first_names(lines)
-        return used
+    def _settle(self, block: LineBlock, doubts: Sequence[int]) -> list[Settled]:
+        if self._unseen:
+            self._unseen = missing_keys(block.data, self._unseen)
+        if self._unseen and not self._names:
+            self._names = first_names(block.data)
+        return super()._settle(block, doubts)
 
     def _advance(self, chunk: Chunk, final: bool) -> list[Item]:
         out = super()._advance(chunk, final)

@@ -103,7 +103,7 @@ class CefParser(PairParser[Item]):
         else:
             line, prefix, fields = _read_header(line, "CEF", _CEF_START, _CEF_HEADER)
             fields[0] = int(fields[0])
-        rest = fields.pop()
+        number, vendor, product, release, id, name, severity, rest = fields
         if "|" in rest:
             _refuse_second_event(line, len(line) - len(rest))
         text = f" {rest}".rstrip(" \t\r")
@@ -123,9 +123,20 @@ class CefParser(PairParser[Item]):
             raise Mismatch(len(line) - len(rest), "extension", "a key and `=`")
         if escaped:
             _unescape_cef(pairs)
+        values: Any = (
+            prefix,
+            number,
+            vendor,
+            product,
+            release,
+            id,
+            name,
+            severity,
+            pairs,
+        )
         if self.KEYS:
-            fields += self._typed(line, pairs)
-        return tuple.__new__(self.RECORD, [prefix, *fields, pairs])
+            values = *values[:-1], *self._typed(line, pairs), pairs
+        return tuple.__new__(self.RECORD, values)
 
 
 class LeefParser(PairParser[Item]):
@@ -137,10 +148,11 @@ class LeefParser(PairParser[Item]):
         is_plain = len(fields) == 6 and "\\" not in line and '"' not in prefix
         if not (is_plain and fields[0] in ("1.0", "2.0")):
             line, prefix, fields = _read_header(line, "LEEF", _LEEF_START, _LEEF_HEADER)
-        rest, delimiter = fields.pop(), "\t"
+        version, vendor, product, release, event, rest = fields
+        delimiter = "\t"
         if "|" in rest:
             _refuse_second_event(line, len(line) - len(rest))
-            if fields[0][0] != "1" and (named := _LEEF_DELIMITER.match(rest)):
+            if version[0] != "1" and (named := _LEEF_DELIMITER.match(rest)):
                 delimiter = chr(int(named[1], 16)) if named[1] else named[2] or "\t"
                 rest = rest[named.end() :]
         delimiter = self.DELIMITER or delimiter
@@ -153,9 +165,10 @@ class LeefParser(PairParser[Item]):
                 break
         if not 1 < len(pairs) == len(pieces):
             pairs = self._any_pairs(rest, delimiter, len(line) - len(rest))
+        values: Any = prefix, version, vendor, product, release, event, pairs
         if self.KEYS:
-            fields += self._typed(line, pairs)
-        return tuple.__new__(self.RECORD, [prefix, *fields, pairs])
+            values = *values[:-1], *self._typed(line, pairs), pairs
+        return tuple.__new__(self.RECORD, values)
 
     def _any_pairs(self, text: str, delimiter: str, at: int) -> dict[str, str]:
         """A piece without `=` belongs to the value before it."""
