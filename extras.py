@@ -10,7 +10,7 @@ _EXTRAS = {
     **dict.fromkeys(("dask", "distributed"), "dask"),
     "rocksdict": "pipeline",
     "asn1tools": "asn1",
-    "fsspec": "urls",
+    **dict.fromkeys(("fsspec", "aiohttp"), "urls"),
     "clang": "c",
     "yaml": "kaitai",
 }

@@ -8,6 +8,7 @@ from contextlib import closing
 from copy import copy
 from itertools import chain
 from math import ceil
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -15,15 +16,18 @@ import pyarrow as pa
 from ..columnar.batches import chosen_schemas
 from ..extras import naming_extras
 from ..runtime.compression import COMPRESSIONS
-from ..runtime.drops import DataError
+from ..runtime.drops import DataError, printable
 from .engines import Engine
 from .parts import FileDrop, Part, Step, read_part
 from .shipping import Companion
 from .sources import File, LocalFile
 from .splitting import Marks, by_arithmetic, by_lines, can_split, edited
+from .tables import has_fixed_tables
 from .threads import WORTH_THREADS, chained
 
 _LEAST_WEIGHT = 1 << 20  # of a chunk, so that reading ahead ends without any output too
+# Each part has a fixed cost, which for tiny ones would be nearly all the time.
+_SMALL_PART, _MOST_SMALL_PARTS = 1 << 20, 1000
 
 
 class Dataset:
@@ -46,8 +50,12 @@ class Dataset:
         self._companion, self._files = companion, files
         self._size = sum(file.size or 0 for file in files)
         self._on_drop, self._inputs = on_drop, dict(inputs)
-        self._threads, self._part_size = threads, part_size
+        self._threads = threads
+        self._part_size = max(
+            part_size, min(self._size // _MOST_SMALL_PARTS, _SMALL_PART)
+        )
         self._splits: dict[File, list[Part]] = {}
+        self._pipes_read: set[File] = set()
         self._first_state: bytes | None = None
         schemas = companion.module.SCHEMAS
         self._table = _chosen_table(list(schemas), structure)
@@ -57,7 +65,7 @@ class Dataset:
             companion.module.rows.Parser().feed(b"", **inputs)
         self.schema: pa.Schema = schemas[self._table]
         self._filename = "filename" if filename is True else filename
-        if self.schema.names == ["extra"]:
+        if not has_fixed_tables(companion.module.rows):
             self._take_columns_from_header()
         if self._filename in self.schema.names:
             raise ValueError(
@@ -149,7 +157,7 @@ class Dataset:
         if (file.size or 0) <= self._part_size:
             return [whole]
         file, size = file.current(), self._part_size
-        if file in self._splits:
+        if file.version and file in self._splits:
             return self._splits[file]
         if not can_split(file, size):
             return [whole]
@@ -200,6 +208,7 @@ class Dataset:
         threads: int = 1,
         marks: Marks | None = None,
     ) -> Iterator[Step]:
+        self._refuse_spent_pipe(part.file)
         parser, inputs = self._companion.module.Parser, self._inputs
         if isinstance(parser.INPUTS.get("filename"), str):
             inputs = {"filename": part.file.name, **inputs}
@@ -213,7 +222,7 @@ class Dataset:
             columns=columns,
             inputs=inputs,
             threads=self._share(part, threads),
-            largest_chunk=self._part_size,
+            largest_chunk=self._part_size if marks else None,
         )
         for drops, runs in steps:
             batches = [it.batch for it in runs if len(it.batch)]
@@ -221,6 +230,20 @@ class Dataset:
                 named = (self._with_filename(it, part.file) for it in batches)
                 batches = [it.select(schema.names) for it in named]
             yield Step(drops, batches)
+
+    def _refuse_spent_pipe(self, file: File) -> None:
+        """It would pass for empty."""
+        if file in self._pipes_read:
+            name = printable(file.name)
+            raise DataError(
+                f"{name} is a pipe, and cannot be read twice: copy it to a file"
+            )
+        if (
+            file.size is None
+            and isinstance(file, LocalFile)
+            and Path(file.path).is_fifo()
+        ):
+            self._pipes_read.add(file)
 
     def _with_filename(self, batch: pa.RecordBatch, file: File) -> pa.RecordBatch:
         name = file.name.encode(errors="surrogateescape")
@@ -231,6 +254,7 @@ class Dataset:
         """A Zeek log's. The parser keeps them over a reset, so every file starts from that."""
         seen: list[Any] = []
         for file in self._files:
+            self._refuse_spent_pipe(file)
             steps = read_part(Part(file), self._engine, watch=seen.append)
             with closing(steps):
                 for run in chain.from_iterable(it.items for it in steps):

@@ -19,6 +19,7 @@ from ..runtime.reader import Source
 from .engines import Engine
 from .scanning import Scan
 from .sources import File, LocalFile, open_whole
+from .urls import without_secrets
 
 
 class FileDrop(Drop):
@@ -85,7 +86,8 @@ def read_part(
                     yield Step([_in_file(it, part.file) for it in drops], ready)
                     drops.clear()
         except DataError as error:
-            raise DataError(f"{printable(part.file.name)}: {error}") from error
+            problem = without_secrets(str(error))
+            raise DataError(f"{printable(part.file.name)}: {problem}") from None
     if not part.is_last and parser.metrics.n_bytes_buffered != part.unfinished:
         place = f"{printable(part.file.name)}: offset {part.stop}"
         raise DataError(f"{place}: the next part does not start where this one ends")

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import io
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, NamedTuple
 
 from ..generator import types
 from ..generator.spl import parse_tuple
 from ..runtime.drops import Drop
-from ..writers import open_writer
+from ..writers.layout import json_layout
+from ..writers.row_text import RowText, encode_lines, spell_undecoded
 from .runs import BatchRun, Run
 from .tables import Tables
 
@@ -52,8 +53,13 @@ def _dropped_bytes(drop: Drop, again: Callable[[], IO[bytes]]) -> Iterator[bytes
         yield file.read(min(left, _BYTES_IN_A_CELL))
 
 
-def suspect_rejects(run: Run, drops: list[Drop], tables: Tables) -> list[Reject]:
-    """`drops` has, for each record, the one that names it."""
+def suspect_rejects(
+    run: Run, drops: list[Drop], tables: Tables, exact_text: bool = False
+) -> list[Reject]:
+    """`drops` has, for each record, the one that names it.
+
+    Without `exact_text`, rows spell undecodable bytes as batches do.
+    """
     causes = dict(zip(map(int, run.numbers), drops))
     rejects = []
     for part in [run] if isinstance(run, BatchRun) else run.by_class():
@@ -62,19 +68,20 @@ def suspect_rejects(run: Run, drops: list[Drop], tables: Tables) -> list[Reject]
         else:
             table, record = tables.of_class(type(part.records[0]))
         for number, data in zip(map(int, part.numbers), _as_json(part, record)):
+            data = (
+                encode_lines([data]).decode()
+                if exact_text
+                else spell_undecoded(data, json=True)
+            )
             comment = f"it may be part of the damage at offset {causes[number].offset}"
             rejects.append(Reject("suspect", comment, number, table, data=data))
     return rejects
 
 
-def _as_json(run: Run, record: types.Tuple) -> list[str]:
-    lines = io.BytesIO()
-    writer = open_writer("jsonl", lines, record)
+def _as_json(run: Run, record: types.Tuple) -> Iterable[str]:
+    text = RowText(json_layout(record, end=""), Counter(), Counter())
     if isinstance(run, BatchRun):
         from ..writers.arrow_values import python_values
 
-        writer.write_rows(python_values(run.batch.to_struct_array(), record))
-    else:
-        writer.write_rows(run.records)
-    writer.close()
-    return lines.getvalue().decode().split("\n")[:-1]
+        return text.lines(python_values(run.batch.to_struct_array(), record))
+    return text.lines(run.records)

@@ -18,7 +18,7 @@ from ..runtime.reader import Feeder, Source
 from .engines import Engine
 from .runs import BatchRun, RowRun, Run
 from .suspects import OnSuspects, Quarantine
-from .tables import Tables
+from .tables import Tables, has_fixed_tables
 
 if TYPE_CHECKING:
     from ..columnar.crew import Crew
@@ -45,7 +45,7 @@ class Scan:
         is_end: bool = True,  # and ends there
         threads: int = 1,
         crew: Crew | None = None,  # lends its threads
-        largest_chunk: int = 1 << 30,
+        largest_chunk: int | None = None,
         numbered: bool = True,  # else batches may have no numbers
         live: bool = False,  # wait for no full chunk
         exact_text: bool = False,  # give rows for a chunk with bytes that do not decode
@@ -78,7 +78,7 @@ class Scan:
                 options["columns"] = columns
             if self._ordered:
                 options["order"] = True
-            if not (extra or engine.rows.TABLES):
+            if not (extra or has_fixed_tables(engine.rows)):
                 options["extra"] = False
         if file_time and hasattr(parser, "take_file_time"):
             options["file_time"] = file_time()
@@ -87,7 +87,7 @@ class Scan:
         is_read_in_place = type(source) is BufferedReader and source.seekable()
         if is_read_in_place and not on_suspects:  # for which whole chunks are held back
             size = getattr(parser, "bulk_size", lambda: size)()
-        self.parser.CHUNK_SIZE = min(size, largest_chunk)
+        self.parser.CHUNK_SIZE = min(size, largest_chunk or size)
         if not is_end:  # an unfinished record is the next part's
             self.parser.finish = partial(catch_up, proxy(self.parser))
         self._chunks = feeder.feed(self.parser, source, inputs or {})

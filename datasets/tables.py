@@ -15,9 +15,12 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-class Tables:
-    """A module may add tables while it reads, as the one for Zeek does."""
+def has_fixed_tables(module: ModuleType) -> bool:
+    """Else each header of the input adds one to `TABLES`, as in Zeek logs."""
+    return not hasattr(module, "_class_for")
 
+
+class Tables:
     def __init__(
         self,
         module: ModuleType,
@@ -28,7 +31,7 @@ class Tables:
         self.columns = columns  # each table gives those that it has
         self.tagged: bool = module.TAGGED
         self.mixed = self.tagged and only is None
-        self.are_fixed = bool(module.TABLES)  # else the input names the columns
+        self.are_fixed = has_fixed_tables(module)
         self._module = module
         self._classes: dict[type, tuple[str, types.Tuple]] = {}
         self._schemas: dict[str, tuple[pa.Schema, types.Tuple]] = {}

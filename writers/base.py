@@ -18,6 +18,10 @@ Rows = Sequence[Any]  # of tuples
 Result = TypeVar("Result")
 
 
+class Misfit(ValueError):
+    """A value that the format has no place for."""
+
+
 class Writer:
     """Takes rows and batches in any mix. The counts are complete after `close`."""
 
@@ -52,7 +56,11 @@ class EncodedWriter(Writer):
         self._encode = encode
 
     def write_rows(self, records: Rows) -> None:
-        self._file.write(self._encode(records))
+        try:
+            data = self._encode(records)
+        except ValueError as error:
+            raise Misfit(error) from None
+        self._file.write(data)
 
     def write_batch(self, batch: pa.RecordBatch) -> None:
         from .arrow_values import python_values

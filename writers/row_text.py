@@ -147,7 +147,7 @@ class RowText:
             if layout.json:
                 return texts
             return lambda values: [
-                self._csv_text(text, field, "\\\\") for text in texts(values)
+                self._csv_text(text, field, json=True) for text in texts(values)
             ]
         if type.python != "str":
             return scalar_cells(type, '"' if layout.json else "", self._notes)
@@ -171,10 +171,10 @@ class RowText:
             return [t if t.isalnum() else self._csv_text(t, field) for t in texts]
         return texts if all(texts) else [text or '""' for text in texts]
 
-    def _csv_text(self, text: str, field: str, backslash: str = "\\") -> str:
+    def _csv_text(self, text: str, field: str, json: bool = False) -> str:
         if not text.isascii() and _SURROGATE.search(text):
             self._escaped[field] += 1
-            text = _SURROGATE.sub(lambda m: backslash + _escape(ord(m[0])), text)
+            text = spell_undecoded(text, json)
         if self._layout.guard and _FORMULA.match(text):
             self._notes[FORMULAS] += 1
             text = f"'{text}"
@@ -183,8 +183,15 @@ class RowText:
         return text
 
 
-def _escape(code: int) -> str:
-    return f"x{code & 255:02x}" if code >> 8 == 0xDC else f"u{code:04x}"
+def spell_undecoded(text: str, json: bool) -> str:
+    """As batches have it: a byte that did not decode as \\xNN, half a pair as \\uNNNN."""
+
+    def spell(match: re.Match[str]) -> str:
+        code = ord(match[0])
+        escape = f"x{code & 255:02x}" if code >> 8 == 0xDC else f"u{code:04x}"
+        return f"\\\\{escape}" if json else f"\\{escape}"
+
+    return _SURROGATE.sub(spell, text)
 
 
 def encode_lines(lines: Iterable[str]) -> bytes:

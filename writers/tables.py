@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..columnar.from_rows import batch_from_rows
 from ..generator import types
-from .base import InOrder, Rows, Writer
+from .base import InOrder, Misfit, Rows, Writer
 from .parquet_parts import JoinedParquet
 from .portable import portable_batch, portable_schema
 
@@ -41,10 +41,16 @@ class _TableWriter(Writer):
 
     def flush(self) -> None:
         rows, self._rows = self._rows, []
-        if rows:
-            self.write_batch(
-                batch_from_rows(rows, self._given, self.escaped, self.notes)
-            )
+        if not rows:
+            return
+        try:
+            batch = batch_from_rows(rows, self._given, self.escaped, self.notes)
+        except (OverflowError, pa.ArrowInvalid) as error:
+            raise Misfit(
+                "it has a time outside the years 1678 to 2261, or a null as the key of a "
+                f"map ({error}). With --engine arrow, just such records are dropped"
+            ) from None
+        self.write_batch(batch)
 
     def _write(self, batch: pa.RecordBatch) -> None:
         raise NotImplementedError

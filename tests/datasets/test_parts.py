@@ -100,6 +100,11 @@ def test_fixed_records_are_split_without_a_scan(tmp_path):
     assert list(error.value.drops) == drops
 
 
+def test_tiny_parts_are_not_too_many(tmp_path):
+    (path := tmp_path / "a.bin").write_bytes(wide_record(0) * 50_000)
+    assert len(recordsmith.dataset(WIDE, path, part_size=1).parts()) == 1000
+
+
 def test_csv_with_quoted_line_ends_and_a_second_header(tmp_path):
     document = b"""<text format="csv">
       <field name="n" type="int32"/><field name="note" type="rstring"/>

@@ -6,12 +6,15 @@ import json
 import struct
 import subprocess
 import sys
+from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from recordsmith.cli.main import main
 
+from support.datasets import BLOCKS, BLOCKS_MAPPING, readings
 from support.pipelines import Site
 
 SYNC = '<sync><structure name="even"/><structure name="odd"/></sync>'
@@ -126,6 +129,32 @@ def test_the_pipeline_rejects_suspects_unless_told_to_keep_them(folder):
     shared = ("--input", "rstring filename")  # so that the pipeline's kernels serve
     parse("a.bin", *shared, "--engine", "arrow", "--format", "arrow", "-o", "tables")
     assert rejects() == rejects("default/out/rejected/a.bin.rej.csv")
+
+
+def rows_of_both_engines(*arguments):
+    files = []
+    for engine in ("rows", "arrow"):
+        parse("a.bin", *arguments, "--engine", engine, "-o", engine)
+        files.append(Path("r.csv").read_text())
+    assert files[0] == files[1]
+    return list(csv.DictReader(files[0].splitlines()))
+
+
+def test_both_engines_give_the_drops_and_then_the_suspects_in_order(folder):
+    ends = (0, 4999, 10_000, 10_005, 15_000, 15_009)
+    pieces = (records(last + 1, end) for last, end in pairwise(ends))
+    (folder / "a.bin").write_bytes(JUNK.join(pieces))
+    rows = rows_of_both_engines("--input", "rstring filename")
+    assert [it["record"] for it in rows] == [""] * 4 + list(map(str, ends[1:-1]))
+
+
+@pytest.mark.parametrize("format, note", [("jsonl", "\udce9"), ("csv", r"\xe9")])
+def test_both_engines_spell_a_suspect_as_the_output_would(folder, format, note):
+    (folder / "s.xml").write_bytes(BLOCKS)
+    (folder / "m.xml").write_bytes(BLOCKS_MAPPING)
+    (folder / "a.bin").write_bytes(readings(2)[0][:-1] + b"\xe9" + JUNK)
+    rows = rows_of_both_engines("-m", "m.xml", "--format", format)
+    assert json.loads(rows[-1]["data"])["note"] == note
 
 
 @pytest.mark.parametrize(

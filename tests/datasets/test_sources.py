@@ -10,10 +10,14 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
+import traceback
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import aiohttp
+import fsspec
 import pytest
 from click.testing import CliRunner
 
@@ -102,6 +106,59 @@ def test_a_name_that_looks_like_a_glob(folder):
     assert_reads("day/[a].bin", ["day/[a].bin"])
 
 
+def test_a_glob_may_find_a_file_named_like_standard_input(folder):
+    shutil.copy("day/a.bin", "-")
+    assert_reads("?", ["-"])
+
+
+def test_a_remote_name_that_looks_like_a_glob(folder):
+    shutil.copy("day/a.bin", "day/[b].bin")
+    Path("day/b.bin").write_bytes(b"another file")
+    assert_reads(url := f"file://{folder}/day/[b].bin", [url])
+
+
+def test_links_within_a_folder_bring_no_file_twice(folder):
+    for link, target in {
+        "0.bin": "a.bin",
+        "last": "late",
+        "late/up": "..",
+        "me": ".",
+    }.items():
+        os.symlink(target, f"day/{link}")
+    assert_reads("day", list(FILES))
+    assert_reads("day/*.bin", ["day/a.bin"])
+    os.link("day/a.bin", "day/copy.bin")
+    assert_reads("day/*.bin", ["day/a.bin", "day/copy.bin"])
+
+
+def test_a_pipe_does_not_pass_for_empty_in_a_second_scan():
+    ours, theirs = os.pipe()
+    os.write(theirs, DATA)
+    os.close(theirs)
+    dataset = blocks(f"/dev/fd/{ours}")
+    assert dataset.to_table().to_pylist() == ROWS
+    with pytest.raises(recordsmith.DataError, match="cannot be read twice"):
+        dataset.to_table()
+    os.close(ours)
+
+
+def test_a_local_url_is_protected_as_an_input(folder):
+    assert parse(f"file://{folder}/day/a.bin", "-o", "day/a.bin").exit_code == 2
+    assert Path("day/a.bin").read_bytes() == DATA
+
+
+def test_a_store_without_versions_is_split_anew():
+    store = fsspec.filesystem("memory")
+    store.pipe("/readings.bin", DATA)
+    dataset = blocks("memory://readings.bin", part_size=1000)
+    dataset.parts()
+    store.pipe("/readings.bin", DATA[:3] * 2 + DATA[:-6])
+    drops = []
+    expected = blocks("memory://readings.bin", on_drop=drops.append).to_table()
+    assert drops == [] and dataset.to_table() == expected
+    store.rm("/readings.bin")
+
+
 def test_s3(folder, bucket):  # noqa: F811
     for name, content in FILES.items():
         bucket.put(name, content)
@@ -124,6 +181,43 @@ def test_http(web, has_ranges):
 def test_an_index_page_is_a_folder(web):
     assert_reads(f"{web.url}/day/", [f"{web.url}/{name}" for name in FILES])
     assert_reads(f"{web.url}/day/*.gz", [f"{web.url}/day/b.bin.gz"])
+
+
+def test_an_index_page_is_none_of_its_files(web):
+    links = ("?C=N;O=D", "#top", "c.bin.xz")
+    Path("day/late/index.html").write_text("".join(f'<a href="{it}">' for it in links))
+    for source in ("day/late/", "day/late/*"):
+        assert_reads(f"{web.url}/{source}", [f"{web.url}/day/late/c.bin.xz"])
+
+
+def test_secrets_stay_out_of_names_and_messages(web):
+    Path("day/cut.bin").write_bytes(DATA[:-1])
+    site = web.url.replace("//", "//ann:hunter2@")
+    query = "?v=1&X-Amz-Signature=hunter2"
+    shown = f"{web.url}/day/a.bin?v=1&X-Amz-Signature=***".replace("//", "//***@")
+    dataset = assert_reads(f"{site}/day/a.bin{query}", [shown])
+    said = [repr(dataset.parts())]
+    for name in (f"day/cut.bin{query}", f"absent{query}", "day/", "day/*.zst"):
+        arguments = ("--metrics", "-", "--rejects", "r.csv", "-o", "out")
+        done = parse("day/a.bin", f"{site}/{name}", *arguments)
+        assert done.exit_code
+        said += done.output, Path("r.csv").read_text()
+        with pytest.raises((OSError, recordsmith.DataError)) as error:
+            blocks(f"{site}/{name}").to_table()
+        said += traceback.format_exception(error.value)
+    assert "hunter2" not in "".join(said)
+
+
+def test_a_download_may_take_longer_than_aiohttp_allows(web, monkeypatch):
+    def slowly(self, source, out):
+        time.sleep(0.3)
+        out.write(source.read())
+
+    monkeypatch.setattr("aiohttp.client.DEFAULT_TIMEOUT", aiohttp.ClientTimeout(0.1))
+    monkeypatch.setattr(Handler, "copyfile", slowly)
+    options = {"skip_instance_cache": True}
+    dataset = blocks(f"{web.url}/day/a.bin", storage_options=options)
+    assert dataset.to_table().to_pylist() == ROWS
 
 
 def test_a_log_on_a_server_takes_its_year_from_there(web):
@@ -168,6 +262,13 @@ def test_later_zeek_logs_fit_the_first_one(tmp_path):
         {"id": "A", "port": 1, "extra": []},
         {"id": "B", "port": None, "extra": [("new", "2")]},
     ]
+
+
+@pytest.mark.parametrize("engine", ["rows", "arrow"])
+def test_parse_gives_each_zeek_log_just_its_columns(folder, engine):
+    Path("a.log").write_text("#fields\tid\tport\n#types\tstring\tcount\nA\t1\n")
+    command = ["parse", "zeek", "a.log", "a.log", "--engine", engine]
+    assert CliRunner().invoke(main, command).stdout == '{"id":"A","port":1}\n' * 2
 
 
 def test_a_generated_module_travels_with_the_dataset(tmp_path):
