@@ -16,7 +16,7 @@ from ..generator.options import Options
 from ..runtime.drops import printable
 from ..writers import FORMATS
 from .inputs import Input
-from .messages import usage_error
+from .messages import echo, usage_error
 from .options import refuse_options
 
 
@@ -39,7 +39,7 @@ def load_engine(
     def generate(arrow: bool) -> ParserFiles:
         files = parser_files(definition, Options(arrow=arrow, **options))
         if files.warnings:
-            click.echo(f"{files.warnings}\n", err=True)
+            echo(files.warnings, "", err=True)
         if engine == "arrow" and not files.has_arrow:
             raise usage_error(
                 f"{definition} has no companion: generate it with --arrow"

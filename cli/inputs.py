@@ -11,7 +11,8 @@ from typing import IO, Any, cast
 import click
 
 from ..datasets.inputs import USUAL_RATIO, open_input, suffix_of
-from ..datasets.sources import File, RemoteFile, find_files, open_whole
+from ..datasets.sources import File, find_files, open_whole
+from ..datasets.urls import RemoteFile
 from ..generator.diagnostics import suggest
 from ..runtime.compression import COMPRESSIONS
 from ..runtime.drops import printable
@@ -23,11 +24,14 @@ class Input:
         """With `stored` it opens for a parser, and else as a whole file object."""
         self.name, self._stored = name, stored
         self.remote = remote = stored if isinstance(stored, RemoteFile) else None
-        self.file: str | int = 0 if name == "-" else name
+        self.is_standard = name == "-" and not stored  # a glob may find a file `-`
+        self.file: str | int = 0 if self.is_standard else name
         # As stored. A pipe has none.
         self.size = os.stat(self.file).st_size if os.path.isfile(self.file) else None
         if remote:
             self.size = remote.size
+            if getattr(remote.store, "local_file", False):  # as for `file://`
+                self.file = remote.path
         self._compressed = (
             stored.suffix if stored else suffix_of(name)
         ) in COMPRESSIONS
@@ -35,7 +39,7 @@ class Input:
 
     @property
     def label(self) -> str:
-        return "standard input" if self.name == "-" else self.name
+        return "standard input" if self.is_standard else self.name
 
     def expected_size(self, enough: int) -> int:
         """After decompression. A pipe is read ahead to see if it brings `enough` at once."""
@@ -44,14 +48,14 @@ class Input:
         # Only on POSIX can one wait on a pipe.
         if self._compressed or self.remote or os.name != "posix":
             return 0
-        self._pipe = Pipe(0 if self.name == "-" else os.open(self.name, os.O_RDONLY))
+        self._pipe = Pipe(0 if self.is_standard else os.open(self.name, os.O_RDONLY))
         return self._pipe.look_ahead(enough, seconds=0.5)
 
     @contextmanager
     def open(self, threads: int = 1) -> Iterator[IO[bytes]]:
         if self._pipe:
             yield cast(IO[bytes], self._pipe)
-        elif self.name == "-":
+        elif self.is_standard:
             yield sys.stdin.buffer
         elif self._stored:
             with open_whole(self._stored, threads > 1) as file:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from importlib import import_module
 from keyword import iskeyword
 from typing import Any
@@ -11,7 +12,8 @@ import click
 from .. import DefinitionError, __version__
 from ..extras import advice
 from ..runtime.drops import printable
-from .process import abandon_standard_output, dedicated
+from .messages import echo
+from .process import abandon, dedicated
 
 _PIPELINE_COMMANDS = ("run", "status", "pause", "resume", "forget")
 _COMMANDS = (
@@ -44,26 +46,34 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except DefinitionError as error:
-            click.echo(str(error), err=True)
+            echo(str(error), err=True)
             ctx.exit(1)
         except ModuleNotFoundError as error:
             if error.name is None:  # a codec, and the message says what to install
                 raise click.ClickException(str(error)) from error
-            message = advice(error.name, ctx.invoked_subcommand in _PIPELINE_COMMANDS)
+            message = advice(error.name, _is_pipeline(ctx))
             if message is None:
                 raise
             raise click.ClickException(message) from error
         except MemoryError as error:
             message = "out of memory: a record or the definition is too large for it"
             raise click.ClickException(message) from error
-        except BrokenPipeError:  # the reader has enough, as with `| head`
-            abandon_standard_output()
-            ctx.exit(0)
+        except KeyboardInterrupt:
+            ctx.exit(
+                130
+            )  # as shells have it: 1 would pass for a finished run with drops
         except OSError as error:
+            if isinstance(error, BrokenPipeError) and not _is_pipeline(ctx):
+                abandon(sys.stdout)  # the reader has enough, as with `| head`
+                ctx.exit(0)
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(
                 printable(f"{place}{error.strerror or error}")
             ) from error
+
+
+def _is_pipeline(ctx: click.Context) -> bool:
+    return ctx.invoked_subcommand in _PIPELINE_COMMANDS
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Sequence
 
 import click
 
 from ..generator.diagnostics import Diagnostic
 from ..runtime.drops import printable
+from .process import dispensable
 
 
 def say(message: str) -> None:
-    click.echo(printable(message), err=True)
+    echo(printable(message), err=True)
 
 
-def echo(lines: Iterable[str]) -> None:
-    click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
+def echo(*lines: str, err: bool = False) -> None:
+    color = False if os.environ.get("NO_COLOR") else None
+    with dispensable(sys.stderr if err else sys.stdout):
+        click.echo("\n".join(lines), err=err, color=color)
 
 
 def usage_error(message: str) -> click.UsageError:
@@ -28,7 +32,7 @@ def show_text(diagnostics: Sequence[Diagnostic]) -> None:
     for found in diagnostics:
         colour = "red" if found.level == "error" else "yellow"
         label, rest = str(found).split(":", 1)
-        click.echo(f"{click.style(label, colour, bold=True)}:{rest}\n", err=True)
+        echo(f"{click.style(label, colour, bold=True)}:{rest}\n", err=True)
 
 
 def show_json(diagnostics: Sequence[Diagnostic]) -> None:
@@ -45,7 +49,7 @@ def show_json(diagnostics: Sequence[Diagnostic]) -> None:
         }
         for found in diagnostics
     ]
-    click.echo(json.dumps(objects, indent=2))
+    echo(json.dumps(objects, indent=2))
 
 
 def show_github(diagnostics: Sequence[Diagnostic]) -> None:
@@ -57,7 +61,7 @@ def show_github(diagnostics: Sequence[Diagnostic]) -> None:
         parts += [f"help: {found.help}"] if found.help else []
         parts += [f"note: {found.note}"] if found.note else []
         message = "%0A".join(map(_escape, parts))
-        click.echo(f"::{found.level} file={file}{line},title={found.code}::{message}")
+        echo(f"::{found.level} file={file}{line},title={found.code}::{message}")
 
 
 def _escape(text: str) -> str:

@@ -4,104 +4,25 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
 import click
 
 from ..datasets.runs import BatchRun
 from ..datasets.tables import Tables
 from ..generator import types
-from ..generator.files import replacing
 from ..generator.records import SINGLE
-from ..runtime.compression import COMPRESSIONS, import_codec
 from ..writers import FORMATS, Writer, open_writer
 from ..writers.base import Rows
-from ..writers.formats import format_of_suffix
 from ..writers.lines import MixedJsonWriter, by_class
+from .destination import Destination
 from .messages import usage_error
-from .protection import Protected, TerminalFile
 
 Batches = Sequence[BatchRun]
-
-
-def format_of(output: str) -> str:
-    path = Path(output.lower())
-    if path.suffix in COMPRESSIONS:
-        path = Path(path.stem)
-    return format_of_suffix(path.suffix)
-
-
-@dataclass(frozen=True)
-class Destination:
-    name: str
-    format: str
-    threads: int
-    protected: Protected
-
-    @property
-    def is_terminal(self) -> bool:
-        return self.name == "-" and sys.stdout.isatty()
-
-    @contextmanager
-    def open(self, path: Path | None = None) -> Iterator[IO[bytes]]:
-        """The file `path`, or without one the destination itself."""
-        if path is None and self.name == "-":
-            with self._standard_output() as file:
-                yield file
-            return
-        if path is None and (os.path.isdir(self.name) or self.name[-1:] in ("/", "")):
-            raise usage_error(f"`{self.name}` is a folder, and the output is one file")
-        path = path or Path(self.name)
-        self.protected.claim(path)
-        with replacing(path) as file, _compressing(path, file) as compressed:
-            yield compressed
-
-    @contextmanager
-    def _standard_output(self) -> Iterator[IO[bytes]]:
-        self.protected.claim(1)
-        if sys.stdout is None:
-            raise usage_error("standard output is closed: give -o a file")
-        if self.is_terminal and FORMATS[self.format].binary:
-            raise usage_error(f"{self.format} is not for a terminal: give -o a file")
-        if self.is_terminal:
-            yield cast(IO[bytes], TerminalFile(sys.stdout.buffer))
-        elif sys.stdout is sys.__stdout__:
-            # A buffer of our own: Python's may be off, and then a write can be partial.
-            with open(1, "wb", closefd=False) as file:
-                yield file
-        else:
-            yield sys.stdout.buffer
-
-
-@contextmanager
-def _compressing(path: Path, file: IO[bytes]) -> Iterator[IO[bytes]]:
-    """As the suffix says. No time is stored, so the same records give the same bytes."""
-    suffix = path.suffix.lower()
-    if suffix not in COMPRESSIONS:
-        yield file
-        return
-    codec = import_codec(suffix)
-    with ExitStack() as stack:
-        if suffix == ".gz":
-            packed = codec.GzipFile("", "wb", 6, file, mtime=0)
-        elif suffix == ".zst":
-            options = {codec.CompressionParameter.checksum_flag: 1}
-            packed = codec.open(file, "wb", options=options)
-        elif suffix == ".zip":
-            member = codec.ZipInfo(path.stem)
-            member.compress_type = codec.ZIP_DEFLATED
-            member.external_attr = 0o644 << 16
-            archive = stack.enter_context(codec.ZipFile(file, "w"))
-            packed = archive.open(member, "w", force_zip64=True)
-        else:
-            packed = codec.open(file, "wb")
-        yield stack.enter_context(packed)
 
 
 class Output:
@@ -177,9 +98,11 @@ class _JsonOutput(Output):
 class _TableOutput(Output):
     """Opens each table's file when its first record comes."""
 
-    def __init__(self, tables: Tables, to: Destination, files: ExitStack) -> None:
+    def __init__(
+        self, tables: Tables, to: Destination, files: ExitStack, threads: int
+    ) -> None:
         super().__init__(tables)
-        self._to = to
+        self._to, self._threads = to, threads
         self._format = FORMATS[to.format]
         self._files = files
         self._open: dict[str, tuple[types.Tuple, Writer]] = {}
@@ -229,7 +152,7 @@ class _TableOutput(Output):
                 self._file,
                 record,
                 structure=name,
-                threads=self._to.threads,
+                threads=self._threads,
             )
             self._open[name] = record, writer
             self._writers.append(writer)
@@ -254,13 +177,13 @@ class _TableOutput(Output):
 
 
 @contextmanager
-def open_output(to: Destination, tables: Tables) -> Iterator[Output]:
+def open_output(to: Destination, tables: Tables, threads: int) -> Iterator[Output]:
     """Files appear when the block ends without an error."""
     with ExitStack() as files:
         out: Output
         if to.format == "jsonl":
-            out = _JsonOutput(tables, files.enter_context(to.open()), to.threads)
+            out = _JsonOutput(tables, files.enter_context(to.open()), threads)
         else:
-            out = _TableOutput(tables, to, files)
+            out = _TableOutput(tables, to, files, threads)
         yield out
         out.close()

@@ -8,6 +8,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import IO, Any
 
 # Numba and pyarrow import these where they are installed. That would double our start-up.
 _UNUSED = ("scipy", "pandas")
@@ -19,9 +20,18 @@ class _Hider:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
 
-def abandon_standard_output() -> None:
+def abandon(file: IO[Any]) -> None:
     """After its reader has gone. Python would else fail to flush it at exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    os.dup2(os.open(os.devnull, os.O_WRONLY), file.fileno())
+
+
+@contextmanager
+def dispensable(file: IO[Any]) -> Iterator[None]:
+    """For writing to a file whose reader may leave: the work and its exit code stay."""
+    try:
+        yield
+    except BrokenPipeError:
+        abandon(file)
 
 
 @contextmanager

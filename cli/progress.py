@@ -20,7 +20,7 @@ class Progress:
         self._sizes = [None if it.remote else it.size for it in inputs]
         self._total = 0 if None in self._sizes else sum(filter(None, self._sizes))
         self._index = self._before = self._current = 0
-        self._hidden = hidden or not sys.stderr.isatty()
+        self._hidden = hidden or not (sys.stderr and sys.stderr.isatty())
         self._started = time.monotonic()
         self._due = self._started + _DELAY
         self._drawn = 0  # characters

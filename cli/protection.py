@@ -1,21 +1,17 @@
-"""Keep a command from writing over what it reads, and terminals from obeying data."""
+"""Keep a command from writing over what it reads."""
 
 from __future__ import annotations
 
-import io
 import os
 import re
 import stat
 from collections.abc import Iterable
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import click
 
 from ..runtime.drops import printable
-
-# All control characters but tab and line feed, in UTF-8.
-_CONTROLS = re.compile(rb"[\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]")
 
 
 class Protected:
@@ -23,17 +19,22 @@ class Protected:
 
     def __init__(self, inputs: Iterable[Any]) -> None:
         self._inputs = {_identity(it) for it in inputs if it is not None} - {None}
-        self._outputs: set[Path] = set()
+        self._outputs: set[Path | int] = set()
 
     def claim(self, output: Path | int) -> None:
-        """Refuse an output that is an input under any name, or another output."""
+        """Refuse an output that is an input under any name, another output, or a URL."""
         name = printable(str(output)) if isinstance(output, Path) else "standard output"
+        if (scheme := re.match(r"\w{2,}:/", name)) and not os.path.isdir(scheme[0]):
+            raise click.UsageError(f"an output is a local path, not {scheme[0]}/")
         if _identity(output) in self._inputs:
             raise click.UsageError(f"{name} is an input too: write somewhere else")
-        if isinstance(output, Path) and (output.is_file() or not output.exists()):
-            if output.resolve() in self._outputs:
-                raise click.UsageError(f"two outputs would be written to {name}")
-            self._outputs.add(output.resolve())
+        if isinstance(output, Path):
+            if output.exists() and not output.is_file():  # such as /dev/null
+                return
+            output = Path(os.path.realpath(output))
+        if output in self._outputs:
+            raise click.UsageError(f"two outputs would be written to {name}")
+        self._outputs.add(output)
 
 
 def _identity(file: Any) -> tuple[int, int] | None:
@@ -42,15 +43,3 @@ def _identity(file: Any) -> tuple[int, int] | None:
     except OSError:
         return None
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
-
-
-class TerminalFile(io.RawIOBase):
-    """Passes text on with its control characters spelled as in JSON."""
-
-    def __init__(self, terminal: IO[bytes]) -> None:
-        self._terminal = terminal
-
-    def write(self, data: Any) -> int:
-        self._terminal.write(_CONTROLS.sub(lambda m: rb"\u%04x" % m[0][-1], data))
-        self._terminal.flush()
-        return len(data)

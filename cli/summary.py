@@ -22,7 +22,6 @@ _NAMES_SHOWN = 12
 @dataclass
 class Result:
     source: Input
-    shares_rejects: bool = False  # with other inputs, so that each row names its own
     suspects: int = 0  # records that went to the reject file
     drops: DropLog = field(default_factory=DropLog)
     metrics: Any = None

@@ -55,6 +55,6 @@ def command(
         lines.append(f"{label}  {printable(f'{change.subject}: {change.what}')}")
     breaking = sum(bool(it.breaks) for it in changes)
     total = f"{counted(len(changes), 'change')}, {breaking:,} breaking"
-    echo([*lines, total if changes else "no changes"])
+    echo(*lines, total if changes else "no changes")
     if breaking:
         raise SystemExit(1)

@@ -17,11 +17,11 @@ from ...generator.diagnostics import DefinitionError, counted
 from ...generator.loading import parser_files
 from ...generator.options import Document, Options
 from ...runtime.drops import printable
+from ..destination import Destination
 from ..inputs import Input
 from ..json_records import BadLine, JsonRecords
-from ..messages import say
+from ..messages import echo, say
 from ..options import carrier_option, refuse_options
-from ..outputs import Destination
 from ..protection import Protected
 
 _SPOOL_IN_MEMORY = 32 << 20
@@ -100,7 +100,7 @@ def load_encoder(
             raise only_binary from None
         raise
     if files.warnings:
-        click.echo(f"{files.warnings}\n", err=True)
+        echo(files.warnings, "", err=True)
     text = files.path.read_bytes()
     if b"\nBUILD = " not in text or b"\nENCODABLE: " not in text:
         unfit = printable(f"{definition} was not generated with --encoder")
@@ -111,7 +111,7 @@ def load_encoder(
 @contextmanager
 def whole_output(name: str, protected: Protected) -> Iterator[IO[bytes]]:
     """Nothing is written unless the block ends without an error, not even to a pipe."""
-    destination = Destination(name, "binary", 1, protected)
+    destination = Destination(name, "binary", protected)
     if destination.is_terminal:
         raise click.UsageError("binary data is not for a terminal: give -o a file")
     with destination.open() as file:

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from ...runtime.drops import printable
+from ..messages import echo
 from .run import configured, pipeline_argument
 
 
@@ -55,4 +56,4 @@ def command(
 
 
 def _show(report: list[str]) -> None:
-    click.echo("\n".join(map(printable, report)))
+    echo(*map(printable, report))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -66,8 +65,7 @@ def _print(definition: str, options: Options) -> None:
 
     generated = generate(definition, options)
     show_text(generated.warnings)
-    sys.stdout.buffer.write(generated.source.encode())
-    sys.stdout.buffer.flush()
+    click.echo(generated.source.encode(), nl=False)
 
 
 def _build(targets: list[Target], check: bool, fail_on_change: bool) -> None:

@@ -12,7 +12,7 @@ import click
 from ...generator.options import Options
 from ...runtime.compression import compression_hint
 from ...runtime.drops import printable
-from ..messages import say, show_text
+from ..messages import echo, say, show_text
 from ..options import definition_options, refuse_options
 
 if TYPE_CHECKING:
@@ -162,7 +162,7 @@ def _inspect_data(
         start = beginning(inspector.parser, offset if jump else 0, path)
         mark, found = approach(inspector.parser, start, data, offset, first_drop)
         if found is None:
-            click.echo(f"no drop from offset {offset} to the end, at {data.size}")
+            echo(f"no drop from offset {offset} to the end, at {data.size}")
             mark = start
         if found is not None or html:
             count = count or (_PAGE_COUNT if html else _COUNT)

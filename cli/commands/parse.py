@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+import sys
+from contextlib import ExitStack
 from typing import Any
 
 import click
 
-from ...datasets.rejects import REJECT
 from ...datasets.threads import usable_cores
-from ...generator.files import replacing
-from ...writers import FORMATS, Writer, open_writer
+from ...runtime.drops import printable
+from ...writers import FORMATS
+from ...writers.base import Misfit
 from ..conversion import Conversion
+from ..destination import Destination, format_of
 from ..engines import chosen_tables, load_engine
 from ..inputs import find_inputs, input_values
 from ..options import definition_options
-from ..outputs import Destination, format_of, open_output
-from ..process import abandon_standard_output
+from ..outputs import open_output
+from ..process import abandon, dispensable
 from ..progress import Progress
 from ..protection import Protected
+from ..rejects import RejectFile
 from ..summary import Result, Summary
 
 
@@ -55,7 +56,7 @@ from ..summary import Result, Summary
 )
 @click.option(
     "--metrics",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=click.Path(dir_okay=False),
     help="Write the parser's metrics there, as one line of JSON for each input.",
 )
 @click.option(
@@ -86,7 +87,7 @@ def command(
     structure: str | None,
     columns: str | None,
     settings: tuple[str, ...],
-    metrics: Path | None,
+    metrics: str | None,
     rejects: str | None,
     allow_drops: bool,
     engine: str,
@@ -102,51 +103,46 @@ def command(
         raise click.UsageError("standard input can be read only once")
     inputs = find_inputs(data)
     protected = Protected([definition, options["mapping"], *(i.file for i in inputs)])
-    if metrics:
-        protected.claim(metrics)
     format = format or format_of(output)
     chosen = load_engine(definition, options, engine, inputs, format)
     threads = (threads or usable_cores()) if chosen.arrow else 1
     tables = chosen_tables(chosen, structure, columns)
     values = input_values(chosen.rows.Parser, settings)
-    destination = Destination(output, format, threads, protected)
+    destination = Destination(output, format, protected)
     summary = Summary()
     try:
         with ExitStack() as stack:
-            report = metrics and stack.enter_context(replacing(metrics))
-            rejected = stack.enter_context(_reject_file(rejects, destination))
-            out = stack.enter_context(open_output(destination, tables))
+            report = rejected = None
+            if metrics is not None:
+                report = stack.enter_context(
+                    Destination(metrics, "jsonl", protected).open()
+                )
+            if rejects is not None:
+                file = stack.enter_context(
+                    Destination(rejects, "csv", protected).open()
+                )
+                rejected = RejectFile(file, tables, len(inputs) > 1, format == "jsonl")
+            out = stack.enter_context(open_output(destination, tables, threads))
             progress = stack.enter_context(Progress(inputs, destination.is_terminal))
             conversion = Conversion(
                 chosen, out, format, threads, rejected, progress.update
             )
             for source in inputs:
-                result = Result(source, shares_rejects=len(inputs) > 1)
+                result = Result(source)
                 try:
                     conversion.read(result, source.values(values))
                 finally:
                     summary.add(result)
                 progress.finish_input()
                 if report:
-                    report.write(result.metrics_line())
+                    with dispensable(report):
+                        report.write(result.metrics_line())
         summary.show(out)
     except BrokenPipeError:  # the reader has enough, as with `| head`
-        abandon_standard_output()
+        abandon(sys.stdout)
         summary.show_early_end()
+    except Misfit as error:
+        problem = f"{format} cannot hold a record, though jsonl can: {error}"
+        raise click.ClickException(printable(problem)) from None
     if summary.unreadable or (summary.drops and not allow_drops):
         raise SystemExit(1)
-
-
-@contextmanager
-def _reject_file(name: str | None, output: Destination) -> Iterator[Writer | None]:
-    if name is None:
-        yield None
-        return
-    if name == output.name == "-":
-        raise click.UsageError(
-            "the records go to standard output: give --rejects a file"
-        )
-    with Destination(name, "csv", 1, output.protected).open() as file:
-        writer = open_writer("csv", file, REJECT)
-        yield writer
-        writer.close()

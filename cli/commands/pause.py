@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from ..messages import echo
 from .run import configured, pipeline_argument
 
 
@@ -25,4 +26,4 @@ def command(pipeline: Path, no_wait: bool) -> None:
             if not is_paused(config):
                 raise click.ClickException("the pipeline was resumed meanwhile")
             time.sleep(0.1)
-    click.echo("pausing" if no_wait else "paused")
+    echo("pausing" if no_wait else "paused")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from ..messages import echo
 from .run import configured, pipeline_argument
 
 
@@ -18,4 +19,4 @@ def command(pipeline: Path) -> None:
     with configured(pipeline) as config:
         was_paused = is_paused(config)
         resume(config)
-    click.echo("resumed" if was_paused else "the pipeline was not paused")
+    echo("resumed" if was_paused else "the pipeline was not paused")

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from ...runtime.drops import printable
+from ..messages import echo
 from .run import configured, pipeline_argument
 
 
@@ -26,12 +27,12 @@ def command(pipeline: Path, format: str, context: bool) -> None:
     with configured(pipeline) as config:
         if context:
             for item in status.context_items(config):
-                click.echo(json.dumps(item))
+                echo(json.dumps(item))
             return
         found = status.read_status(config)
     if format == "json":
-        click.echo(json.dumps(found, indent=2))
+        echo(json.dumps(found, indent=2))
     elif format == "prometheus":
-        click.echo(status.as_prometheus(found), nl=False)
+        echo(status.as_prometheus(found).removesuffix("\n"))
     else:
-        click.echo("\n".join(map(printable, status.as_text(found))))
+        echo(*map(printable, status.as_text(found)))

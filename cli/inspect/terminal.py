@@ -20,7 +20,7 @@ _TINTS = ("cyan", "green", "magenta", "blue")
 
 
 def show_description(lines: Sequence[str]) -> None:
-    echo(line if line[:1] in " " else style(line, bold=True) for line in lines)
+    echo(*(line if line[:1] in " " else style(line, bold=True) for line in lines))
 
 
 def size_of(entry: Entry) -> str:
@@ -30,10 +30,10 @@ def size_of(entry: Entry) -> str:
 
 def show_entries(entries: Sequence[Entry], data: Data) -> None:
     if not entries:
-        return echo(["the data is empty"])
+        return echo("the data is empty")
     margin = len(str(entries[-1].end)) + 2
     for entry in entries:
-        echo([*_entry(entry, data, margin), ""])
+        echo(*_entry(entry, data, margin), "")
     last = entries[-1]
     if last.open:
         footer = f"not followed past offset {last.end}: --whole finds where it ends"
@@ -41,7 +41,7 @@ def show_entries(entries: Sequence[Entry], data: Data) -> None:
         footer = f"more follows: see --offset {last.end}, --count and --first-drop"
     else:
         footer = f"the data ends at offset {last.end}"
-    echo([style(footer, dim=True)])
+    echo(style(footer, dim=True))
 
 
 def _entry(entry: Entry, data: Data, margin: int) -> Iterator[str]:

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -153,6 +154,8 @@ def test_the_summary_tells_what_was_changed(folder):
         ("--metrics", "s.xml"),
         ("-o", "same", "--metrics", "./same"),
         ("-o", "."),
+        ("-o", "s3://bucket/calls.csv"),
+        ("--metrics", "-"),
         ("absent.bin",),
         ("--set", "site=1"),
         ("--input", "uint8 site", "--set", "site=300"),
@@ -184,16 +187,79 @@ def test_records_of_a_pipe_come_as_they_arrive(folder):
         assert json.loads(process.stdout.readline()) == RECORDS[0]
 
 
-def test_a_stopped_run_leaves_the_old_file(folder):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_stopped_run_leaves_the_old_file(folder, number):
     (folder / "o.csv").write_text("old")
-    with start(*MAPPED, "-", "-o", "o.csv", stdin=subprocess.PIPE) as process:
+    heed = partial(
+        signal.signal, number, signal.SIG_DFL
+    )  # background jobs ignore Ctrl-C
+    with start(
+        *MAPPED, "-", "-o", "o.csv", stdin=subprocess.PIPE, preexec_fn=heed
+    ) as process:
         process.stdin.write(call(b"ann") * 100_000)  # more than a pipe holds
-        process.send_signal(signal.SIGTERM)
-        assert process.wait() == 128 + signal.SIGTERM
+        process.send_signal(number)
+        assert process.wait() == 128 + number
         with suppress(BrokenPipeError):
             process.stdin.close()
     assert (folder / "o.csv").read_text() == "old"
     assert not list(folder.glob(".*"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "validate m.xml",
+        "validate m.xml --format github",
+        "diff s.xml other.xml",
+        "generate s.xml -o absent.py --check",
+        "parse s.xml cut.bin -o out",
+    ],
+)
+def test_a_finding_counts_although_nobody_reads_it(folder, command):
+    (folder / "other.xml").write_text((folder / "s.xml").read_text().replace("16", "8"))
+    (folder / "cut.bin").write_bytes(b"\1")
+    assert exit_code_without_reader(*command.split()) == 1
+
+
+def test_the_output_outlasts_the_reader_of_the_rejects(folder):
+    (folder / "a.bin").write_bytes(call(b"ann", 5) * 3 + b"\xff" * 50_000)
+    options = ("-o", "out", "--rejects", "-", "--allow-drops")
+    assert exit_code_without_reader(*MAPPED, "a.bin", *options) == 0
+    assert lines((folder / "out").read_text())[0] == RECORDS[0]
+
+
+def exit_code_without_reader(*arguments):
+    theirs, ours = os.pipe()
+    os.close(theirs)
+    with open(ours, "wb") as pipe:
+        return start(*arguments, stdout=pipe, stderr=pipe).wait()
+
+
+@pytest.mark.parametrize(
+    ("definition", "data", "format"),
+    [
+        (
+            '<serializer type="timestamp t"/>',
+            struct.pack(">qIi", 2**35, 0, 0),
+            "parquet",
+        ),
+        (
+            '<structures><structure name="a"><field name="n" type="uint128"/></structure></structures>',
+            b"\xff" * 16,
+            "spl-csv",
+        ),
+    ],
+)
+def test_a_value_that_the_format_cannot_hold(folder, definition, data, format):
+    (folder / "s.xml").write_text(definition)
+    (folder / "a.bin").write_bytes(data)
+    done = run("parse", "s.xml", "a.bin", "--format", format, "-o", "out")
+    assert done.returncode == 1 and done.stderr.startswith(
+        f"Error: {format} cannot hold"
+    )
+    assert not [
+        it for it in (*folder.glob("out"), *folder.glob("out/*")) if it.is_file()
+    ]
 
 
 def test_a_terminal_gets_no_control_characters(folder):
