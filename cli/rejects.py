@@ -6,7 +6,7 @@ Both are in the input's order, so the file does not show where an engine cuts it
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from operator import attrgetter
@@ -27,6 +27,8 @@ _PIECE = 1 << 20
 
 
 class RejectFile:
+    _again: Callable[[], IO[bytes]]
+
     def __init__(
         self, file: IO[bytes], tables: Tables, names_inputs: bool, exact_text: bool
     ) -> None:
