@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections import Counter
+from functools import cache
 from xml.etree.ElementTree import fromstring
 
 import pytest
@@ -42,18 +43,24 @@ def filled_in(document):
     return {"length", *checksums, *sizes}
 
 
+@cache
+def clean_streams(seed):
+    """The module, and the records of those streams of another writer that have no drop."""
+    document, streams = document_of(seed), []
+    module, definition = recordsmith.load(document, **OPTIONS), Definition(document)
+    for stream in range(0, 24, 4):
+        drops = []
+        window = random_windows(definition, stream)[0]
+        records = list(module.read(window, on_drop=drops.append))
+        streams += [] if drops else [records]
+    return module, streams
+
+
 def test_parsed_streams_are_written_back():
     records, refused = 0, []
     for seed in range(32 * SCALE):
-        document = document_of(seed)
-        module = recordsmith.load(document, **OPTIONS)
-        definition, ignored = Definition(document), filled_in(document)
-        for stream in range(0, 24, 4):
-            drops = []
-            window = random_windows(definition, stream)[0]
-            first = list(module.read(window, on_drop=drops.append))
-            if drops:
-                continue
+        (module, streams), ignored = clean_streams(seed), filled_in(document_of(seed))
+        for first in streams:
             try:
                 again = list(module.read(module.encode_all(first)))
             except module.EncodeError as error:
@@ -68,10 +75,9 @@ def test_parsed_streams_are_written_back():
 
 
 def test_samples_are_valid_and_cover_their_structures():
-    structures = absent = 0
+    possible = missed = 0
     for seed in range(32 * SCALE):
-        document = document_of(seed)
-        module = recordsmith.load(document, **OPTIONS)
+        document, (module, streams) = document_of(seed), clean_streams(seed)
         plan = check(document, recordsmith.Options(**OPTIONS)).plan
         sampler = Sampler(plan, module, seed)
         data = b"".join(sampler.chunks(60))
@@ -82,10 +88,11 @@ def test_samples_are_valid_and_cover_their_structures():
         if data:
             reference = expected_result(interpret(Definition(document), [data], None))
             assert not reference["drops"]
-        structures += len(module.TABLES)
-        absent += len(sampler.absent)
-    # Random definitions have many that cannot occur, such as odd sizes in units of two.
-    assert absent < structures / 4
+        # Random definitions have many that cannot occur, such as odd sizes in units of two.
+        seen = {module.TABLES[type(it)][0] for records in streams for it in records}
+        possible += len(seen)
+        missed += len(seen.intersection(sampler.absent))
+    assert possible > 50 * SCALE and missed < possible / 25
 
 
 @pytest.mark.parametrize(
