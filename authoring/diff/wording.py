@@ -6,6 +6,7 @@ Words only make a message easier to read: whether a part changed is decided on i
 from __future__ import annotations
 
 from ...generator.binary.plan.records import Plan
+from ...generator.binary.wording import condition_words
 from ..inspect import words
 from ..inspect.layout import Row, field_rows, size_words, source_words
 
@@ -33,7 +34,7 @@ class Wording:
         self.is_tested = structure.is_tested
         self.emits = record.emits
         self.parts = {
-            "condition": words.condition_words(structure.full_condition)
+            "condition": condition_words(structure.full_condition)
             if structure.is_tested
             else "never",
             "length": words.length_words(structure.length),

@@ -14,6 +14,7 @@ from ...generator.binary.read.mapping import (
     FromVariable,
     Source,
 )
+from ...generator.binary.wording import condition_words
 from ...generator.diagnostics import counted
 from ...generator.frozen import frozen
 from . import words
@@ -72,9 +73,9 @@ def _rows(
             each = counted(it.item_min_size, "byte")
             parts.append(f"{each} each" if it.count else each)
         parts += [f"count {words.extent_words(it.count, most)}"] if it.count else []
-        parts += [f"if {words.condition_words(it.condition)}"] if it.condition else []
-        parts += [f"computed as {words.condition_words(it.value)}"] if it.value else []
-        parts += [f"valid if {words.condition_words(it.valid)}"] if it.valid else []
+        parts += [f"if {condition_words(it.condition)}"] if it.condition else []
+        parts += [f"computed as {condition_words(it.value)}"] if it.value else []
+        parts += [f"valid if {condition_words(it.valid)}"] if it.valid else []
         parts += ["null if bad"] if it.lenient else []
         parts += [words.checksum_words(it.checksum)] if it.checksum else []
         shown = f"+{bit // 8}" if anchor else str(bit // 8)
@@ -106,7 +107,7 @@ def _case_rows(
         if union.is_partial and it is union.fields[-1]:
             type = "a bad record"
         if it.condition != union.ALWAYS:
-            type += f", if {words.condition_words(it.condition)}"
+            type += f", if {condition_words(it.condition)}"
         yield from (replace(row, field=it, type=type), *inner)
 
 

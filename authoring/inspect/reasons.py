@@ -9,9 +9,9 @@ from ...generator.binary.conditions import Compare, Condition, Logic, operands
 from ...generator.binary.expressions import Formula
 from ...generator.binary.model import FieldRef, Operand, Variable
 from ...generator.binary.plan.records import Record
+from ...generator.binary.wording import operand_words, stored_words, wanted_words
 from ...generator.diagnostics import Location
 from ...generator.frozen import frozen
-from . import words
 from .data import Data, Reason
 from .probe import Probe, in_order, is_bad, stored_value
 
@@ -63,9 +63,7 @@ class _Candidate:
                 return "no number"
         value = value if mask is None else value & mask
         plain = type(value) is int and value > 9 and not operand.codec.meaning
-        return words.stored_words(value, operand.codec) + (
-            f" (0x{value:x})" if plain else ""
-        )
+        return stored_words(value, operand.codec) + (f" (0x{value:x})" if plain else "")
 
     def explain(self, it: Compare | Formula) -> str:
         if isinstance(it, Formula):
@@ -77,9 +75,9 @@ class _Candidate:
                 else "does not hold"
             )
             return f"`{it.text}` {result}" + (f": {values}" if values else "")
-        wanted = words.wanted_words(it).removeprefix("= ")
+        wanted = wanted_words(it).removeprefix("= ")
         wanted += f", which is {self._found(it.other)}" if it.other else ""
-        found = f"{words.operand_words(it)} is {self._found(it.operand, it.mask)}"
+        found = f"{operand_words(it)} is {self._found(it.operand, it.mask)}"
         if self.test(it)[0]:
             return f"{found}, which a `not` rules out"
         return (

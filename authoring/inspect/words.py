@@ -4,19 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 from datetime import date, datetime, time
-from decimal import Decimal
 from itertools import islice
 from typing import Any
 
 from ...generator.binary import model
-from ...generator.binary.conditions import Compare, Condition
-from ...generator.binary.expressions import Formula
 from ...generator.binary.fields.codec import Codec
-from ...generator.binary.fields.meanings import Enumerated
-from ...generator.binary.fields.storage import Value
 from ...generator.binary.fields.tables import Table
-from ...generator.binary.fields.times import Counted
 from ...generator.binary.literals import quoted
+from ...generator.binary.wording import condition_words, number_words, stored_words
 from ...generator.code import plus
 from ...writers.row_text import utc_text
 
@@ -38,8 +33,6 @@ def _spelled(value: Any, longest: int = SHORT_VALUE) -> str:
         return utc_text(value)
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, Decimal):
-        return format(value, "f") if abs(value.adjusted()) < 80 else str(value)
     if isinstance(value, dict) or hasattr(value, "_fields"):
         pairs = (value if isinstance(value, dict) else value._asdict()).items()
         items = (f"{k}: {_spelled(v, longest)}" for k, v in islice(pairs, longest))
@@ -48,17 +41,7 @@ def _spelled(value: Any, longest: int = SHORT_VALUE) -> str:
         return "[" + ", ".join(_spelled(it, longest) for it in value[:longest]) + "]"
     if value is None:
         return "null"
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def stored_words(value: Value, codec: Codec) -> str:
-    """A stored value, as a document would write it."""
-    plain = codec.storage.plain(value)
-    if isinstance(plain, str | bytes):
-        return quoted(plain) if isinstance(plain, str) else f"0x{plain.hex()}"
-    if codec.meaning and not isinstance(codec.meaning, Enumerated | Counted):
-        plain = codec.meaning.meant(plain)
-    return plain if isinstance(plain, str) else _spelled(plain)
+    return number_words(value)
 
 
 def codec_words(codec: Codec) -> str:
@@ -77,33 +60,6 @@ def without_byte_order(words: str) -> str:
 
 def union_words(union: model.Union) -> str:
     return f"switch on `{union.selector.text}`" if union.selector else "overlay"
-
-
-def operand_words(comparison: Compare) -> str:
-    mask = "" if comparison.mask is None else f" & 0x{comparison.mask:x}"
-    variable = "variable " if isinstance(comparison.operand, model.Variable) else ""
-    return f"{variable}`{comparison.operand.name}`{mask}"
-
-
-def wanted_words(comparison: Compare) -> str:
-    """What follows the operand: `= 1`, `in 1, 2`."""
-    values = [stored_words(it, comparison.operand.codec) for it in comparison.values]
-    values += [f"`{comparison.other.name}`"] if comparison.other else []
-    joint = " and " if comparison.op == "between" else ", "
-    return f"{comparison.op.replace('==', '=')} {joint.join(values)}"
-
-
-def condition_words(condition: Condition | None, inner: bool = False) -> str:
-    if condition is None:
-        return "always"
-    if isinstance(condition, Formula):
-        return f"`{condition.text}`"
-    if isinstance(condition, Compare):
-        return f"{operand_words(condition)} {wanted_words(condition)}"
-    if condition.op == "not":
-        return f"not ({condition_words(condition.terms[0])})"
-    text = f" {condition.op} ".join(condition_words(it, True) for it in condition.terms)
-    return f"({text})" if inner else text
 
 
 def extent_words(extent: model.Extent, most: int) -> str:

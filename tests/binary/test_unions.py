@@ -309,7 +309,7 @@ def test_a_mapping_takes_a_switch_or_one_view():
 @pytest.mark.parametrize(
     ("document", "name", "values", "message"),
     [
-        (SWITCHES, "record", {"kind": 3, "n": 0, "detail": {"level": 1}, "end": 0}, "`detail.level` of `record` must be there if `kind` is one of 1, 2"),
+        (SWITCHES, "record", {"kind": 3, "n": 0, "detail": {"level": 1}, "end": 0}, "`detail.level` of `record` must be there if `kind` in 1, 2"),
         (SWITCHES, "samples", {"format": "9", "values": []}, "`values` of `samples` has no case for its `format`"),
         (SWITCHES, "samples", {"format": "3", "values": [0.5]}, "not a whole number"),
         (SWITCHES, "fixed", {"flags": 0, "number": -1}, "`number` of `fixed` does not fit the case"),

@@ -135,7 +135,9 @@ def test_structures_that_do_not_submit_are_asked_for(saved):
     plain = run("parse", CDR, data).stdout
     result = invoke("encode", CDR, input=plain)
     assert result.exit_code == 1
-    assert "line 1: `voice_v1` can only come while `version` is 1" in result.stderr
+    assert (
+        "line 1: `voice_v1` can only come while variable `version` = 1" in result.stderr
+    )
     assert "--all-structures" in result.stderr
     whole = run("parse", CDR, data, "--all-structures").stdout
     again = saved(invoke("encode", CDR, input=whole).stdout_bytes, "again.bin")

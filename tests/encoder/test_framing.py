@@ -54,7 +54,7 @@ def test_a_record_must_meet_its_condition(define, refusal):
         structure("a", when("x", 1, 5, op="between"), field("x", "uint8")),
     )
     error = refusal(module, module.encode, module.ARecord(6))
-    assert str(error) == "`x` of `a` breaks the condition that `x` is between 1 and 5"
+    assert str(error) == "`x` of `a` breaks the condition `x` between 1 and 5"
 
 
 def test_a_record_must_not_be_taken_for_an_earlier_structure(define, refusal):
@@ -143,7 +143,7 @@ def test_optional_fields_follow_their_condition(define, refusal):
     for values, name in (({"xs": [8]}, "leg"), ({"xs": [], "cell": 1}, "cell")):
         error = refusal(module, module.encode, module.build(cls, **values))
         assert error.field == name
-        assert error.problem == "must be there if `n` & 0x1 is 1, and None otherwise"
+        assert error.problem == "must be there if `n` & 0x1 = 1, and None otherwise"
 
 
 def test_sizes_that_no_value_shows_are_kept(define, refusal):

@@ -26,7 +26,7 @@ def test_variables_decide_what_may_come(define, refusal):
     encoder = module.Encoder()
     error = refusal(module, encoder.encode, wide)
     assert isinstance(error, module.SequenceError)
-    assert str(error) == "record 1: `wide` can only come while `rev` is 2"
+    assert str(error) == "record 1: `wide` can only come while variable `rev` = 2"
     assert refusal(module, encoder.encode, module.ExtraRecord(3, 4)).field == "x"
     assert encoder.encode(narrow) == b"\2\7"
     before = copy(encoder)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ....generator.binary import model
 from ....generator.binary.carrier.pcap import CarriedPlan
 from ....generator.binary.plan.records import Plan, Record
+from ....generator.binary.wording import condition_words
 from .. import words
 from ..layout import field_rows, size_words, source_words
 from ..table import table
@@ -34,10 +35,10 @@ def describe(plan: Plan) -> list[str]:
 
 def _structure(plan: Plan, record: Record) -> list[str]:
     structure, length = record.structure, record.structure.length
-    when = words.condition_words(structure.condition)
+    when = condition_words(structure.condition)
     if group := structure.group:
         own = f"{when}, " if structure.condition else ""
-        when = f"{own}in the group `{group.name}`: {words.condition_words(group.condition)}"
+        when = f"{own}in the group `{group.name}`: {condition_words(group.condition)}"
     actions = [
         words.action_words(it)
         for it in structure.actions

@@ -9,34 +9,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .....runtime.encode.forms import amount_differs
-from ...conditions import Compare, Condition
 from ...encoding import call
-from ...expressions import Formula, Relation, negation
+from ...expressions import Relation, negation
 from ...plan.layout import Loop, Nest, Run, Sized, Step, When
 from .body import Body
-
-_OPERATORS = {"==": "is", "!=": "is not", "in": "is one of", "between": "is between"}
-
-
-def describe(condition: Condition) -> str:
-    if isinstance(condition, Formula):
-        return f"`{condition.text}`"
-    if not isinstance(condition, Compare):
-        terms = [describe(term) for term in condition.terms]
-        if condition.op == "not":
-            return f"not ({terms[0]})"
-        return "(" + f" {condition.op} ".join(terms) + ")"
-    operand = condition.operand
-    left, values = f"`{operand.name}`", [repr(it) for it in condition.values]
-    if condition.mask is not None:
-        left += f" & 0x{condition.mask:X}"
-    elif not operand.codec.valid_counts:
-        shown = (operand.codec.meant(it) for it in condition.values)
-        values = [repr(it) if isinstance(it, str) else str(it) for it in shown]
-    right = (" and " if condition.op == "between" else ", ").join(values)
-    if condition.other:
-        right = f"`{condition.other.name}`"
-    return f"{left} {_OPERATORS.get(condition.op, condition.op)} {right}"
 
 
 def unit_of(it: Sized) -> str:

@@ -51,9 +51,10 @@ from ...plan.layout import (
     When,
     walk_steps,
 )
+from ...wording import condition_words
 from . import packing, sizes, unions
 from .body import Body, is_stateful, stored
-from .checks import demands, describe, unit_of
+from .checks import demands, unit_of
 from .fills import amounts, is_deferred
 
 
@@ -156,7 +157,7 @@ def _nested(outer: Body, node: Nest | Slot, holder: Loop | When, value: Local) -
             unsound = negation(inside(sound, path[:-1]))
             body.refuse(unsound, "has an `until` that cannot be computed", path)
         differs = Relation("!=", flags[0], inside(last.expression, path[:-1]))
-        problem = f"must end with the first item for which {describe(last)}"
+        problem = f"must end with the first item for which {condition_words(last)}"
         body.refuse(differs, problem, path)
     function = body.finish(body.record.name, node.path, *flags)
     return call(Local(function.name), value, CELLS, *function.outer)
@@ -173,7 +174,7 @@ def optional(body: Body, it: When) -> None:
         if is_stateful(it.test):
             body.refuse(ALONE, "depends on a variable, so it needs an Encoder", it.path)
     if_there(body, it, there)
-    problem = f"must be there if {describe(it.condition)}, and None otherwise"
+    problem = f"must be there if {condition_words(it.condition)}, and None otherwise"
     body.check(Relation("!=", body.local("has", it), it.test), problem, it.path)
 
 

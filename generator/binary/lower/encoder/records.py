@@ -40,9 +40,9 @@ from ...expressions import (
 from ...model import Total
 from ...plan.layout import Run, Slot
 from ...program import COUNT, ZERO, Assign, Effect, Emit, kind_of
+from ...wording import condition_words
 from . import fields, packing, sizes
 from .body import Body, outside, stored
-from .checks import describe
 from .fills import amounts
 from .rivals import Rivals
 
@@ -77,7 +77,7 @@ def lower_fields(body: Body) -> None:
         body.let(COUNT, expect.count.expression)
         unit = f"announced `{expect.structure}`"
         body.limit(COUNT, amounts(expect.count), unit, source.path)
-    _conditions(body, "breaks the condition that")
+    _conditions(body, "breaks the condition")
 
 
 def lower_sequence(
@@ -171,7 +171,7 @@ def _conditions(body: Body, words: str) -> None:
     for term in conjuncts(body.record.structure.full_condition):
         if uses_variables(term) == body.in_stream and term not in settled:
             paths = (it.path for it in operands(term) if isinstance(it, FieldRef))
-            problem = f"{words} {describe(term)}"
+            problem = f"{words} {condition_words(term)}"
             body.refuse(negation(term.expression), problem, next(paths, ()))
 
 
