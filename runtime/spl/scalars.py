@@ -158,6 +158,8 @@ class WireIsoText(WireString):
         self.expects = f"a {kind.__name__}"
 
     def pack(self, value: Any) -> bytes:
+        if isinstance(value, datetime):  # it is a `date` too, and would lose its time
+            raise TypeError
         return super().pack(self._kind.isoformat(value))
 
     def unpack(self, data: bytes, at: int) -> tuple[Any, int]:

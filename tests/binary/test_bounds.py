@@ -60,6 +60,13 @@ def test_a_bound_that_does_not_fit(back_end, data, reason):
     check(back_end, DOCUMENT, data, [], [(0, len(bytes.fromhex(data)), reason)])
 
 
+def test_encoding_pads_a_structure_whose_own_length_ends_its_rest():
+    inner = own_length("note", field("text", "rstring", 'size="rest"'))
+    document = structures(inner, structure("s", nested("x", "note", 'size="5"'), V))
+    module, data = recordsmith.load(document, encoder=True), b"\2hi\0\0\7"
+    assert module.encode_all(module.read(data)) == data
+
+
 def test_encoding_keeps_a_size_that_fits_and_computes_one_that_does_not():
     module = recordsmith.load(DOCUMENT, encoder=True)
     records = list(module.read(bytes.fromhex(" ".join(GOOD))))

@@ -158,6 +158,12 @@ def test_bit_fields(define, refusal, order, expected):
         assert refusal(module, module.encode, wrong).field == name
 
 
+def test_a_numpy_integer_may_be_narrower_than_its_field(define):
+    module = define(structure("r", field("a", "uint24"), field("b", "int48")))
+    record = module.RRecord(np.uint8(5), np.int32(-2))
+    assert list(module.read(module.encode(record))) == [(5, -2)]
+
+
 def test_byte_orders_mix_and_filler_is_zero(define):
     module = define(
         structure(

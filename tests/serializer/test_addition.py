@@ -1,6 +1,7 @@
 """`--serializer` on binary and text parsers."""
 
 import struct
+from datetime import UTC, date, datetime
 
 import pytest
 
@@ -111,3 +112,12 @@ def test_a_type_that_only_the_data_knows_is_refused():
 @pytest.mark.parametrize("definition", [SEVERAL, OURS], ids=["several", "ours"])
 def test_the_module_stays_clean(definition, check_module):
     check_module(recordsmith.generate(definition, serializer=True).source)
+
+
+def test_a_datetime_is_not_cut_to_a_date():
+    document = b'<text format="csv"><field name="day" type="date"/></text>'
+    module = recordsmith.load(document, serializer=True)
+    serialize, day = module.Serializer().serialize, date(2024, 1, 2)
+    assert module.deserialize(serialize((day,))) == (day,)
+    with pytest.raises(module.SerializeError, match="'day': expected a date"):
+        serialize((datetime(2024, 1, 2, 23, tzinfo=UTC),))

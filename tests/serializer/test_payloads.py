@@ -53,6 +53,13 @@ def test_a_serializer_can_go_on_from_a_sequence(module):
     assert listed(serializer.serialize_many([ADA] * 3)) == [1]
 
 
+def test_a_source_that_fails_leaves_the_sequence(module):
+    serializer = module(PERSON).Serializer()
+    with pytest.raises(ZeroDivisionError):
+        serializer.serialize_many(ADA for n in (1, 0) if 1 / n)
+    assert serializer.sequence == 0
+
+
 def test_selection(module):
     m = module(PERSON, inputAttributes="firstName, age", activateTypeList="true")
     payload = m.Serializer().serialize(m.Record(*ADA))

@@ -99,7 +99,8 @@ def _close(body: Body, tail: Slot, bound: Bound, inner: Sequence[Step]) -> None:
     else:
         body.let(_USED, body.size_of(inner))
         filled = call(bytes, subtract(size, _USED))
-    is_exact = any(it.rest for it in bound.nested.fields)  # which would take a tail
+    # A `rest` field would take a tail, unless the structure's own length ends it.
+    is_exact = not bound.nested.length and any(it.rest for it in bound.nested.fields)
     is_free = extent.rest or (source and source not in body.fills.given)
     allowed, given = amounts(extent), body.amount(tail)
     least = call(max, _USED, *([allowed.start] if source else []), given)
