@@ -175,6 +175,12 @@ def test_a_literal_of_when_may_end_in_spaces(read):
     assert found == [["A", 1], ["", 2], "unknown-type"]
 
 
+def test_an_item_of_when_may_be_called_len(read):
+    book = "01 R. 05 LEN PIC 9V9. 05 IN-1 PIC XX."
+    found = read(book, e("20A 20AB10A "), "--when=R=LEN > 1.5 AND LEN(IN-1) = 0x1")
+    assert found == [[2, "A"], "unknown-type", "unknown-type"]
+
+
 def test_views_that_are_known_by_their_own_fields(read):
     book = """01 R. 05 ID PIC 9. 05 A. 10 TAG PIC X. 10 N PIC 99.
         05 B REDEFINES A. 10 TAG PIC X. 10 S PIC X."""

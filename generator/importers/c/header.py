@@ -131,45 +131,37 @@ class Header:
     def check(self, report: Report) -> None:
         """An error anywhere counts, as clang goes on by guessing."""
         for it in self._unit.diagnostics:
-            at = self.at(it)
             with collecting(report):
-                if it.severity >= cindex.Diagnostic.Error:
-                    message = it.spelling.partition(" with <angled> include")[0]
-                    raise malformed(message, at, self._help(message))
-                if it.option == "-Wignored-attributes":
-                    given = {it.partition("=")[0] for it in self.options.define}
-                    if "packed" in it.spelling and given & {
-                        *re.findall(r"\w+", at.text)
-                    }:
-                        construct = "`packed` in this place, which Keil and IAR obey and clang ignores"
-                        raise unsupported(
-                            construct, at, "put it after the word `struct`"
-                        )
-                    report.warning("unused-part", it.spelling, at)
-                elif it.option == "-Wmissing-declarations":
-                    if _NAMELESS_MEMBER.search(at.text):
-                        construct = (
-                            "a member without a name, as `-fms-extensions` has them"
-                        )
-                        raise unsupported(construct, at, "give it a name")
-                elif it.option == "-Wunknown-attributes":
-                    if found := _LAYOUT_ATTRIBUTE.search(it.spelling):
-                        raise unsupported(f"the attribute `{found[0]}`", at)
-                elif it.option in ("-Wunknown-pragmas", "-Wignored-pragmas") and (
-                    found := _LAYOUT_PRAGMA.search(f"{at.text} {it.spelling}")
-                ):
-                    construct = f"this `#pragma {found[1]}`, which clang ignores"
-                    raise unsupported(construct, at, it.spelling)
+                self._heed(it, report)
         for it in self._unit.cursor.get_children():
             if is_a(it, CursorKind.VAR_DECL):
                 with collecting(report):
                     self.check_name(it)
 
-    def check_name(self, declared: Cursor) -> None:
-        """Without the macro, `struct {...} __packed;` is good C: it names a variable.
+    def _heed(self, diagnostic: Any, report: Report) -> None:
+        at, said = self.at(diagnostic), diagnostic.spelling
+        if diagnostic.severity >= cindex.Diagnostic.Error:
+            message = said.partition(" with <angled> include")[0]
+            raise malformed(message, at, self._help(message))
+        match diagnostic.option:
+            case "-Wignored-attributes":
+                given = {it.partition("=")[0] for it in self.options.define}
+                if "packed" in said and given & set(re.findall(r"\w+", at.text)):
+                    construct = "`packed` here, where only Keil and IAR obey it"
+                    raise unsupported(construct, at, "put it after the word `struct`")
+                report.warning("unused-part", said, at)
+            case "-Wmissing-declarations" if _NAMELESS_MEMBER.search(at.text):
+                construct = "a member without a name, as with `-fms-extensions`"
+                raise unsupported(construct, at, "give it a name")
+            case "-Wunknown-attributes" if found := _LAYOUT_ATTRIBUTE.search(said):
+                raise unsupported(f"the attribute `{found[0]}`", at)
+            case "-Wunknown-pragmas" | "-Wignored-pragmas":
+                if found := _LAYOUT_PRAGMA.search(f"{at.text} {said}"):
+                    construct = f"this `#pragma {found[1]}`, which clang ignores"
+                    raise unsupported(construct, at, said)
 
-        So is `struct __packed {...}`, where it is the tag.
-        """
+    def check_name(self, declared: Cursor) -> None:
+        """Without the macro, `__packed` is good C: it names a variable, or is a tag."""
         name = declared.spelling
         if is_a(declared, *_TYPES):
             is_macro = bool(_PACKING_TAG.fullmatch(name))

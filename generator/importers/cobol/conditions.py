@@ -12,13 +12,14 @@ from .items import Item, Reference
 from .names import Names
 
 _PART = re.compile(
-    r"""b?'(?:[^'\\]|\\.)*'|b?"(?:[^"\\]|\\.)*"|[=!<>]=|(?P<equals>=)"""
-    r"|(?P<name>\w[-\w#@$]*(?:\.\w[-\w#@$]*)*)"
+    r"""b?'(?:[^'\\]|\\.)*' | b?"(?:[^"\\]|\\.)*"
+    | (?P<operator>[=!<>]?= | (?i:(?:and|or|not|in|is|if|else)(?![-\w#@$]) | len(?=\s*\()))
+    | (?:None | [\d.]+ | 0[xX][\da-fA-F]+)(?![-\w#@$.])
+    | (?P<name>\w[-\w#@$]*(?:\.\w[-\w#@$]*)*)""",
+    re.VERBOSE,
 )
-_OPERATORS = ("and", "or", "not", "in", "is", "if", "else", "len")
 # Of a test in which each name and literal is `x`: COBOL's `KIND = 'A' OR 'B'`.
 _ABBREVIATED = re.compile(r"(and|or)([-\s(]|not)+x[\s)]*(and|or|$)")
-_NUMBER = re.compile(r"[\d.]+|0x[\da-f]+", re.I)
 _QUOTED = re.compile(r"""(X?)(?:'((?:[^']|'')*)'|"((?:[^"]|"")*)")""", re.I)
 
 
@@ -42,28 +43,22 @@ class When:
 
     @property
     def references(self) -> Iterator[Reference]:
-        return filter(None, map(_reference, _PART.finditer(self.text)))
+        return (dotted(it[0]) for it in _PART.finditer(self.text) if it["name"])
 
 
 def dotted(name: str) -> Reference:
     return tuple(reversed(name.upper().split(".")))
 
 
-def _reference(part: re.Match[str]) -> Reference:
-    name = part["name"] or "None"
-    is_other = name.lower() in _OPERATORS or name == "None" or _NUMBER.fullmatch(name)
-    return () if is_other else dotted(name)
-
-
 def translated(when: When, user: Item, names: Names, encoding: str) -> str:
     def part(match: re.Match[str]) -> str:
-        if not (reference := _reference(match)):
-            if match[0].lower() in _OPERATORS:
-                return match[0].lower()
-            if match[0][0] in "'\"":  # text has no trailing spaces
-                return match[0][:-1].rstrip(" ") + match[0][-1]
-            return "==" if match["equals"] else match[0]
-        target = names.find(reference, user, when.at)
+        if match["operator"]:
+            return "==" if match[0] == "=" else match[0].lower()
+        if not match["name"]:  # a literal. Text has no trailing spaces.
+            return (
+                match[0][:-1].rstrip("" if match[0][0] == "b" else " ") + match[0][-1]
+            )
+        target = names.find(dotted(match[0]), user, when.at)
         if target.level != 88:
             return names.path(target, user, when.at)
         item = names.lines[target][-2]
@@ -71,8 +66,7 @@ def translated(when: When, user: Item, names: Names, encoding: str) -> str:
         return test if match[0] == when.text else f"({test})"
 
     text = _PART.sub(part, when.text)
-    kept = (*_OPERATORS, "==", "!=", "<=", ">=")
-    if _ABBREVIATED.search(_PART.sub(lambda it: it[0] if it[0] in kept else "x", text)):
+    if _ABBREVIATED.search(_PART.sub(lambda it: it["operator"] or "x", text)):
         message = "a value stands alone after `and` or `or`"
         help = "write each comparison in full, or like `KIND in ('A', 'B')`"
         raise SchemaProblem("bad-value", message, when.at, help)

@@ -21,7 +21,6 @@ _FLOATS = {"float": "float32", "double": "float64"}
 _PRESENCES = {it: it for it in ("required", "optional", "constant")}
 # What a field, or an enum, may say in place of its type.
 _OVERRIDES = ("presence", "nullValue", "valueRef")
-_CODECS = {"utf-16le": "utf-16-le", "utf-16be": "utf-16-be"}
 _MAX_EXPONENT = 38
 
 
@@ -57,11 +56,11 @@ def gap_before(member: Element, end: int) -> int:
 def text_encoding(type: Element) -> str | None:
     """None where the bytes are no text."""
     encoding = type.get("characterEncoding").strip().lower()
-    if encoding == "utf-16":
+    if encoding in ("utf-16", "utf16"):
         help = "write `UTF-16LE`, or `UTF-16BE` if Java wrote the data"
         raise unsupported("`UTF-16`, whose byte order is open", type.location, help)
     is_text = type.get("primitiveType") == "char" and not _is_data(type)
-    return _CODECS.get(encoding, encoding) or ("latin-1" if is_text else None)
+    return encoding or ("latin-1" if is_text else None)
 
 
 class Types:

@@ -21,7 +21,6 @@ _MIL = {32: "milfloat32", 48: "milfloat48"}
 _FLOATS = {"IEEE754_1985": _IEEE, "IEEE754": _IEEE, "IEEE-754": _IEEE}
 _FLOATS |= {"MILSTD_1750A": _MIL, "MIL-1750A": _MIL}
 _ORDERS = {"mostSignificantByteFirst": None, "leastSignificantByteFirst": "little"}
-_CODECS = {"us-ascii": "ascii", "utf-16le": "utf-16-le", "utf-16be": "utf-16-be"}
 
 
 @frozen
@@ -108,7 +107,7 @@ def _binary(encoding: Element, is_aligned: bool, operands: Operands) -> Stored:
 def _string(encoding: Element, operands: Operands) -> Stored:
     at, codec = encoding.location, encoding.get("encoding", "UTF-8").lower()
     field = node("field", at, type="rstring", size=None)
-    field.set(encoding=None if codec == "utf-8" else _CODECS.get(codec, codec))
+    field.set(encoding=None if codec == "utf-8" else codec)
     if codec == "utf-16":
         field.set(endian=_ORDERS.get(encoding.get("byteOrder")))
     holder = encoding.first("Variable") or child(encoding, "SizeInBits")
