@@ -152,3 +152,49 @@ def test_a_mac_address_in_expressions():
         *(("s", 2, other, False, other), ("s", 0, other, False, None)),
     ]
     check("rows", document, "001b44113ab7 0001 ff0000000001 0200", records)
+
+
+def rows(data, *parts):
+    """With the reasons of the drops among them."""
+    drops = []
+    module = recordsmith.load(structures(*parts))
+    records = list(module.read(bytes.fromhex(data), on_drop=drops.append))
+    return records + [it.reason for it in drops]
+
+
+def test_len_counts_the_items_that_fill_a_size():
+    item = structure("o", N, field("text", "blob", 'size="n"'))
+    fields = nested("o", 'count="rest" size="4"'), computed("items", "len(o)")
+    found = rows("01aa01bb 03aabbcc", item, structure("s", *fields))
+    assert [it.items for it in found] == [2, 1]
+
+
+def test_an_ip_address_stays_one():
+    fields = (
+        computed("known", "box.sender == '65.66.67.68'"),
+        computed("sender", "box.sender", 'type="rstring"'),
+    )
+    parts = box(field("sender", "ip", 'size="4"')), structure("s", X, *fields)
+    assert rows("41424344 0707", *parts) == [(7, True, "65.66.67.68")] * 2
+
+
+def test_a_container_and_its_records_share_a_base():
+    inner = structure("s", computed("outer", "chunk.n"), attributes='base="chunk"')
+    parts = structure("chunk", N), box(attributes='base="chunk"'), inner
+    assert rows("09 0102", *parts) == [(1, 9), (2, 9)]
+
+
+def switch(case, attributes=""):
+    return f'<field name="u" switch="n" {attributes}><case value="1" type="uint8" {case}/></field>'
+
+
+def test_a_case_that_hides_the_operand_of_a_computed_field():
+    fields = N, computed("most", "n * 2"), switch('name="n" valid="most >= n"')
+    assert rows("0102 0109", structure("s", *fields)) == [(1, 2, 2), "bad-value"]
+
+
+def test_a_bad_value_is_none_to_expressions():
+    time = field("t", "int64", 'unit="s" bad="null"')
+    tested = switch('name="p" valid="5 > p"', 'bad="null"')
+    document = structure("s", N, time, tested, computed("a", "t"), computed("b", "u"))
+    assert rows("01 ffffffffffffff7f 09", document) == [(1, None, None, None, None)]

@@ -11,10 +11,10 @@ from ..conditions import Condition, soundness
 from ..expressions import Formula
 from ..expressions import operations as operate
 from ..expressions.formula import FALSE, every, opposite, within
-from ..fields.addresses import Mac
 from ..fields.codec import Codec
 from ..fields.floats import Float, FloatBits
 from ..fields.integers import Bits, Bool, Int, Integral
+from ..fields.ip import Spelled
 from ..fields.meanings import Scaled
 from ..fields.orders import Switched
 from ..fields.storage import Storage
@@ -26,7 +26,7 @@ from .conditions import read_when
 from .formulas import read_formula, read_test
 from .formulas.comparisons import as_formula, junction
 from .formulas.names import Place
-from .scope import Member, Scope, members
+from .scope import Scope
 
 _ALLOWED = ("name", "value", "type", "scale", "unit", "epoch", "when", "valid")
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -119,7 +119,8 @@ def widened(storage: Storage) -> Storage:
 def _converted(it: Formula, storage: Storage, scaled: bool) -> tuple[Formula, Storage]:
     if storage.domain == "bytes" and it.domain == "bytes":
         is_text = isinstance(storage, Text)
-        own = it.codec.storage if isinstance(it.codec.storage, Text | Mac) else Text(0)
+        is_kept = isinstance(it.codec.storage, Text | Spelled)
+        own = it.codec.storage if is_kept else Text(0)
         return it, own if is_text else Blob(0)
     if storage.domain == "float" and it.domain != "bytes":
         return operate.as_float(it), storage
@@ -144,9 +145,8 @@ def with_valid(field: Field, element: Element, scope: Scope) -> Field:
         message = "`valid` needs a field with a name"
         raise Problem("not-applicable", message, "make the filler a `blob`")
     there = replace(field, condition=None)
-    own: dict[str, Member | None] = {**scope.fields, **members([there])}
-    test: Condition = read_test(element, "valid", replace(scope, fields=own))
-    own_value = Place(there, (field.name,)).is_there()
+    test: Condition = read_test(element, "valid", scope.seeing(there))
+    own_value = Place(there, scope.path_of(there)).is_there()
     if present := own_value.present:
         absent = replace(operate.typed(opposite(present)), text=f"{field.name} is None")
         either = junction("or", [absent, test])

@@ -17,7 +17,7 @@ from .bounds import read_bound
 from .codec import MAX_RECORD
 from .extents import read_extent, read_limits
 from .formulas import read_test
-from .scope import Member, Scope
+from .scope import Scope
 
 _GIVEN = ("size", "sizeField", "count", "countField")
 
@@ -116,8 +116,7 @@ def _filling(element: Element, item: Field, scope: Scope, most: int) -> Extent:
 def _until(element: Element, item: Field, scope: Scope, most: int) -> Extent:
     for name in filter(element.attributes.__contains__, _GIVEN[2:]):
         raise Problem("bad-size", f"`until` and `{name}` exclude each other")
-    known = {**scope.fields, item.name: Member((item.name,), item, None)}
-    test = read_test(element, "until", replace(scope, fields=known))
+    test = read_test(element, "until", scope.seeing(item))
     limits = read_limits(element, 1, most)
     return replace(limits, min=max(limits.min, 1), until=test)
 

@@ -92,8 +92,8 @@ class FieldReader:
         before: Sequence[Field],
     ) -> Field:
         def case(part: Element) -> Field:
-            part = folded(part)
-            return self._whole(part, self._item(part), scope, ())
+            part, inner = folded(part), replace(scope, union=element.get("name"))
+            return self._whole(part, self._item(part), inner, ())
 
         if item is _UNION:
             field = UnionReader(scope, case, self.max_record, self.report).field(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from ...diagnostics import suggest
@@ -91,10 +92,19 @@ class Scope:
     ) = None
     outer: Scope | None = None  # of the structure that it is nested in
     unbound: set[str] | None = None  # takes the names that an outer one may have
+    union: str = ""  # whose case or view is being read
 
     @property
     def outwards(self) -> list[Scope]:
         return [self, *(self.outer.outwards if self.outer else ())]
+
+    def path_of(self, own: Field) -> tuple[str, ...]:
+        return case_path((self.union,), own.name) if self.union else (own.name,)
+
+    def seeing(self, own: Field) -> Scope:
+        """With the field that is being read, for its `valid` or `until`."""
+        member = Member(self.path_of(own), own, None)
+        return replace(self, fields={**self.fields, own.name: member})
 
     def variable(self, name: str) -> Variable:
         return look_up(self.variables, name, "variable")

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import fields as attributes
-from dataclasses import is_dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 from ... import types
-from ...diagnostics import Location, Report
+from ...diagnostics import Report
 from ...document import Element
 from ..conditions import Compare, Condition
-from ..expressions import Constant, Fact, FieldRef, Formula, Variable
+from ..expressions import Constant, FieldRef, Formula, Variable
 from ..fields.codec import Codec
 from ..fields.storage import Value
 from ..fields.text import Filler
 from ..literals import Problem, integer_attribute, reporting
-from ..model import Field, Nested, Union, case_path
+from ..model import Field, Nested, Union
 from .conditions import read_when
 from .extents import read_extent
 from .formulas import read_formula
@@ -81,7 +79,7 @@ class UnionReader:
         fields: list[Field] = []
         for part in sorted(parts, key=lambda it: it.tag == "default"):
             with reporting(self._report, part.location):
-                field = _in_union(read(part), element.get("name"))
+                field = read(part)
                 if field.name and any(it.name == field.name for it in fields):
                     message = f"`{element.get('name')}` has `{field.name}` twice"
                     raise Problem("duplicate-name", message)
@@ -173,25 +171,6 @@ def _check_form(element: Element) -> None:
         raise Problem("missing-attribute", "a switch needs a `<case>`")
     if len(element.children) > MAX_CASES:
         raise Problem("too-large", f"{what} has at most {MAX_CASES} parts")
-
-
-def _in_union(case: Field, union: str) -> Field:
-    """Its `valid` and `until` name the case itself, whose path has the union's name too."""
-
-    def renamed(it: Any) -> Any:
-        if isinstance(it, FieldRef | Fact):
-            is_own = it.path[0] == case.name and not it.up
-            path = (*case_path((union,), case.name), *it.path[1:])
-            return replace(it, path=path) if is_own else it
-        if isinstance(it, tuple):
-            return tuple(map(renamed, it))
-        if not is_dataclass(it) or isinstance(it, (Codec, Variable, Location, type)):
-            return it
-        parts = {one.name: renamed(getattr(it, one.name)) for one in attributes(it)}
-        return replace(it, **parts)
-
-    count = case.count and replace(case.count, until=renamed(case.count.until))
-    return replace(case, valid=renamed(case.valid), count=count)
 
 
 def _listed(text: str) -> Iterator[str]:

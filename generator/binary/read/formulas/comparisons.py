@@ -16,7 +16,7 @@ from ...expressions import Among, Arithmetic, Constant, FieldRef, Formula, Varia
 from ...expressions import operations as operate
 from ...expressions.formula import TRUE, every, opposite
 from ...expressions.tree import Conditional, bounds, joined
-from ...fields.addresses import Dotted, Mac
+from ...fields.addresses import Dotted
 from ...fields.codec import Codec
 from ...fields.ip import Spelled
 from ...fields.meanings import Enumerated
@@ -68,8 +68,8 @@ def comparison(op: str, left: Formula, others: Sequence[Formula]) -> Condition:
     if _is_literal(left) and op not in ("in", "between") and not _is_literal(others[0]):
         op, left, others = operate.MIRRORED.get(op, op), others[0], [left]
     named, mask = _direct(left, op)
-    is_mac = isinstance(left.codec.storage, Mac)  # another record's is held as a blob
-    codec = named.codec if named and not is_mac else left.codec
+    is_address = isinstance(left.codec.storage, Spelled)  # another record's is a blob
+    codec = named.codec if named and not is_address else left.codec
     values = [
         _stored(it, left, codec, bool(named) and op in _EQUALITIES) for it in others
     ]

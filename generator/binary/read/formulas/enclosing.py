@@ -6,7 +6,7 @@ Each becomes a hidden variable, which that record stores.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -81,19 +81,29 @@ class Enclosing:
     def applied(
         self, definition: Definition, bases: Mapping[str, str | None], report: Report
     ) -> Definition:
+        @cache
+        def family(owner: str) -> set[str]:
+            return {name for name in bases if owner in ancestry(name, bases)}
+
+        def is_only_inside(it: Structure, owner: str) -> bool:
+            """It shares the base with its container, whose values it must not replace."""
+            if it.body or it.expect or _has_header(definition, family(owner)):
+                return False
+            return not _outside(definition, family(owner), [it])
+
         def storing(it: Structure) -> Structure:
-            owners = (self._stores.get(name, {}) for name in ancestry(it.name, bases))
-            stores = [store for each in owners for store in each.values()]
+            owners = (name for name in ancestry(it.name, bases) if name in self._stores)
+            owners = (name for name in owners if not is_only_inside(it, name))
+            stores = [store for name in owners for store in self._stores[name].values()]
             return replace(it, actions=(*it.actions, *stores)) if stores else it
 
         if not self._uses:
             return definition
         for (user, owner), at in self._uses.items():
-            family = {name for name in bases if owner in ancestry(name, bases)}
             users = (
                 it for it in definition.occurring if user in ancestry(it.name, bases)
             )
-            for name in _outside(definition, family, users):
+            for name in _outside(definition, family(owner), users):
                 message = f"a `{name}` can come without a `{owner}`, so it cannot read its fields"
                 report.error(
                     "unusable-field", message, at, "`<store>` them in variables"
@@ -106,11 +116,17 @@ class Enclosing:
         )
 
 
+def _has_header(definition: Definition, family: set[str]) -> bool:
+    return any(
+        it.place == "start" and it.name in family for it in definition.structures
+    )
+
+
 def _outside(
-    definition: Definition, family: set[str], users: Iterator[Structure]
+    definition: Definition, family: set[str], users: Iterable[Structure]
 ) -> list[str]:
     """Those that no record of the family is sure to hold, announce or precede."""
-    if any(it.place == "start" and it.name in family for it in definition.structures):
+    if _has_header(definition, family):
         return [it.name for it in users if it.place == "start"]
 
     def leads_to(one: Structure, it: Structure) -> bool:

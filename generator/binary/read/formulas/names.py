@@ -134,8 +134,17 @@ class Place:
         if self.field.lenient:
             valid = self.field.valid if not (self.index or self.field.count) else None
             test = inside(valid.expression, self.path[:-1], self.up) if valid else None
-            it = replace(it, present=every(it.known, test), sound=None)
+            it = replace(
+                it, present=every(it.known, self._is_time(it), test), sound=None
+            )
         return self.guarded(it)
+
+    def _is_time(self, it: Formula) -> Guard:
+        """A count can be out of range for a time. That of a computed field is tested already."""
+        item = self.field.item
+        if isinstance(item, Codec) and item.valid_counts and not self.field.value:
+            return within(it.value, item.valid_counts[0], item.valid_counts[-1])
+        return None
 
     def _chosen(self, switch: Union) -> Formula:
         """The value of a switch whose cases share a type."""
@@ -145,7 +154,9 @@ class Place:
         value = operate.NONE
         for case in (it for it in reversed(switch.fields) if it.name):
             path = case_path(self.path, case.name)
-            bare = replace(case, condition=None)
+            is_time = isinstance(case.item, Codec) and case.item.valid_counts
+            spoils = self.field.lenient and bool(case.valid or is_time)
+            bare = replace(case, condition=None, lenient=case.lenient or spoils)
             test = operate.typed(Fact("has", path, self.up))
             value = operate.chosen(test, Place(bare, path, self.up).value(), value)
         return self._unless_bad(value)
@@ -180,7 +191,7 @@ class Place:
     def count(self) -> Formula:
         extent = self.field.count
         assert extent
-        if extent.fixed:
+        if extent.fixed and not extent.in_bytes:
             return self.guarded(operate.literal(extent.min))
         self._require_fixed()
         return self.guarded(operate.typed(Fact("count", self.path, self.up)))
