@@ -29,6 +29,7 @@ __all__ = [
     "generate",
     "load",
     "load_arrow",
+    "migrate_checkpoint",
     "validate",
 ]
 
@@ -67,6 +68,15 @@ def load_arrow(definition: Definition, **options: Any) -> ModuleType:
 
     with naming_extras():
         return parser_files(definition, Options(**{**options, "arrow": True})).arrow()
+
+
+def migrate_checkpoint(checkpoint: bytes, module: ModuleType) -> bytes:
+    """For the same definition, where a release has corrected how it is read. Raises ValueError."""
+    from .runtime.checkpoints import with_fingerprint
+
+    migrated = with_fingerprint(module.Parser.FINGERPRINT, checkpoint)
+    module.Parser.restore(migrated)
+    return migrated
 
 
 def dataset(

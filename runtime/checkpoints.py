@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import zlib
 from typing import Any
 
@@ -33,6 +34,12 @@ def load_checkpoint(fingerprint: str, checkpoint: bytes) -> Any:
     if document["definition"] != fingerprint:
         raise ValueError("the checkpoint belongs to another definition")
     return document["state"]
+
+
+def with_fingerprint(fingerprint: str, checkpoint: bytes) -> bytes:
+    own = re.search(rb'"definition": "(\w*)"', checkpoint)
+    state = load_checkpoint(own[1].decode() if own else "", checkpoint)
+    return dump_checkpoint(fingerprint, state)
 
 
 def restored_like(model: Any, value: Any) -> Any:

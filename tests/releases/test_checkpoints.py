@@ -56,3 +56,38 @@ def test_version_2_goes_on(case):
     assert [repr(tuple(record)) for record in records] == case["records"]
     assert [[it.offset, it.length, it.reason] for it in drops] == case["drops"]
     assert parser.metrics.record_counts_total == case["counts"]
+
+
+CORRECTED = {
+    "len": [([(3, b"\xaa\xbb\xcc")], 1)],
+    "ip": [(8, True), (8, True)],
+    "base": [(3, 8), (4, 8)],
+    "case": [(1, 2, 1)],
+    "time": [(None, None)],
+    "outer time": ["bad-value"],
+    "switch": [(1, None, None)],
+}
+
+
+@pytest.mark.parametrize("name", CORRECTED)
+def test_a_definition_that_0_2_1_misread_goes_on_after_migration(name):
+    cases = json.loads((ROOT / "tests/stored/binary/misread-2.json").read_text())
+    (case,) = (it for it in cases if it["name"] == name)
+    module, drops = recordsmith.load(case["document"].encode()), []
+    saved = bytes.fromhex(case["checkpoint"])
+    with pytest.raises(ValueError, match="another definition"):
+        module.Parser.restore(saved)
+    saved = recordsmith.migrate_checkpoint(saved, module)
+    parser = module.Parser.restore(saved, on_drop=drops.append)
+    records = parser.feed(bytes.fromhex(case["rest"])) + parser.finish()
+    assert records + [it.reason for it in drops] == CORRECTED[name]
+
+
+def test_migration_refuses_what_does_not_fit():
+    calls, logins = (
+        recordsmith.load(EXAMPLES / it / "structure.xml") for it in ("cdr", "utmp")
+    )
+    saved = calls.Parser().checkpoint()
+    for checkpoint, module in (saved, logins), (saved[:-1], calls), (b"", calls):
+        with pytest.raises(ValueError, match=r"damaged|not a checkpoint"):
+            recordsmith.migrate_checkpoint(checkpoint, module)
