@@ -53,6 +53,8 @@ class Input:
 
     @contextmanager
     def open(self, threads: int = 1) -> Iterator[IO[bytes]]:
+        if self.is_standard and self.size is None and os.name == "posix":
+            os.set_blocking(0, True)  # else a pause would pass for the end
         if self._pipe:
             yield cast(IO[bytes], self._pipe)
         elif self.is_standard:

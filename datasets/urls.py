@@ -103,15 +103,15 @@ def remote_files(url: str, options: Mapping[str, Any]) -> list[RemoteFile]:
         else:
             return [RemoteFile(without_secrets(url), path, store).described(info)]
         for folder in [it for it, info in found.items() if info["type"] == "directory"]:
-            inside = store.find(folder, detail=True).items()
-            start = len(folder.rstrip("/"))
-            found |= {it: info for it, info in inside if "/." not in it[start:]}
+            found |= store.find(folder, detail=True)
         files = [
             RemoteFile(
                 without_secrets(store.unstrip_protocol(it)), it, store
             ).described(info)
             for it, info in found.items()
-            if info["type"] != "directory" and not _bare(store, it).endswith("/")
+            if info["type"] != "directory"
+            and not _bare(store, it).endswith("/")
+            and it.count("/.") <= path.count("/.")  # hidden, unless it is asked for
         ]
     return [it.current() if it.size is None else it for it in files]
 

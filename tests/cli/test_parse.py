@@ -187,6 +187,19 @@ def test_records_of_a_pipe_come_as_they_arrive(folder):
         assert json.loads(process.stdout.readline()) == RECORDS[0]
 
 
+def test_a_pause_in_a_pipe_that_does_not_block_is_not_its_end(folder):
+    theirs, ours = os.pipe()
+    os.set_blocking(theirs, False)
+    os.write(ours, call(b"ann", 5) * 2)
+    arguments = (*MAPPED, "-", "--engine", "rows")
+    with start(*arguments, stdin=theirs, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        time.sleep(0.1)
+        os.write(ours, call(b"cy", 7))
+        os.close(ours), os.close(theirs)
+        assert lines(process.stdout.read())[-1] == RECORDS[2]
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_stopped_run_leaves_the_old_file(folder, number):
     (folder / "o.csv").write_text("old")

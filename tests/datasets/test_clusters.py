@@ -33,6 +33,12 @@ def test_dask(path):
             blocks(path, part_size=2000).to_dask().compute()
         going_on = blocks(path, part_size=2000, on_drop=lambda drop: None).to_dask()
         assert len(going_on) == 1000
+        path.write_bytes(readings(10)[0])
+        dataset = blocks(path)
+        kept = dataset.to_dask().persist()
+        assert len(kept) == 10
+        path.write_bytes(DATA)
+        assert len(dataset.to_dask().persist()) == 1000  # not what the cluster has kept
 
 
 def test_spark_reads_the_parts(path, spark):

@@ -117,6 +117,13 @@ def test_a_remote_name_that_looks_like_a_glob(folder):
     assert_reads(url := f"file://{folder}/day/[b].bin", [url])
 
 
+def test_a_remote_glob_leaves_hidden_files_out_too(folder):
+    url = f"file://{folder}/day"
+    assert blocks(f"{url}/*a.bin*").files == [f"{url}/a.bin"]
+    assert blocks(f"{url}/.*").files == [f"{url}/.a.bin.part"]
+    assert len(blocks(url).files) == len(FILES)
+
+
 def test_links_within_a_folder_bring_no_file_twice(folder):
     for link, target in {
         "0.bin": "a.bin",
