@@ -43,6 +43,10 @@ class BinaryInspector:
     def entries(self, mark: bytes, view: View) -> Iterator[Entry]:
         events = select(trace(self.parser, self._probe, mark, self._data, view), view)
         for event in events:
+            if event.start < event.end and not self._data.piece(event.end - 1):
+                event.end = self._data.size or 0  # the last line may lack its end
+                if event.start >= event.end:
+                    continue
             entry = self._entry(event)
             if not isinstance(event, Filled):
                 records = self._plan.records

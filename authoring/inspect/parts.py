@@ -147,11 +147,16 @@ class PartReader:
 
     def _in_context(self, part: Part, piece: Piece) -> Part:
         """Named as in the output, with what chose it and what `bad="null"` makes of it."""
-        path, names, nulled = piece.node.path, list(piece.names), 0
+        path, names, nulled = piece.node.path, list(piece.names), ""
         for depth, name in enumerate(path, 1):
             node = self._layout.nodes.get(path[:depth])
-            if node and node.field.lenient:
-                nulled = depth
+            # The last name of a case starts with those of the unions around it.
+            for dot in (
+                n for n, it in enumerate(name) if it == "." and isinstance(node, Case)
+            ):
+                union = self._layout.nodes.get((*path[: depth - 1], name[:dot]))
+                if union and union.field.lenient:
+                    nulled = ".".join((*names[: depth - 1], name[:dot]))
             if isinstance(node, Case) and node.union.selector:
                 if node.union.shared:
                     switch = name.removesuffix(f".{node.field.name}")
@@ -159,8 +164,10 @@ class PartReader:
                 if depth == len(path) and not part.heads:
                     chosen = f"chosen by `{node.union.selector.text}`"
                     part = replace(part, type=f"{part.type}, {chosen}")
+            if node and node.field.lenient:
+                nulled = ".".join(names[:depth])
         if nulled and part.bad:
-            what = "it" if nulled == len(path) else f"`{'.'.join(names[:nulled])}`"
+            what = "it" if nulled == ".".join(names) else f"`{nulled}`"
             part = replace(part, value=f"{part.value}, so {what} is null")
         return replace(part, name=".".join(names)) if part.name == piece.name else part
 

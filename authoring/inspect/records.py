@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from types import ModuleType
 from typing import Any
 
@@ -85,7 +86,9 @@ class RecordInspector:
             for drop in events:  # a record has what the drops around it leave
                 start = drop.end if drop.start <= start else start
                 end = drop.start if drop.end >= end > drop.start > start else end
-            events += [_Event(start, end, it) for it in records if not gives_up]
+            if records and not gives_up:
+                spans = self._places(parser, start, end, events, len(records))
+                events += [_Event(*span, it) for span, it in zip(spans, records)]
             drops.clear()
             for event in sorted(events, key=lambda it: it.start):
                 if event.start > reached:
@@ -94,6 +97,42 @@ class RecordInspector:
                 reached = max(reached, event.end)
         if end > reached:
             yield _Event(reached, end, open=gives_up)
+
+    def _places(
+        self, parser: Parser, start: int, end: int, drops: list[_Event], count: int
+    ) -> list[tuple[int, int]]:
+        """Several lines or records come at once if the first was long or in doubt."""
+        has_drops = any(start < it.start < end for it in drops)
+        if count > 1 or has_drops:
+            most = None if self._encoding else count  # damage may follow those
+            found = [*islice(self._spans(parser, start, end, drops), most)]
+            if has_drops and not start:  # the header is among them
+                found = found[-count:]
+            if len(found) == count:
+                return found
+        return [(start, end)] * count
+
+    def _spans(
+        self, parser: Any, start: int, end: int, drops: list[_Event]
+    ) -> Iterator[tuple[int, int]]:
+        """Of the lines that are neither empty nor dropped, or of the serialized records."""
+        raw, at = self._data.read(start, end - start), 0
+        dropped = {it.start: it.end for it in drops}
+        newline = "\n".encode(self._encoding or "ascii")
+        while at < len(raw):
+            if (after := dropped.get(start + at, 0) - start) > at:
+                is_record = False
+            elif self._encoding:
+                after = (raw.find(newline, at) + 1 or len(raw)) + len(newline) - 1
+                is_record = bool(raw[at:after].strip(b"\0\r\n"))
+            elif parser.PUNCTUATED and raw[at]:  # a marker
+                after, is_record = at + 1, False
+            else:
+                after = parser.WIRE.unpack(raw, at + parser.PUNCTUATED)[1]
+                is_record = True
+            if is_record:
+                yield start + at, min(start + after, end)
+            at = after
 
     def _entry(self, event: _Event) -> Entry:
         what, entry = (

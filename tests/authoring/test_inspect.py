@@ -250,6 +250,35 @@ def test_serialized_records(cli):
     assert '  who  "bo"\n  n    6\n' in output
 
 
+def test_records_that_were_held_up_have_their_own_places(cli):
+    def places(document, content):
+        output = cli("inspect", ("s.xml", document), data(content))
+        return [it.split(":")[0][7:] for it in titles(output) if "Record" in it]
+
+    csv = b'<text format="csv"><field name="a" type="int8"/><field name="b" type="rstring"/></text>'
+    assert places(csv, b'a,b\n1,"open\n2,x\nbad,y\n\n3,z') == ["12", "23"]
+    assert places(csv, b"a,b\n5,6,7\n1,x\n") == ["10"]
+    long = b"\x7f" + (b"\x10" + b"w" * 16) * 127
+    wire = b'<serializer type="list&lt;rstring> words"/>'
+    assert places(wire, long + b"\0\1\1a\0") == ["0", "2160", "2161", "2164"]
+
+
+def test_the_last_line_ends_with_the_data(cli):
+    body = '<action/><field name="body" records="item" terminator="0x0A" width="4"/>'
+    item = structure("item", field("name", "rstring[4]"))
+    document = "s.xml", structures(structure("line", body), item)
+    output = cli("inspect", document, data(b"ab\ncd"))
+    assert titles(output)[-1].startswith("offset 3: item, 2 bytes")
+    assert "the data ends at offset 5" in output
+
+
+def test_a_bad_case_makes_its_switch_null(cli):
+    cases = '<case value="1" name="a" type="bcd" size="1"/><case value="2" name="b" type="mac"/>'
+    part = f'<field name="u" switch="k" bad="null">{cases}</field>'
+    document = "s.xml", structures(structure("s", field("k", "uint8"), part))
+    assert "bad digit, so `u` is null" in cli("inspect", document, data(b"\1\xff"))
+
+
 @pytest.mark.parametrize("seed", range(24))
 def test_entries_cover_the_data_and_agree_with_the_interpreter(page_content, seed):
     document, _ = random_documents(seed)
