@@ -76,9 +76,7 @@ def computed_values(
 
 def span_places(found: Found, field: str, spans: Vector) -> Places:
     at, sizes = (spans >> 32).astype(np.int32), (spans & IN_DATA - 1).astype(np.int32)
-    at[sizes == 0] = (
-        0  # it is read too, and a place in the heap may lie beyond the data
-    )
+    at[sizes == 0] = 0  # it is read too, and a heap's place may lie beyond the data
     in_heap = (spans & IN_DATA == 0) & (sizes > 0)
     if not in_heap.any():
         return found.places(field, at, 0, sizes)

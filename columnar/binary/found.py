@@ -12,9 +12,7 @@ from ..kernels import Vector, allocate, inlined, kernel
 
 _MARKS_IN_A_PASS = 8
 Chosen = frozenset[int]  # the places of columns in their table
-Groups = tuple[
-    Vector, list[int]
-]  # values sorted by key; where each key's start, then their end
+Groups = tuple[Vector, list[int]]  # values sorted by key, and the bounds of each key's
 
 
 class Places(NamedTuple):
@@ -192,10 +190,8 @@ def note_run(
 
 
 def _grouped(keys: Vector, values: Vector) -> Groups:
-    order, ends = (
-        allocate(len(keys), np.int32),
-        np.zeros(int(keys.max(initial=0)) + 2, np.int64),
-    )
+    order = allocate(len(keys), np.int32)
+    ends = np.zeros(int(keys.max(initial=0)) + 2, np.int64)
     _sort_rows(keys, values, order, ends)
     return order, [0, *ends[:-1].tolist()]
 

@@ -17,14 +17,8 @@ FLOAT_HALF, FLOAT_IBM, FLOAT_MIL = range(3)
 
 @cache
 def numpy_type(type: pa.DataType) -> Any:
-    kind = (
-        "f"
-        if pa.types.is_floating(type)
-        else "u"
-        if pa.types.is_unsigned_integer(type)
-        else "i"
-    )
-    return np.dtype(f"{kind}{type.byte_width}")
+    whole = "u" if pa.types.is_unsigned_integer(type) else "i"
+    return np.dtype(f"{'f' if pa.types.is_floating(type) else whole}{type.byte_width}")
 
 
 def numbers_of(array: pa.Array) -> Vector:
@@ -38,28 +32,13 @@ def converted_array(values: Vector, type: pa.DataType) -> pa.Array:
     return number_array(values.astype(numpy_type(type), copy=False), type)
 
 
-def _gathered(
-    places: Places, first: int, width: int, signed: bool, big: bool
-) -> Vector:
-    out = allocate(len(places.at), np.int64)
-    _gather_bits(
-        places.data,
-        places.at,
-        places.offset + first // 8,
-        first % 8,
-        width,
-        signed,
-        big,
-        out,
-    )
-    return out
-
-
 def bits_array(
     places: Places, type: pa.DataType, first: int, width: int, signed: bool, big: bool
 ) -> pa.Array:
     """For the bit fields that a `Gatherer` does not take."""
-    return converted_array(_gathered(places, first, width, signed, big), type)
+    out, offset = allocate(len(places.at), np.int64), places.offset + first // 8
+    _gather_bits(places.data, places.at, offset, first % 8, width, signed, big, out)
+    return converted_array(out, type)
 
 
 @kernel
@@ -82,23 +61,12 @@ def bit_items_array(
 ) -> pa.Array:
     """The items of lists of bit fields. `places.size` has the lists' offsets."""
     offsets = np.asarray(places.size)
-    size = (
-        1
-        if type == pa.bool_() and width <= 8
-        else 8
-        if type == pa.bool_()
-        else type.byte_width
-    )
+    size = type.byte_width if type != pa.bool_() else 1 if width <= 8 else 8
     out = allocate(size * int(offsets[-1]) + 8, np.uint8)
     _gather_bit_items(
         places.data, places.at, places.offset, offsets, width, signed, big, size, out
     )
-    values = out[:-8].view(f"i{size}")
-    return (
-        converted_array(values, type)
-        if type == pa.bool_()
-        else number_array(values, type)
-    )
+    return converted_array(out[:-8].view(f"{'i' if signed else 'u'}{size}"), type)
 
 
 @kernel
@@ -128,9 +96,8 @@ def boolean_array(plain: pa.Array) -> pa.Array:
 
 
 def wide_array(places: Places, type: pa.DataType, signed: bool, big: bool) -> pa.Array:
-    words = allocate(len(places.at) * type.byte_width // 8, np.int64).reshape(
-        -1, type.byte_width // 8
-    )
+    each = type.byte_width // 8
+    words = allocate(len(places.at) * each, np.int64).reshape(-1, each)
     _gather_wide(
         places.data, places.at, places.offset, int(places.size), signed, big, words
     )

@@ -9,7 +9,15 @@ from __future__ import annotations
 import numpy as np
 import pyarrow as pa
 
-from ..kernels import Vector, allocate, inlined, kernel, load_word, store_word
+from ..kernels import (
+    Vector,
+    allocate,
+    first_bytes,
+    inlined,
+    kernel,
+    load_word,
+    store_word,
+)
 from .found import Places, number_array
 from .parser import ArrowParser
 from .spelling import ipv4_array, ipv6_array
@@ -27,9 +35,7 @@ def _with_room(data: Vector, hole: int, top: int) -> Vector:
     larger = allocate(size, np.uint8)
     larger[:top] = data[:top]
     larger[-16:] = np.array([hole, top], np.int64).view(np.uint8)
-    larger.flags.writeable = (
-        False  # like other data, or each kernel would be compiled twice
-    )
+    larger.flags.writeable = False  # like other data, or kernels would compile twice
     return larger
 
 
@@ -82,7 +88,5 @@ def _fill_up(data: Vector, at: Vector, sizes: Vector, filled: Vector) -> None:
     """To 16 bytes each."""
     for i in range(len(at)):
         for start in (0, 8):
-            word, kept = load_word(data, at[i] + start), max(sizes[i] - start, 0)
-            if kept < 8:
-                word &= (1 << 8 * kept) - 1
+            word = first_bytes(load_word(data, at[i] + start), sizes[i] - start)
             store_word(filled, 16 * i + start, word)

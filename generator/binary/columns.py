@@ -164,9 +164,7 @@ class EitherOrder:
     storage: Switched
     places: Places
     is_big: Mark  # for each record
-    lists: tuple[
-        Rows, ...
-    ]  # the offsets of those that the values lie in, outermost first
+    lists: tuple[Rows, ...]  # the offsets of those that they lie in, outermost first
 
 
 @frozen

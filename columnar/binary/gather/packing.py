@@ -71,9 +71,7 @@ def _pack(
         to, size = state[kind, 1], state[kind, 2]
         if size:
             state[kind, 1] = to + size
-            prefetch(
-                copies, to + 128
-            )  # no further: every kind's lines must fit the cache
+            prefetch(copies, to + 128)  # no further: all kinds must fit the cache
             copy_bytes(data, start, max(size, least), copies, to)
         else:
             sorted_starts[state[kind, 0]] = start

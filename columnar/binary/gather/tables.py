@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ...batches import Batch, chosen_schemas
+from ...from_rows import batch_of
 from ..found import Chosen, Found, kind_table, number_array
 from .packing import pack_rare_kinds
 from .passes import Gatherer
@@ -20,9 +21,7 @@ class TableBuilder(NamedTuple):
     # A gatherer whose parts are the columns, or a function that gives at least those chosen.
     columns: Gatherer | Callable[[Found, Chosen], list[pa.Array]]
     kind: int = -1  # or all
-    size: int = (
-        0  # the bytes from a record's start that hold all its values, if that is fixed
-    )
+    size: int = 0  # the first bytes of a record that hold all its values, if some do
 
 
 class Projection:
@@ -80,5 +79,5 @@ class _TableProjection:
         if self._order:
             arrays.append(number_array(found.numbers(), pa.int64()))
         if not arrays:
-            return pa.RecordBatch.from_arrays([pa.nulls(len(found))], [""]).select([])
+            return batch_of({}, self._schema, len(found))
         return pa.RecordBatch.from_arrays(arrays, schema=self._schema)

@@ -9,7 +9,7 @@ from typing import Any
 from ...canonical import Node, node
 from ...frozen import frozen
 from ...render import arrow_type
-from ..libraries import KERNELS, READING, columnar
+from ..libraries import READING, columnar
 from .floats import Float
 from .integers import Int
 from .storage import BitForm, Pins, Storage
@@ -67,16 +67,11 @@ class Switched(Storage):
     def bit_form(self) -> BitForm | None:
         return None
 
-    @property
-    def _is_signed(self) -> bool:
-        return not isinstance(self, Int) or self.signed
-
     def load(self, at: str) -> str:
-        form = f"{8 * self.size}, {self._is_signed}, bool({self.by.is_big})"
+        signed = isinstance(self, Int) and self.signed
+        form = f"{8 * self.size}, {signed}, bool({self.by.is_big})"
         word = f"{READING.load_bits}(data, {at}, 0, {form})"
-        if isinstance(self, Int):
-            return word
-        return f"{KERNELS.as_float32 if self.size == 4 else KERNELS.as_float64}({word})"
+        return self.from_kernel_word(word) if isinstance(self, Float) else word
 
     def array_in(self, places: str, is_big: str, *lists: str) -> str:
         arguments = ", ".join([places, arrow_type(self.type), is_big, *lists])

@@ -29,10 +29,8 @@ from .storage import (
 )
 from .writing import Writer
 
+_LONGEST_CODE = 8  # in bytes
 # The spellings of encodings that Python need not look up.
-_LONGEST_CODE = (
-    8  # text this short seldom has a NUL, and to look is quicker than to cut
-)
 _QUICK_ENCODINGS = {"utf-8": "utf-8", "ascii": "ascii", "iso8859-1": "latin-1"}
 _LONGEST_SAMPLE = 60
 
@@ -100,7 +98,7 @@ class Blob(Comparable):
         return items[0]
 
     def load(self, at: str) -> str:
-        return f"data, {READING.make_span}({at}, {self.size})"
+        return self.load_varying(at, str(self.size))
 
     def load_varying(self, at: str, size: str) -> str:
         return f"data, {READING.make_span}({at}, {size})"
@@ -208,10 +206,10 @@ class Text(Comparable):
     def stored(self, items: Sequence[str]) -> str:
         (raw,) = items
         text = f'{raw}.partition(b"\\0")[0]' if self.size else raw
-        if 1 < self.size <= _LONGEST_CODE and raw.isidentifier():
+        # Codes and padded text seldom have a NUL, and to look is quicker than to cut.
+        is_full = 1 < self.size <= _LONGEST_CODE or (self.size and self.trim)
+        if is_full and raw.isidentifier():
             text = f"({text} if 0 in {raw} else {raw})"
-        if self.size and self.trim and items[0].isidentifier():  # rarely has a NUL
-            text = f"({text} if 0 in {items[0]} else {items[0]})"
         return _trimmed(text, self.trim, self.trim_start)
 
     def decoded(self, stored: str) -> str:

@@ -201,9 +201,7 @@ def _chunk_size(columns: Columns) -> int:
     """Small enough for the cache, unless the fixed cost of many columns weighs more."""
     width = sum(len(list(table.type.walk())) for table in columns.tables)
     costs = [sum(map(_own_calls, own)) for own in columns.tables.values()]
-    calls = sum(
-        cost + 3 for cost in costs if cost
-    )  # such a table is put together by parts
+    calls = sum(cost + 3 for cost in costs if cost)  # 3 to put a table together
     return _MIB * min(16, 2 + width // 128 + min(6, max(0, calls - 4) // 4))
 
 

@@ -5,12 +5,16 @@ Floats are arguments, so calibrations of one shape share a kernel.
 
 from __future__ import annotations
 
-from ....code import Block, source_text
 from ....render import literal
 from ...columns import Computed
 from ...expressions import Constant, Expression, FieldRef, domain
 from ...plan.records import Plan
 from .expressions import Heap, KernelText
+
+_KERNEL = """@kernel
+def {name}(out: Vector, floats: tuple[float, ...]{columns}) -> None:
+    for i in range(len(out)):
+        out[i] = {result}"""
 
 
 class _OverColumns(KernelText):
@@ -45,14 +49,6 @@ class ColumnKernels:
 
     def functions(self) -> list[str]:
         return [
-            "@kernel\n"
-            + source_text(
-                [
-                    Block(
-                        f"def {name}(out: Vector, floats: tuple[float, ...]{columns}) -> None",
-                        Block("for i in range(len(out))", f"out[i] = {result}"),
-                    )
-                ]
-            )
+            _KERNEL.format(name=name, columns=columns, result=result)
             for (columns, result), name in self._names.items()
         ]

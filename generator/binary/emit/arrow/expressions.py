@@ -101,12 +101,10 @@ class KernelText:
         match it:
             case Constant(bytes(value)):
                 return f"heap, {self._heap.span(value)}"
-            case Constant(value, name):
-                return (
-                    str(as_word(value))
-                    if type(value) is int and not name
-                    else constant_text(it)
-                )
+            case Constant(int(value), "") if value >= 1 << 63:
+                return str(as_word(value))
+            case Constant():
+                return constant_text(it)
             case FieldRef():
                 slot, storage = self._record.slot(it), it.codec.storage
                 if slot.extent and isinstance(storage, Text | Blob):
@@ -201,14 +199,10 @@ class KernelText:
     def _relation(self, left: Expression, op: str, right: Expression) -> str:
         if domain(left) == "bytes":
             return f"{READING.compare_spans}({self(left)}, {self(right)}) {op} 0"
-        unsigned = is_uint64(left) or is_uint64(right)
-        if (
-            isinstance(right, Constant)
-            and isinstance(right.value, int)
-            and is_uint64(left)
-        ):
-            return f"({enclosed(left, self)} ^ {KERNELS.SIGN_BIT}) {op} {right.value - (1 << 63)}"
-        if unsigned or domain(left) != domain(right):
+        match right:
+            case Constant(int(value)) if is_uint64(left):
+                return f"({enclosed(left, self)} ^ {KERNELS.SIGN_BIT}) {op} {value - (1 << 63)}"
+        if is_uint64(left) or is_uint64(right) or domain(left) != domain(right):
             return f"{self._exact(left)} {op} {self._exact(right)}"
         return f"{enclosed(left, self)} {op} {enclosed(right, self)}"
 

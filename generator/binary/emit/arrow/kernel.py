@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from struct import pack, unpack
 from typing import assert_never
 
 from ....code import Block, Code, bare, constant, plus, when
@@ -12,6 +11,7 @@ from ...expressions import (
     Between,
     Constant,
     Expression,
+    Fact,
     FieldRef,
     Not,
     Relation,
@@ -76,12 +76,8 @@ def tabled(dispatch: Dispatch, cases: dict[Values, Code]) -> Code:
         size = max(256, max(decided) + 1)
         pairs = ", ".join(f"{value}: {kind}" for value, kind in decided.items())
         table = constant("KINDS", f"{FOUND.kind_table}({{{pairs}}}, {size}, -1)")
-        code = [
-            Block(
-                f"if 0 <= {tag} < {size} and {table}[{tag}] >= 0",
-                f"return {table}[{tag}]",
-            )
-        ]
+        kind = f"{table}[{tag}]"
+        code = [Block(f"if 0 <= {tag} < {size} and {kind} >= 0", f"return {kind}")]
         cases = {
             values: it for values, it in cases.items() if set(values) - decided.keys()
         }
@@ -124,7 +120,7 @@ class KernelEmitter:
     """For one structure. It names neither its kind nor its size, so that equal code is shared."""
 
     def __init__(self, plan: Plan, record: Record, heap: Heap, notes: Notes) -> None:
-        self._plan, self._record, self._heap = plan, record, heap
+        self._plan, self._record = plan, record
         self._text = KernelText(plan, record, heap)
         self._notes, self._levels = notes, notes.levels
         self._faults: dict[Expression, str] = {}  # numbered at first, then by `share`
@@ -183,10 +179,8 @@ class KernelEmitter:
                 amount = measured.measure_in_kernels(text(limit))
                 return [f"{found.name} = {amount}", *self.code(steps)]
             case Extend(run, given):
-                name, place = (
-                    anchor_name(run.anchor),
-                    f"data, at - {given.name}, {given.name}",
-                )
+                name = anchor_name(run.anchor)
+                place = f"data, at - {given.name}, {given.name}"
                 full = self._step(Stop("FULL", Constant(run.size)))
                 return [
                     f"{name} = {_ZEROS.zero_extended}({place}, {run.size})",
@@ -203,12 +197,8 @@ class KernelEmitter:
             case Verify(slot, start, end, if_wrong):
                 checksum, storage = slot.checksum
                 right = checksum.in_kernels(text(start), text(end), storage)
-                return [
-                    Block(
-                        f"if {storage.load(slot.position)} != {right}",
-                        *self._step(if_wrong),
-                    )
-                ]
+                test = f"{storage.load(slot.position)} != {right}"
+                return [Block(f"if {test}", *self._step(if_wrong))]
             case Items():
                 return self._items(it)
             case Maybe():
@@ -245,23 +235,17 @@ class KernelEmitter:
 
     def _is_bad(self, it: Check) -> str:
         slot, codec = it.slot, it.slot.codec
-        storage, valid, value = (
-            codec.storage,
-            codec.valid_counts,
-            FieldRef(slot.path, codec),
-        )
+        storage, valid = codec.storage, codec.valid_counts
         if valid is None:
             assert isinstance(storage, Fallible)
             tests = [storage.load_bad(slot.position, f"n{slot.anchor}")]
         else:
-            tests = [
-                self._text(Not(Between(value, Constant(valid[0]), Constant(valid[-1]))))
-            ]
+            value = FieldRef(slot.path, codec)
+            outside = Not(Between(value, Constant(valid[0]), Constant(valid[-1])))
             nulls = (Relation("!=", value, Constant(it)) for it in codec.nulls)
-            tests += map(self._text, nulls)
-        for fill in codec.null_fills:
-            place = f"data, {slot.position}, {storage.size}"
-            tests.append(f"not {columnar('nesting').is_filled}({place}, {fill})")
+            tests = [self._text(test) for test in (outside, *nulls)]
+        if codec.null_fills:
+            tests.append(self._text(Not(Fact("filled", slot.path))))
         return " and ".join(tests)
 
     def _compute(self, it: Compute) -> Code:
@@ -280,20 +264,11 @@ class KernelEmitter:
             code = [bad, Block("else", *code)] if code else [bad]
         return [*unset, *code] if formula.known else code
 
-    def _word(self, it: Expression) -> object:
+    def _word(self, it: Expression) -> str:
         """What a variable's cell holds."""
-        match it, domain(it):
-            case Constant(bytes(value)), _:
-                return self._heap.span(value)
-            case Constant(float(number)), _:
-                return unpack("<q", pack("<d", number))[0]
-            case Constant(int(whole)), _:
-                return as_word(int(whole))
-            case _, "float":
-                return f"{READING.float_bits}({self._text(it)})"
-            case _, "bytes":
-                return f"{READING.keep_span}({self._text(it)}, heap, cells)"
-        return self._text(it)
+        if domain(it) == "bytes" and not isinstance(it, Constant):
+            return f"{READING.keep_span}({self._text(it)}, heap, cells)"
+        return self._text.word(it)
 
     def _items(self, it: Items) -> Code:
         loop = it.loop

@@ -87,7 +87,7 @@ class _Table:
             case FromConstant() | FromInput():
                 return Fixed(starts, {record: source}, type)
             case FromField(path):
-                values = Values.of(self._needs, self._passes, record, starts)
+                values = Values(self._needs, self._passes, record, starts, {0: starts})
                 column = values.column(record.layout.nodes[path])
             case FromVariable(variable):
                 cell = Cell(self._plan.cell(variable))

@@ -28,7 +28,6 @@ from ...columns import (
     Repeated,
     Rows,
     Spread,
-    Starts,
     Struct,
     UnlessBad,
     UnlessFilled,
@@ -92,10 +91,6 @@ class Values:
     there: Mark | None = None  # the flag of the optional field that they lie in
     is_bad: Vector | None = None  # whether a field that they lie in is None for that
     as_floats: bool = False  # whether a switch makes its lists of numbers `float64`
-
-    @classmethod
-    def of(cls, needs: Needs, passes: Passes, record: Record, starts: Starts) -> Values:
-        return cls(needs, passes, record, starts, {0: starts})
 
     def column(self, node: Node) -> Column:
         null = self.record.nulls.by_node.get(node)
