@@ -53,6 +53,11 @@ def schemas_of(pairs: Reader[Batch]) -> dict[str, pa.Schema]:
     return schemas
 
 
+def _may_change(piece: Chunk) -> bool:
+    view = memoryview(piece)
+    return not view.readonly or isinstance(view.obj, bytearray)
+
+
 def full_chunks(pieces: Iterable[Chunk], size: int) -> Iterator[Chunk]:
     """Joins what pipes and codecs give, since each batch has a fixed cost."""
     held: list[Chunk] = []
@@ -64,8 +69,8 @@ def full_chunks(pieces: Iterable[Chunk], size: int) -> Iterator[Chunk]:
             if total >= size:
                 yield piece if len(held) == 1 else b"".join(held)
                 held, total = [], 0
-            elif not memoryview(piece).readonly:  # the next one may be read into it
-                held[-1] = bytes(piece)
+            elif _may_change(piece):
+                held[-1] = bytes(piece)  # its owner may read the next one into it
     except Exception:  # of the source: it comes after the records before it
         if held:
             yield b"".join(held)

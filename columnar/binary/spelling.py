@@ -181,9 +181,7 @@ class NumberNames:
     """Gives each integer its name, or else its digits."""
 
     def __init__(self, names: dict[int, str]) -> None:
-        if (
-            names and 0 <= min(names) <= max(names) < 1024
-        ):  # then a look-up needs no search
+        if names and 0 <= min(names) <= max(names) < 1024:  # then none needs a search
             names = {
                 number: names.get(number, str(number))
                 for number in range(max(256, max(names) + 1))
@@ -200,11 +198,13 @@ class NumberNames:
 
     def apply(self, plain: pa.Array) -> pa.Array:
         numbers = numbers_of(plain)
-        offsets, values = text_buffers(len(plain), self._longest * len(plain))
+        words, room = numbers.astype(np.int64), self._longest * len(plain)
+        if room > 1 << 28 and len(self._keys):  # the longest name may be rare
+            nearest = np.searchsorted(self._keys[:-1], words)
+            room = int(np.diff(self._ends).clip(20)[nearest].sum())
+        offsets, values = text_buffers(len(plain), room)
         names = self._keys, self._ends, self._texts
-        _spell_numbers(
-            numbers.astype(np.int64), numbers.dtype.kind == "i", *names, offsets, values
-        )
+        _spell_numbers(words, numbers.dtype.kind == "i", *names, offsets, values)
         return string_array(offsets, values)
 
 

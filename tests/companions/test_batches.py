@@ -42,10 +42,13 @@ def test_a_pickled_parser_goes_on_with_a_smaller_chunk():
     assert batch.to_pylist() == [{"n": 2, "text": "efgh"}] * 50
 
 
-def test_a_stream_may_come_in_one_buffer_that_is_filled_anew():
+@pytest.mark.parametrize(
+    "lend", [lambda it: it, lambda it: memoryview(it).toreadonly()]
+)
+def test_a_stream_may_come_in_one_buffer_that_is_filled_anew(lend):
     def pieces(buffer):
         for buffer[0] in range(3):
-            yield buffer
+            yield lend(buffer)
 
     lists = recordsmith.load_arrow(PAIR).Parser().stream(pieces(bytearray(5)))
     assert [n for it in lists for _, batch in it for n in batch["n"].to_pylist()] == [

@@ -8,6 +8,7 @@ import recordsmith
 from support.binary import computed, field, structure, structures, tagged
 
 ONE = 'size="1"'
+LONG = "x" * 30_000
 DOCUMENT = structures(
     '<variable name="gains" type="uint8" count="65536" value="0"/>',
     structure("item", field("k", "uint8"), field("raw", "blob", 'size="64" when="k"')),
@@ -33,6 +34,7 @@ DOCUMENT = structures(
         '<action><submit/><store value="7" as="gains" index="1"/></action>',
         computed("before", "gains[1]"),
     ),
+    tagged("named", 4, field("n", "uint8", "", f'<enum value="9" name="{LONG}"/>')),
     '<sync confirm="0"><structure name="gain"/></sync>',
 )
 
@@ -50,6 +52,11 @@ def test_absent_lists_and_blobs_take_no_room(companion):
         "samples": [None, [*range(256)] * 16],
         "items": [[{"k": 0, "raw": None}], [{"k": 1, "raw": b"\1" * 64}]],
     }
+
+
+def test_a_long_name_takes_room_only_where_it_stands(companion):
+    names = companion.tables(b"\4\1" * 80_000 + b"\4\x09")["named"]["n"]
+    assert names[-2:].to_pylist() == ["1", LONG]
 
 
 def test_only_text_that_is_kept_counts_as_escaped(companion):
