@@ -197,8 +197,8 @@ class KernelEmitter:
             case Verify(slot, start, end, if_wrong):
                 checksum, storage = slot.checksum
                 right = checksum.in_kernels(text(start), text(end), storage)
-                test = f"{storage.load(slot.position)} != {right}"
-                return [Block(f"if {test}", *self._step(if_wrong))]
+                is_wrong = f"{storage.load(slot.position)} != {right}"
+                return [Block(f"if {is_wrong}", *self._step(if_wrong))]
             case Items():
                 return self._items(it)
             case Maybe():
@@ -243,7 +243,7 @@ class KernelEmitter:
             value = FieldRef(slot.path, codec)
             outside = Not(Between(value, Constant(valid[0]), Constant(valid[-1])))
             nulls = (Relation("!=", value, Constant(it)) for it in codec.nulls)
-            tests = [self._text(test) for test in (outside, *nulls)]
+            tests = [self._text(outside), *map(self._text, nulls)]
         if codec.null_fills:
             tests.append(self._text(Not(Fact("filled", slot.path))))
         return " and ".join(tests)

@@ -85,11 +85,12 @@ class Passes:
             flags = types.Integer(8 if form.width <= 8 else 64, False)
             part = Part(places, Bits(flags if is_boolean else storage.type, form))
             return self._gathered(part, is_boolean)
-        options = storage.text_form(is_optional or bool(places.shifts))
+        # Room for text is set aside for every row, so short rows must not get much.
+        least = level.field.item_min_size if level else self._smallest_record
+        is_sparse = is_optional and storage.size > least
+        options = storage.text_form(is_sparse or bool(places.shifts))
         if options is not None and isinstance(places.size, int):
             taken = self._text_sizes.get(places.at, 0) + places.size
-            # Room for text is set aside for every row, so short rows must not get much.
-            least = level.field.item_min_size if level else self._smallest_record
             if taken <= 64 + 8 * least:
                 self._text_sizes[places.at] = taken
                 is_recoded = isinstance(storage, Text) and storage.encoding != "utf-8"
