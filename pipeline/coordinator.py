@@ -120,7 +120,15 @@ class Coordinator:
         folder = disk.fresh_folder(self._config.staging)
         parser, versions = self._parsers[reader.name], self.lookups.folders
         order = Order(
-            self._config, reader, parser, file, folder, versions, known, self._seed
+            self._config,
+            reader,
+            parser,
+            file,
+            folder,
+            versions,
+            known,
+            self._seed,
+            len(self.intake),
         )
         numbers = {
             name: facts["version"] for name, facts in self.lookups.current.items()
@@ -188,12 +196,14 @@ class Coordinator:
         return None
 
     def _decide(self, job: Job) -> None:
-        assert job.prepared
+        assert job.order and job.prepared
         earlier = [j.verdict for j in self.jobs if j.verdict and j.group == job.group]
         watch = self._workers.watchdog.watching
         try:
             with watch() if self._config.context else nullcontext():
-                verdict = self._decider.decide(next(self._ids), job.prepared, earlier)
+                verdict = self._decider.decide(
+                    next(self._ids), job.order.folder, job.prepared, earlier
+                )
         except (OSError, PipelineError, sqlite3.Error):
             raise
         except Exception as error:

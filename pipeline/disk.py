@@ -54,7 +54,6 @@ def make_folder(path: Path) -> None:
 
 
 def fresh_folder(parent: Path) -> Path:
-    """A folder for one attempt at a task. An earlier attempt may still be writing to its own."""
     folder = parent / os.urandom(6).hex()
     folder.mkdir()
     return folder

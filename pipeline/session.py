@@ -134,7 +134,7 @@ class Session:
         # Otherwise a series of short runs would never finish a long compaction.
         while (
             self._storage.keys
-            and self._storage.keys.is_compacting
+            and self._storage.keys.has_merging_to_do
             and not self._stopping()
         ):
             self._step()
@@ -158,6 +158,8 @@ class Session:
                 if self._is_due("context", self._context_interval):
                     coordinator.close_expired()
                 coordinator.admit()
+            if self._storage.keys:
+                self._storage.keys.pace(len(coordinator.jobs), len(coordinator.intake))
             coordinator.advance(min(_TICK, self._config.ingest.scan_every))
         if lookups.future and lookups.future.done():
             lookups.poll(not self._stopping())

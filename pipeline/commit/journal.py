@@ -98,9 +98,9 @@ class Plan:
         return [self.relative(target), *stamp]
 
     def log(self, name: str, line: dict[str, Any]) -> None:
-        path = self._config.output.directory / "statistics" / f"{today()}_{name}.jsonl"
-        size = path.stat().st_size if path.exists() else 0
-        log = self.steps["logs"].setdefault(self.relative(path), [size])
+        path = self._config.output.directory / f"statistics/{today()}_{name}.jsonl"
+        if not (log := self.steps["logs"].setdefault(self.relative(path), [])):
+            log.append(path.stat().st_size if path.exists() else 0)
         log.append(json.dumps(line) + "\n")
 
     def relative(self, path: Path) -> str:
@@ -175,11 +175,13 @@ class Journal:
             else:
                 disk.finish_move(target)
             folders |= {target.parent: None, source.parent: None}
-        for folder in filter(Path.is_dir, folders):
-            disk.sync(folder)
+        staged = list(map(locate, steps["folders"]))  # these are about to go
+        for folder in folders:
+            if folder not in staged and folder.is_dir():
+                disk.sync(folder)
         for path, (offset, *lines) in steps["logs"].items():
             disk.append_once(locate(path), offset, "".join(lines).encode())
         self._ledger.set_fact("plan", None)
         self.is_finished = True
-        for folder in steps["folders"]:
-            disk.remove(locate(folder))
+        for folder in staged:
+            disk.remove(folder)

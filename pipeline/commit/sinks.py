@@ -34,19 +34,20 @@ def write_results(
     parts: Iterator[Part],
     output: Output,
     file: File,
-    folder: Path,
+    stem: Path,
     schemas: dict[str, pa.Schema],
     notes: Counter[str],
 ) -> Staged:
     """`schemas` keeps what was learnt about the tables from one attempt to the next."""
+    stem = stem.with_suffix(".load")
     if output.writer:
-        staged = _call_writer(output.writer, parts, file, folder / "load")
+        staged = _call_writer(output.writer, parts, file, stem)
     elif output.format == "none":
         staged = []
         deque(parts, maxlen=0)  # the steps run as the parts are taken
     else:
         paths = _write_tables(
-            parts, output.format, folder / "load", schemas, notes, output.partition_by
+            parts, output.format, stem, schemas, notes, output.partition_by
         )
         suffix = FORMATS[output.format].suffix
         staged = [
@@ -62,19 +63,17 @@ def write_results(
 
 
 def write_rejects(
-    parts: Iterator[Part], output: Output, file: File, folder: Path, notes: Counter[str]
+    parts: Iterator[Part], output: Output, file: File, stem: Path, notes: Counter[str]
 ) -> Staged:
     first = next(parts, None)
     if first is None:
         return []
-    parts = chain([first], parts)
+    parts, stem = chain([first], parts), stem.with_suffix(".rejected")
     if output.reject_writer:
         batches = (batch for _, batch in parts)
-        staged = _call_writer(output.reject_writer, batches, file, folder / "rejected")
+        staged = _call_writer(output.reject_writer, batches, file, stem)
     else:
-        (path,) = _write_tables(
-            parts, "csv", folder / "rejected", {}, notes, {}
-        ).values()
+        (path,) = _write_tables(parts, "csv", stem, {}, notes, {}).values()
         staged = [(path, fitting_name(_stem(file), ".rej.csv"))]
     return [(path, f"rejected/{name}") for path, name in staged]
 

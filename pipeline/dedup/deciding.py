@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +25,7 @@ from ..rejects import Rejects
 from ..steps.context import State
 from ..steps.running import Step
 from ..workers.orders import Decision, Prepared
-from ..workers.spool import Spool
+from ..workers.spool import Scratch, Spool
 from . import files as key_files
 from .files import HIGH, ROW
 from .filter import Bloom, masks_of
@@ -52,21 +53,20 @@ class Decider:
         self._store = store
 
     def decide(
-        self, file_id: int, prepared: Prepared, earlier: Sequence[Verdict]
+        self, file_id: int, folder: Path, prepared: Prepared, earlier: Sequence[Verdict]
     ) -> Verdict:
         """Raises BadFile if the context's function fails the file."""
-        stem = prepared.folder / str(file_id)  # each decision has an id of its own
+        stem = folder / str(file_id)  # each decision has an id of its own
         rejects = Rejects(stem.with_suffix(".rejects"))
         # The context's function may change it, and the file may be decided again.
         file = copy_of(prepared.file, {}) if self._config.context else prepared.file
         tables = Spool(stem.with_suffix(".tables"))
-        decision = Decision(
-            file_id, file, stem.with_suffix(".marks"), tables, rejects.spool
-        )
+        marked = Scratch(stem.with_suffix(".marks"))
+        decision = Decision(file_id, file, marked, tables, rejects.spool)
         verdict = Verdict(
             prepared, decision, Bloom(min(prepared.rows // 2 + 64, _MOST_WORDS))
         )
-        with key_files.new_marks(decision.marks, prepared.rows) as marks:
+        with key_files.new_marks(marked, prepared.rows) as marks:
             if self._store:
                 self._mark_duplicates(self._store, verdict, marks, earlier)
             if self._config.context:
@@ -82,10 +82,10 @@ class Decider:
         marks: Vector,
         earlier: Sequence[Verdict],
     ) -> None:
-        folder, decision = verdict.prepared.folder, verdict.decision
-        for entries in key_files.blocks(folder / "repeated"):
+        prepared, decision = verdict.prepared, verdict.decision
+        for entries in key_files.blocks(prepared.repeated):
             marks[entries[:, ROW]] = key_files.REPEATED
-        for entries in key_files.blocks(folder / "keys"):
+        for entries in key_files.blocks(prepared.keys):
             highs = entries[:, HIGH].copy()
             masks, owners = masks_of(highs), np.zeros(len(entries), np.int64)
             verdict.filter.set(highs, masks)
@@ -98,9 +98,7 @@ class Decider:
                     other.filter.may_hold(highs, masks) & (owners == 0)
                 )
                 if len(suspects):
-                    found = key_files.contained(
-                        entries[suspects], other.prepared.folder / "keys"
-                    )
+                    found = key_files.contained(entries[suspects], other.prepared.keys)
                     owners[suspects[found]] = other.decision.file_id
                     decision.names[other.decision.file_id] = other.decision.file.name
             taken = np.flatnonzero(owners)
@@ -124,7 +122,7 @@ class Decider:
         """No sooner: in the filter, the keys of a file that runs again would all be suspects."""
         if self._store and verdicts:
             for verdict in verdicts:
-                for entries in key_files.blocks(verdict.prepared.folder / "keys"):
+                for entries in key_files.blocks(verdict.prepared.keys):
                     self._store.filter.add(entries[:, HIGH].copy())
             self._store.filter.save()
 

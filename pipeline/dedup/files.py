@@ -5,7 +5,6 @@ Memory is bounded: keys are sorted in runs, and the runs are merged a range of k
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Vector
+from ..workers.spool import Scratch
 
 HIGH, LOW, RECORD_NUMBER, ROW = range(4)  # the columns of an entry
 # A row's mark is 0, the id of the file that had its key first, or one of these.
@@ -22,31 +22,33 @@ _BLOCK = 1 << 16
 
 
 @contextmanager
-def new_marks(path: Path, rows: int) -> Iterator[Vector]:
-    """Zeros to change, which are in the file when the block ends."""
+def new_marks(scratch: Scratch, rows: int) -> Iterator[Vector]:
+    """Zeros to change, which are in `scratch` when the block ends."""
     if rows <= _RUN:
-        marks = np.zeros(max(rows, 1), np.int64)
+        marks = np.zeros(rows, np.int64)
         yield marks
-        path.write_bytes(marks.data)
+        scratch.append(marks.data)
         return
-    with path.open("wb") as file:  # a sparse file would fault on a full disk
+    with scratch.path.open("wb") as file:  # a sparse file would fault on a full disk
         for left in range(rows, 0, -_RUN):
             file.write(bytes(8 * min(left, _RUN)))
-    mapped = np.memmap(path, np.int64, "r+")
+    scratch.held = None
+    mapped = np.memmap(scratch.path, np.int64, "r+")
     yield np.asarray(mapped)
     mapped.flush()
 
 
-def read_marks(path: Path) -> Vector:
-    if os.path.getsize(path) <= 8 * _BLOCK:  # mapping takes longer than reading these
-        return np.frombuffer(path.read_bytes(), np.int64)
-    return np.asarray(np.memmap(path, np.int64, "r"))
+def numbers_in(scratch: Scratch, type: type) -> Vector:
+    if scratch.held is None:
+        return np.asarray(np.memmap(scratch.path, type, "r"))
+    return np.frombuffer(scratch.held, type)
 
 
-def blocks(path: Path) -> Iterator[Vector]:
-    """The entries of a key file."""
-    with path.open("rb") as file:
-        while data := file.read(_BLOCK * 32):
+def blocks(keys: Scratch) -> Iterator[Vector]:
+    """Of entries."""
+    with keys.open() as file:
+        while left := file.size() - file.tell():
+            data = file.read_buffer(min(left, _BLOCK * 32))
             yield np.frombuffer(data, np.uint64).reshape(-1, 4)
 
 
@@ -56,12 +58,10 @@ def key_bytes(entries: Vector) -> list[bytes]:
     return keys
 
 
-def contained(entries: Vector, path: Path) -> Vector:
-    """Which of `entries` have a key that is in the key file."""
+def contained(entries: Vector, others: Scratch) -> Vector:
+    """Which of `entries` have a key that is among `others`, of which there are some."""
     found = np.zeros(len(entries), np.bool_)
-    if not os.path.getsize(path):
-        return found
-    keys = np.asarray(np.memmap(path, np.uint64, "r")).reshape(-1, 4)
+    keys = numbers_in(others, np.uint64).reshape(-1, 4)
     at = _lower_bounds(keys, entries[:, HIGH])
     while True:
         candidates = keys[np.minimum(at, len(keys) - 1)]
@@ -83,14 +83,14 @@ def _lower_bounds(keys: Vector, highs: Vector) -> Vector:
 
 
 class KeySorter:
-    """Writes `keys`, which has the first record of each key, and `repeated`: the other rows."""
+    """Fills `keys`, which has the first record of each key, and `repeated`: the other rows."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, stem: Path) -> None:
+        self.keys = Scratch(stem.with_suffix(".sorted"))
+        self.repeated = Scratch(stem.with_suffix(".repeated"))
+        self._spilled = Scratch(stem.with_suffix(".runs"))
         self._held: list[Vector] = []
         self._runs: list[int] = []  # their lengths
-        for name in ("keys", "repeated"):
-            (folder / name).touch()
 
     def add(
         self, hashes: Vector, records: Vector, first_row: int, wanted: Vector
@@ -101,26 +101,25 @@ class KeySorter:
         entries[:, ROW] = np.arange(first_row, first_row + len(hashes))
         self._held.append(entries if wanted.all() else entries[wanted])
         if sum(map(len, self._held)) >= _RUN:
-            self._runs.append(self._sort_into("runs"))
+            self._runs.append(self._sort_into(self._spilled))
 
     def close(self) -> None:
         if not self._runs:
-            self._sort_into("keys")
+            self._sort_into(self.keys)
             return
-        self._runs.append(self._sort_into("runs"))
-        path, ends = self._folder / "runs", np.cumsum(self._runs)
-        ranges = len(self._runs)
+        self._runs.append(self._sort_into(self._spilled))
+        ends, ranges = np.cumsum(self._runs), len(self._runs)
         limits = np.array([(n << 64) // ranges for n in range(1, ranges)], np.uint64)
         cuts = []
         for start, end in zip(ends - self._runs, ends):
-            highs = _read(path, start, end)[:, HIGH]
+            highs = self._read(start, end)[:, HIGH]
             cuts.append([start, *(start + np.searchsorted(highs, limits)), end])
         for n in range(ranges):
-            self._held = [_read(path, run[n], run[n + 1]) for run in cuts]
-            self._sort_into("keys")
-        path.unlink()
+            self._held = [self._read(run[n], run[n + 1]) for run in cuts]
+            self._sort_into(self.keys)
+        self._spilled.path.unlink(missing_ok=True)
 
-    def _sort_into(self, name: str) -> int:
+    def _sort_into(self, target: Scratch) -> int:
         entries = np.concatenate([np.empty((0, 4), np.uint64), *self._held])
         self._held = []
         entries = entries.take(np.argsort(entries[:, HIGH]), axis=0)
@@ -134,17 +133,12 @@ class KeySorter:
             later = (
                 ties[:, RECORD_NUMBER] != ties[leads, RECORD_NUMBER][leads.cumsum() - 1]
             )
-            self._append("repeated", ties[later])
+            self.repeated.append(ties[later].data)
             entries = np.delete(entries, places[later], axis=0)
-        self._append(name, entries)
+        target.append(entries.data)
         return len(entries)
 
-    def _append(self, name: str, entries: Vector) -> None:
-        with (self._folder / name).open("ab") as file:
-            file.write(entries.data)
-
-
-def _read(path: Path, start: int, end: int) -> Vector:
-    return np.fromfile(path, np.uint64, 4 * (end - start), offset=32 * start).reshape(
-        -1, 4
-    )
+    def _read(self, start: int, end: int) -> Vector:
+        with self._spilled.open() as file:
+            data = file.read_at(32 * (end - start), 32 * start)
+        return np.frombuffer(data, np.uint64).reshape(-1, 4)

@@ -122,6 +122,11 @@ class KeyFilter:
         generations.append(_Generation(self._folder / f"{start:012}-{self._size}.log"))
 
     @property
+    def has_aged(self) -> bool:
+        """Whether it has lasted for a lifetime."""
+        return len(self._generations) > 1
+
+    @property
     def fill(self) -> float:
         """The share of bits that are set. The more, the less the filter spares."""
         return float(

@@ -27,6 +27,7 @@ from .filter import KeyFilter
 _GRACE = 3600
 _YEAR = 365 * 86400
 _RUNS = 12  # more make a question slower, and fewer take more merging
+_RUNS_IN_A_HURRY = 32
 _KEYS_FOR_A_TABLE = 20_000  # fewer go through the write-ahead log
 
 
@@ -60,6 +61,12 @@ def _options() -> rocksdict.Options:
     options.set_block_based_table_factory(table)
     options.set_compression_type(rocksdict.DBCompressionType.none())
     options.set_compaction_style(rocksdict.DBCompactionStyle.universal())
+    merging = rocksdict.UniversalCompactOptions()
+    merging.max_size_amplification_percent = 1 << 30  # see `KeyStore.expire`
+    options.set_universal_compaction_options(merging)
+    options.set_bytes_per_sync(
+        1 << 20
+    )  # or a commit waits while a whole merge is synced
     options.set_level_zero_file_num_compaction_trigger(_RUNS)
     options.set_max_background_jobs(4)  # small merges go on beside a large one
     options.set_level_zero_slowdown_writes_trigger(48)
@@ -71,18 +78,16 @@ def _options() -> rocksdict.Options:
     return options
 
 
-def stage_keys(
-    folder: Path, entries: Iterable[Vector], count: int, file_id: int
-) -> Path:
+def stage_keys(stem: Path, entries: Iterable[Vector], count: int, file_id: int) -> Path:
     """Write sorted keys in the form that `KeyStore.insert` takes. This runs on a worker."""
     owner = file_id.to_bytes(8, "little")
     keys = chain.from_iterable(map(key_bytes, entries))
     if count < _KEYS_FOR_A_TABLE:
-        path = folder / "new.keys"
+        path = stem.with_suffix(".keys")
         path.write_bytes(owner + b"".join(keys))
         sync(path)
         return path
-    path = folder / "new.sst"
+    path = stem.with_suffix(".sst")
     # A store with a time to live expects each value to end with the time of its writing.
     value = owner + int(time.time()).to_bytes(4, "little")
     with _as_os_error():
@@ -123,16 +128,32 @@ class KeyStore:
         access = rocksdict.AccessType.with_ttl(
             int(seconds) if seconds <= _YEAR + _GRACE else 0
         )
+        self._is_hurried, options = False, _options()
+        families = {"default": options}  # or it would keep those of its last run
         with _as_os_error():
-            self._store = rocksdict.Rdict(
-                str(self._path), _options(), access_type=access
-            )
+            self._store = rocksdict.Rdict(str(self._path), options, families, access)
 
     def expire(self, lag: float) -> None:
         if lag != self._lag:  # RocksDB takes its time to live only as it opens
             self.close()
             self._open(lag)
         self.filter.rotate(time.time() - lag)
+        # Merging all keys whenever they have tripled gains nothing until some have expired.
+        if self.filter.has_aged:
+            self._set(
+                "compaction_options_universal.max_size_amplification_percent", 200
+            )
+
+    def pace(self, running: int, waiting: int) -> None:
+        """Merges take a core, so from a backlog of files until a lull they are put off."""
+        if self._is_hurried != bool(running and (waiting or self._is_hurried)):
+            self._is_hurried = not self._is_hurried
+            runs = _RUNS_IN_A_HURRY if self._is_hurried else _RUNS
+            self._set("level0_file_num_compaction_trigger", runs)
+
+    def _set(self, option: str, value: int) -> None:
+        with _as_os_error():
+            self._store.set_options({option: str(value)})
 
     def close(self) -> None:
         if not hasattr(self, "_store"):
@@ -143,8 +164,9 @@ class KeyStore:
         del self._store
 
     @property
-    def is_compacting(self) -> bool:
-        return bool(self._store.property_int_value("rocksdb.num-running-compactions"))
+    def has_merging_to_do(self) -> bool:
+        running = self._store.property_int_value("rocksdb.num-running-compactions")
+        return bool(running or self._is_hurried)
 
     def owners(self, entries: Vector) -> Vector:
         """The id of the file that has each key, or 0."""

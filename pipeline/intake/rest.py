@@ -31,12 +31,11 @@ def copy_beginning(path: Path, size: int, folder: Path) -> Path:
 class Rest:
     """Records are paired within each table, as batches of several tables come in any order."""
 
-    def __init__(
-        self, beginning: Iterable[Part], folder: Path, rejects: Rejects
-    ) -> None:
+    def __init__(self, beginning: Iterable[Part], stem: Path, rejects: Rejects) -> None:
         spools: dict[str, Spool] = {}
         for table, batch in beginning:
-            spool = spools.setdefault(table, Spool(folder / f"beginning-{len(spools)}"))
+            path = stem.with_suffix(f".table-{len(spools)}")
+            spool = spools.setdefault(table, Spool(path))
             spool.write([(table, batch)])
         self._earlier = {table: spool.parts() for table, spool in spools.items()}
         self._held: dict[str, list[Part]] = {}

@@ -66,11 +66,12 @@ def _reads_alike(rows: ModuleType) -> bool:
     return bool(rows.TABLES) and not rows.TAGGED
 
 
-def _engine_for(parser: ParserFiles, path: Path) -> Engine:
+def _engine_for(parser: ParserFiles, path: Path, waiting: int) -> Engine:
     """Rows at first: a small job ends before its kernels would be compiled."""
-    ratio = USUAL_RATIO if is_compressed(path) else 1
-    _bytes_read[parser.path] += path.stat().st_size * ratio
-    is_small = _bytes_read[parser.path] < _FEW_BYTES and _reads_alike(parser.rows())
+    size = path.stat().st_size * (USUAL_RATIO if is_compressed(path) else 1)
+    _bytes_read[parser.path] += size
+    expected = _bytes_read[parser.path] + waiting * size
+    is_small = expected < _FEW_BYTES and _reads_alike(parser.rows())
     return choose_engine(lambda _: parser, "rows" if is_small else "arrow")
 
 
@@ -79,8 +80,9 @@ def scan_file(
     path: Path,
     on_drop: Callable[[Drop], None],
     on_suspects: OnSuspects | None = None,
+    waiting: int = 0,  # files, which are taken to be like this one
 ) -> Scan:
-    engine = _engine_for(parser, path)
+    engine = _engine_for(parser, path, waiting)
     inputs = {"filename": path.name} if "filename" in engine.rows.Parser.INPUTS else {}
     return Scan(
         engine, path, on_drop, on_suspects=on_suspects, inputs=inputs, as_batches=True

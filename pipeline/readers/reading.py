@@ -18,10 +18,10 @@ from ...runtime.compression import compression_hint
 from ...runtime.drops import Drop
 from ..arrays import Part, as_batch, from_records, numbered
 from ..config.hooks import Hook
-from ..config.settings import Reader
 from ..errors import BadFile, blaming_file
 from ..file import File
 from ..rejects import Rejects
+from ..workers.orders import Order
 from .definitions import reader_parser, scan_file
 
 _ROWS_IN_A_BATCH = 1 << 16
@@ -32,17 +32,14 @@ class Reading:
     """One pass over one file."""
 
     def __init__(
-        self,
-        reader: Reader,
-        parser: ParserFiles | None,
-        file: File,
-        rejects: Rejects,
-        notes: Counter[str],
+        self, order: Order, file: File, rejects: Rejects, notes: Counter[str]
     ) -> None:
+        reader, parser = order.reader, order.parser
         if parser and not parser.is_whole():
             parser = reader_parser(reader)
         self._reader = reader
         self._parser = parser
+        self._waiting = order.waiting
         self._function = reader.function and reader.function.load()
         self._file = file
         self._rejects = rejects
@@ -93,7 +90,9 @@ class Reading:
     def _parsed(self, parser: ParserFiles) -> Iterator[BatchRun]:
         self._tables = Tables(parser.rows())
         on_suspects = self._reject if self._reader.suspects == "reject" else None
-        scan = scan_file(parser, self._file.path, self._drop, on_suspects)
+        scan = scan_file(
+            parser, self._file.path, self._drop, on_suspects, self._waiting
+        )
         yield from scan.batches()
         metrics, last = scan.metrics, self._last_drop
         self._notes.update(metrics.notes)

@@ -135,5 +135,7 @@ class Expiry:
             if fault := open_type_fault(fitting.learnt):
                 raise BadFile(fault)
             output = self._config.output
-            staged = write_results(iter(parts), output, file, folder, {}, Counter())
+            staged = write_results(
+                iter(parts), output, file, folder / "rows", {}, Counter()
+            )
         return staged, fitting.learnt

@@ -1,4 +1,4 @@
-"""What a worker does with one file. It writes only to a fresh folder in the staging area.
+"""What a worker does with one file. It writes only to that file's folder in the staging area.
 
 Without a context, `process` does it all. With one, `prepare` spools the records, the
 coordinator marks duplicates, and `deliver` writes the rest.
@@ -32,7 +32,7 @@ from ..config.hooks import Hook
 from ..config.settings import Dedup
 from ..dedup import files as key_files
 from ..dedup.store import stage_keys
-from ..disk import fresh_folder, remove, sync
+from ..disk import sync
 from ..errors import BadFile, PipelineError, blaming_file, describe
 from ..file import copy_of
 from ..intake.rest import Rest, copy_beginning
@@ -67,7 +67,7 @@ def _attempts(order: Order, task: Callable[[_Work], Outcome]) -> Outcome | Resul
         try:
             return task(work)
         except Widened:
-            remove(work.folder)
+            continue
         except (OSError, PipelineError):
             raise  # not about this file: the staging area, or the configuration
         except Exception as error:
@@ -80,8 +80,9 @@ class _Work:
         self._order = order
         self._config = order.config
         self._schemas = schemas
-        self.folder = fresh_folder(order.folder)
-        self._rejects = Rejects(self.folder / "rejects")
+        # Its files start with this name. An earlier attempt may still be writing its own.
+        self._stem = order.folder / os.urandom(8).hex()
+        self._rejects = Rejects(self._stem.with_suffix(".rejects"))
         self._tally = Tally()
         self._file = copy_of(order.file, open_lookups(order.lookups))
 
@@ -98,7 +99,8 @@ class _Work:
         if known := self._known():
             return known
         dedup, rows = self._config.dedup, 0
-        spool, sorter = Spool(self.folder / "records"), key_files.KeySorter(self.folder)
+        spool = Spool(self._stem.with_suffix(".records"))
+        sorter = key_files.KeySorter(self._stem)
         for chunk in self._transformed():
             spool.write(chunk)
             for table, batch in chunk:
@@ -112,13 +114,19 @@ class _Work:
         self._rejects.flush()
         file = replace(self._file, lookups={})
         return Prepared(
-            self.folder, spool, self._rejects.spool, rows, file, self._tally
+            spool,
+            sorter.keys,
+            sorter.repeated,
+            self._rejects.spool,
+            rows,
+            file,
+            self._tally,
         )
 
     def deliver(self, prepared: Prepared, decision: Decision) -> Result:
         self._tally = prepared.tally.copy()
         self._file = copy_of(decision.file, self._file.lookups)
-        marks = key_files.read_marks(decision.marks)
+        marks = key_files.numbers_in(decision.marks, np.int64)
         chunks = self._unmarked(prepared.records, marks, decision.names)
         keys = self._stage_keys(prepared, decision, marks)
         earlier = [prepared.rejects, decision.rejects]
@@ -138,12 +146,12 @@ class _Work:
             yield from reading
             return
         path = copy_beginning(
-            file.path, order.delivered.size, self.folder / "beginning"
+            file.path, order.delivered.size, self._stem.with_suffix(".beginning")
         )
         start = replace(file, path=path, counters=Counter())
-        unheard = Rejects(self.folder / "unheard")
-        beginning = Reading(order.reader, order.parser, start, unheard, Counter())
-        rest = Rest(beginning, self.folder, self._rejects)
+        unheard = Rejects(self._stem.with_suffix(".unheard"))
+        beginning = Reading(order, start, unheard, Counter())
+        rest = Rest(beginning, self._stem, self._rejects)
         yield from rest.of(reading)
         tally.changed = rest.changed + rest.lacking
         tally.read += rest.lacking
@@ -156,9 +164,7 @@ class _Work:
             function = config.ingest.prepare.load()
             with blaming_file(function):
                 function(self._file)
-        reading = Reading(
-            reader, self._order.parser, self._file, self._rejects, tally.notes
-        )
+        reading = Reading(self._order, self._file, self._rejects, tally.notes)
         stages = [
             self._stage(reader.convert, Step.transform),
             self._tap("read"),
@@ -229,8 +235,8 @@ class _Work:
                 marks[block[:, key_files.ROW].view(np.int64)] <= 0, axis=0
             )
 
-        entries = map(new, key_files.blocks(prepared.folder / "keys"))
-        return stage_keys(self.folder, entries, decision.new_keys, decision.file_id)
+        entries = map(new, key_files.blocks(prepared.keys))
+        return stage_keys(self._stem, entries, decision.new_keys, decision.file_id)
 
     def _write(
         self, chunks: Iterable[Chunk], extra: Iterable[Part], rejects: list[Spool]
@@ -254,7 +260,7 @@ class _Work:
                 yield table, fitting.fit(table, unnumbered(batch))
 
         staged = write_results(
-            counted(), output, file, self.folder, self._schemas, tally.notes
+            counted(), output, file, self._stem, self._schemas, tally.notes
         )
         check_errors(file, tally.read - tally.drops, self._config.max_errors)
         tally.errors, tally.warning = file.errors, file.first_error or tally.warning
@@ -262,9 +268,8 @@ class _Work:
         lost = chain.from_iterable(
             spool.parts() for spool in (*rejects, self._rejects.spool)
         )
-        staged += write_rejects(lost, output, file, self.folder, tally.notes)
-        for folder in (self.folder, self._order.folder):
-            sync(folder)
+        staged += write_rejects(lost, output, file, self._stem, tally.notes)
+        sync(self._order.folder)
         tally.counters = file.counters
         tally.worker = f"{socket.gethostname()}:{os.getpid()}"
         return Result("processed", tally=tally, staged=staged, schemas=fitting.learnt)

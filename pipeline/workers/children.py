@@ -24,6 +24,7 @@ from pathlib import Path
 from ..config.code import running
 from ..errors import BadFile, PipelineError, describe
 from .limits import too_long
+from .packing import packed
 
 _DEATHS = 3
 _POLL_SECONDS = 0.2
@@ -163,11 +164,11 @@ def _serve(run_file: Path, tasks: Connection, lifeline: Connection) -> None:
 
 def _answer(task: bytes) -> bytes:
     try:
-        return pickle.dumps((pickle.loads(task)(), None))
+        return packed((pickle.loads(task)(), None))
     except (OSError, PipelineError) as error:
-        return pickle.dumps((None, error))
+        return packed((None, error))
     except Exception as error:
-        return pickle.dumps((None, BadFile(describe(error))))
+        return packed((None, BadFile(describe(error))))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the coordinator and the workers tell each other. The records themselves stay on disk."""
+"""What the coordinator and the workers tell each other. All but a few records stay on disk."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ...generator.loading import ParserFiles
 from ..config.settings import Config, Reader
 from ..file import File
 from ..intake.namesakes import Namesake, Namesakes
-from .spool import Spool
+from .spool import Scratch, Spool
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Order:
     lookups: dict[str, Path]  # the versions that this file sees
     namesakes: Namesakes
     seed: bytes
+    waiting: int  # files behind it
     schemas: dict[str, str] = field(default_factory=dict)  # as in the ledger
     delivered: Namesake | None = None  # its beginning, whose records are to be left out
 
@@ -56,8 +57,9 @@ class Tally:
 
 @dataclass(frozen=True)
 class Prepared:
-    folder: Path  # holds the sorted keys
     records: Spool
+    keys: Scratch  # sorted
+    repeated: Scratch  # the rows whose key an earlier record of the file has
     rejects: Spool
     rows: int
     file: File
@@ -68,7 +70,7 @@ class Prepared:
 class Decision:
     file_id: int
     file: File
-    marks: Path
+    marks: Scratch
     tables: Spool  # from the context's function
     rejects: Spool
     names: dict[int, str] = field(default_factory=dict)  # of the files in the marks

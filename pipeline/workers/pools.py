@@ -23,6 +23,7 @@ from ..config.settings import Config
 from ..errors import BadFile, PipelineError, blaming_file
 from .children import end_children, run_in_child
 from .limits import Watchdog
+from .packing import packed
 
 _TURN_SECONDS = 0.2  # small files share a commit, and a large one holds back none
 
@@ -112,7 +113,7 @@ def _settle(outcome: Future[Any], work: Callable[[], Any]) -> None:
 
 def _packed(call: Call) -> bytes:
     with blaming_file():  # the user's attributes may not be picklable
-        return pickle.dumps(call)
+        return packed(call)
 
 
 def _unpacked(answer: bytes) -> Any:
