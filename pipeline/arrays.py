@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from itertools import chain
 from typing import Any
@@ -14,11 +14,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..columnar.from_rows import array_from_values
-from ..runtime.times import from_nanoseconds
+from ..runtime.times import Timestamp, from_nanoseconds, to_nanoseconds
 from .file import RECORD
 
 Vector = NDArray[Any]
 Part = tuple[str, pa.RecordBatch]  # with the name of its table
+_INSTANT = pa.timestamp("ns", "UTC")
 
 
 # pyarrow's own conversions import pandas, which takes longer than a small file does.
@@ -65,9 +66,12 @@ def group_names(batch: pa.RecordBatch, column: str) -> pa.Array:
 def as_array(values: Any) -> pa.Array:
     if isinstance(values, pa.ChunkedArray):
         return values.combine_chunks()
+    if isinstance(values, list):
+        return inferred(values)
     if (
-        isinstance(values, np.ndarray)
+        type(values) is np.ndarray
         and values.dtype.kind in "biu"
+        and values.dtype.isnative
         and values.ndim == 1
     ):
         return to_arrow(values)
@@ -117,7 +121,7 @@ def to_records(batch: pa.RecordBatch) -> list[dict[str, Any]]:
 
 
 def _values(array: pa.Array) -> list[Any]:
-    if array.type == pa.timestamp("ns", "UTC"):
+    if array.type == _INSTANT:
         ticks = array.view(pa.int64()).to_pylist()
         return [None if tick is None else from_nanoseconds(tick) for tick in ticks]
     values: list[Any] = array.to_pylist()
@@ -134,7 +138,7 @@ def from_records(
         values = [record.get(name) for record in records]
         try:
             columns[name] = _column(values, known.get(name))
-        except (pa.ArrowException, OverflowError) as error:
+        except (pa.ArrowException, OverflowError, ValueError) as error:
             raise TypeError(
                 f"the values of `{name}` have no common type: {error}"
             ) from None
@@ -147,9 +151,7 @@ def _column(values: list[Any], known: pa.DataType | None) -> pa.Array:
         return array_from_values(values, pa.string(), "", {})
     if known is not None:
         with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
-            if pa.types.is_timestamp(known) and all(
-                issubclass(k, datetime) for k in kinds
-            ):
+            if known == _INSTANT and all(issubclass(k, datetime) for k in kinds):
                 return array_from_values(values, known, "", {})
             # Arrow cuts off fractions and drops new fields without a word.
             exact = pa.array(values, known) if _may_fit(kinds, known) else None
@@ -165,9 +167,51 @@ def _column(values: list[Any], known: pa.DataType | None) -> pa.Array:
 
 def inferred(values: Sequence[Any]) -> pa.Array:
     try:
-        return pa.array(values)
+        array = pa.array(values)
     except OverflowError:
         return pa.array(values, pa.uint64())
+    type = _with_whole_times(array.type, values)
+    return array if type == array.type else pa.array(map(_ticks, values), type)
+
+
+def _with_whole_times(type: pa.DataType, values: Iterable[Any]) -> pa.DataType:
+    """Arrow drops nanoseconds, and bends all of a column's times to the kind of the first."""
+    present = (value for value in values if value is not None)
+    if pa.types.is_list(type):
+        items = chain.from_iterable(present)
+        return pa.list_(_with_whole_times(type.value_type, items))
+    if pa.types.is_struct(type):
+        dicts = list(present)
+        return pa.struct(
+            (f.name, _with_whole_times(f.type, (it.get(f.name) for it in dicts)))
+            for f in type
+        )
+    if not pa.types.is_temporal(type):
+        return type
+    times = list(present)
+    if len(kinds := sorted(set(map(_kind_of_time, times)))) > 1:
+        raise ValueError(f"there are {' and '.join(kinds)}")
+    if any(getattr(time, "nanosecond", 0) for time in times):
+        return pa.timestamp("ns", type.tz)
+    return type
+
+
+def _kind_of_time(value: object) -> str:
+    if isinstance(value, datetime):
+        return "times with a zone" if value.tzinfo else "times without a zone"
+    if isinstance(value, date):
+        return "dates"
+    return "numbers" if isinstance(value, int) else "times"
+
+
+def _ticks(value: Any) -> Any:
+    """With numbers in place of our own times, whose nanoseconds Arrow does not see."""
+    if isinstance(value, dict):
+        return {name: _ticks(item) for name, item in value.items()}
+    if isinstance(value, list | tuple | set):
+        return list(map(_ticks, value))
+    has_more = isinstance(value, Timestamp) and value.nanosecond
+    return to_nanoseconds(value) if has_more else value
 
 
 def _may_fit(kinds: set[type], known: pa.DataType) -> bool:
@@ -184,13 +228,3 @@ def common_schema(one: pa.Schema, other: pa.Schema) -> pa.Schema:
     return pa.schema(
         [f if f.name in shared else f.with_nullable(True) for f in unified]
     )
-
-
-def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
-    columns = [
-        batch.column(field.name).cast(field.type)
-        if field.name in batch.schema.names
-        else pa.nulls(len(batch), field.type)
-        for field in schema
-    ]
-    return pa.RecordBatch.from_arrays(columns, schema=schema)

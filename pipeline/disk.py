@@ -49,6 +49,10 @@ def write_whole(path: Path, data: bytes) -> None:
 def make_folder(path: Path) -> None:
     if not path.is_dir():
         make_folder(path.parent)
+        if path.is_file():
+            raise OSError(
+                errno.ENOTDIR, "rename this file: a folder needs its name", path
+            )
         path.mkdir(exist_ok=True)
         sync(path.parent)
 

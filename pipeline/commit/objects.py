@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import posixpath
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +26,8 @@ Answer = TypeVar("Answer")
 _THREADS = 8
 _PART, _MOST_PARTS = 16 << 20, 10_000
 _EARLIEST_ABORT = 86400  # of an unfinished upload, by a bucket's lifecycle rule
+_PASSWORD = re.compile("://[^/@]*:[^@]*@")
+_NO_PASSWORD = "this URL does not work with a password: give that in `storage_options`"
 
 
 class ObjectStore:
@@ -40,8 +43,11 @@ class ObjectStore:
                 f"[output]: {error}; for S3, install recordsmith[s3]"
             ) from None
         except (ValueError, TypeError) as error:
-            raise PipelineError(f"[output]: {error}") from None
-        self.url: str = self._fs.unstrip_protocol(self._root)  # without a password
+            fault = _NO_PASSWORD if _PASSWORD.search(url) else error
+            raise PipelineError(f"[output]: {fault}") from None
+        self.url: str = self._fs.unstrip_protocol(self._root)
+        if _PASSWORD.search(self.url):  # a store that uses it has taken it out
+            raise PipelineError(f"[output]: {_NO_PASSWORD}")
         self._is_s3 = "s3" in self._fs.protocol
 
     def read(self, name: str) -> bytes | None:

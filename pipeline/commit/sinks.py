@@ -13,13 +13,13 @@ from urllib.parse import quote
 import pyarrow as pa
 
 from ...writers import FORMATS, Writer, open_writer
-from ..arrays import Part, conform
+from ..arrays import Part
 from ..config.hooks import Hook
 from ..config.settings import Output
 from ..disk import fitting_name, sync
 from ..errors import BadFile, blaming_file
 from ..file import File
-from ..steps.schemas import agreed_schema
+from ..steps.schemas import agreed_schema, fitted
 from .partitions import partitions
 
 Staged = list[tuple[Path, str]]  # files, and their names below the output directory
@@ -115,7 +115,7 @@ def _write_tables(
                 schemas[table] = agreed_schema(table, schema, batch.schema)
                 is_open = any(name == table for name, _ in writers)
                 widened |= is_open and schemas[table] != schema
-                batch = conform(batch, schemas[table])
+                batch = fitted(table, batch, schemas[table])
             if widened:
                 continue  # learn the rest, so that a second attempt is the last
             columns = partition_by.get(table) or partition_by.get(None, ())

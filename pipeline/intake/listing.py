@@ -39,9 +39,7 @@ class Listing:
 
     def _walk(self, origin: Origin) -> Iterator[tuple[Origin, Path]]:
         here = origin.directory / origin.entrance / origin.folder
-        with os.scandir(here) as scan:
-            entries = [entry for entry in scan if not entry.name.startswith(".")]
-        for entry in entries:
+        for entry in _visible(here):
             path = here / entry.name
             if entry.is_file():
                 yield origin, path
@@ -67,9 +65,15 @@ def why_ignored(name: str) -> str:
 
 
 def visible_files(folder: Path) -> list[Path]:
+    return [folder / entry.name for entry in _visible(folder) if entry.is_file()]
+
+
+def _visible(folder: Path) -> list[os.DirEntry[str]]:
+    """Without dot files, and links that cannot be followed."""
     with os.scandir(folder) as entries:
         return [
-            folder / e.name
-            for e in entries
-            if not e.name.startswith(".") and e.is_file()
+            entry
+            for entry in entries
+            if not entry.name.startswith(".")
+            and (not entry.is_symlink() or os.path.exists(entry))
         ]

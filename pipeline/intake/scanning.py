@@ -37,10 +37,10 @@ class Arrival:
         return self.origin.folder + self.path.name
 
 
-def _matches(pattern: re.Pattern[str] | None, name: str) -> bool:
-    return bool(
-        pattern and (pattern.search(name) or pattern.search(_COMPRESSED.sub("", name)))
-    )
+def _search(pattern: re.Pattern[str] | None, name: str) -> re.Match[str] | None:
+    if pattern is None:
+        return None
+    return pattern.search(name) or pattern.search(_COMPRESSED.sub("", name))
 
 
 class Intake:
@@ -77,7 +77,7 @@ class Intake:
             if only is not None and path not in only:
                 continue
             marker = self._marker(path, origin)
-            if marker and not marker.exists():
+            if marker and not os.path.exists(marker):
                 self.held[path] = f"there is no {marker.name} yet"
                 continue
             with suppress(FileNotFoundError):
@@ -124,7 +124,7 @@ class Intake:
         """Raises BadFile if the file is invalid."""
         name, config = arrival.path.name, self._config
         file = self._file(arrival)
-        if config.group_pattern and (match := config.group_pattern.search(name)):
+        if match := _search(config.group_pattern, name):
             file.group = match[1] or file.group
         if self._ingest.order_by:
             self._custom_rank(arrival)
@@ -136,7 +136,7 @@ class Intake:
             fault = f"{self._ingest.classify} gave {chosen!r}, which names no reader"
         else:
             readers = [
-                reader for reader in config.readers if _matches(reader.pattern, name)
+                reader for reader in config.readers if _search(reader.pattern, name)
             ]
             fault = "no reader's pattern matches its name"
         if not readers:
@@ -150,7 +150,7 @@ class Intake:
         if (
             not ingest.dedup_names
             or arrival.origin.entrance == REPROCESS
-            or _matches(ingest.reprocess_pattern, arrival.path.name)
+            or _search(ingest.reprocess_pattern, arrival.path.name)
         ):
             return "nothing"
         return "name" if ingest.same_name == "refuse" else "content"
@@ -176,9 +176,9 @@ class Intake:
     def _is_wanted(self, name: str) -> bool:
         if self._ingest.pattern:
             patterns = [self._ingest.pattern, self._ingest.reprocess_pattern]
-            return any(_matches(pattern, name) for pattern in patterns)
+            return any(_search(pattern, name) for pattern in patterns)
         return any(
-            not r.pattern or _matches(r.pattern, name) for r in self._config.readers
+            not r.pattern or _search(r.pattern, name) for r in self._config.readers
         )
 
     def _rank(self, arrival: Arrival) -> tuple[bool, Any]:
@@ -209,7 +209,7 @@ class Intake:
             with blaming_file():
                 return datetime.fromtimestamp(arrival.stat.st_mtime, UTC)
         for pattern, format in self._ingest.times:
-            if match := pattern.search(arrival.path.name):
+            if match := _search(pattern, arrival.path.name):
                 try:
                     moment = datetime.strptime(match[1] or "", format)
                     return (

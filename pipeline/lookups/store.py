@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from copy import deepcopy
 from decimal import Decimal
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address
@@ -16,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .. import kernels
-from ..arrays import Vector, as_array, select, to_arrow, to_records
+from ..arrays import Vector, as_array, inferred, select, to_arrow, to_records
 from ..disk import sync
 from ..errors import BadFile
 from ..keys import as_text, hash_columns, hash_values
@@ -41,12 +42,22 @@ def _filler(field: pa.Field) -> str | None:
     return "() +$" if field.metadata == PADDED else None
 
 
-def _key_part(array: pa.Array, filler: str | None = None) -> pa.Array:
+def _key_part(array: pa.Array, field: pa.Field) -> pa.Array:
+    """Values for that part of a key, so that equal ones have equal texts."""
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary_decode()
+    for is_kind in (
+        pa.types.is_time,
+        pa.types.is_duration,
+    ):  # their unit shapes the text
+        if is_kind(array.type) and is_kind(field.type):
+            alike = array.cast(field.type, safe=False)
+            return pc.if_else(pc.equal(alike.cast(array.type), array), alike, None)
     if pa.types.is_decimal(array.type) and not 0 <= array.type.scale <= 6:
         # Arrow would spell some of these with an exponent, as in 0E-18.
         texts = [None if value is None else plain(value) for value in array.to_pylist()]
         return pa.array(texts, pa.string())
-    if filler and array.type in (pa.string(), pa.large_string()):
+    if (filler := _filler(field)) and array.type in (pa.string(), pa.large_string()):
         return pc.replace_substring_regex(array, filler, r"\1")
     return array
 
@@ -60,10 +71,14 @@ class Lookup:
         ).get_batch(0)
         labels = self.rows.schema.metadata
         self.key = tuple(labels[b"key"].decode().split("\0"))
-        self._fillers = [_filler(self.rows.field(name)) for name in self.key]
+        self._fields = [self.rows.field(name) for name in self.key]
         self._seed = bytes.fromhex(labels[b"seed"].decode())
         self._slots = np.asarray(np.load(folder / "slots.npy", mmap_mode="r"))
         self._values = self.rows.drop_columns(list(self.key)).replace_schema_metadata()
+        is_nested = any(type.num_fields for type in self._values.schema.types)
+        self._copy = (
+            deepcopy if is_nested else dict.copy
+        )  # a step may change what it gets
         self._recent = lru_cache(maxsize=1 << 16, typed=True)(self._get)
 
     def __len__(self) -> int:
@@ -94,7 +109,7 @@ class Lookup:
     def get(self, *key: Any) -> dict[str, Any] | None:
         """The values of one key."""
         values = self._recent(*key)
-        return None if values is None else dict(values)
+        return None if values is None else self._copy(values)
 
     def without(self, keys: pa.RecordBatch) -> pa.RecordBatch:
         """All rows but those with these keys."""
@@ -105,15 +120,15 @@ class Lookup:
 
     def _get(self, *key: Any) -> dict[str, Any] | None:
         self._check(key)
-        texts = map(_key_text, key, self._fillers)
-        if any(part is None for part in key):
+        texts = list(map(_key_text, key, self._fields))
+        if None in texts:
             return None
         (row,) = _probe(self._slots, hash_values(self._seed, *texts))
         return None if row < 0 else to_records(self._values[row : row + 1])[0]
 
     def _find_rows(self, keys: Sequence[Any]) -> Vector:
         self._check(keys)
-        parts = list(map(_key_part, map(as_array, keys), self._fillers))
+        parts = list(map(_key_part, map(as_array, keys), self._fields))
         hashes, present = hash_columns(self._seed, parts)
         return np.where(present, _probe(self._slots, hashes), -1)
 
@@ -124,14 +139,16 @@ class Lookup:
             )
 
 
-def _key_text(part: Any, filler: str | None) -> bytes:
+def _key_text(part: Any, field: pa.Field) -> Any:
+    """Bytes, or None."""
     if type(part) is str:
+        filler = _filler(field)
         return (re.sub(filler, r"\1", part) if filler else part).encode()
     if type(part) is int or isinstance(
         part, Decimal | UUID | IPv4Address | IPv6Address
     ):
         return plain(part).encode()
-    return bytes(as_text(pa.array([part]))[0].as_py())
+    return as_text(_key_part(inferred([part]), field))[0].as_py()
 
 
 def _probe(slots: Vector, hashes: Vector) -> Vector:
@@ -164,7 +181,8 @@ def save_lookup(
     folder: Path, rows: pa.RecordBatch, key: Sequence[str], seed: bytes
 ) -> int:
     """Of rows with the same key, the last stays. Returns how many stay."""
-    hashes, _ = hash_columns(seed, [_key_part(rows.column(name)) for name in key])
+    parts = [_key_part(rows.column(name), rows.field(name)) for name in key]
+    hashes, _ = hash_columns(seed, parts)
     slots = _index(hashes)
     latest = _probe(slots, hashes) == np.arange(len(rows))
     if not latest.all():

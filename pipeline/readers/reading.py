@@ -52,7 +52,7 @@ class Reading:
 
     def __iter__(self) -> Iterator[Part]:
         with self._opened, blaming_file(self._function):
-            for run in self._parsed(self._parser) if self._parser else self._counted():
+            for run in self._parsed(self._parser) if self._parser else self._unparsed():
                 self.records += len(run.batch)
                 for start in range(0, len(run.batch), _ROWS_IN_A_BATCH):
                     rows = slice(start, start + _ROWS_IN_A_BATCH)
@@ -62,17 +62,13 @@ class Reading:
             lack = "trusted" if self.suspects else "read"
             raise BadFile(f"no record could be {lack}: {self._first_drop}")
 
-    def _counted(self) -> Iterator[BatchRun]:
-        for table, batch in self._parts():
-            yield BatchRun(table, batch, np.arange(len(batch)) + (self.records + 1))
-
-    def _parts(self) -> Iterator[Part]:
+    def _unparsed(self) -> Iterator[BatchRun]:
         stream = self._opened.enter_context(open_input(self._file.path))
         if self._function:
             return _gathered(self._function(stream, self._file), self._reader.function)
         return self._decoded(stream)
 
-    def _decoded(self, stream: IO[bytes]) -> Iterator[Part]:
+    def _decoded(self, stream: IO[bytes]) -> Iterator[BatchRun]:
         from .asn1.reader import read_ber
 
         hint = compression_hint(stream.read(8))
@@ -126,9 +122,15 @@ class Reading:
             self._rejects.add(reject._replace(table=self._reader.table or reject.table))
 
 
-def _gathered(items: Iterable[Any], hook: Hook | None) -> Iterator[Part]:
+def _gathered(items: Iterable[Any], hook: Hook | None) -> Iterator[BatchRun]:
     """A user's reader yields batches or records, either of them alone or after a table's name."""
-    held: dict[str, list[dict[str, Any]]] = {}
+    held: dict[str, dict[int, dict[str, Any]]] = {}  # by table and number
+    count = 0
+
+    def released(table: str) -> BatchRun:
+        records = held.pop(table)
+        return BatchRun(table, from_records([*records.values()]), np.array([*records]))
+
     for item in items:
         table, rows = (
             item if type(item) is tuple and len(item) == 2 else ("Record", item)
@@ -136,13 +138,14 @@ def _gathered(items: Iterable[Any], hook: Hook | None) -> Iterator[Part]:
         if isinstance(rows, dict):
             if not rows:
                 raise BadFile(f"{hook} yielded a record without values")
-            records = held.setdefault(table, [])
-            records.append(rows)
+            records, count = held.setdefault(table, {}), count + 1
+            records[count] = dict(rows)  # the reader may fill it anew
             if len(records) == _RECORDS_IN_A_BATCH:
-                yield table, from_records(held.pop(table))
+                yield released(table)
         else:
             if table in held:
-                yield table, from_records(held.pop(table))
-            yield table, as_batch(rows)
-    for table, records in held.items():
-        yield table, from_records(records)
+                yield released(table)
+            batch = as_batch(rows)
+            yield BatchRun(table, batch, np.arange(len(batch)) + (count + 1))
+            count += len(batch)
+    yield from map(released, list(held))

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, MutableMapping, Sequence
 from typing import Any
 
 from ..commit.ledger import Changes, Ledger
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
+_MAY_BE_ODD = re.compile(r'"(-?[0-9][^"]*|true|false|null)":')  # the name in a dict
 _ABSENT: Any = object()
 
 
@@ -18,6 +20,25 @@ def key_of(text: str) -> Any:
 
 def _tupled(key: Any) -> Any:
     return tuple(map(_tupled, key)) if isinstance(key, list) else key
+
+
+def _text_of(value: Any) -> str:
+    text = _encode(value)
+    if _MAY_BE_ODD.search(text):
+        _check_names(value)
+    return text
+
+
+def _check_names(value: Any) -> None:
+    """JSON would turn the name 7 into "7", so that the next call would not find it."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            if not isinstance(name, str):
+                raise TypeError(f"a dict in the state needs text as keys, not {name!r}")
+            _check_names(item)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            _check_names(item)
 
 
 class State(MutableMapping[Any, Any]):
@@ -69,7 +90,7 @@ class State(MutableMapping[Any, Any]):
 
     def keep(self) -> None:
         texts = [
-            None if v is _ABSENT else _encode(v) for _, v in self._touched.values()
+            None if v is _ABSENT else _text_of(v) for _, v in self._touched.values()
         ]
         for (key, (old, _)), new in zip(self._touched.items(), texts):
             if new != old:

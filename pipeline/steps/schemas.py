@@ -107,8 +107,8 @@ class Fitting:
         if table in self._fixed:
             if table not in self._targets:
                 self._targets[table] = _amended(_load(self._fixed[table]), declared)
-            return _fitted(table, batch, self._targets[table])
-        batch = _fitted(table, batch, _amended(batch.schema, declared))
+            return fitted(table, batch, self._targets[table])
+        batch = fitted(table, batch, _amended(batch.schema, declared))
         if (seen := self._seen.setdefault(table, batch.schema)) != batch.schema:
             self._seen[table] = agreed_schema(table, seen, batch.schema)
         return batch
@@ -134,7 +134,7 @@ def _amended(schema: pa.Schema, declared: Declared) -> pa.Schema:
     return pa.schema(fields.values())
 
 
-def _fitted(table: str, batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+def fitted(table: str, batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     if batch.schema == schema:
         return batch
     given = dict(zip(batch.schema.names, batch.columns))

@@ -92,6 +92,8 @@ def open_workers(config: Config, code: Code) -> Iterator[Workers]:
         yield Workers(config)
         return
     run_file = config.staging / f"run-{os.urandom(8).hex()}"
+    # The code may hold passwords, and whoever takes the results can look in here.
+    run_file.touch(0o640 if config.scheduler else 0o600)
     run_file.write_bytes(pickle.dumps(code))
     kind = DaskWorkers if config.scheduler else LocalWorkers
     with closing(kind(config, run_file)) as workers:

@@ -227,3 +227,51 @@ def test_strings_in_pieces_and_a_type_within_itself(site):
     )
     assert rows == [{"s": "ab", "b": "1" * 9, "next": "{'next': {'s': 'c'}}"}]
     assert rejected.endswith("is nested more than 64 deep")
+
+
+@pytest.mark.parametrize(
+    ("tags", "type", "more", "record", "row"),
+    [
+        (
+            "AUTOMATIC",
+            "SET { a INTEGER, ..., b INTEGER, ..., c INTEGER }",
+            "",
+            "3109 800101 820102 810103",
+            {"a": 1, "b": 2, "c": 3},
+        ),
+        ("IMPLICIT", "SET { a [0] ANY }", "", "3104 a002 0500", {"a": b"\5\0"}),
+        (
+            "IMPLICIT",
+            "SET { a [0] Tagged, b [1] IMPLICIT Bare }",
+            "Tagged ::= [APPLICATION 1] Bare Bare ::= CHOICE { x INTEGER }",
+            "310a a003 020101 a103 020102",
+            {"a": {"x": 1}, "b": {"x": 2}},
+        ),
+        (
+            "AUTOMATIC",
+            "SET { s SET { a INTEGER, COMPONENTS OF Alias } }",
+            "Alias ::= U U ::= SET { b [7] INTEGER, ..., x [8] NULL, ..., c [9] INTEGER }",
+            "310b a009 800101 810102 820103",
+            {"s": {"a": 1, "b": 2, "c": 3}},
+        ),
+    ],
+)
+def test_tags_follow_x680(site, tags, type, more, record, row):
+    assert decoded(site, type, record, more=more, tags=tags) == ([row], [])
+
+
+def test_what_a_module_implies_holds_wherever_its_types_are_used(site):
+    (site / "calls.asn").write_text(
+        """M DEFINITIONS IMPLICIT TAGS EXTENSIBILITY IMPLIED ::= BEGIN IMPORTS U FROM N;
+        Event ::= SET { l [0] SET OF SET { a [0] INTEGER }, COMPONENTS OF U } END
+        N DEFINITIONS EXPLICIT TAGS ::= BEGIN U ::= SET { id [1] V } V ::= INTEGER END"""
+    )
+    site.put("a.ber", bytes.fromhex("310f a008 3106 800101 890100 a103 020102"))
+    site.run()
+    assert site.rows("a.ber") == [{"l": [{"a": 1}], "id": 2}]
+
+
+def test_records_are_numbered_in_the_order_of_the_file(site):
+    site.put("a.ber", BARE + SMS + BARE + SMS)
+    site.run()
+    assert site.rejects("a.ber", "record", "table") == [("3", "call"), ("4", "sms")]

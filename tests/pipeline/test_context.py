@@ -1,4 +1,6 @@
+import gzip
 import random
+import re
 import shutil
 import time
 
@@ -230,3 +232,46 @@ def test_state_expires(site, keep, expected):
         site.put(f"{id}.json", [id])
         site.run()
     assert site.state() == {("default", "sum"): expected}
+
+
+def test_a_total_under_a_number_is_refused_where_it_would_be_lost(site):
+    steps = """
+        def add(record, state, file):
+            hours = state.setdefault("ann", [{"12": 0}])[0]
+            hours[record["id"]] = hours.get(record["id"], 0) + 1
+    """
+    site.configure(SUMS, steps).put("a.json", [{"id": "7"}, {"id": "7"}])
+    site.put("b.json", [8, 8])
+    assert "a dict in the state needs text as keys, not 8" in site.run(exits=1)
+    assert site.state() == {("default", "ann"): [{"12": 0, "7": 2}]}
+
+
+def test_a_packed_file_has_the_group_and_the_time_of_a_plain_one(site):
+    time = "[[ingest.time]]\npattern = '(\\d+)_\\w+\\.json$'\nformat = '%Y'\n"
+    site.configure(DEDUP + time + "[groups]\npattern = '_(\\w+)\\.json$'")
+    site.put("2025_east.json", [1])
+    site.put("2026_east.json.gz", gzip.compress(b'{"id": 1}'))
+    site.run()
+    assert site.counts("group", "duplicates", "file_time")["2026_east.json.gz"] == (
+        ("east", 1, "2026-01-01T00:00:00+00:00")
+    )
+
+
+def test_keys_are_merged_after_a_backlog_and_dropped_once_they_expire(
+    site, monkeypatch
+):
+    def setting(name):
+        latest = max((site / "state/keys").glob("OPTIONS-*"))
+        return int(re.search(rf"{name}=(\d+)", latest.read_text())[1])
+
+    monkeypatch.setattr(key_store, "_KEYS_FOR_A_TABLE", 1)
+    for number in range(26):
+        site.put(f"{number:02}.json", range(number * 50, number * 50 + 51))
+    site.configure(DEDUP).run()
+    assert sum(map(len, site.ids().values())) == 26 * 50 + 1
+    assert len(list((site / "state/keys").glob("*.sst"))) <= 12
+    assert setting("max_size_amplification_percent") > 200
+    now = time.time
+    monkeypatch.setattr(time, "time", lambda: now() + 2 * 86400)
+    site.run()
+    assert setting("max_size_amplification_percent") == 200

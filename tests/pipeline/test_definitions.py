@@ -10,9 +10,10 @@ from collections import Counter
 import pytest
 
 import recordsmith
+from recordsmith.pipeline.readers import definitions
 
 from support import EXAMPLES
-from support.pipelines import DEMO
+from support.pipelines import DEMO, Site
 
 FOLDER = EXAMPLES / "pipeline"
 CALLS = [(1, "+1", "+2", 60), (2, "+1", "+3", 0), (3, "+4", "+5", 7)]
@@ -204,3 +205,57 @@ def test_a_built_in_format(site):
     )
     site.run()
     assert {"192.0.2.1", 200, 23} <= set(site.rows("a.log")[0].values())
+
+
+TYPED = """[[readers]]\npattern = 'csv'\n[readers.columns]\nid = "optional<uint64>"
+name = "rstring"\nx = "float32"\nat = "timestamp"\nday = "date"\nok = "boolean"\n"""
+LINES = b"""\xef\xbb\xbfCalls\r\nok;name;id;x;at;day\r
+true;"a;""b""\nc";18446744073709551615;0.1;2026-01-02T03:04:05.123456789+02:00;2026-01-02\r
+;;;;;\r\nfalse;caf\xe9;007;-0;2026-01-02 03:04:05;2026-01-02\r
+true;no key;;1e3;2026-01-02T03:04:05Z;2026-01-02\r
+true;bad;-1;1;2026-01-02T03:04:05Z;2026-01-02\r
+false;caf\xe9;7;0;2026-01-02T04:04:05+01:00;2026-01-02"""
+DAMAGED = DEMO["as_binary"](CALLS * 2) + b"\x09" * 9 + DEMO["as_binary"](CALLS * 3)
+
+
+@pytest.mark.parametrize(
+    ("reader", "key", "name", "content"),
+    [
+        (TYPED, ["id", "name", "x", "at", "day", "ok"], "a.csv", LINES),
+        (BINARY + 'damaged_end = "reject"\n', ["id", "caller"], "a.bin", DAMAGED),
+    ],
+    ids=["csv", "binary"],
+)
+def test_rows_and_arrow_give_the_same_files_and_keys(
+    tmp_path, monkeypatch, reader, key, name, content
+):
+    def delivered(site, name, few_bytes):
+        monkeypatch.setattr(definitions, "_FEW_BYTES", few_bytes)
+        site.put(name, content)
+        site.run(exits=1)
+        line = site.statistics()[-1]
+        files = [(site / path).read_bytes() for path in line["outputs"]]
+        return [line[n] for n in ("read", "written", "null_keys", "notes")], files
+
+    rows, arrow = (
+        Site(tmp_path / it).configure(f"{reader}[dedup]\nkey = {key}") for it in "ra"
+    )
+    first = delivered(rows, name, 1 << 60)
+    assert first == delivered(arrow, name, 0)
+    again = delivered(rows, f"again-{name}", 0)
+    assert again == delivered(arrow, f"again-{name}", 1 << 60)
+    (_, written, null_keys, _), _ = again
+    assert written == null_keys < first[0][1]
+
+
+def test_a_backlog_of_small_files_goes_to_the_companion_at_once(site, monkeypatch):
+    wanted, choose = [], definitions.choose_engine
+    monkeypatch.setattr(definitions, "_bytes_read", Counter())
+    monkeypatch.setattr(definitions, "_FEW_BYTES", 50)
+    monkeypatch.setattr(
+        definitions, "choose_engine", lambda f, w: wanted.append(w) or choose(f, "rows")
+    )
+    for number in range(6):
+        site.put(f"{number}.csv", b"id,name\n1,a\n")
+    site.configure(CSV).run()
+    assert wanted == ["arrow"] * 6

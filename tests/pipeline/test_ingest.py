@@ -259,3 +259,21 @@ def test_macos_is_asked_for_a_full_sync(site, monkeypatch):
     site.run()
     written = [site / "out/load", *(site / "out").glob("[ls]*/*")]
     assert len(written) == 3 and {path.stat().st_ino for path in written} <= synced
+
+
+def test_a_link_in_a_circle_or_a_name_too_long_for_a_marker_stops_no_other_file(site):
+    site.configure(ingest='done_marker = "{name}.done"')
+    (site / "in/circle.json").symlink_to("circle.json")
+    for name in ("a.json", "a.json.done", "b" * 250 + ".json"):
+        site.put(name, [1])
+    assert "left for later: there is no bbb" in site.run()
+    assert site.ids() == {"a.json": [1]}
+
+
+def test_a_file_in_the_place_of_a_folder_is_named(site):
+    site.configure().put("a.json", [1])
+    site.put("archive", b"")
+    assert "in/archive: rename this file" in site.run(exits=1)
+    (site / "in/archive").unlink()
+    site.run()
+    assert (site.ids(), site.names("in/archive")) == ({"a.json": [1]}, ["a.json"])

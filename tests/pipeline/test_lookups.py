@@ -300,3 +300,26 @@ def test_a_password_stays_out_of_messages(site, postgres, database):
     assert "`database`" in output or "cannot connect" in output
     output += site.call("status", exits=ANY) + str(site.statistics("lookups"))
     assert "secret" not in output
+
+
+@pytest.mark.parametrize(
+    "type",
+    [pa.time64("ns"), pa.time32("ms"), pa.duration("ms"), pa.timestamp("ns", "UTC")],
+)
+def test_a_time_is_found_whatever_its_unit_and_a_step_cannot_spoil_its_values(
+    site, type
+):
+    steps = """
+        def read(stream, file):
+            yield file.lookups["plans"].rows.select(["number"]).take([0, 0])
+        def tag(record, file):
+            plan = file.lookups["plans"].get(record["number"])
+            plan["tags"].append("mine")
+            return plan
+    """
+    number = pa.array([7_000 if type == pa.time64("ns") else 7], type)
+    pq.write_table(pa.table({"number": number, "tags": [["a"]]}), site / "p.parquet")
+    lookup = LOOKUP.replace('"steps:join"', '{ records = "steps:tag" }')
+    site.configure(lookup + 'file = "p.parquet"', steps).put("a.json", [])
+    site.run()
+    assert site.rows("a.json") == [{"tags": ["a", "mine"]}] * 2

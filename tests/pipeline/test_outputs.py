@@ -148,3 +148,11 @@ def test_any_file_system_of_fsspec_will_do(site):
     site.run()
     assert site.names("far") == [".history"]
     assert site.names("far/load/day=2") == ["a.json.parquet"]
+
+
+@pytest.mark.parametrize("secret", ["secret", "top/secret"])
+def test_a_password_in_the_url_of_a_bucket_is_not_shown(site, bucket, secret):
+    url = bucket.url.replace("//", f"//key:{secret}@")
+    shown = site.configure(output=f'directory = "{url}"').run(exits=1)
+    assert "give that in `storage_options`" in shown
+    assert "secret" not in shown + site.call("status")

@@ -313,3 +313,16 @@ def test_dask_with_a_worker_killed_in_the_middle_of_a_file(site, dask):
         site.release("slow.json")
         assert process.wait() == 0, (site / "log").read_text()
     assert site.ids() == {"a.json": [1, 2], "slow.json": [3], "z.json": [4]}
+
+
+def test_the_copy_of_the_code_among_the_outputs_is_private(site):
+    steps = """
+        def check(batch, file):
+            (copy,) = (HERE / "out/.staging").glob("run-*")
+            file.count("mode", copy.stat().st_mode & 0o777)
+    """
+    site.configure('[steps]\nvalidate = "steps:check"', steps, run="chains = 1")
+    site.put("a.json", [1])
+    with site.started("--once") as process:
+        assert process.wait() == 0
+    assert site.counts("counters") == {"a.json": ({"mode": 0o600},)}

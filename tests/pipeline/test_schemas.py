@@ -159,3 +159,44 @@ def test_a_column_is_renamed_by_two_lines(site):
     assert site.rows("b.json") == [{"id": 1, "new": 2}]
     site.configure('[tables.Record]\nnew = "money"')
     assert "[tables.Record]: `new`: expected a type such as" in site.run(exits=1)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "kinds"),
+    [
+        ("{'t': [date.today()]}", "{'t': [datetime.now()]}", "dates and times without"),
+        ("datetime.now(UTC)", "datetime.now()", "times with a zone and times without"),
+        ("date.today()", "0", "dates and numbers"),
+    ],
+)
+def test_times_of_two_kinds_fail_the_file(site, one, other, kinds):
+    put(site.configure(STEP, VALUE), "a.json", f"dict(x={one})", f"dict(x={other})")
+    assert f"`x` have no common type: there are {kinds}" in site.run(exits=1)
+
+
+def test_a_step_on_records_loses_no_part_of_a_time(site):
+    steps = """
+        from datetime import timedelta, UTC
+        def read(stream, file):
+            types = pa.timestamp("ns", "UTC"), pa.timestamp("s"), pa.timestamp("s")
+            yield pa.record_batch([pa.array([7], t) for t in types], ["ns", "s", "local"])
+        def f(record, file):
+            s, local = record["s"] + timedelta(seconds=0.5), record["local"].replace(tzinfo=UTC)
+            return {"copy": record["ns"], "deep": [{"t": record["ns"]}], "s": s, "local": local}
+    """
+    site.configure(STEP, steps).put("a.json", [1])
+    site.run()
+    copy, deep, s, local = pq.read_table(site / "out/load/a.json.parquet").columns
+    assert (copy[0].value, deep[0][0]["t"].value) == (7, 7)
+    assert (s[0].value, local.type.tz) == (7_500_000, "UTC")
+
+
+def test_a_later_batch_of_the_first_file_rounds_no_earlier_one(site):
+    steps = """
+        from decimal import Decimal
+        def read(stream, file):
+            yield pa.record_batch({"x": [Decimal("1234567890123456.789")]})
+            yield pa.record_batch({"x": [0.5]})
+    """
+    site.configure("", steps).put("a.json", [1])
+    assert "`x` is float64, and not all" in site.run(exits=1)

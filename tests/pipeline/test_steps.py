@@ -297,3 +297,19 @@ def test_status_shows_null_keys(site):
     site.configure('[dedup]\nkey = "id"').put("a.json", [1, None, None])
     site.run()
     assert "null keys: 2 rows" in site.call("status")
+
+
+def test_a_reader_may_fill_one_dict_anew_and_its_records_keep_their_numbers(site):
+    steps = """
+        def read(stream, file):
+            record = {}
+            for record["id"] in range(1, 5):
+                yield "ab"[record["id"] % 2], record
+        def check(record, file):
+            return record["id"] != 2
+    """
+    site.configure('[steps]\nvalidate = { records = "steps:check" }', steps)
+    site.put("x.json", [])
+    site.run()
+    assert site.ids() == {"a-x.json": [4], "b-x.json": [1, 3]}
+    assert site.rejects("x.json", "record") == [("2",)]

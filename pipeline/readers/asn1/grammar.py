@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 import asn1tools
@@ -31,32 +32,75 @@ def _parse(text: str) -> dict[str, Any]:
         parser.convert_value = convert
 
 
-def _ungrouped(item: Any) -> Any:
-    """Groups of extensions leave no trace in BER, and asn1tools trips over them."""
-    if isinstance(item, list):
-        return list(map(_ungrouped, item))
-    if not isinstance(item, dict):
-        return item
-    if "type" in item and "members" in item:
-        groups = (m if isinstance(m, list) else [m] for m in item["members"])
-        item["members"] = [member for group in groups for member in group]
-    return {key: _ungrouped(value) for key, value in item.items()}
+def _nested(node: Node) -> Iterator[Node]:
+    """The type, and those that are spelled out within it."""
+    yield node
+    for inner in filter(None, [*node.get("members", ()), node.get("element")]):
+        yield from _nested(inner)
 
 
-class _Expander(Compiler):  # type: ignore[misc]
-    """Expands COMPONENTS OF, parameters and tagging modes, and leaves the defaults alone."""
-
-    def pre_process_default_value(self, *_: object) -> None:
-        pass
+def _settle(node: Node, module: dict[str, Any], parameters: list[str]) -> None:
+    """Write into the type what its module implies. `Types` settles the tags without a kind."""
+    mode = module.get("tags", "EXPLICIT")
+    if "tag" in node and (mode == "EXPLICIT" or node.get("type") in parameters):
+        node["tag"].setdefault("kind", "EXPLICIT")
+    if "members" not in node:
+        return
+    # Groups of extensions leave no trace in BER, and asn1tools trips over them.
+    groups = (m if isinstance(m, list) else [m] for m in node["members"])
+    node["members"] = [member for group in groups for member in group]
+    if module["extensibility-implied"] and None not in node["members"]:
+        node["members"].append(None)
+    if mode == "AUTOMATIC" and not any("tag" in m for m, _ in members(node)):
+        node["automatic"] = True
 
 
 class Grammar:
     def __init__(self, text: str) -> None:
         try:
-            self._expander = _Expander(_ungrouped(_parse(text)))
-            self._modules = self._expander.pre_process()
+            self._modules = _parse(text)
+            self._expander = Compiler(self._modules)
+            self._expand()
         except (asn1tools.Error, ValueError, RecursionError) as error:
             raise BadGrammar(str(error)) from None
+
+    def _expand(self) -> None:
+        """asn1tools' own passes leave out types within others, and tag some wrongly."""
+        for node, module, parameters in self._nodes():
+            _settle(node, self._modules[module], parameters)
+        for node, module, _ in self._nodes():
+            if "members" in node:
+                node["members"] = list(self._components(node, module))
+        for node, _, parameters in self._nodes():
+            if node.get("automatic"):  # extensions get the last numbers
+                in_order = sorted(members(node), key=lambda pair: pair[1])
+                for number, (member, _) in enumerate(in_order):
+                    kind = {"kind": "EXPLICIT"} if member["type"] in parameters else {}
+                    tag = {"class": "CONTEXT", "number": number}
+                    member["tag"] = member.get("tag", kind) | tag
+        for name, content in self._modules.items():
+            self._expander.pre_process_parameterization_step_1(content["types"], name)
+
+    def _nodes(self) -> Iterator[tuple[Node, str, list[str]]]:
+        """Each type, with its module and the parameters that it may name."""
+        for module, content in self._modules.items():
+            for outer in content["types"].values():
+                for node in _nested(outer):
+                    yield node, module, outer.get("parameters", [])
+
+    def _components(self, node: Node, module: str) -> Iterator[Node | None]:
+        """Its members, with those that COMPONENTS OF stands for."""
+        if "members" not in node:
+            yield from self._components(*self.referred(node["type"], module))
+        for member in node.get("members", ()):
+            if member and "components-of" in member:
+                other = self._components({"type": member["components-of"]}, module)
+                listed = members({"members": list(other)})
+                yield from (
+                    deepcopy(m) for m, is_extension in listed if not is_extension
+                )
+            else:
+                yield member and {"module-name": module} | member
 
     def module_of(self, name: str) -> str:
         found = [

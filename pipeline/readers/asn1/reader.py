@@ -8,10 +8,11 @@ from datetime import tzinfo
 from functools import lru_cache
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 
+from ....datasets.runs import BatchRun
 from ....runtime.drops import HEAD_BYTES, Drop
-from ...arrays import Part
 from ...config.code import read_source
 from ...config.settings import Reader
 from ...errors import BadFile, PipelineError
@@ -62,15 +63,18 @@ def read_ber(
     stream: IO[bytes],
     on_drop: Callable[[Drop], None],
     notes: Counter[str],
-) -> Iterator[Part]:
+) -> Iterator[BatchRun]:
     grammar = load_grammar(reader)
-    held: dict[str, list[dict[str, Any]]] = {}
+    held: dict[str, dict[int, dict[str, Any]]] = {}  # by table and number
     noted: Counter[str] = Counter()  # of one record; it counts if that is kept
     count = size = 0
 
-    def batches() -> Iterator[Part]:
+    def batches() -> Iterator[BatchRun]:
         for table, records in held.items():
-            yield table, pa.RecordBatch.from_pylist(records, grammar.schemas[table])
+            batch = pa.RecordBatch.from_pylist(
+                [*records.values()], grammar.schemas[table]
+            )
+            yield BatchRun(table, batch, np.array([*records]))
         held.clear()
 
     for offset, data in _records(stream, reader.padding, notes):
@@ -84,11 +88,11 @@ def read_ber(
         if noted:
             notes.update(noted)
             noted.clear()
-        held.setdefault(table, []).append(record)
         count, size = count + 1, size + len(data)
-        if count == _RECORDS_IN_A_BATCH or size > _LONGEST_RECORD:
+        held.setdefault(table, {})[count] = record
+        if count % _RECORDS_IN_A_BATCH == 0 or size > _LONGEST_RECORD:
             yield from batches()
-            count = size = 0
+            size = 0
     yield from batches()
 
 

@@ -63,6 +63,16 @@ class Types:
             None if kind in _OPEN else self._tags(*self._grammar.referred(kind, module))
         )
 
+    def _is_explicit(self, written: str | None, node: Node, module: str) -> bool:
+        """A tag cannot replace that of a type which has none (X.680, 31.2.7)."""
+        kind = None if "tag" in node else node["type"]
+        if kind and kind not in _BUILT_IN:
+            referred = self._grammar.referred(kind, node.get("module-name", module))
+            return self._is_explicit(written, *referred)
+        return (
+            kind == "CHOICE" or written == "EXPLICIT" or (kind in _OPEN and not written)
+        )
+
     def _checked(self, node: Node, module: str, within: tuple[str, ...] | None) -> Form:
         arrow, decode = self._form(node, module, within)
         return Form(arrow, decoders.checked(self._tags(node, module), decode))
@@ -72,7 +82,7 @@ class Types:
         kind, module = node["type"], node.get("module-name", module)
         if tag := node.get("tag"):
             inner = {key: value for key, value in node.items() if key != "tag"}
-            if tag.get("kind") != "EXPLICIT":
+            if not self._is_explicit(tag.get("kind"), inner, module):
                 return self._form(inner, module, within)
             arrow, decode = self._checked(inner, module, within)
             return Form(arrow, decoders.explicit(decode))
