@@ -124,6 +124,7 @@ class KernelEmitter:
         self._text = KernelText(plan, record, heap)
         self._notes, self._levels = notes, notes.levels
         self._faults: dict[Expression, str] = {}  # numbered at first, then by `share`
+        self._absent: set[object] = set()  # lines that precede the enclosing `Maybe`
 
     @property
     def _hole(self) -> str:
@@ -280,19 +281,26 @@ class KernelEmitter:
             head = strided_head(loop, self._text(it.count))
         else:
             return []
-        return [Block(head, *self.code(it.steps), *self._room(loop), *self._note(loop))]
+        code = self._inner(it.steps, [])  # each item sets its own
+        return [Block(head, *code, *self._room(loop), *self._note(loop))]
+
+    def _inner(self, steps: Sequence[Step], absent: Code) -> Code:
+        outer, self._absent = self._absent, set(absent)
+        code, self._absent = self.code(steps), outer
+        return code
 
     def _maybe(self, it: Maybe) -> Code:
         anchors, numbers = self._notes.within(it.node)
         before: Code = [f"{name} = {self._hole}" for name in anchors]
         before += (f"{name} = 0" for name in numbers)
-        present = self.code(it.steps)
+        present = self._inner(it.steps, before)
         if (flag := f"has{it.node.anchor}") in self._notes:
             present.append(f"{flag} = 1")
         head = f"{'while' if it.can_abandon else 'if'} {self._text(it.test)}"
         if it.can_abandon:
             present.append("break")
-        code: Code = [*before, Block(head, *present or ["pass"])]
+        code: Code = [line for line in before if line not in self._absent]
+        code.append(Block(head, *present or ["pass"]))
         if it.unless and any(node in self._levels for node in walk(it.node)):
             noted = f"noted{it.node.anchor}"  # its items must leave the tape again
             code, before = [f"{noted} = taped", *code], [*before, f"taped = {noted}"]
