@@ -53,11 +53,6 @@ def schemas_of(pairs: Reader[Batch]) -> dict[str, pa.Schema]:
     return schemas
 
 
-def _may_change(piece: Chunk) -> bool:
-    view = memoryview(piece)
-    return not view.readonly or isinstance(view.obj, bytearray)
-
-
 def full_chunks(pieces: Iterable[Chunk], size: int) -> Iterator[Chunk]:
     """Joins what pipes and codecs give, since each batch has a fixed cost."""
     held: list[Chunk] = []
@@ -69,7 +64,7 @@ def full_chunks(pieces: Iterable[Chunk], size: int) -> Iterator[Chunk]:
             if total >= size:
                 yield piece if len(held) == 1 else b"".join(held)
                 held, total = [], 0
-            elif _may_change(piece):
+            elif not isinstance(memoryview(piece).obj, bytes):
                 held[-1] = bytes(piece)  # its owner may read the next one into it
     except Exception:  # of the source: it comes after the records before it
         if held:

@@ -1,4 +1,5 @@
 import pickle
+from array import array
 from itertools import product
 from random import Random
 
@@ -42,15 +43,14 @@ def test_a_pickled_parser_goes_on_with_a_smaller_chunk():
     assert batch.to_pylist() == [{"n": 2, "text": "efgh"}] * 50
 
 
-@pytest.mark.parametrize(
-    "lend", [lambda it: it, lambda it: memoryview(it).toreadonly()]
-)
-def test_a_stream_may_come_in_one_buffer_that_is_filled_anew(lend):
+@pytest.mark.parametrize("room", [bytearray(5), array("B", bytes(5))])
+@pytest.mark.parametrize("lend", [memoryview, lambda it: memoryview(it).toreadonly()])
+def test_a_stream_may_come_in_one_buffer_that_is_filled_anew(room, lend):
     def pieces(buffer):
         for buffer[0] in range(3):
             yield lend(buffer)
 
-    lists = recordsmith.load_arrow(PAIR).Parser().stream(pieces(bytearray(5)))
+    lists = recordsmith.load_arrow(PAIR).Parser().stream(pieces(room))
     assert [n for it in lists for _, batch in it for n in batch["n"].to_pylist()] == [
         0,
         1,
