@@ -10,7 +10,7 @@ from copy import copy
 from typing import Any, ClassVar, NamedTuple
 
 from .counting import with_counts, with_value
-from .forms import EncodeError, SequenceError, explain_failure
+from .forms import EncodeError, SequenceError, explain_failure, wrong_amount
 from .stream import Encoded, Seams, StreamEncoder
 from .values import Misfit
 
@@ -25,6 +25,7 @@ class Contents(NamedTuple):
     announces: bool = False  # whether any of its records does
     # If the size is a field times a unit plus a number: the field's path, and those two.
     sized_by: tuple[tuple[int, ...], int, int] | None = None
+    width: int = 0  # of a line
 
 
 class Place(NamedTuple):
@@ -33,6 +34,7 @@ class Place(NamedTuple):
     streams: tuple[str, ...] = ("",)
     contents: Contents | None = None
     is_last: bool = False  # it takes the rest of a body, or ends the input
+    takes_fill: bool = False  # that of a short line changes none of its values
 
 
 class _Level(NamedTuple):
@@ -44,6 +46,7 @@ class _Level(NamedTuple):
     cells: Any = None  # as they were before the container
     parts: Any = None  # its body so far: the last record's bytes, and the parts before
     last: str = ""  # the record after which no other can come
+    takes_fill: bool = False  # the latest record does
 
 
 class ContainerEncoder(StreamEncoder[Encoded]):
@@ -136,9 +139,10 @@ class ContainerEncoder(StreamEncoder[Encoded]):
 
     def _append(self, data: bytes, record: Any) -> bytes:
         *outer, level = self._levels
-        last = self._name(record) if self._PLACES[type(record)].is_last else ""
+        place = self._PLACES[type(record)]
+        last = self._name(record) if place.is_last else ""
         parts = (data, level.parts) if outer else None
-        self._levels = (*outer, _Level(*level[:4], parts, last))
+        self._levels = (*outer, _Level(*level[:4], parts, last, place.takes_fill))
         return b"" if outer else data
 
     def _close(self) -> bytes:
@@ -148,7 +152,7 @@ class ContainerEncoder(StreamEncoder[Encoded]):
             piece, parts = parts
             pieces.append(piece)
         try:
-            data = self._with_body(level.container, b"".join(reversed(pieces)), cells)
+            data = self._with_body(level, b"".join(reversed(pieces)), cells)
         except Exception as cause:  # noqa: BLE001 - any value can be given
             raise explain_failure(
                 self._KNOWN, level.container, cause, level.number
@@ -157,11 +161,17 @@ class ContainerEncoder(StreamEncoder[Encoded]):
         self._cells = [*self._cells[:-1], cells[-1] if is_seam else self._cells[-1]]
         return self._append(data, level.container)
 
-    def _with_body(self, record: Any, body: bytes, cells: list[Any]) -> bytes:
+    def _with_body(self, level: _Level, body: bytes, cells: list[Any]) -> bytes:
+        record = level.container
         contents = self._PLACES[type(record)].contents
         assert contents
         if contents.announces and (count := self._cells[self._ANNOUNCED]):
             raise SequenceError(f"ends before {count} more announced records")
+        if width := contents.width:
+            if len(body) > width or (len(body) < width and not level.takes_fill):
+                raise wrong_amount("", len(body), "bytes of records", width, width)
+            if body.endswith(b"\r"):  # one of them is read as a part of the line's end
+                body += b"\r"
         if contents.sized_by:
             path, unit, adjust = contents.sized_by
             if body or not contents.optional:

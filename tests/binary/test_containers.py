@@ -163,6 +163,36 @@ def test_lines_are_dropped_with_the_header_that_they_read():
     check("rows", document, "09 030a 040d0a", [], drops)
 
 
+def written_line(item, *values):
+    line = '<field name="body" records="item" terminator="0x0A" width="4"/>'
+    document = structures(structure("line", line), structure("item", item))
+    module = recordsmith.load(document, encoder=True)
+    records = [module.LineRecord(), *map(module.ItemRecord, values)]
+    data = module.encode_all(records)
+    assert list(module.read(data)) == records
+    return data
+
+
+PAIR, REST = (field("s", "rstring", f'size="{it}"') for it in (2, "rest"))
+TRIMMED = field("s", "rstring", 'size="rest" trim=" "')
+SKIP = '<action><submit/><skip><uint8 value="32"/></skip></action>'
+
+
+def test_a_written_line_is_short_only_if_its_fill_changes_nothing():
+    assert written_line(PAIR, "ab", "c\r") == b"abc\r\r\n"
+    assert written_line(TRIMMED, "a") == b"a\n"
+    assert written_line(PAIR + SKIP, "ab") == b"ab\n"
+    assert written_line(PAIR + field("", "filler", 'size="rest"'), "ab") == b"ab\n"
+
+
+@pytest.mark.parametrize(
+    "case", [[PAIR], [PAIR, "ab"], [PAIR, *"abc"], [REST, "a"], [TRIMMED, "abcde"]]
+)
+def test_a_line_that_would_read_back_otherwise_is_refused(case):
+    with pytest.raises(ValueError, match="of records, but may have 4"):
+        written_line(*case)
+
+
 def test_damage_inside_a_header_costs_no_later_record():
     head = structure("head", field("unit", "uint8"), N, body("message"), attributes='at="start"')  # fmt: skip
     document = structures(head, structure("row", V, SCALED), *MESSAGES)

@@ -369,6 +369,15 @@ def test_text_lies_where_the_other_views_have_it(text, other, data):
     assert list(module.read(module.encode_all(records))) == records
 
 
+def test_a_bad_value_and_a_null_are_the_same_none():
+    digits = 'name="d" type="bcd" size="1" count="2" nullFill="0xFF" bad="null"'
+    document = structures(
+        structure("e", overlay("u", digits, 'name="n" type="uint16"'))
+    )
+    module = recordsmith.load(document, encoder=True)
+    assert module.encode_all(module.read(b"\xaa\x12")) == b"\xaa\x12"
+
+
 def test_text_that_another_view_would_make_null_is_refused():
     text = 'name="text" type="rstring" size="2" trim=" " nullFill="0x00"'
     document = structures(structure("e", overlay("u", text, 'name="n" type="uint16"')))

@@ -37,6 +37,7 @@ from ..encoding import (
     Write,
 )
 from ..expressions import Expression, Fact, FieldRef, Local, Relation, Variable
+from ..fields.codec import Codec
 from ..fields.endings import Terminated
 from ..fields.integers import Int
 from ..fields.storage import Fallible
@@ -258,7 +259,15 @@ def _unless_null(slot: Slot, base: str, value: str) -> str:
     stored = load(codec.storage, base, slot.offset)
     tests = [f"{stored} == {literal(null)}" for null in codec.nulls]
     tests += [filled_test(slot, base)] if codec.null_fills else []
+    tests += [_no_value(codec, stored)] if codec.lenient and codec.checked else []
     return f"(None if {' or '.join(tests)} else {value})" if tests else value
+
+
+def _no_value(codec: Codec, stored: str) -> str:
+    if valid := codec.valid_counts:
+        return f"not {valid[0]} <= {stored} <= {valid[-1]}"
+    assert isinstance(codec.storage, Fallible)
+    return codec.storage.bad(stored)
 
 
 def _placed(it: Scalar) -> str:
@@ -285,11 +294,7 @@ def _placed(it: Scalar) -> str:
 def _is_bad(it: Scalar) -> str:
     slot, (base, clauses) = it[0], _over(it[1])
     codec, stored = slot.codec, load(slot.codec.storage, base, slot.offset)
-    if valid := codec.valid_counts:
-        tests = [f"not {valid[0]} <= {stored} <= {valid[-1]}"]
-    else:
-        assert isinstance(codec.storage, Fallible)
-        tests = [codec.storage.bad(stored)]
+    tests = [_no_value(codec, stored)]
     tests += [f"{stored} != {null!r}" for null in codec.nulls]
     if codec.null_fills:
         tests.append(f"not {filled_test(slot, base)}")

@@ -61,8 +61,7 @@ class Sampler:
         }
         self._steering = {it for it in self._makers if _steers(it, plan)}
         bodies = [it.structure.body for it in self._makers if it.structure.body]
-        self._exact = {it.records for it in bodies if it.item_fixed}  # in size
-        self._lines = {it.records for it in bodies if it.width}  # of one record each
+        self._exact = {it.records for it in bodies if it.item_fixed or it.width}
         self._optional = {it.records for it in bodies if it.condition}
         self._allowed = lru_cache(1024)(self._find_allowed)
         self._encoder = module.Encoder()
@@ -204,15 +203,10 @@ class Sampler:
         may_lack = not held and self._level.level in self._optional
         chance = 0.5 if may_lack else 0.1 + held / 10
         wants_end = is_exact or room < 0 or self._random.random() < chance
-        if self._level.level in self._lines:
-            wants_end = bool(held)
         if wants_end and self._end_container():
             return True
         choices = self._choices(room) if held < _FULLEST else ()
-        if self._level.level in self._lines:
-            if not held and any(self._write(it, room) for it in choices):
-                return True
-        elif any(self._write(it, room) for it in choices) or self._end_container():
+        if any(self._write(it, room) for it in choices) or self._end_container():
             return True
         # So that the retreat takes the container.
         while self._recent and self._number > level.number:

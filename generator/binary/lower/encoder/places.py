@@ -11,7 +11,8 @@ from ...encoding import Call, Term, call
 from ...expressions import Amount, Arithmetic, Constant, Expression, FieldRef, Local
 from ...fields.codec import Codec
 from ...fields.endings import Terminated, with_terminator
-from ...fields.text import Blob
+from ...fields.text import Blob, Text
+from ...model import Field, Nested, Structure, Union
 from ...plan.layout import Nest, Node, lay_out
 from ...plan.records import Plan, Record
 
@@ -63,8 +64,31 @@ def place(plan: Plan, record: Record, closing: Local | None) -> Call:
     parts: dict[str, Term] = {
         "contents": closing and _contents(plan, record, closing),
         "is_last": takes_rest or structure.place == "end",
+        "takes_fill": _takes_fill(plan, structure),
     }
     return call(Place, streams, **{name: it for name, it in parts.items() if it})
+
+
+def _takes_fill(plan: Plan, structure: Structure) -> bool:
+    """Whether a line that ends with it may be short."""
+    body = plan.detected[0].structure.body if plan.detected else None
+    if not (body and body.width):
+        return False
+    if structure.has_rest and not structure.length:
+        return _rest_takes(structure.fields, body.width[1])
+    fill = structure.fill
+    return bool(fill and not fill.align and fill.byte == body.width[1])
+
+
+def _rest_takes(fields: Sequence[Field], fill: int) -> bool:
+    last = [it for it in fields if not it.value][-1]
+    if isinstance(last.item, Union):
+        return any(_rest_takes([it], fill) for it in last.item.bare)
+    if isinstance(last.item, Nested):
+        return not last.count and (last.rest or _rest_takes(last.item.fields, fill))
+    storage = last.item.storage
+    is_trimmed = isinstance(storage, Text) and fill in storage.trim and not last.count
+    return last.rest and (is_trimmed or not last.name)
 
 
 def _classes(records: Iterable[Record]) -> Term:
@@ -88,7 +112,8 @@ def _contents(plan: Plan, container: Record, closing: Local) -> Call:
         if field and unit and field.codec.is_plain:
             path = index_path(container.layout.members, field.path)
             facts.append((path, unit, adjust))
-    return call(Contents, body.records, closing, *facts)
+    line = {"width": body.width[0]} if body.width else {}
+    return call(Contents, body.records, closing, *facts, **line)
 
 
 def _line(it: Expression) -> _Line | None:
