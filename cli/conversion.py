@@ -65,8 +65,6 @@ class Conversion:
                         check_columns(tables)
                         is_checked = True
                     self._write([tables.narrowed(run) for run in runs])
-                    if rejects:
-                        rejects.end_chunk()
                     if source.size is None and _is_idle(file):
                         self.out.flush()
                     if not self.engine.arrow and scan.received >= due:

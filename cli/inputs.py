@@ -10,13 +10,15 @@ from typing import IO, Any, cast
 
 import click
 
-from ..datasets.inputs import USUAL_RATIO, open_input, suffix_of
+from ..datasets.inputs import open_input, suffix_of
 from ..datasets.sources import File, find_files, open_whole
 from ..datasets.urls import RemoteFile
 from ..generator.diagnostics import suggest
 from ..runtime.compression import COMPRESSIONS
 from ..runtime.drops import printable
 from .pipes import Pipe
+
+_USUAL_RATIO = 5  # of compression
 
 
 class Input:
@@ -44,7 +46,7 @@ class Input:
     def expected_size(self, enough: int) -> int:
         """After decompression. A pipe is read ahead to see if it brings `enough` at once."""
         if self.size is not None:
-            return self.size * (USUAL_RATIO if self._compressed else 1)
+            return self.size * (_USUAL_RATIO if self._compressed else 1)
         # Only on POSIX can one wait on a pipe.
         if self._compressed or self.remote or os.name != "posix":
             return 0

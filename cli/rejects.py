@@ -6,10 +6,9 @@ Both are in the input's order, so the file does not show where an engine cuts it
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from operator import attrgetter
 from typing import IO, cast
 
 from ..datasets.inputs import open_input
@@ -35,7 +34,6 @@ class RejectFile:
         self._file, self._tables = file, tables.whole()
         self._names_inputs, self._exact_text = names_inputs, exact_text
         self._text = RowText(csv_layout(REJECT, guard=True), Counter(), Counter())
-        self._suspects: list[Reject] = []
         self._write(self._text.header().encode())
 
     @contextmanager
@@ -64,17 +62,10 @@ class RejectFile:
         for reject in drop_rejects(drop, self._again):
             self._write(self._lines([reject]))
 
-    def suspects(self, run: Run, drops: list[Drop]) -> None:
-        self._result.suspects += len(drops)
-        self._suspects += suspect_rejects(run, drops, self._tables, self._exact_text)
-
-    def end_chunk(self) -> None:
-        """A chunk's suspects come table by table."""
-        if self._suspects:
-            self._spool.write(
-                self._lines(sorted(self._suspects, key=attrgetter("record")))
-            )
-            self._suspects = []
+    def suspects(self, runs: Sequence[Run], causes: dict[int, Drop]) -> None:
+        rejects = suspect_rejects(runs, causes, self._tables, self._exact_text)
+        self._result.suspects += len(rejects)
+        self._spool.write(self._lines(rejects))
 
     def _lines(self, rejects: list[Reject]) -> bytes:
         if self._names_inputs:

@@ -10,7 +10,6 @@ from typing import IO, Any
 from ..runtime.compression import COMPRESSIONS, import_codec, read_pieces
 from .threads import ahead
 
-USUAL_RATIO = 5  # of compression
 _PIECE = 1 << 18
 
 

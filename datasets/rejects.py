@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import IO, NamedTuple
 
-from ..generator import types
 from ..generator.spl import parse_tuple
 from ..runtime.drops import Drop
 from ..writers.layout import json_layout
@@ -54,34 +54,39 @@ def _dropped_bytes(drop: Drop, again: Callable[[], IO[bytes]]) -> Iterator[bytes
 
 
 def suspect_rejects(
-    run: Run, drops: list[Drop], tables: Tables, exact_text: bool = False
+    runs: Sequence[Run],
+    causes: dict[int, Drop],
+    tables: Tables,
+    exact_text: bool = False,
 ) -> list[Reject]:
-    """`drops` has, for each record, the one that names it.
-
-    Without `exact_text`, rows spell undecodable bytes as batches do.
-    """
-    causes = dict(zip(map(int, run.numbers), drops))
+    """By number. Without `exact_text`, rows spell undecodable bytes as batches do."""
     rejects = []
+    for run in runs:
+        for table, numbers, lines in _as_json(run, tables):
+            for number, line in zip(map(int, numbers), lines):
+                comment = (
+                    f"it may be part of the damage at offset {causes[number].offset}"
+                )
+                data = (
+                    encode_lines([line]).decode()
+                    if exact_text
+                    else spell_undecoded(line, json=True)
+                )
+                rejects.append(Reject("suspect", comment, number, table, data=data))
+    return sorted(rejects, key=attrgetter("record"))
+
+
+def _as_json(
+    run: Run, tables: Tables
+) -> Iterator[tuple[str, Iterable[int], Iterable[str]]]:
+    """For each table, its name, and the numbers and lines of its records."""
     for part in [run] if isinstance(run, BatchRun) else run.by_class():
         if isinstance(part, BatchRun):
+            from ..writers.arrow_values import python_values
+
             table, record = part.table, tables.of_schema(part.table, part.batch.schema)
+            rows = python_values(part.batch.to_struct_array(), record)
         else:
-            table, record = tables.of_class(type(part.records[0]))
-        for number, data in zip(map(int, part.numbers), _as_json(part, record)):
-            data = (
-                encode_lines([data]).decode()
-                if exact_text
-                else spell_undecoded(data, json=True)
-            )
-            comment = f"it may be part of the damage at offset {causes[number].offset}"
-            rejects.append(Reject("suspect", comment, number, table, data=data))
-    return rejects
-
-
-def _as_json(run: Run, record: types.Tuple) -> Iterable[str]:
-    text = RowText(json_layout(record, end=""), Counter(), Counter())
-    if isinstance(run, BatchRun):
-        from ..writers.arrow_values import python_values
-
-        return text.lines(python_values(run.batch.to_struct_array(), record))
-    return text.lines(run.records)
+            (table, record), rows = tables.of_class(type(part.records[0])), part.records
+        text = RowText(json_layout(record, end=""), Counter(), Counter())
+        yield table, part.numbers, text.lines(rows)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from ..runtime.drops import DataError, Drop
 from .runs import Run
 
-# Takes suspects, and for each the drop that names it.
-OnSuspects = Callable[[Run, list[Drop]], object]
+# Takes a chunk's suspects, and by number the drop that names each.
+OnSuspects = Callable[[Sequence[Run], dict[int, Drop]], object]
 
 
 def _suspects_of(source: Any) -> range:
@@ -56,11 +56,6 @@ class Quarantine:
             number, drops[number] = self._suspects.popleft()
         if not drops:
             return runs
-        kept: list[Run] = []
-        for run in runs:
-            suspects, others = run.split(drops)
-            if len(suspects.numbers):
-                self._on_suspects(suspects, [drops[n] for n in suspects.numbers])
-            if len(others.numbers):
-                kept.append(others)
-        return kept
+        suspects, others = zip(*(run.split(drops) for run in runs))
+        self._on_suspects([it for it in suspects if len(it.numbers)], drops)
+        return [it for it in others if len(it.numbers)]

@@ -47,7 +47,7 @@ def open_writer(
     if FORMATS[format].vendor:
         from .spl.files import encoder
 
-        return EncodedWriter(file, type, encoder(format, type))
+        return EncodedWriter(file, encoder(format, type))
     from .layout import csv_layout, json_layout
     from .lines import LineWriter
 

@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import IO, TYPE_CHECKING, Any, Generic, TypeVar
 
-from ..generator import types
-
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -45,14 +43,11 @@ class Writer:
 
 
 class EncodedWriter(Writer):
-    """For a format that a function from records to bytes describes."""
+    """For a format that a function from records to bytes describes. It takes only rows."""
 
-    def __init__(
-        self, file: IO[bytes], type: types.Tuple, encode: Callable[[Rows], bytes]
-    ) -> None:
+    def __init__(self, file: IO[bytes], encode: Callable[[Rows], bytes]) -> None:
         super().__init__()
         self._file = file
-        self._type = type
         self._encode = encode
 
     def write_rows(self, records: Rows) -> None:
@@ -61,11 +56,6 @@ class EncodedWriter(Writer):
         except ValueError as error:
             raise Misfit(error) from None
         self._file.write(data)
-
-    def write_batch(self, batch: pa.RecordBatch) -> None:
-        from .arrow_values import python_values
-
-        self.write_rows(python_values(batch.to_struct_array(), self._type))
 
 
 class NameWriter(Writer):

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ...datasets.engines import Engine, choose_engine
-from ...datasets.inputs import USUAL_RATIO, is_compressed
+from ...datasets.inputs import is_compressed, open_input
 from ...datasets.scanning import Scan
 from ...datasets.suspects import OnSuspects
+from ...datasets.tables import has_fixed_tables
 from ...generator import spl
 from ...generator.loading import ParserFiles, parser_files
 from ...generator.options import Options
@@ -63,12 +65,16 @@ def _reads_alike(rows: ModuleType) -> bool:
     if hasattr(rows.Parser, "RULES"):
         return True
     # Of text, it has its own turns for several tables, and columns that the input names.
-    return bool(rows.TABLES) and not rows.TAGGED
+    return has_fixed_tables(rows) and not rows.TAGGED
 
 
 def _engine_for(parser: ParserFiles, path: Path, waiting: int) -> Engine:
     """Rows at first: a small job ends before its kernels would be compiled."""
-    size = path.stat().st_size * (USUAL_RATIO if is_compressed(path) else 1)
+    size = path.stat().st_size
+    if is_compressed(path) and _bytes_read[parser.path] < _FEW_BYTES:
+        # Only within their first chunk do both engines give results in one order.
+        with suppress(OSError), open_input(path) as content:  # the scan reports damage
+            size = len(content.read(_FEW_BYTES))
     _bytes_read[parser.path] += size
     expected = _bytes_read[parser.path] + waiting * size
     is_small = expected < _FEW_BYTES and _reads_alike(parser.rows())

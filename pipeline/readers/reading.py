@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import IO, Any
 
@@ -116,9 +116,9 @@ class Reading:
             self._again = self._opened.enter_context(open_input(self._file.path))
         return self._again
 
-    def _reject(self, run: Run, drops: list[Drop]) -> None:
-        self.suspects += len(drops)
-        for reject in suspect_rejects(run, drops, self._tables):
+    def _reject(self, runs: Sequence[Run], causes: dict[int, Drop]) -> None:
+        for reject in suspect_rejects(runs, causes, self._tables):
+            self.suspects += 1
             self._rejects.add(reject._replace(table=self._reader.table or reject.table))
 
 

@@ -259,3 +259,23 @@ def test_a_backlog_of_small_files_goes_to_the_companion_at_once(site, monkeypatc
         site.put(f"{number}.csv", b"id,name\n1,a\n")
     site.configure(CSV).run()
     assert wanted == ["arrow"] * 6
+
+
+def test_a_compressed_file_is_small_by_what_it_unpacks_to(site, monkeypatch):
+    wanted, choose = [], definitions.choose_engine
+    monkeypatch.setattr(definitions, "_bytes_read", Counter())
+    monkeypatch.setattr(definitions, "_FEW_BYTES", 1000)
+    monkeypatch.setattr(
+        definitions, "choose_engine", lambda f, w: wanted.append(w) or choose(f, "rows")
+    )
+    site.put("a.csv.gz", gzip.compress(b"id,name\n" + b"1,a\n" * 300))
+    site.configure(CSV).run()
+    assert wanted == ["arrow"]
+
+
+def test_small_zeek_logs_all_have_the_same_columns(site, monkeypatch):
+    monkeypatch.setattr(definitions, "_bytes_read", Counter())
+    for name in ("a.log", "b.log"):
+        site.put(name, b"#fields\tid\n#types\tcount\n1\n")
+    site.configure('[[readers]]\npattern = "log"\ndefinition = "zeek"').run()
+    assert site.rows("a.log") == site.rows("b.log") == [{"id": 1, "extra": []}]
