@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from itertools import chain
 from typing import Any
@@ -14,7 +14,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..columnar.from_rows import array_from_values
-from ..runtime.times import Timestamp, from_nanoseconds, to_nanoseconds
+from ..runtime.times import Duration, Timestamp, from_nanoseconds, to_nanoseconds
 from .file import RECORD
 
 Vector = NDArray[Any]
@@ -193,6 +193,8 @@ def _with_whole_times(type: pa.DataType, values: Iterable[Any]) -> pa.DataType:
         raise ValueError(f"there are {' and '.join(kinds)}")
     if any(getattr(time, "nanosecond", 0) for time in times):
         return pa.timestamp("ns", type.tz)
+    if any(getattr(span, "nanoseconds", 0) for span in times):
+        return pa.duration("ns")
     return type
 
 
@@ -210,8 +212,11 @@ def _ticks(value: Any) -> Any:
         return {name: _ticks(item) for name, item in value.items()}
     if isinstance(value, list | tuple | set):
         return list(map(_ticks, value))
-    has_more = isinstance(value, Timestamp) and value.nanosecond
-    return to_nanoseconds(value) if has_more else value
+    if isinstance(value, Timestamp) and value.nanosecond:
+        return to_nanoseconds(value)
+    if isinstance(value, Duration) and value.nanoseconds:
+        return value // timedelta(microseconds=1) * 1000 + value.nanoseconds
+    return value
 
 
 def _may_fit(kinds: set[type], known: pa.DataType) -> bool:

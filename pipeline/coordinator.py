@@ -111,8 +111,9 @@ class Coordinator:
         )
 
     def _start(self, arrival: Arrival) -> Job:
+        ingest, watch = self._config.ingest, self._workers.watchdog.watching
         try:
-            with self._workers.watchdog.watching(repeatable=False):
+            with watch(False) if ingest.classify or ingest.order_by else nullcontext():
                 file, reader = self.intake.identify(arrival)
         except BadFile as error:
             return Job(arrival, result=Result("invalid", str(error)))

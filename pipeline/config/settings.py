@@ -104,7 +104,7 @@ class Output:
     reject_writer: Hook | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Config:
     path: Path
     ingest: Ingest

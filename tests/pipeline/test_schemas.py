@@ -182,12 +182,14 @@ def test_a_step_on_records_loses_no_part_of_a_time(site):
             yield pa.record_batch([pa.array([7], t) for t in types], ["ns", "s", "local"])
         def f(record, file):
             s, local = record["s"] + timedelta(seconds=0.5), record["local"].replace(tzinfo=UTC)
-            return {"copy": record["ns"], "deep": [{"t": record["ns"]}], "s": s, "local": local}
+            deep = [{"t": record["ns"], "span": record["ns"] - local}]
+            return {"copy": record["ns"], "deep": deep, "s": s, "local": local}
     """
     site.configure(STEP, steps).put("a.json", [1])
     site.run()
     copy, deep, s, local = pq.read_table(site / "out/load/a.json.parquet").columns
     assert (copy[0].value, deep[0][0]["t"].value) == (7, 7)
+    assert deep[0][0]["span"].value == 7 - 7 * 10**9
     assert (s[0].value, local.type.tz) == (7_500_000, "UTC")
 
 
