@@ -44,8 +44,7 @@ def test_a_larger_input_is_dropped_as_it_comes(module, size):
     drops = []
     parser = module.Parser(on_drop=drops.append)
     assert fed(parser, DATA * 3, size) == []
-    assert {it.reason for it in drops} == {"bad-length"}
-    assert sum(it.length for it in drops) == 33
+    assert [it[:4] for it in drops] == [(0, 33, "bad-length", DATA * 3)]
     assert fed(parser, DATA, size) == [RECORD]
 
 

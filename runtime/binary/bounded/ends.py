@@ -17,18 +17,19 @@ class Whole(Recovering[Item]):
     _LARGEST: ClassVar[int]
 
     def _consume(self, data: bytes, end: int, final: bool, out: list[Item]) -> int:
-        is_too_large = end > self._LARGEST or not self._announced()
-        if final and not is_too_large:
+        if not self._lost and (end > self._LARGEST or not self._announced()):
+            message = (
+                f"the input is one record, which may have only {self._LARGEST} bytes"
+            )
+            self._data = data
+            self._get_lost(self._damage(0, 0, "bad-length", message))
+        if final or self._lost:
             return super()._consume(data, end, final, out)
         self._wanted = self._LARGEST + 1
-        if not (is_too_large and end):
-            return 0
-        self._announce(0)
-        message = f"the input is one record, which may have only {self._LARGEST} bytes"
-        self._data = data
-        self._drop(self._damage(0, end, "bad-length", message))
-        self._data = b""
-        return end
+        return 0
+
+    def _next_exit(self, pos: int, reason: str) -> int:
+        return self._end if self._last < 0 else super()._next_exit(pos, reason)
 
 
 class Headed(Recovering[Item]):
