@@ -20,25 +20,24 @@ def with_counts(
 
 def _runs(headers: dict[type, Announcement], records: Any) -> Iterator[Iterable[Any]]:
     run: list[Any] = []  # a header, and what has followed of its records
-    count = 0
+    count, it = 0, next(iter(headers.values()))
 
     def counted() -> list[Any]:
         if run and count <= _LOOKAHEAD:
-            it = headers[type(run[0])]
             run[0] = with_value(run[0], it.path, count - it.adjust)
         return run
 
     for cls, group in groupby(records, type):
-        if run and cls in headers[type(run[0])].counted:
+        if run and cls in it.counted:
             run += (more := list(islice(group, _LOOKAHEAD + 1 - count)))
             if (count := count + len(more)) <= _LOOKAHEAD:
                 continue
-        if run and cls in headers[type(run[0])].within and count <= _LOOKAHEAD:
+        if run and cls in it.within and count <= _LOOKAHEAD:
             run += group  # noqa: B031
         elif cls in headers:
             for header in group:
                 yield counted()
-                run, count = [header], 0
+                run, count, it = [header], 0, headers[cls]
         else:
             yield counted()
             yield group  # noqa: B031

@@ -37,7 +37,7 @@ from ..encoding import (
     Write,
 )
 from ..expressions import Expression, Fact, FieldRef, Local, Relation, Variable
-from ..fields.codec import Codec
+from ..fields.codec import Codec, is_nan
 from ..fields.endings import Terminated
 from ..fields.integers import Int
 from ..fields.storage import Fallible
@@ -257,7 +257,7 @@ def _stored(it: Scalar) -> str:
 def _unless_null(slot: Slot, base: str, value: str) -> str:
     codec = slot.codec
     stored = load(codec.storage, base, slot.offset)
-    tests = [f"{stored} == {literal(null)}" for null in codec.nulls]
+    tests = [f"{stored} == {literal(it)}" for it in codec.nulls if not is_nan(it)]
     tests += [filled_test(slot, base)] if codec.null_fills else []
     tests += [_no_value(codec, stored)] if codec.lenient and codec.checked else []
     return f"(None if {' or '.join(tests)} else {value})" if tests else value

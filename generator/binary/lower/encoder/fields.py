@@ -100,6 +100,11 @@ def convert_runs(body: Body, parts: Sequence[Step]) -> None:
             body.refuse(differs, f"is a tag, and must be {tag!r}", it.path)
         elif not (it.cases or it in filled_in or fills.is_untouched(it)):
             write(body, it)
+        elif it not in filled_in and len(it.codec.storage.codes) > 1:
+            # It is split by masks, which a narrow NumPy integer would refuse.
+            value = body.local("f", it)
+            with body.branch(Local(f"type({value.name}) is not int")):
+                body.let(value, call(it.codec.writer, value))
     for part in parts:
         if isinstance(part, Slot) and _is_measured(part) and part not in filled_in:
             varying(body, part)

@@ -66,8 +66,7 @@ def packs_as_is(codec: Codec) -> bool:
     """Whether `struct` checks all that there is to check."""
     storage = codec.storage
     whole = storage.domain in ("int", "float") and not isinstance(storage, Bits)
-    is_split = len(storage.codes) > 1  # by masks, which small NumPy integers refuse
-    return whole and codec.is_plain and not (codec.writes_bytes or is_split)
+    return whole and codec.is_plain and not codec.writes_bytes
 
 
 def padding_of(slot: Slot) -> tuple[Callable[..., bytes], bytes] | None:
