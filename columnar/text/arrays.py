@@ -217,16 +217,6 @@ def _cast_marked(
     return cell_values(cell.number, texts, type, doubt)
 
 
-def _cast_status(
-    cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
-) -> pa.Array:
-    if pc.not_equal(pc.binary_length(texts), 3).true_count or not _holds_only(
-        texts, "0", "9"
-    ):
-        raise ValueError
-    return texts.cast(type)
-
-
 def finite_numbers(numbers: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Array:
     numbers = numbers.cast(type, safe=False)
     if (finite := pc.is_finite(numbers)).false_count:
@@ -258,12 +248,6 @@ def _cast_choice(
     return pa.array(list(cell.choices.values()), type).take(indexes)
 
 
-def _with_nulls_of(texts: pa.Array, ticks: Positions, type: pa.DataType) -> pa.Array:
-    return pa.array(
-        ticks, type, mask=as_flags(texts.is_null()) if texts.null_count else None
-    )
-
-
 def _cast_epoch(
     cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags
 ) -> pa.Array:
@@ -275,16 +259,17 @@ def _cast_epoch(
     numbers = texts.cast(pa.float64()).fill_null(0).to_numpy()
     late = numbers > FLOAT_SECONDS * (1000 if cell.millis else 1)
     doubt |= late
+    nulls = as_flags(texts.is_null()) if texts.null_count else None
     if not (cell.precise or cell.millis):  # as `datetime.fromtimestamp` rounds
         numbers = np.where(late, 0, numbers)
         seconds = np.floor(numbers)
         micros = np.rint((numbers - seconds) * 1e6).astype(np.int64)
-        return _with_nulls_of(texts, seconds.astype(np.int64) * 10**6 + micros, type)
+        return pa.array(seconds.astype(np.int64) * 10**6 + micros, type, mask=nulls)
     if np.diff(_offsets(texts)).max() > 28:  # pyarrow may misread such a number
         raise ValueError
     exact = texts.cast(pa.decimal128(38, 6 if cell.millis else 9))
     nanos = np.frombuffer(exact.buffers()[1], np.int64, 2 * len(exact))[::2]
-    return _with_nulls_of(texts, nanos // (1 if cell.precise else 1000), type)
+    return pa.array(nanos // (1 if cell.precise else 1000), type, mask=nulls)
 
 
 def _cast_time(cell: Any, texts: pa.Array, type: pa.DataType, doubt: Flags) -> pa.Array:
@@ -341,7 +326,6 @@ _CASTS: dict[str, Callable[[Any, pa.Array, pa.DataType, Flags], pa.Array]] = {
     "text": _cast_text,
     "integer": _cast_integer,
     "marked": _cast_marked,
-    "status": _cast_status,
     "float": _cast_float,
     "decimal": _cast_decimal,
     "choice": _cast_choice,

@@ -21,16 +21,15 @@ def one_array(column: pa.ChunkedArray) -> pa.Array:
 class DelimitedLines(ArrowLines):
     def _read_columns(self, sieve: Sieve, target: Target) -> Arrays | None:
         layout = self._layout
-        if len(layout.separator.encode("utf-8", "surrogatepass")) > 1:
+        separator = layout.separator
+        if len(separator) > 1 or not separator.isascii() or separator in "\r\0":
             return None
-        if layout.separator in "\r\0":
-            return None
-        if layout.fewest > 1 and layout.separator.encode() not in sieve.data:
+        if layout.fewest > 1 and separator.encode() not in sieve.data:
             return None
         if layout.width == 1:  # a line of blanks is no record
             sieve.doubt |= sieve.codes[sieve.starts[:-1]] <= 32
         if getattr(layout, "trailing", False):
-            sieve.doubt |= sieve.codes[sieve.starts[1:] - 2] != ord(layout.separator)
+            sieve.doubt |= sieve.codes[sieve.starts[1:] - 2] != ord(separator)
         sieve.suspect_texts({*layout.suspects, "\r"})
         if not hasattr(layout, "squeeze"):
             return self._convert_cut(sieve, target)
@@ -49,17 +48,11 @@ class DelimitedLines(ArrowLines):
             kept.add(min(layout.bound))
         if not quoted or _has_plain_quotes(sieve, ord(layout.separator)):
             table = self._cut(sieve, quoted, kept, nulls)
-        if table is None and quoted:
-            _suspect_odd_quotes(sieve, ord(layout.separator))
         if table is None:
             separators = sieve.places_of(ord(layout.separator))
             if quoted:
-                quotes = sieve.places_of(ord('"'))
-                before = np.searchsorted(quotes, sieve.starts[:-1])
-                before = np.repeat(before, sieve.count_in_lines(separators))
-                separators = separators[
-                    (np.searchsorted(quotes, separators) - before) & 1 == 0
-                ]
+                quotes = _paired_quotes(sieve, ord(layout.separator))
+                separators = separators[np.searchsorted(quotes, separators) & 1 == 0]
             sieve.doubt |= sieve.count_in_lines(separators) != layout.width - 1
             table = self._cut(sieve, quoted, kept, nulls)
         if table is None:
@@ -135,10 +128,12 @@ def _has_plain_quotes(sieve: Sieve, separator: int) -> bool:
     return not (len(quotes) & 1 or len(_stray_quotes(sieve.codes, quotes, separator)))
 
 
-def _suspect_odd_quotes(sieve: Sieve, separator: int) -> None:
+def _paired_quotes(sieve: Sieve, separator: int) -> Positions:
+    """A line with one that is unpaired or stray is doubtful."""
     quotes = sieve.places_of(ord('"'))
     counts = sieve.count_in_lines(quotes)
     odd = counts & 1 == 1
     sieve.doubt |= odd
-    paired = quotes[~np.repeat(odd, counts)]
+    paired: Positions = quotes[~np.repeat(odd, counts)]
     sieve.suspect_at(_stray_quotes(sieve.codes, paired, separator))
+    return paired

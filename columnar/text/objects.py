@@ -35,9 +35,8 @@ class ObjectLines(ArrowLines):
         """The reader checks a value's type only if it builds the column, so it builds all."""
         schema = target.schema
         data, codes, starts = sieve.data, sieve.codes, sieve.starts
-        sieve.doubt |= (codes[starts[:-1]] != ord("{")) | (
-            codes[starts[1:] - 2] != ord("}")
-        )
+        sieve.doubt |= codes[starts[:-1]] != ord("{")
+        sieve.doubt |= codes[starts[1:] - 2] != ord("}")
         for letter, pattern in _NOT_JSON.items():
             if letter in data:
                 sieve.suspect_at(

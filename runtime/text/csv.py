@@ -127,7 +127,7 @@ class CsvLayout(QuotedLayout, ExplainingLayout):
     def fits(self, cells: list[str]) -> bool:
         """A separator too many or too few at the end is let pass where nothing can have shifted."""
         if len(cells) == self.width:
-            return not (self.trailing and cells[-1])
+            return not (self.trailing and cells[-1].strip())
         last = self.bound.get(self.named - 1)
         is_firm = last is not None and last.kind != "text" and "" not in last.blanks
         return _filled(cells) == self.named and (is_firm or len(cells) == self.named)
@@ -211,9 +211,8 @@ class CsvParser(QuotedParser[Item]):
             if line.strip(self.DELIMITERS + " ") and not re.fullmatch("sep=.", line):
                 self._read_above_rows(line)
             return None
-        if not line.strip(" \t") and (
-            layout.width == 1 or layout.separator not in line
-        ):
+        is_blank = not line.strip(" \t")
+        if is_blank and (layout.width == 1 or layout.separator not in line):
             return None
         if line == layout.bare_row:
             return self._note(EMPTY_ROW_NOTE)
@@ -297,10 +296,8 @@ class CsvParser(QuotedParser[Item]):
         new = old if text == self._header else self._layout_under(text)
         if new is None or new.separator != old.separator:
             return False
-        has_all = {it.name for it in new.bound.values()} >= {
-            it.name for it in old.bound.values()
-        }
-        if new.keys != old.keys and not (has_all and len(old.bound) > 1):
+        had, has = ({cell.name for cell in it.bound.values()} for it in (old, new))
+        if new.keys != old.keys and not (has >= had and len(had) > 1):
             return False
         if old.named == 1 and old.spellings:
             expected = (
@@ -369,7 +366,7 @@ class CsvParser(QuotedParser[Item]):
         for line in islice(self._more_lines(), 8):
             cells, is_open = layout.split(line)
             if cells and not is_open and line.strip(layout.separator):
-                is_longer = len(cells) == layout.width + 1 and not cells[-1]
+                is_longer = len(cells) == layout.width + 1 and not cells[-1].strip()
                 if is_longer or len(cells) in (layout.named, layout.width):
                     widths.append(len(cells))
             if is_open or len(widths) == 2 or layout.width in widths:

@@ -14,7 +14,7 @@ from ..parser import Item
 from .lines import LineParser, Mismatch
 from .numerals import number_advice, number_ahead
 
-_Value = TypeVar("_Value")
+_Read = TypeVar("_Read", bound=Callable[..., tuple[Any, int]])
 
 
 class _TooAmbiguous(Exception):
@@ -81,16 +81,11 @@ def resolve_escapes(raw: bytes, escape: re.Pattern[bytes], trim: bytes) -> bytes
     return b"".join(filter(None, parts))
 
 
-def explained(
-    path: str,
-) -> Callable[
-    [Callable[[bytes, int, int, Scan], tuple[_Value, int]]],
-    Callable[[bytes, int, int, Scan], tuple[_Value, int]],
-]:
+def explained(path: str) -> Callable[[_Read], _Read]:
     """Print each attempt at a node to standard error."""
 
-    def decorate(read: Callable[[bytes, int, int, Scan], tuple[_Value, int]]) -> Any:
-        def traced(data: bytes, at: int, end: int, scan: Scan) -> tuple[_Value, int]:
+    def decorate(read: _Read) -> Any:
+        def traced(data: bytes, at: int, end: int, scan: Scan) -> tuple[Any, int]:
             try:
                 value, stop = read(data, at, end, scan)
             except Mismatch as error:
@@ -155,9 +150,7 @@ class AdaptiveParser(LineParser[Item]):
             raise Mismatch(at, None, expected).because("too-ambiguous") from None
         finally:
             self._wasted = 64 * length + 4096 - scan.allowance
-            scan.furthest = (
-                None  # a cycle through it would keep the block's objects alive
-            )
+            scan.furthest = None  # a cycle would keep the block's objects alive
 
 
 class BatchParser(AdaptiveParser[Item]):

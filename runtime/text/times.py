@@ -26,9 +26,7 @@ from .years import latest_time
 
 FLOAT_SECONDS = 2.0**33  # up to here, a float tells microseconds apart
 _ZEROED = bytes.maketrans(b"123456789", b"000000000")
-_ISO_PLACES = {"Y": (0, 4), "m": (5, 2), "d": (8, 2), "H": (11, 2), "M": (14, 2)} | {
-    "S": (17, 2)
-}
+_ISO_PLACES = {"Y": (0, 4), **{it: (5 + 3 * n, 2) for n, it in enumerate("mdHMS")}}
 _NANOSECOND_YEARS = " in the years 1678 to 2261 (`timestamp(us)` takes any)"
 
 

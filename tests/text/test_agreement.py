@@ -319,6 +319,7 @@ AMONG_USUAL_LINES = {
     "no time, as text": ("time:rstring", {"format": "syslog"}, "<1>1 2024-01-31T08:00:00Z h a 1 - - m", "<1>1 - h a 1 - - m", {"time": None}),
     "prose for a time": ("time:rstring", {"format": "syslog"}, "Jan 31 08:00:00 h a: m", "some text THAT goes on: x", None),
     "another time in an access log": ("time:timestamp(us)", {"format": "clf", "time": {"tsFormat": "%F %T"}}, ACCESS.format("-"), ACCESS.format("a b"), {"user": "a b", "time": EIGHT}),
+    "IPv6 before a port as text": ("port:rstring", {"format": "clf", "logFormat": "%v:%p %b"}, "h:80 1", "::1:80 1", {"vhost": "::1", "port": "80"}),
     "one key twice": ("a:int8 b:int32", {**JSON, "b": {"attrFieldName": "a"}}, '{"a":1}', '{"a":300}', None),
     "a key with a dot in front": ("u:tuple<int8+a,int8+b>", {**JSON, "u": {"inner": '<field name="a" attrFieldName=".b"/>'}}, "{}", '{"u":{".b":1,"b":2}}', {"u": (1, 2)}),
     "a BOM before a later line": ("s:rstring", {"recordStart": r"\S", "s": {"skipper": "none"}}, "a", "b\n\ufeff c", {"s": "b\n c"}),

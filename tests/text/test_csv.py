@@ -227,3 +227,9 @@ def test_names_that_differ_in_case_are_two_columns(define, read):
 def test_a_comma_within_a_name_trims_no_value(define, read):
     definition = define("s:rstring", format="csv")
     assert read(definition, '"Last, first",s\nx, a \n') == ([(" a ",)], [])
+
+
+def test_a_space_may_follow_the_separator_at_the_end(define, read):
+    definition = define("n:int8 s:rstring", format="csv")
+    text = 'n; s\n1; a; \n2; "b"; \n3; c; \n'
+    assert read(definition, text) == ([(1, "a"), (2, "b"), (3, "c")], [])

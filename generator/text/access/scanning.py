@@ -38,7 +38,7 @@ def plan_scanning(format: LogFormat, is_clf: bool) -> Scanning:
         stops = after[:1] or (" " if is_clf else "")
         end = re.escape(after) or (r"(?= |\Z)" if is_clf else r"(?<! ) *\Z|\Z")
         words = f"`{after}`" if after.strip() else "a space"
-        grammar, value, banned = _grammar_in_place(column), "", ""
+        grammar, value, banned, unusual = _grammar_in_place(column), "", "", ""
         if _is_user_before_time(column, following):  # a user's name may hold spaces
             value = f"(?s:.*?)(?={end}{strptime_pattern(CLF_TIME)})"
             words += " and a time like 31/Jan/2024:08:00:00 +0000"
@@ -52,6 +52,8 @@ def plan_scanning(format: LogFormat, is_clf: bool) -> Scanning:
         elif grammar is not None:
             rivals = {it.after[0] for it in loose if it.grammar >= grammar}
             banned = "".join(sorted(rivals))
+        if column.type == "uint16" and scanning.steps[-1] == Step("text", ":"):
+            unusual = ":"  # a port that is read as text would take the rest of IPv6
         if column.name == "request" and stops == " ":
             value = "[A-Z]+ [^ ]+ HTTP/[0-9.]+"
             scanning.suspects.append(" HTTP/")
@@ -63,7 +65,8 @@ def plan_scanning(format: LogFormat, is_clf: bool) -> Scanning:
         elif grammar == Grammar.LIST:
             step = Step("list", "", 1)
         else:
-            step = Step("cell", "".join(sorted({*stops, *banned})), int(is_first))
+            letters = "".join(sorted({*stops, *banned, *unusual}))
+            step = Step("cell", letters, int(is_first))
         scanning.steps += [step, Step("text", after)]
         rank = max(grammar - Grammar.LIST, 0) if grammar is not None else 0
         options = {"value": re.compile(f"(?:{value})(?={end})") if value else None}

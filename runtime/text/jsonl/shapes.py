@@ -10,13 +10,7 @@ from decimal import Decimal
 from itertools import chain, islice, repeat
 from typing import Any
 
-from ..cells import (
-    CELL_ERRORS,
-    NUMBER_PATTERN,
-    Cell,
-    Column,
-    finite_floats,
-)
+from ..cells import CELL_ERRORS, NUMBER_PATTERN, Cell, Column, finite_floats
 from ..columns import make_records
 from ..lines import Mismatch
 
