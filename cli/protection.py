@@ -19,7 +19,7 @@ class Protected:
 
     def __init__(self, inputs: Iterable[Any]) -> None:
         self._inputs = {_identity(it) for it in inputs if it is not None} - {None}
-        self._outputs: set[Path | int] = set()
+        self._outputs: set[object] = set()
 
     def claim(self, output: Path | int) -> None:
         """Refuse an output that is an input under any name, another output, or a URL."""
@@ -32,9 +32,9 @@ class Protected:
             if output.exists() and not output.is_file():  # such as /dev/null
                 return
             output = Path(os.path.realpath(output))
-        if output in self._outputs:
+        if (file := _identity(output) or output) in self._outputs:
             raise click.UsageError(f"two outputs would be written to {name}")
-        self._outputs.add(output)
+        self._outputs.add(file)
 
 
 def _identity(file: Any) -> tuple[int, int] | None:

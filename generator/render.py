@@ -58,13 +58,18 @@ def arrow_type(type: types.Type) -> str:
     return str(type.arrow(_ArrowPrinter()))
 
 
-def integer_inputs(inputs: Iterable[types.Member]) -> dict[str, tuple[str, range]]:
+def number_inputs(inputs: Iterable[types.Member]) -> dict[str, tuple[str, str]]:
     """For the runtime's `InputChecking`."""
-    return {
-        it.name: (it.type.spl, it.type.range)
-        for it in inputs
-        if isinstance(it.type, types.Integer)
-    }
+    numbers = {}
+    for it in inputs:
+        match it.type:
+            case types.Integer(bits, signed) as whole:
+                code = {8: "b", 16: "h", 32: "i", 64: "q"}[bits]
+                words = f"{whole.spl}, from {whole.range[0]} to {whole.range[-1]}"
+                numbers[it.name] = f"<{code if signed else code.upper()}", words
+            case types.Float(bits):
+                numbers[it.name] = "<f" if bits == 32 else "<d", it.type.spl
+    return numbers
 
 
 @cache
@@ -79,7 +84,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     spellings = literal, comment, docstring, any_of, arrow_type
-    for filter in (*spellings, class_fields, type_aliases, integer_inputs):
+    for filter in (*spellings, class_fields, type_aliases, number_inputs):
         environment.filters[filter.__name__] = filter
     return environment
 

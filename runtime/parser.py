@@ -6,6 +6,7 @@ Always: bytes received = processed + dropped + buffered.
 
 from __future__ import annotations
 
+import struct
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar, Generic, Literal, TypeVar
@@ -230,16 +231,17 @@ class StreamParser(Generic[Item]):
 
 
 class InputChecking(StreamParser[Item]):
-    """Refuses a value that an integer input attribute cannot hold."""
+    """Makes a number what its input attribute holds, or refuses it."""
 
-    INTEGER_INPUTS: ClassVar[dict[str, tuple[str, range]]]  # with their types
+    NUMBER_INPUTS: ClassVar[dict[str, tuple[str, str]]]  # a `struct` format, and words
 
     def _set_inputs(self, inputs: dict[str, Any]) -> None:
         numbers = {}
-        for name in filter(self.INTEGER_INPUTS.__contains__, inputs):
-            value, (type, valid) = inputs[name], self.INTEGER_INPUTS[name]
-            if not (hasattr(value, "__index__") and int(value) in valid):
-                limits = f"{type}, from {valid[0]} to {valid[-1]}"
-                raise ValueError(f"{value!r} is no value for `{name}` ({limits})")
-            numbers[name] = int(value)  # NumPy's would not fit in a checkpoint
+        for name in filter(self.NUMBER_INPUTS.__contains__, inputs):
+            value, (format, type) = inputs[name], self.NUMBER_INPUTS[name]
+            try:
+                (numbers[name],) = struct.unpack(format, struct.pack(format, value))
+            except (struct.error, OverflowError):
+                message = f"{value!r} is no value for `{name}` ({type})"
+                raise ValueError(message) from None
         super()._set_inputs(inputs | numbers)

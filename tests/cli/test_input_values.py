@@ -49,6 +49,14 @@ def test_a_refusal_changes_nothing(companion):
     assert parser.feed(b"\3") + parser.feed(b"\4", site=127) == [(3, -128), (4, 127)]
 
 
+def test_a_float32_is_rounded_and_must_fit():
+    module = recordsmith.load(BINARY, input="float32 gain", schema="float32 gain")
+    assert list(module.read(b"1", gain=0.1)) == [(np.float32(0.1).item(),)]
+    for wrong in 1e99, "1.5":
+        with pytest.raises(ValueError, match=r"is no value for `gain` \(float32\)"):
+            list(module.read(b"1", gain=wrong))
+
+
 def test_datasets(companion, tmp_path):
     (tmp_path / "a.bin").write_bytes(b"\1")
     with refused():
@@ -62,7 +70,7 @@ def test_parse_with_a_generated_module(tmp_path):
     assert REFUSAL in done.stderr
 
 
-def test_a_module_without_integer_inputs_has_no_such_check():
+def test_a_module_without_number_inputs_has_no_such_check():
     assert "InputChecking" in recordsmith.generate(BINARY, **OPTIONS).source
     source = recordsmith.generate(BINARY, input="rstring filename").source
     assert "InputChecking" not in source

@@ -371,6 +371,10 @@ def test_what_the_shell_appends_to_is_kept(folder):
     assert (folder / "log").read_text().startswith('old\n{"who":"ann"')
     with (folder / "a.bin").open("a") as data:
         assert start(*MAPPED, "a.bin", stdout=data).wait() == 2
+    before = (folder / "log").read_text()
+    with (folder / "log").open("a") as log:
+        assert start(*MAPPED, "a.bin", "--rejects", "log", stdout=log).wait() == 2
+    assert (folder / "log").read_text() == before
 
 
 @pytest.mark.parametrize("engine", ["rows", "arrow"])
