@@ -50,8 +50,10 @@ def test_a_refusal_changes_nothing(companion):
 
 
 def test_a_float32_is_rounded_and_must_fit():
-    module = recordsmith.load(BINARY, input="float32 gain", schema="float32 gain")
-    assert list(module.read(b"1", gain=0.1)) == [(np.float32(0.1).item(),)]
+    module = recordsmith.load(
+        BINARY, input="float32 gain", schema="uint8 n, float32 gain"
+    )
+    assert list(module.read(b"\1", gain=0.1)) == [(1, np.float32(0.1).item())]
     for wrong in 1e99, "1.5":
         with pytest.raises(ValueError, match=r"is no value for `gain` \(float32\)"):
             list(module.read(b"1", gain=wrong))
