@@ -41,15 +41,11 @@ class LineFramer(StreamParser[Item]):
     BINARY: ClassVar[bool] = False
     NUL: ClassVar[str] = ""  # what a NUL in the input stands for
 
-    def __init__(self, **options: Any) -> None:
-        self._line = 0  # lines used of the current input
-        self._reach = self.BLOCK_SIZE  # the size of the next block
-        self._patience = 0  # the buffer size at which to look at an open record again
-        self._paused = False
-        self._source = b""
-        self._end = 0
-        self._final = False
-        super().__init__(**options)
+    _line = 0  # lines used of the current input
+    _reach: int  # the size of the next block
+    _patience = 0  # the buffer size at which to look at an open record again
+    _paused = False
+    _source, _end, _final = b"", 0, False  # what `_consume` was given
 
     def feed(self, chunk: Chunk, **inputs: Any) -> list[Item]:
         """The records that this chunk completes. Keywords set the input attributes."""
@@ -155,9 +151,10 @@ class LineFramer(StreamParser[Item]):
     def _open(self) -> int:
         """Look at the start of the input once its first line is here. Returns a BOM's length."""
         data, codec = self._source, self._codec
-        if len(data) < 4 and not self._final and data[:1] in b"\0\xfe\xff":
+        may_be_wide = not data or data[0] in b"\0\xfe\xff"
+        if may_be_wide and len(data) < 4 and not self._final:
             return 0
-        for wide in self._codecs_by_mark() if data[:1] in b"\0\xfe\xff" else ():
+        for wide in self._codecs_by_mark() if may_be_wide else ():
             if data.startswith("\ufeff".encode(wide)):
                 self._use_codec(wide)
                 break
@@ -167,18 +164,13 @@ class LineFramer(StreamParser[Item]):
         self._fresh = not first and len(data) <= self.MAX_LINE
         if self._fresh or self.BINARY:
             return 0
-        if len(self._newline) == 1 and (0 in data[:2] or data[:1] in b"\xfe\xff"):
+        if len(self._newline) == 1 and (may_be_wide or 0 in data[:2]):
             for name, look in (("utf-16", _WIDE_TEXT), ("utf-32", _WIDER_TEXT)):
                 if look.match(data, 0, first or len(data)):
                     advice = f"use --encoding {name}"
                     self._refusal = f"the input is {name.upper()}: {advice}"
-        is_one_line = self.FRAMED and self._final and first <= self.MAX_LINE
-        if (
-            is_one_line
-            and self._newline == b"\n"
-            and b"\r" in data
-            and b"\n" not in data
-        ):
+        is_one_line = self._final and self.FRAMED and first <= self.MAX_LINE
+        if is_one_line and self._newline == b"\n" and 13 in data and 10 not in data:
             self._newline = b"\r"  # old Macs; an input with any LF is split there only
         bom = "\ufeff".encode(self._codec, "ignore")
         if bom != codecs.BOM_UTF8 and data.startswith(codecs.BOM_UTF8):
@@ -235,7 +227,7 @@ class LineFramer(StreamParser[Item]):
         if self._newline == b"\r":
             raw = raw.removesuffix(b"\r").replace(b"\r", b"\n") + b"\n"
         raw = raw if raw.endswith(b"\n") else raw + b"\n"
-        return raw.replace(b"\r\n", b"\n") if b"\r" in raw else raw
+        return raw.replace(b"\r\n", b"\n") if 13 in raw else raw
 
     def _line_break(self) -> str:
         return "\r" if self._newline == b"\r" else "\n"

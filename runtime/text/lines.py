@@ -112,6 +112,9 @@ class LineParser(LineFramer[Item]):
     RECORD_START: ClassVar[re.Pattern[str] | None] = None  # else each line is one
 
     _made_with: dict[str, Any]
+    _table = 0  # of the latest record of `_parse_line`
+    _is_barren = False  # the latest block had many lines, and no record
+    _start = _stop = _taken = 0  # of the record that is being parsed
 
     def __new__(cls, *_: Any, **options: Any) -> Any:
         parser = object.__new__(cls)
@@ -121,12 +124,6 @@ class LineParser(LineFramer[Item]):
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle by way of a checkpoint: a layout holds functions that have no name."""
         return partial(self.restore, **self._made_with), (self.checkpoint(),)
-
-    def __init__(self, **options: Any) -> None:
-        self._table = 0  # of the latest record of `_parse_line`
-        self._is_barren = False  # the latest block had many lines, and no record
-        self._start = self._stop = self._taken = 0  # of the record that is being parsed
-        super().__init__(**options)
 
     def _parse_line(self, line: str) -> Any:
         """The record of a line that is not empty, or None if it holds none. Raises Mismatch.
