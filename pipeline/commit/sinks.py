@@ -56,7 +56,7 @@ def write_results(
         ]
     place = {
         "flat": "",
-        "per_file": f"{_stem(file)}/",
+        "per_file": f"{_input_name(file)}/",
         "per_day": f"{file.time:%Y%m%d}/",
     }
     return [(path, f"load/{place[output.layout]}{name}") for path, name in staged]
@@ -74,11 +74,11 @@ def write_rejects(
         staged = _call_writer(output.reject_writer, batches, file, stem)
     else:
         (path,) = _write_tables(parts, "csv", stem, {}, notes, {}).values()
-        staged = [(path, fitting_name(_stem(file), ".rej.csv"))]
+        staged = [(path, fitting_name(_input_name(file), ".rej.csv"))]
     return [(path, f"rejected/{name}") for path, name in staged]
 
 
-def _stem(file: File) -> str:
+def _input_name(file: File) -> str:
     if not file.folder:
         return file.name
     return fitting_name(f"{file.folder.replace('/', '_')}_{file.name}", "")
@@ -91,9 +91,11 @@ def _file_name(
     quoted = quote(table, safe="").replace(".", "%2E")
     if output.partition_by:
         root = "" if table == "Record" else f"{quoted or '%'}/"
-        return root + partition + fitting_name(_stem(file), suffix)
+        return root + partition + fitting_name(_input_name(file), suffix)
     prefix = quoted + "-"
-    return fitting_name(("" if table == "Record" else prefix) + _stem(file), suffix)
+    return fitting_name(
+        ("" if table == "Record" else prefix) + _input_name(file), suffix
+    )
 
 
 def _write_tables(

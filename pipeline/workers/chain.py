@@ -71,7 +71,7 @@ def _attempts(order: Order, task: Callable[[_Work], Outcome]) -> Outcome | Resul
         except (OSError, PipelineError):
             raise  # not about this file: the staging area, or the configuration
         except Exception as error:
-            return Result("failed", describe(error), Tally(errors=work.errors))
+            return Result("failed", describe(error), Tally(errors=work.file.errors))
     return Result("failed", "the steps give other columns each time they run")
 
 
@@ -84,11 +84,7 @@ class _Work:
         self._stem = order.folder / os.urandom(8).hex()
         self._rejects = Rejects(self._stem.with_suffix(".rejects"))
         self._tally = Tally()
-        self._file = copy_of(order.file, open_lookups(order.lookups))
-
-    @property
-    def errors(self) -> int:
-        return self._file.errors
+        self.file = copy_of(order.file, open_lookups(order.lookups))
 
     def process(self) -> Result:
         if known := self._known():
@@ -112,7 +108,7 @@ class _Work:
                 rows += len(batch)
         sorter.close()
         self._rejects.flush()
-        file = replace(self._file, lookups={})
+        file = replace(self.file, lookups={})
         return Prepared(
             spool,
             sorter.keys,
@@ -125,7 +121,7 @@ class _Work:
 
     def deliver(self, prepared: Prepared, decision: Decision) -> Result:
         self._tally = prepared.tally.copy()
-        self._file = copy_of(decision.file, self._file.lookups)
+        self.file = copy_of(decision.file, self.file.lookups)
         marks = key_files.numbers_in(decision.marks, np.int64)
         chunks = self._unmarked(prepared.records, marks, decision.names)
         keys = self._stage_keys(prepared, decision, marks)
@@ -134,14 +130,14 @@ class _Work:
 
     def _known(self) -> Result | None:
         with blaming_file():
-            found = self._order.namesakes.compare(self._file.path)
+            found = self._order.namesakes.compare(self.file.path)
         self._tally.digest, self._tally.warning = found.digest, found.warning
         if found.beginning:
             return Result("longer", beginning=found.beginning)
         return Result("duplicate", tally=self._tally) if found.is_duplicate else None
 
     def _undelivered(self, reading: Reading) -> Iterator[Part]:
-        order, tally, file = self._order, self._tally, self._file
+        order, tally, file = self._order, self._tally, self.file
         if not order.delivered:
             yield from reading
             return
@@ -163,8 +159,8 @@ class _Work:
         if config.ingest.prepare:
             function = config.ingest.prepare.load()
             with blaming_file(function):
-                function(self._file)
-        reading = Reading(self._order, self._file, self._rejects, tally.notes)
+                function(self.file)
+        reading = Reading(self._order, self.file, self._rejects, tally.notes)
         stages = [
             self._stage(reader.convert, Step.transform),
             self._tap("read"),
@@ -181,7 +177,7 @@ class _Work:
         tally.read += reading.records + reading.suspects + reading.drops
         tally.rejected += reading.suspects + reading.drops
         tally.drops, tally.dropped_bytes = reading.drops, reading.dropped_bytes
-        check_errors(self._file, reading.records, config.max_errors)
+        check_errors(self.file, reading.records, config.max_errors)
 
     def _keys(
         self, dedup: Dedup, table: str, batch: pa.RecordBatch
@@ -192,7 +188,7 @@ class _Work:
                 raise BadFile(
                     f"the table `{table}` has no column `{name}` to find duplicates by"
                 )
-        scope = (dedup.history_of(table), self._file.group, *dedup.key)
+        scope = (dedup.history_of(table), self.file.group, *dedup.key)
         seed = hash_values(self._order.seed, ascii(scope).encode()).tobytes()
         groups = group_names(batch, group) if group else None
         return hash_columns(seed, [batch.column(name) for name in dedup.key], groups)
@@ -241,7 +237,7 @@ class _Work:
     def _write(
         self, chunks: Iterable[Chunk], extra: Iterable[Part], rejects: list[Spool]
     ) -> Result:
-        output, tally, file = self._config.output, self._tally, self._file
+        output, tally, file = self._config.output, self._tally, self.file
         finish = self._stage(self._config.post_context, Step.transform)
         show = self._tap("written")
         fitting = Fitting(self._config, self._order.schemas)
@@ -281,7 +277,7 @@ class _Work:
     ) -> Callable[[Chunk], Chunk]:
         if hook is None:
             return lambda chunk: chunk
-        step = Step(hook, self._file, self._rejects)
+        step = Step(hook, self.file, self._rejects)
         return lambda chunk: [
             out for part in chunk for out in run(step, *part) if len(out[1])
         ]
@@ -289,7 +285,7 @@ class _Work:
     def _tap(self, name: str) -> Callable[[Chunk], Chunk]:
         if name not in self._config.taps:
             return lambda chunk: chunk
-        show = tap(self._config.taps[name], self._file, self._tap_failed)
+        show = tap(self._config.taps[name], self.file, self._tap_failed)
 
         def passing(chunk: Chunk) -> Chunk:
             for part in chunk:
