@@ -24,6 +24,9 @@ class Wording:
         rows = field_rows(structure, plan.definition.max_record)
         fallible = record.checked | record.unsure
         strict = {it.name for it in fallible if not record.nulls.catching(it)}
+        strict |= {
+            it.name for it in record.stated if it.field.lenient and it.field.valid
+        }
         # Where a bad value drops the record.
         self.checked = {it.path for it in rows if it.name in strict}
         # The variables for which a value may be bad.

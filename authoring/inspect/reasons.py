@@ -90,10 +90,10 @@ class _Candidate:
 def rule_out(
     probe: Probe, record: Record, data: Data, offset: int, cells: Sequence[Any]
 ) -> Reason:
-    structure, group = record.structure, record.structure.group
-    candidate = _Candidate(
-        probe, record, data.read(offset, record.layout.lead.size), cells
-    )
+    structure, group = record.front.structure, record.structure.group
+    size = record.reach(structure.condition) if structure.condition else 0
+    head = data.read(offset, max(size, record.layout.lead.size))
+    candidate = _Candidate(probe, record.front, head, cells)
     tests = [(structure.condition, "")]
     if (
         group

@@ -10,6 +10,8 @@ from ..options import Options
 from ..vocabulary import conform
 from .carrier.pcap import CarriedPlan, read_carrier
 from .lints.warnings import lint
+from .literals import reporting
+from .plan.front import check_front
 from .plan.planner import make_plan, submitting_all
 from .plan.records import Plan
 from .read.definition.reader import DefinitionReader
@@ -40,6 +42,11 @@ def plan(root: Element, options: Options, report: Report) -> Plan | None:
     if report.errors:
         return None
     planned = make_plan(definition, output, inputs, all_classes=options.encoder)
+    for it in planned.records:
+        with reporting(report, it.structure.location):
+            check_front(it.structure.condition, it.layout)
+    if report.errors:
+        return None
     if carrier:
         return carrier.plan_around(planned, output, report)
     lint(planned, report)

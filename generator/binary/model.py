@@ -34,6 +34,7 @@ from .fields.integers import Bool
 from .fields.storage import Value
 
 DEFAULT_MAX_RECORD = 16 << 20
+AFTER_HEADER = "capture.after_header"  # the stream of the records in a header's payload
 
 
 @frozen
@@ -333,6 +334,11 @@ class Structure(Placed):
     def body(self) -> Field | None:
         """Of a container."""
         return next((it for it in self.fields if it.records), None)
+
+    @property
+    def is_carried_header(self) -> bool:
+        """It holds the rest of its payload, but its fill and `align` know nothing of that."""
+        return bool(self.body and self.body.records == AFTER_HEADER)
 
     @cached_property
     def fixed(self) -> bool:

@@ -26,6 +26,8 @@ class Contents(NamedTuple):
     # If the size is a field times a unit plus a number: the field's path, and those two.
     sized_by: tuple[tuple[int, ...], int, int] | None = None
     width: int = 0  # of a line
+    # Of a payload's header, whose body goes on where it ends: the fill byte and `align`.
+    header_fill: tuple[int, int] | None = None
 
 
 class Place(NamedTuple):
@@ -126,11 +128,13 @@ class ContainerEncoder(StreamEncoder[Encoded]):
             raise SequenceError(f"comes after `{last}`, which takes all that is left")
         if place.contents:
             self._cells = list(map(copy, before))
-            pack(record, self._cells)
+            head, parts = pack(record, self._cells), None
             if isinstance(seams := self._cells[-1], Seams):
-                self._cells[-1] = Seams(seams.names)
-            level = _Level(place.contents.stream, record, self._number + 1, before)
-            self._levels += (level,)
+                self._cells[-1] = seams = Seams(seams.names)
+                if fill := place.contents.header_fill:
+                    parts = seams.join(head, *fill)[len(head) :], None
+            stream = place.contents.stream
+            self._levels += (_Level(stream, record, self._number + 1, before, parts),)
             return b""
         cell = self._ANNOUNCED
         if self._TRAILER and type(record) is self._TRAILER[0] and not before[cell]:

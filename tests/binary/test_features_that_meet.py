@@ -1,5 +1,7 @@
 """Features that are each right alone, and were read wrongly together."""
 
+import struct
+
 import pytest
 
 import recordsmith
@@ -53,27 +55,47 @@ def test_a_condition_waits_for_all_the_bytes_that_it_reads(tested, condition, va
 
 
 SIZED = structure("o", '<length field="n"/>', N, X)
-OVERLAID = structure("o", '<field name="u"><view name="x" type="uint8"/></field>')
+PAIR = structure(
+    "o", field("x", "uint8", 'count="2"'), field("y", "blob", 'size="rest"')
+)
+VIEWS = '<field name="u" size="2"><view name="x" type="uint16"/><view name="y" type="blob" size="n"/></field>'
+CASES = '<field name="u" switch="n"><case value="1" type="int8"/><case value="2" type="uint8"/></field>'
 
 
 @pytest.mark.parametrize(
-    "inner, fields, condition, what",
+    "inner, fields, condition, hit, values, miss",
     [
-        (SIZED, N + nested("o"), "o.x == 1", "the fields of `o`, whose size is given"),
-        (SIZED, nested("o"), "o.x > 1", "the fields of `o`, whose size is given"),
-        (OVERLAID, nested("o"), "o.u.x == 1", "the case or view `o.u.x`"),
-        (OVERLAID, nested("o") + computed("c", "o.u.x"), "c", "the case or view `o.u.x`"),
+        (SIZED, nested("o"), "o.x == 1 and o.n == 2", "0201", [(2, 1)], "0202"),
+        (SIZED, N + nested("o"), "o.x == 1", "070201", [7, (2, 1)], "070102"),
+        (PAIR, N + nested("o", 'size="n"'), "o.x[1] > 5", "020106", [2, ([1, 6], b"")], "020601"),
+        ("", N + VIEWS + computed("c", "u.x"), "c == 9", "000900", [0, (9, b""), 9], "000901"),
+        ("", N + CASES + computed("c", "u"), "c == -1", "01ff", [1, -1, -1], "02ff"),
     ],
 )  # fmt: skip
-def test_what_a_condition_cannot_see(inner, fields, condition, what):
-    outer = structure("s", fields, attributes=f'when="{condition}"')
-    assert messages(inner, outer) == [f"error: the condition cannot test {what}"]
+def test_a_condition_reads_all_that_has_a_fixed_offset(
+    inner, fields, condition, hit, values, miss
+):
+    other = field("other", "blob", f'size="{len(miss) // 2}"')
+    tested = structure("a", fields, attributes=f'when="{condition}"')
+    document = structures(inner, tested, structure("b", other))
+    records = [("a", *values), ("b", bytes.fromhex(miss))]
+    check("rows", document, hit + miss, records)
+    module, data = recordsmith.load(document, encoder=True), bytes.fromhex(hit + miss)
+    assert module.encode_all(module.read(data)) == data
 
 
-def test_a_tag_in_a_first_field_that_has_a_length():
-    tested = structure("a", nested("o"), attributes='when="o.x == 1"')
-    module = recordsmith.load(structures(SIZED, tested, structure("b", N, X)))
-    assert list(module.read(b"\2\1\2\7")) == [((2, 1),), (2, 7)]
+@pytest.mark.parametrize(
+    "fields, condition, name",
+    [
+        (VIEWS + computed("c", "len(u.y)"), "c == 1", "u.y"),
+        (nested("o", 'size="n" zeros="omitted"'), "o.x == 1", "o.x"),
+    ],
+)
+def test_what_a_condition_cannot_see(fields, condition, name):
+    outer = structure("s", N, fields, attributes=f'when="{condition}"')
+    assert messages(outer, structure("o", X)) == [
+        f"error: `{name}` is known only once its structure is chosen"
+    ]
 
 
 OPEN = X, field("text", "blob", 'size="n"')
@@ -100,6 +122,18 @@ def test_a_rule_for_a_field_that_is_only_nested():
     ]
 
 
+def test_what_is_left_out_but_moves_no_byte_only_warns():
+    rule = '<attribute name="t"><from field="text"/></attribute>'
+    rules = mapping('<attribute name="n"/>', rule)
+    assert messages(structure("o", *OPEN), AROUND, mapping=rules) == [
+        "warning: no selected structure that is detected has a field `text`"
+    ]
+    header = structure("o", X, computed("c", "n * 2"), attributes=START)
+    assert messages(header, AROUND) == [
+        "warning: as a record, `o` lacks `c`, which reads outer fields"
+    ]
+
+
 def test_an_input_attribute_of_another_type():
     options = {"schema": "uint8 n, int64 site", "input": "int32 site"}
     rules = mapping('<attribute name="n"/>')
@@ -118,20 +152,36 @@ SUM = field("sum", "uint8", children='<checksum algorithm="sum" covers="after"/>
 
 
 @pytest.mark.parametrize(
-    "part, align, what",
+    "part, message",
     [
-        ('<action><expect structure="s" countField="n"/></action>', 1, "an `<expect>`"),
-        ('<action><skip><uint8 value="0"/></skip></action>', 1, "a `<skip>`"),
-        (SUM, 1, "a checksum of what comes after it"),
-        ("", 2, "a size that upsets `align`"),
-        (X, 2, None),
+        ('<action><expect structure="s" countField="n"/></action>', "error: the header `h` has an `<expect>`, so nothing can carry it"),
+        (SUM, "warning: with a carrier, `sum` covers the rest of the payload"),
     ],
-)
-def test_a_header_that_a_carrier_would_misread(part, align, what):
+)  # fmt: skip
+def test_a_header_that_a_carrier_reads_otherwise(part, message):
     header = structure("h", part, N, attributes=START)
-    rest = structure("s", X, attributes=f'align="{align}"')
-    refused = [f"error: the header `h` has {what}, so nothing can carry it"]
-    assert messages(header, rest, carrier="pcap") == (refused if what else [])
+    assert messages(header, structure("s", X), carrier="pcap") == [message]
+
+
+@pytest.mark.parametrize(
+    "action, own, others, payload",
+    [
+        ('<action><submit/><skip><uint8 value="0"/></skip></action>', "", "", "01 0000 07 08"),
+        ("", 'align="4"', "", "01000000 07 08"),
+        ("", "", 'align="2"', "01 07 0800"),
+    ],
+)  # fmt: skip
+def test_fill_beside_a_carried_header(action, own, others, payload):
+    header = structure("h", action, N, attributes=f"{START} {own}")
+    document = structures(header, structure("s", X, attributes=others))
+    module = recordsmith.load(document, carrier="pcap", encoder=True)
+    data = bytes.fromhex(payload)
+    ip = struct.pack(">BxH5xB10x4xH2x", 0x45, 28 + len(data), 17, 8 + len(data)) + data
+    packet = struct.pack("<8xII", len(ip), len(ip)) + ip
+    capture = struct.pack("<IHH8xII", 0xA1B2C3D4, 2, 4, 65535, 101) + packet * 2
+    records = list(module.read(capture))
+    assert records == [(1,), (7,), (8,)] * 2
+    assert list(module.read(module.encode_all(records))) == records
 
 
 def box(*fields, attributes=""):
@@ -198,3 +248,67 @@ def test_a_bad_value_is_none_to_expressions():
     tested = switch('name="p" valid="5 > p"', 'bad="null"')
     document = structure("s", N, time, tested, computed("a", "t"), computed("b", "u"))
     assert rows("01 ffffffffffffff7f 09", document) == [(1, None, None, None, None)]
+
+
+NULL = 'null="255"'
+
+
+@pytest.mark.parametrize(
+    "tested, name",
+    [
+        (field("x", "uint8", NULL + ' when="n"'), "x"),
+        (field("x", "uint8", NULL + ' count="1"'), "x[0]"),
+        (f'<field name="x" switch="n"><case value="1" type="uint8" {NULL}/><default type="uint8"/></field>', "x"),
+        (field("x", "uint8", NULL), "box.x"),
+    ],
+)  # fmt: skip
+def test_equality_sees_a_null_wherever_it_lies(tested, name):
+    tests = "{} == 255", "{} in (1, 255)", "{} >> 0 == 255", "{} & 15 == 15", "{} != 1"
+    results = [computed(f"t{n}", it.format(name)) for n, it in enumerate(tests)]
+    parts = [structure("s", N, tested, *results)]
+    if name == "box.x":
+        parts = [box(tested), structure("s", field("y", "uint16"), *results)]
+    (record,) = rows("ff0101" if name == "box.x" else "01ff", *parts)
+    assert record[-5:] == (True, True, False, True, False)
+
+
+def test_a_null_in_an_outer_field_and_a_none_that_is_no_null():
+    hidden = computed("five", "(x if x != 5 else None) == 5")
+    inner = structure("o", N, computed("none", "x == 255"), hidden)
+    outer = structure("s", field("x", "uint8", NULL), nested("o"))
+    assert [it.o for it in rows("ff00 0500", inner, outer)] == [
+        (0, True, False),
+        (0, False, False),
+    ]
+
+
+VARIABLE = '<variable name="n" type="uint8" value="1"/>'
+TEXT = field("text", "blob", 'size="n"')
+
+
+def test_an_outer_field_hides_a_variable_from_any_nested_structure():
+    around = structure("s", N, nested("o"))
+    derived = structure("base", TEXT), structure("o", X, attributes='base="base"')
+    assert rows("02aabb07", VARIABLE, *derived, around) == [(2, (b"\xaa\xbb", 7))]
+    tested = structure("o", X, TEXT, attributes='when="x == 9 and n == 1"')
+    records = [(2, (7, b"\xaa\xbb")), (9, b"\xcc")]
+    assert rows("0207aabb 09cc", VARIABLE, tested, around) == records
+
+
+def test_a_value_that_fails_its_valid_is_not_stored():
+    store = '<action><submit/><store field="x" as="n"/></action>'
+    tested = field("x", "uint8", 'valid="5 > x" bad="null"')
+    stored = structure("s", store, tested, computed("before", "n"))
+    assert rows("02 09 03", VARIABLE, stored) == [(2, 1), (3, 2), "bad-value"]
+    inner = structure("s", field("y", "uint16"), computed("outer", "box.x"))
+    assert rows("09 0100", box(tested), inner) == [(1, None)]
+
+
+def test_a_switch_on_a_boolean_that_is_none():
+    cases = '<case value="true" type="uint8"/><case value="false" type="uint8"/>'
+    fields = (
+        N,
+        field("b", "boolean", 'when="n"'),
+        f'<field name="u" switch="b">{cases}</field>',
+    )
+    assert rows("010107 0007", structure("s", *fields)) == [(1, True, 7), "bad-value"]

@@ -66,6 +66,10 @@ CORRECTED = {
     "time": [(None, None)],
     "outer time": ["bad-value"],
     "switch": [(1, None, None)],
+    "null": [([None], True)],
+    "outer field": [(2, (b"\xaa\xbb", 7))],
+    "boolean": ["bad-value"],
+    "nested record": [(7, 9)],
 }
 
 

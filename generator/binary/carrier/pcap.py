@@ -12,7 +12,7 @@ from ...frozen import frozen
 from ...render import render
 from ..lints.warnings import lint
 from ..literals import Problem, reporting
-from ..model import Definition
+from ..model import AFTER_HEADER
 from ..plan.planner import make_plan
 from ..plan.records import Plan, Record
 from ..read.containers import carried
@@ -23,7 +23,6 @@ from .traffic import Traffic, read_traffic
 PAYLOAD = "capture.payload"
 # What the carried definition and its mapping can read. Each costs time, so only those
 # that they name are kept.
-_AFTER_HEADER = "capture.after_header"
 FACTS = (
     "capture_time",
     "capture_source",
@@ -70,7 +69,6 @@ class Carrier:
         outer = DefinitionReader(self.document, report).read()
         own = tuple(it for it in outer.variables if it.name not in FACTS)
         with reporting(report, Location("--carrier")):
-            _check_header(inner.definition)
             whole = carried(inner.definition, replace(outer, variables=own), PAYLOAD)
         if report.errors:
             return None
@@ -109,41 +107,17 @@ def _with_header_as_container(root: Element) -> Iterator[Element]:
     if not header or _has_base(header) or header.first("length"):
         yield from root.children
         return
-    body = {"size": "rest", "records": _AFTER_HEADER}
+    body = {"size": "rest", "records": AFTER_HEADER}
     for it in root.children:
         if it is header:
             attributes = {k: v for k, v in it.attributes.items() if k != "at"}
             children = (*it.children, Element("field", body, (), "", it.location))
             yield replace(it, attributes=attributes, children=children)
         elif it.tag == "structure" and not _has_base(it):
-            yield replace(it, attributes={**it.attributes, "base": _AFTER_HEADER})
+            yield replace(it, attributes={**it.attributes, "base": AFTER_HEADER})
         else:
             yield it
-    yield Element("structure", {"name": _AFTER_HEADER}, (), "", header.location)
-
-
-def _check_header(definition: Definition) -> None:
-    """As a container it ends with the payload, and `align` counts from where it really ends."""
-    for it in definition.structures:
-        if not (it.body and it.body.records == _AFTER_HEADER):
-            continue
-        alike = (it, *definition.met_in(_AFTER_HEADER))
-        steps = {one.fill.align for one in alike if one.fill} - {0, 1}
-        is_fixed = all(field.fixed for field in it.fields[:-1])
-        parts = {
-            "an `<expect>`": it.expect,
-            "a `<skip>`": it.fill and not it.fill.align,
-            "a checksum of what comes after it": any(
-                field.checksum and field.checksum.after for field in it.fields
-            ),
-            "a size that upsets `align`": any(
-                it.min_size % step or not is_fixed for step in steps
-            ),
-        }
-        for what in filter(parts.get, parts):
-            message = f"the header `{it.name}` has {what}, so nothing can carry it"
-            help = 'detect it by a condition, in place of at="start"'
-            raise Problem("not-applicable", message, help)
+    yield Element("structure", {"name": AFTER_HEADER}, (), "", header.location)
 
 
 def _has_base(structure: Element) -> bool:

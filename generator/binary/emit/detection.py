@@ -69,13 +69,12 @@ class Chooser:
             case Try(record, test, missing):
                 if not test:
                     return self.chosen(record)
+                front = record.front
                 if not missing:
-                    return [
-                        Block(f"if {self.test(record, test)}", *self.chosen(record))
-                    ]
+                    return [Block(f"if {self.test(front, test)}", *self.chosen(record))]
                 return [
-                    self._wait(self.test(record, missing)),
-                    Block(f"elif {self.test(record, test)}", *self.chosen(record)),
+                    self._wait(self.test(front, missing)),
+                    Block(f"elif {self.test(front, test)}", *self.chosen(record)),
                 ]
         assert_never(it)
 

@@ -36,7 +36,7 @@ from ..encoding import (
     Word,
     Write,
 )
-from ..expressions import Expression, Fact, FieldRef, Local, Relation, Variable
+from ..expressions import Expression, Fact, FieldRef, Item, Local, Relation, Variable
 from ..fields.codec import Codec, is_nan
 from ..fields.endings import Terminated
 from ..fields.integers import Int
@@ -46,10 +46,20 @@ from ..fields.writing import Writer
 from ..libraries import FORMS, ITERTOOLS, STREAM, STRUCT, runtime
 from ..plan.layout import Loop, Slot, anchor_name
 from ..plan.records import Record
+from ..plan.uses import list_of
 from ..program import Assign, Choice, Keep
 from .detection import Chooser
 from .kinds import kind_text
-from .python import Read, filled_test, kept, load, python_text, struct_method, targets
+from .python import (
+    Read,
+    filled_test,
+    item_start,
+    kept,
+    load,
+    python_text,
+    struct_method,
+    targets,
+)
 
 _UNIONS = runtime("encode.unions")
 _CAUGHT = f"except {_UNIONS.MISFITS} as error"
@@ -71,6 +81,11 @@ def _detector(encoding: Encoding, choices: Sequence[Choice]) -> Code:
     def leaf(record: Record, it: Read) -> str:
         if isinstance(it, FieldRef):
             return load(it.codec.storage, "pos", record.slot(it).offset)
+        if isinstance(it, Item):
+            loop = list_of(record.layout, slot := record.slot(it.term))
+            text = partial(python_text, leaf=partial(leaf, record))
+            start = item_start(loop, "pos", it.index, text)
+            return load(slot.codec.storage, start, slot.offset)
         if isinstance(it, Fact):
             return filled_test(record.layout.slots[it.path], "pos")
         if isinstance(it, Variable):

@@ -154,6 +154,7 @@ class Relation:
     op: str  # one of Python's six; in an encoder also `is` and `is not`
     left: Expression
     right: Expression
+    of_null: bool = field(default=False, compare=False, repr=False)  # a field's `null`
 
 
 @frozen

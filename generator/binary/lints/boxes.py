@@ -45,7 +45,7 @@ class Context:
         if isinstance(operand, Variable):
             return operand.name, operand.codec.storage
         assert self.layout
-        slot = self.layout.slots[full_path(operand, self.within)]
+        slot = self.layout.front.slots[full_path(operand, self.within)]
         skipped, storage = slot.codec.storage.narrowed()
         return (slot.anchor, slot.offset + skipped), storage
 

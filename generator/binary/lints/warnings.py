@@ -34,6 +34,7 @@ def lint(plan: Plan, report: Report, varying: Collection[str] = ()) -> None:
         _check_order(stream, space, report)
     _check_sync(plan, report)
     _check_groups(plan, report)
+    _check_carried_header(plan, report)
 
 
 def _check_groups(plan: Plan, report: Report) -> None:
@@ -43,6 +44,17 @@ def _check_groups(plan: Plan, report: Report) -> None:
             message = f"no structure is in the group `{group.name}`"
             help = f'give its structures group="{group.name}"'
             report.warning("unused-part", message, group.location, help)
+
+
+def _check_carried_header(plan: Plan, report: Report) -> None:
+    headers = (it for it in plan.definition.structures if it.is_carried_header)
+    for field in (field for it in headers for field in it.fields):
+        if field.checksum and field.checksum.after:
+            message = f"with a carrier, `{field.name}` covers the rest of the payload"
+            help = (
+                'to cover only the header, give it a condition in place of at="start"'
+            )
+            report.warning("wide-checksum", message, field.location, help)
 
 
 def _occurring(plan: Plan) -> list[Record]:

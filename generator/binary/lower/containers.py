@@ -61,7 +61,12 @@ class Body:
         yield from (Assign(self._next, BODY), Assign(self._end, BODY_END))
         yield Assign(self._before, add(FOUND, -self._record.emits))
         if any(it.structure.fill for it in self._inner.met):
-            yield Assign(self._start, BODY)
+            is_header = self._record.structure.is_carried_header
+            yield Assign(self._start, POS if is_header else BODY)
+
+    def at_its_start(self, fill: Sequence[Step]) -> Iterator[Step]:
+        yield from (Assign(POS, self._next), *fill)
+        yield from (Assign(self._next, POS), Assign(POS, self._end))
 
     def scanning(self) -> Step:
         """A scan of one record leaves the body alone: it is a trial, or a tool watches."""

@@ -80,7 +80,7 @@ def _lower_level(plan: Plan, faults: Faults) -> Program:
     procedures = {it: _Lowering(plan, it, faults).procedure() for it in plan.met}
     required = [_missing_trailer(it, faults) for it in plan.blocks if it.block.required]
     sync = [
-        dispatch.Candidate(it.kind, it.layout, it.structure.condition)
+        dispatch.Candidate(it.kind, it.layout, it.front.structure.condition)
         for it in plan.sync
     ]
     choices = lower_choices(plan, plan.dispatch), lower_choices(plan, sync)
@@ -138,6 +138,8 @@ class _Lowering:
         if self._structure.body and not self._record.is_frame:
             body = Body(self._plan, self._record)
             fields, leave = [*body.finding(fields)], [*body.opening(), *leave]
+            if fill and self._structure.is_carried_header:
+                close, fill = [*close, *body.at_its_start(fill)], []
             fill = [body.scanning(), *fill, body.if_unfinished()]
         close += fill
         steps = enter, measure, fields, checks, effects, leave, close

@@ -130,7 +130,7 @@ def condition_pins(condition: Condition | None, layout: Layout) -> Pins:
         return both(*each) if condition.op == "and" else either(each)
     if not (isinstance(condition, Compare) and isinstance(condition.operand, FieldRef)):
         return {}
-    slot = layout.slots[condition.operand.path]
+    slot = layout.front.slots[condition.operand.path]
     skipped, storage = slot.codec.storage.narrowed()
     values: Iterable[Value] = condition.values
     assert isinstance(storage, Comparable)

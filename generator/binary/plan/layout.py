@@ -229,9 +229,36 @@ class Layout:
         )
         return {it.anchor: run for run in runs for it in walk_steps([run])}
 
+    @cached_property
+    def front(self) -> Layout:
+        """As a structure's condition sees it, before any walk: what has a fixed offset is at anchor 0."""
+        starts = dict(_starts(self.steps, 0))
+        if len(starts) == 1:
+            return self
+        moved = {
+            it: replace(it, anchor=0, offset=starts[it.anchor] + it.offset)
+            for it in walk_steps(self.steps)
+            if isinstance(it, Sized) and it.anchor in starts
+        }
+        lists = {it.path: it for it in moved.values() if isinstance(it, Loop)}
+        slots = {it.path: it for it in moved.values() if isinstance(it, Slot)}
+        return replace(self, nodes=self.nodes | lists, slots=self.slots | slots)
+
     def buffer(self, anchor: int) -> str:
         """In rows, the local that has the bytes at this anchor."""
         return f"whole{self.cut[anchor].anchor}" if anchor in self.cut else "data"
+
+
+def _starts(steps: Sequence[Step], offset: int) -> Iterator[tuple[int, int]]:
+    """The anchors that lie at a fixed offset, with that."""
+    for run in steps:
+        if not isinstance(run, Run) or (run.is_cut and offset):
+            return
+        yield run.anchor, offset
+        for part in run.parts:
+            for case in part.cases if isinstance(part, Slot) else ():
+                yield from _starts(case.steps, offset + part.offset)
+        offset += run.size
 
 
 def anchor_name(anchor: int) -> str:

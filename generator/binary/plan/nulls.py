@@ -40,9 +40,15 @@ class Null:
 
 
 class Nulls:
-    def __init__(self, layout: Layout, tested: Collection[Node]) -> None:
-        """`tested` has the slots and computed fields that may become None if they are bad."""
+    def __init__(
+        self, layout: Layout, tested: Collection[Node], stated: Collection[Slot]
+    ) -> None:
+        """`tested` has the slots and computed fields that may become None if they are bad.
+
+        Those in `stated` go into a variable or a total, which cannot be None.
+        """
         self._layout, self._tested = layout, tested
+        self._stated = {it.path for it in stated}
         self._around: dict[Node, Null] = {}
         for member in layout.members:
             self._survey(member, None, None, False)
@@ -86,6 +92,7 @@ class Nulls:
     def catching(self, it: Fallible) -> Null | None:
         """None if a fault there drops the record."""
         is_kept = isinstance(it, Slot) and it not in self._tested
+        is_kept |= isinstance(it, Validity) and it.path in self._stated
         return None if is_kept else self._nearest(it)
 
     def uncaught(self, view: Case) -> list[Fallible]:

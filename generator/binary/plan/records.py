@@ -29,6 +29,7 @@ from .evidence import (
     record_bits,
     record_pins,
 )
+from .front import before_walk
 from .layout import (
     Derived,
     Layout,
@@ -70,9 +71,19 @@ class Record:
     def name(self) -> str:
         return self.structure.name
 
+    @cached_property
+    def front(self) -> Record:
+        """As it is while it is detected."""
+        layout, condition = self.layout, self.structure.condition
+        if not condition or layout.front is layout:
+            return self
+        structure = replace(self.structure, condition=before_walk(condition, layout))
+        return Record(self.kind, structure, layout.front)
+
     @property
     def candidate(self) -> Candidate:
-        return Candidate(self.kind, self.layout, self.structure.full_condition)
+        front = self.front
+        return Candidate(self.kind, front.layout, front.structure.full_condition)
 
     def slot(self, reference: model.FieldRef, within: tuple[str, ...] = ()) -> Slot:
         return self.layout.slots[full_path(reference, within)]
@@ -84,7 +95,7 @@ class Record:
 
     def reach(self, condition: Condition) -> int:
         """How many of its first bytes a structure's condition reads."""
-        read = nodes_read(self.layout, [condition.expression])
+        read = nodes_read(self.layout.front, [condition.expression])
         return max((it.reach for it in read if isinstance(it, Sized)), default=0)
 
     @cached_property
@@ -108,16 +119,24 @@ class Record:
 
     @cached_property
     def nulls(self) -> Nulls:
-        return Nulls(self.layout, {*(self.checked - self._kept), *self.unsure})
+        tested: set[Node] = {*(self.checked - self._kept), *self.unsure}
+        return Nulls(self.layout, tested, self.stated)
 
     @cached_property
     def _kept(self) -> set[Slot]:
         """Those whose values outlast the record."""
-        stored = [
-            it.source for it in self.structure.actions if isinstance(it, model.Store)
-        ]
-        summed = [term for _, term in self.totals if term]
+        return {*self.stated, *(self.slot(it.source) for it in self._stores)}
+
+    @cached_property
+    def stated(self) -> set[Slot]:
+        """Without those that only other records' expressions read, which test `valid` again."""
+        stored = (it.source for it in self._stores if not it.variable.is_hidden)
+        summed = (term for _, term in self.totals if term)
         return set(map(self.slot, (*stored, *summed, *self.compared)))
+
+    @property
+    def _stores(self) -> list[model.Store]:
+        return [it for it in self.structure.actions if isinstance(it, model.Store)]
 
     @cached_property
     def read(self) -> set[Node]:

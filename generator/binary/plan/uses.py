@@ -43,10 +43,14 @@ def list_at(layout: Layout, path: tuple[str, ...]) -> Loop | None:
     return node if isinstance(node, Loop) else None
 
 
+def lists_around(layout: Layout, slot: Slot) -> Iterator[Loop]:
+    outwards = (slot.path[:end] for end in range(len(slot.path), 0, -1))
+    return filter(None, (list_at(layout, path) for path in outwards))
+
+
 def list_of(layout: Layout, slot: Slot) -> Loop:
     """The innermost list that the slot lies in."""
-    outwards = (slot.path[:end] for end in range(len(slot.path), 0, -1))
-    return next(filter(None, (list_at(layout, path) for path in outwards)))
+    return next(lists_around(layout, slot))
 
 
 def fact_local(layout: Layout, it: Fact) -> str:

@@ -206,6 +206,12 @@ def carried(inner: Definition, outer: Definition, stream: str) -> Definition:
         if it.body and it.body.width:
             message = f"`{it.name}` has a `width`, so nothing can carry it"
             raise Problem("not-applicable", message)
+        if it.is_carried_header and it.expect:
+            message = (
+                f"the header `{it.name}` has an `<expect>`, so nothing can carry it"
+            )
+            help = 'detect it by a condition, in place of at="start"'
+            raise Problem("not-applicable", message, help)
         if it.place:
             message = (
                 f"`{it.name}` is at the {it.place} of a file, so nothing can carry it"

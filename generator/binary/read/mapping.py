@@ -191,9 +191,7 @@ class MappingReader:
             else list(self._scopes)
         )
         if forms in ([], ["field"]):
-            sources = self._fields(
-                rule.get("field", attribute), names, rule.tag == "from"
-            )
+            sources = self._fields(rule.get("field", attribute), names, rule)
             self._mapped.update(sources)
             return sources
         if chosen:
@@ -212,7 +210,7 @@ class MappingReader:
         return dict.fromkeys(names, FromRecord(rule.get("record")))
 
     def _fields(
-        self, name: str, structures: list[str], required: bool
+        self, name: str, structures: list[str], rule: Element
     ) -> dict[str, Source]:
         occurring = {it.name for it in self._definition.occurring}
         sources: dict[str, Source] = {}
@@ -225,8 +223,11 @@ class MappingReader:
                 sources[structure] = FromField(member.path, member.field.type)
         if doubtful and self._report.errors and not sources:
             raise Problem()
-        if required and not sources:
+        if rule.tag == "from" and not sources:
             message = f"no selected structure that is detected has a field `{name}`"
+            if doubtful:  # a nested one has it, and released mappings name such fields
+                self._report.warning("unused-part", message, rule.location)
+                raise Problem()
             raise Problem(
                 "unknown-name", message, self._suggest_field(name, structures)
             )

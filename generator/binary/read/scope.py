@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 from ...diagnostics import suggest
@@ -91,7 +91,9 @@ class Scope:
         Callable[[str, str], tuple[Scope, Callable[[Formula], Formula]] | None] | None
     ) = None
     outer: Scope | None = None  # of the structure that it is nested in
-    unbound: set[str] | None = None  # takes the names that an outer one may have
+    # Takes the names that are none of its fields, so that an outer one may have them.
+    unbound: set[str] = dataclasses.field(default_factory=set)
+    may_be_open: bool = False  # it is only nested, so an unknown name is no mistake yet
     union: str = ""  # whose case or view is being read
 
     @property
@@ -104,7 +106,7 @@ class Scope:
     def seeing(self, own: Field) -> Scope:
         """With the field that is being read, for its `valid` or `until`."""
         member = Member(self.path_of(own), own, None)
-        return replace(self, fields={**self.fields, own.name: member})
+        return dataclasses.replace(self, fields={**self.fields, own.name: member})
 
     def variable(self, name: str) -> Variable:
         return look_up(self.variables, name, "variable")

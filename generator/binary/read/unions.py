@@ -16,7 +16,7 @@ from ..fields.storage import Value
 from ..fields.text import Filler
 from ..literals import Problem, integer_attribute, reporting
 from ..model import Field, Nested, Union
-from .conditions import read_when
+from .conditions import has_when, read_when
 from .extents import read_extent
 from .formulas import read_formula
 from .formulas.comparisons import comparison, junction
@@ -119,7 +119,10 @@ class UnionReader:
             return replace(self._case(part, texts[0] or "empty"), condition=test)
 
         cases = self._each(element, case)
+        # No case takes a selector that is None, and only an optional switch can say so.
+        is_optional = has_when(element) or element.get("bad") == "null"
         has_all = selector.domain == "bool" and len(taken) == 2
+        has_all = has_all and (is_optional or not selector.present)
         if is_partial := not (has_all or element.first("default")):
             cases += (Field("", _NOTHING, condition=others()),)
         union = Union(element.get("name"), cases, selector, is_partial=is_partial)

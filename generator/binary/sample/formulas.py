@@ -154,7 +154,8 @@ class Operands:
             return it.what != "filled" and self.facts[it.what, it.path]
         if isinstance(it, FieldRef):
             return self._stored[self._record.slot(it)]
-        drawn = self.drawn[slot := self._record.slot(it.term)]
+        if not (drawn := self.drawn[slot := self._record.slot(it.term)]):
+            return self._stored[slot]  # a structure's condition pins all items to one
         count = self.facts["count", list_of(self._record.layout, slot).path]
         return drawn[len(drawn) - count + self.value(it.index)]
 

@@ -151,7 +151,7 @@ class RecordMaker:
         return count
 
     def _meet_condition(self) -> None:
-        terms = conjuncts(self._record.structure.condition)
+        terms = conjuncts(self._record.front.structure.condition)
         for term in terms:
             for it in operands(term):
                 if isinstance(it, FieldRef):

@@ -29,7 +29,8 @@ def with_named_body(container: Record) -> Record:
         blob = Codec(with_terminator(Blob(0), f"0x{storage.terminator.hex()}", True))
     named = replace(body, name=f"{body.records} records", item=blob, records="")
     fields = (named if it is body else it for it in container.structure.fields)
-    structure = replace(container.structure, fields=tuple(fields))
+    fill = None if container.structure.is_carried_header else container.structure.fill
+    structure = replace(container.structure, fields=tuple(fields), fill=fill)
     return replace(container, structure=structure, layout=lay_out(structure))
 
 
@@ -112,8 +113,11 @@ def _contents(plan: Plan, container: Record, closing: Local) -> Call:
         if field and unit and field.codec.is_plain:
             path = index_path(container.layout.members, field.path)
             facts.append((path, unit, adjust))
-    line = {"width": body.width[0]} if body.width else {}
-    return call(Contents, body.records, closing, *facts, **line)
+    options: dict[str, Term] = {"width": body.width[0]} if body.width else {}
+    if container.structure.is_carried_header:
+        fill = container.structure.fill
+        options["header_fill"] = (fill.byte or 0, fill.align) if fill else (-1, 0)
+    return call(Contents, body.records, closing, *facts, **options)
 
 
 def _line(it: Expression) -> _Line | None:

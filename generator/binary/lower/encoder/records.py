@@ -198,7 +198,8 @@ def _order(body: Body) -> None:
 
 
 def _seam(body: Body, rivals: Rivals) -> None:
-    fill = body.record.structure.fill
+    structure = body.record.structure
+    fill = None if structure.is_carried_header else structure.fill
     options = {"fill": fill.byte or 0} if fill else {}
     options |= {"align": fill.align} if fill and fill.align else {}
     body.add(Let(_SEAMS, Cell(-1), Seams))

@@ -61,7 +61,7 @@ class Rivals:
         if not self._rivalled:
             return
         self.detectors = {name: lower_choices(plan, it) for name, it in choices.items()}
-        for it in plan.detected:
+        for it in (record.front for record in plan.detected):
             named = operands(condition := it.structure.full_condition)
             slots = [it.slot(each) for each in named if isinstance(each, FieldRef)]
             ends = (slot.offset + slot.codec.storage.size for slot in slots)

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 
 from ....document import Element
 from ... import model
-from ...conditions import Compare, Condition, conjuncts
-from ...expressions import Fact, FieldRef, parts
 from ...literals import Problem, integer_attribute
 from ..codec import MAX_RECORD
 from ..endings import check_varint_length
@@ -64,34 +62,6 @@ def check_size(element: Element, structure: model.Structure, max_record: int) ->
             "not-applicable",
             f"the size of `{name}` varies, so it can submit only once",
         )
-
-
-def check_condition(structure: model.Structure) -> None:
-    """A structure is chosen before the cases of its unions, or the sizes of its parts, are known."""
-    bounded = {it.name for it in structure.fields if it.is_bounded}
-    for term in conjuncts(structure.condition):
-        for it in parts(term.expression):
-            if isinstance(it, Fact) and it.what == "has":
-                message = (
-                    f"the condition cannot test the case or view `{'.'.join(it.path)}`"
-                )
-                help = "test the fields that choose it, or a field in its place"
-                raise Problem("unusable-field", message, help)
-            if (
-                isinstance(it, Fact | FieldRef)
-                and it.path[0] in bounded
-                and not _is_leading_tag(term, structure)
-            ):
-                message = f"the condition cannot test the fields of `{it.path[0]}`, whose size is given"
-                help = f"put them before `{it.path[0]}`, or make its structure a base"
-                raise Problem("unusable-field", message, help)
-
-
-def _is_leading_tag(term: Condition, structure: model.Structure) -> bool:
-    """Its offset is the same in the record as in the record's first field."""
-    if not isinstance(term, Compare) or term.other or term.mask is not None:
-        return False
-    return term.op in ("==", "in") and structure.fields[0].is_bounded
 
 
 def check_as_record(structure: model.Structure, is_in_body: bool) -> None:

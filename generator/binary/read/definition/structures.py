@@ -19,10 +19,11 @@ from ..conditions import read_when
 from ..containers import as_filler, streams_named
 from ..fields import FieldReader
 from ..formulas.enclosing import Enclosing
+from ..formulas.names import has_any
 from ..orders import check_orders
 from ..scope import Scope, look_up, members
 from ..unions import leaves
-from .limits import check_condition, check_loops, check_nesting, check_size
+from .limits import check_loops, check_nesting, check_size
 from .outline import defaults, in_dependency_order, lenders_of, only_nested, reference
 
 MAX_FIELDS = 100_000
@@ -84,15 +85,31 @@ class StructureReader:
         )
         for name in list(self._unread):
             self._take(name)
-        for name in [name for name, it in self._read.items() if it and it.is_open]:
-            element = self._elements[name]
-            is_record = "at" in element.attributes or name in self._streams
-            if (is_record or name not in self._bound) and not self._report.errors:
-                with reporting(self._report, element.location):
-                    self._read[name] = self._structure(
-                        element
-                    )  # with nothing around it
+        for name, it in self._read.items():
+            if it and it.is_open and not self._report.errors:
+                with reporting(self._report, self._elements[name].location):
+                    self._read[name] = self._alone(self._elements[name], it)
         return {name: it.structure if it else None for name, it in self._read.items()}
+
+    def _alone(self, element: Element, it: _Read) -> _Read:
+        """One that was read as only nested, but is a record too, or is nested nowhere."""
+        name = it.structure.name
+        if name not in self._bound:
+            return self._structure(element)
+        if not (it.structure.place or name in self._streams):
+            return it
+        known = {*self._python_names.values(), *identifiers(self._variables)}
+        unknown = it.scope.unbound - known - {"variables", "true", "false"}
+        computed = {f.get("name") for f in element.all("field") if f.get("value")}
+        actions = (one for action in element.all("action") for one in action.children)
+        stores = any(one.tag == "store" and one.get("value") for one in actions)
+        if stores or not (unknown and it.broken <= computed):
+            return self._structure(element)
+        for field in sorted(it.broken):  # they take no bytes, so the record is right
+            message = f"as a record, `{name}` lacks `{field}`, which reads outer fields"
+            help = "move it to a structure that is only nested"
+            self._report.warning("unused-part", message, element.location, help)
+        return it
 
     def _take(self, name: str) -> None:
         if self._unread.pop(name, True):
@@ -134,9 +151,7 @@ class StructureReader:
         if self._weight > MAX_FIELDS:
             raise Problem("" if self._report.errors else "too-large", _TOO_MANY)
         base_name = reference(element, "base")
-        base = (
-            None if base_name is None else look_up(self._read, base_name, "structure")
-        )
+        base = None if base_name is None else self._within(base_name, outer)
         self.bases[element.get("name")] = base_name
         settings = {
             **(base.settings if base else self._settings),
@@ -150,7 +165,8 @@ class StructureReader:
             python_name=self._python_names[element.get("name")],
             others=self._other,
             outer=outer,
-            unbound=set() if may_be_open else None,
+            unbound=set(base.scope.unbound if base else ()),
+            may_be_open=may_be_open,
         )
         reader = FieldReader(
             settings, self._nested, self._max_record, self._report, scope
@@ -200,17 +216,29 @@ class StructureReader:
                     raise Problem("bad-size", message)
                 check_size(element, structure, self._max_record)
                 check_orders(structure)
-                check_condition(structure)
-        is_open = bool(scope.unbound)
+        is_open = may_be_open and bool(scope.unbound)
         return _Read(structure, scope, settings, broken, depth, weight, is_open)
 
-    def _nested(self, name: str, outer: Scope) -> model.Nested:
+    def _within(self, name: str, outer: Scope | None) -> _Read:
+        """It is read again if a name in it may mean a field of the structures around it."""
         read = look_up(self._read, name, "structure")
-        if read.is_open:
-            self._bound.add(name)
-            self._weight += len(self._elements[name].children)
-            check_nesting(len(outer.outwards) + 1)
-            read = self._structure(self._elements[name], outer)
+        if not outer:
+            return read
+        if not (read.is_open or has_any(outer, read.scope.unbound)):
+            outer.outwards[-1].unbound.update(read.scope.unbound)
+            return read
+        self._bound.add(name)
+        self._weight += len(self._elements[name].children)
+        check_nesting(len(outer.outwards) + 1)
+        element = self._elements[name]
+        if not read.is_open:  # its `when` and actions are for where it is a record
+            kept = {k: v for k, v in element.attributes.items() if k != "when"}
+            children = tuple(it for it in element.children if it.tag != "action")
+            element = replace(element, attributes=kept, children=children)
+        return self._structure(element, outer)
+
+    def _nested(self, name: str, outer: Scope) -> model.Nested:
+        read = self._within(name, outer)
         if read.broken or not read.structure.fields:
             raise Problem()
         if any(field.checksum for field in read.structure.fields):

@@ -26,6 +26,7 @@ from ...literals import Problem
 from ...model import Operand
 from ..scope import require_comparable
 from .names import operand
+from .nulls import seeing_nulls
 
 _EQUALITIES = ("==", "in")
 
@@ -78,12 +79,14 @@ def comparison(op: str, left: Formula, others: Sequence[Formula]) -> Condition:
         named = None
     if named and len(literals) == len(others):
         return Compare(op, named, literals, mask=mask)
-    if op == "in" and len(literals) == len(others) and _can_be_among(left, literals):
-        return operate.truth(operate.typed(Among(left.value, literals), left))
     others = [
         it if value is None else Formula(Constant(value), left.codec)
         for it, value in zip(others, values)
     ]
+    if op in _EQUALITIES:
+        left = seeing_nulls(left, others)
+    if op == "in" and len(literals) == len(others) and _can_be_among(left, literals):
+        return operate.truth(operate.typed(Among(left.value, literals), left))
     if op in ("in", "between"):
         ops = [">=", "<="] if op == "between" else ["=="] * len(others)
         each = [operate.compared(sign, left, it) for sign, it in zip(ops, others)]

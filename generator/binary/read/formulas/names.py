@@ -51,7 +51,7 @@ def operand(it: FieldRef | Variable | Item) -> Formula:
     good = IsGood(it) if storage.checked and not isinstance(it, Variable) else None
     sound = implied(present, good)
     for null in codec.nulls:
-        other = Relation("!=", it, Constant(null))
+        other = Relation("!=", it, Constant(null), of_null=True)
         present = every(present, Relation("==", it, it) if is_nan(null) else other)
     if isinstance(storage, Spelled):
         storage = replace(storage, size=0)
@@ -274,7 +274,7 @@ class Prefix:
 
     def problem(self, code: str, message: str, help: str = "") -> Problem:
         """None to report while an outer structure may turn out to have a field of this name."""
-        if self.scope.outwards[-1].unbound:
+        if (top := self.scope.outwards[-1]).may_be_open and top.unbound:
             return Problem()
         return Problem(code, message, help)
 
@@ -292,14 +292,18 @@ def _field(scope: Scope, name: str, up: int) -> Place | None:
     return Place(field, member.path, up, leads, must_lead=scope.leading_only)
 
 
+def has_any(scope: Scope, names: Iterable[str]) -> bool:
+    """Whether it, or a structure around it, has a field of such a name."""
+    return any(_field(it, name, 0) for it in scope.outwards for name in names)
+
+
 def find(scope: Scope, name: str) -> Place | Prefix | Formula:
     """A field, of the nearest structure that has it; else a variable; else a structure."""
     scopes = scope.outwards
     for up, it in enumerate(scopes):
         if found := _field(it, name, up):
             return found
-    if scopes[-1].unbound is not None:  # a structure around it may have such a field
-        scopes[-1].unbound.add(name)
+    scopes[-1].unbound.add(name)
     if _spelled(name, scope.variables):
         return Prefix(scope, of_variables=True).member(name)
     for up, it in enumerate(scopes):
@@ -309,7 +313,7 @@ def find(scope: Scope, name: str) -> Place | Prefix | Formula:
         return Prefix(scope, of_variables=True)
     if name in _TRUTHS:
         return operate.literal(_TRUTHS[name])
-    if scopes[-1].unbound is not None:
+    if scopes[-1].may_be_open:
         raise Problem()
     if scope.others and (other := scope.others(name, scopes[-1].name)):
         return Prefix(other[0], carry=other[1])
