@@ -234,6 +234,58 @@ def test_a_container_and_its_records_share_a_base():
     assert rows("09 0102", *parts) == [(1, 9), (2, 9)]
 
 
+CHUNK, OUTER = 'base="chunk"', computed("outer", "chunk.n")
+
+
+def test_a_header_and_the_records_share_a_base():
+    header = structure("h", "<action/>", attributes=f"{CHUNK} {START}")
+    reader = structure("s", OUTER, attributes=CHUNK)
+    assert rows("09 01 02", structure("chunk", N), header, reader) == [(1, 9), (2, 9)]
+
+
+def test_a_repeated_header_replaces_the_first():
+    header = structure("chunk", "<action/>", N, attributes=START)
+    again = structure("again", "<action/>", attributes=CHUNK + ' when="n > 7"')
+    parts = header, again, structure("s", X, OUTER)
+    assert rows("09 01 08 02", *parts) == [(1, 9), (2, 8)]
+
+
+def test_two_containers_in_one_another_share_a_base():
+    body = '<action/><field size="{}" records="{}"/>'.format
+    parts = (
+        structure("chunk", N),
+        structure("box", body(4, "s"), attributes=CHUNK),
+        structure("s", attributes=CHUNK),
+        structure("leaf", OUTER, attributes='base="s" when="n == 1"'),
+        structure("sub", body(1, "z"), attributes='base="s" when="n == 2"'),
+    )
+    assert rows("09 01 0207 01", *parts, structure("z", X)) == [(1, 9), (7,), (1, 9)]
+    assert messages(*parts, structure("z", X, OUTER)) == [
+        "error: `chunk` means both `box` and the `sub` in it"
+    ]
+
+
+def test_a_nested_structure_reads_no_container_that_may_be_absent():
+    lender = structure("base", X, computed("c", "box.n"))
+    parts = lender, structure("o", attributes='base="base"'), AROUND
+    assert messages(*parts, box(N), structure("s", X)) == [
+        "error: a `around` can come without a `box`, so it cannot read its fields"
+    ]
+
+
+def test_an_items_field_that_fails_its_valid_is_none():
+    item = structure("o", N, field("x", "uint8", 'valid="n > x" bad="null"'))
+    outer = structure("s", nested("o", 'count="2"'), computed("c", "o[1].x"))
+    assert [it.c for it in rows("0901 0509 0109 0502", item, outer)] == [None, 2]
+
+
+def test_a_list_of_bits_where_a_variable_decides_the_byte_order():
+    variable = '<variable name="big" type="boolean" value="true"/>'
+    bits = field("x", "uint8", 'bits="4" count="2"')
+    ordered = structure("s", bits, attributes='endian="big if big else little"')
+    assert rows("12", variable, ordered) == [([1, 2],)]
+
+
 def switch(case, attributes=""):
     return f'<field name="u" switch="n" {attributes}><case value="1" type="uint8" {case}/></field>'
 

@@ -68,6 +68,9 @@ CORRECTED = {
     "switch": [(1, None, None)],
     "null": [([None], True)],
     "outer field": [(2, (b"\xaa\xbb", 7))],
+    "header's base": [(2, 9)],
+    "inner container": [(1, 8), (7,), (1, 8)],
+    "item": [([(None,)], None)],
     "boolean": ["bad-value"],
     "nested record": [(7, 9)],
 }

@@ -136,10 +136,10 @@ class FieldReader:
                 raise Problem(
                     "missing-attribute", "`<field>` needs the attribute `type`"
                 )
-            if codec := read_switched(element, self.defaults, self.scope.variables):
-                return codec
-            codec = read_field_codec(element, self.defaults)
-            warn_of_unused(element, codec.storage, self.report)
+            codec = read_switched(element, self.defaults, self.scope.variables)
+            if not codec:
+                codec = read_field_codec(element, self.defaults)
+                warn_of_unused(element, codec.storage, self.report)
             return as_bit_item(codec, element)
         extras = [name for name in element.attributes if name not in _ON_NESTED]
         for extra in (*extras, *filter(element.first, ("enum", "null"))):

@@ -16,7 +16,7 @@ from ...literals import Problem, integer_attribute, reporting
 from ..actions import read_actions, read_length
 from ..codec import MAX_RECORD
 from ..conditions import read_when
-from ..containers import as_filler, streams_named
+from ..containers import ancestry, as_filler, streams_named
 from ..fields import FieldReader
 from ..formulas.enclosing import Enclosing
 from ..formulas.names import has_any
@@ -225,7 +225,10 @@ class StructureReader:
         if not outer:
             return read
         if not (read.is_open or has_any(outer, read.scope.unbound)):
-            outer.outwards[-1].unbound.update(read.scope.unbound)
+            top = outer.outwards[-1]
+            top.unbound.update(read.scope.unbound)
+            lenders = ancestry(name, self.bases)
+            self.enclosing.lend(lenders, top.name, self._elements[top.name].location)
             return read
         self._bound.add(name)
         self._weight += len(self._elements[name].children)

@@ -18,7 +18,7 @@ from ...expressions.tree import domain, substituted
 from ...fields.codec import Codec
 from ...fields.storage import Storage, Value
 from ...fields.text import Blob, Text
-from ...literals import Problem
+from ...literals import Problem, reporting
 from ...model import Definition, Store, Structure
 from ..computed import widened
 from ..containers import ancestry
@@ -78,36 +78,30 @@ class Enclosing:
         variable = Variable(name, codec, initial, lasts=True, is_hidden=True)
         return self._stores[owner].setdefault(field, Store(variable, field))
 
+    def lend(self, lenders: Iterable[str], user: str, at: Location) -> None:
+        """What a nested structure reads, the record around it reads."""
+        names = set(lenders)
+        for owner in [owner for lender, owner in self._uses if lender in names]:
+            self._uses.setdefault((user, owner), at)
+
     def applied(
         self, definition: Definition, bases: Mapping[str, str | None], report: Report
     ) -> Definition:
-        @cache
-        def family(owner: str) -> set[str]:
-            return {name for name in bases if owner in ancestry(name, bases)}
-
-        def is_only_inside(it: Structure, owner: str) -> bool:
-            """It shares the base with its container, whose values it must not replace."""
-            if it.body or it.expect or _has_header(definition, family(owner)):
-                return False
-            return not _outside(definition, family(owner), [it])
+        if not self._uses:
+            return definition
+        families = {owner: _Family(owner, definition, bases) for _, owner in self._uses}
+        for (user, owner), at in self._uses.items():
+            for it in definition.occurring:
+                if user in ancestry(it.name, bases):
+                    with reporting(report, at):
+                        families[owner].add_reader(it)
 
         def storing(it: Structure) -> Structure:
             owners = (name for name in ancestry(it.name, bases) if name in self._stores)
-            owners = (name for name in owners if not is_only_inside(it, name))
+            owners = (name for name in owners if families[name].is_stored_by(it))
             stores = [store for name in owners for store in self._stores[name].values()]
             return replace(it, actions=(*it.actions, *stores)) if stores else it
 
-        if not self._uses:
-            return definition
-        for (user, owner), at in self._uses.items():
-            users = (
-                it for it in definition.occurring if user in ancestry(it.name, bases)
-            )
-            for name in _outside(definition, family(owner), users):
-                message = f"a `{name}` can come without a `{owner}`, so it cannot read its fields"
-                report.error(
-                    "unusable-field", message, at, "`<store>` them in variables"
-                )
         hidden = [it.variable for each in self._stores.values() for it in each.values()]
         return replace(
             definition,
@@ -116,31 +110,60 @@ class Enclosing:
         )
 
 
-def _has_header(definition: Definition, family: set[str]) -> bool:
-    return any(
-        it.place == "start" and it.name in family for it in definition.structures
-    )
+class _Family:
+    """A structure whose fields other records read, with those that derive from it."""
+
+    def __init__(
+        self, owner: str, definition: Definition, bases: Mapping[str, str | None]
+    ) -> None:
+        self._owner, self._definition = owner, definition
+        self._names = {name for name in bases if owner in ancestry(name, bases)}
+        headers = {it.name for it in definition.structures if it.place == "start"}
+        self._has_header = bool(headers & self._names)
+        self._occurring = {it.name for it in definition.occurring}
+        self._readers: set[str] = set()
+        self._sources: set[str] = set()  # the members whose values those get
+        self._nearest = cache(self._find_nearest)
+
+    def add_reader(self, it: Structure) -> None:
+        self._readers.add(it.name)
+        nearest = set() if self._has_header else self._nearest(it.name)
+        if nearest is None or it.place == "start":
+            message = f"a `{it.name}` can come without a `{self._owner}`, so it cannot read its fields"
+            raise Problem("unusable-field", message, "`<store>` them in variables")
+        self._sources |= nearest
+        for inner in sorted(self._sources):
+            for outer in sorted(self._around(inner) & self._sources):
+                message = (
+                    f"`{self._owner}` means both `{outer}` and the `{inner}` in it"
+                )
+                raise Problem("unusable-field", message, "name one of these instead")
+
+    def is_stored_by(self, it: Structure) -> bool:
+        """One that only shares the base must not replace the values of a container or header."""
+        if not self._has_header:
+            return it.name in self._sources or not self._around(it.name) & self._sources
+        is_repeat = self._readers.isdisjoint(self._names)
+        is_plain = it.name in self._occurring and not (it.place or it.body or it.expect)
+        return is_repeat or not is_plain
+
+    def _around(self, name: str) -> set[str]:
+        nearest = self._nearest(name) or set()
+        return nearest.union(*map(self._around, nearest))
+
+    def _find_nearest(self, name: str) -> set[str] | None:
+        """The members that hold or announce this structure. None if it can come without one."""
+        it = self._definition.by_name[name]
+        around = [one.name for one in self._definition.occurring if _leads_to(one, it)]
+        if not around or (it.detected and not it.stream):
+            return None
+        each = [{one} if one in self._names else self._nearest(one) for one in around]
+        return None if None in each else set[str]().union(*filter(None, each))
 
 
-def _outside(
-    definition: Definition, family: set[str], users: Iterable[Structure]
-) -> list[str]:
-    """Those that no record of the family is sure to hold, announce or precede."""
-    if _has_header(definition, family):
-        return [it.name for it in users if it.place == "start"]
-
-    def leads_to(one: Structure, it: Structure) -> bool:
-        if one.expect and one.expect.structure == (
-            it.stream if one.expect.detects else it.name
-        ):
-            return True
-        return bool(it.detected and one.body and one.body.records == it.stream)
-
-    @cache
-    def is_inside(name: str) -> bool:
-        it = definition.by_name[name]
-        around = [one.name for one in definition.occurring if leads_to(one, it)]
-        is_free = not around or (it.detected and not it.stream)
-        return not is_free and all(one in family or is_inside(one) for one in around)
-
-    return [it.name for it in users if not is_inside(it.name)]
+def _leads_to(one: Structure, it: Structure) -> bool:
+    if (expect := one.expect) and expect.structure == (
+        it.stream if expect.detects else it.name
+    ):
+        return True
+    return bool(it.detected and one.body and one.body.records == it.stream)

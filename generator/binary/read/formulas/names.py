@@ -10,6 +10,7 @@ from ....frozen import frozen
 from ....names import identifier, identifiers
 from ...expressions import (
     Constant,
+    Expression,
     Fact,
     FieldRef,
     Formula,
@@ -23,6 +24,7 @@ from ...expressions import (
 )
 from ...expressions import operations as operate
 from ...expressions.formula import Guard, every, implied, within
+from ...expressions.tree import substituted
 from ...fields.codec import Codec, is_nan
 from ...fields.ip import Spelled
 from ...fields.text import Blob, Text
@@ -83,6 +85,7 @@ class Place:
     leads: bool = True  # it lies at a fixed offset
     present: Guard = None  # of the optional fields that it lies in
     index: Formula | None = None  # into the list that it lies in
+    list_path: tuple[str, ...] = ()  # of that list
     is_item: bool = False
     carry: Callable[[Formula], Formula] | None = None  # if it lies in another record
     must_lead: bool = False
@@ -132,12 +135,25 @@ class Place:
     def _unless_bad(self, it: Formula) -> Formula:
         """With `bad="null"`, what would be bad is None."""
         if self.field.lenient:
-            valid = self.field.valid if not (self.index or self.field.count) else None
+            valid = self.field.valid if not self.field.count else None
             test = inside(valid.expression, self.path[:-1], self.up) if valid else None
+            test = test and substituted(test, self._of_item)
             it = replace(
                 it, present=every(it.known, self._is_time(it), test), sound=None
             )
         return self.guarded(it)
+
+    def _of_item(self, it: Expression) -> Item | None:
+        """For a field of the list's items, that of this one."""
+        named = it.term if isinstance(it, Item) else it
+        if not (self.index and isinstance(named, FieldRef | Fact)):
+            return None
+        if (named.up, named.path[: len(self.list_path)]) != (self.up, self.list_path):
+            return None
+        if not isinstance(it, FieldRef):
+            message = f"with this `valid`, `{self.name}` of an item can only be output"
+            raise Problem("unusable-field", message)
+        return Item(it, self.index.value)
 
     def _is_time(self, it: Formula) -> Guard:
         """A count can be out of range for a time. That of a computed field is tested already."""
@@ -237,7 +253,8 @@ class Place:
                 "only a list whose items have one size, in no other list, has `[i]`"
             )
             raise Problem("unusable-field", message)
-        return replace(self, index=checked_index(index, self.count()), is_item=True)
+        index = checked_index(index, self.count())
+        return replace(self, index=index, list_path=self.path, is_item=True)
 
 
 def checked_index(index: Formula, count: Formula) -> Formula:
