@@ -11,15 +11,21 @@ from ..from_rows import array_from_values
 from ..kernels import Vector, allocate, inlined, kernel, load_byte
 from .found import Places, number_array
 
+_TOO_MANY = "one chunk of input gives a column of over 2,147,483,647 items of lists"
+
 
 def list_offsets(counts: Vector) -> Vector:
     offsets = allocate(len(counts) + 1, np.int32)
     offsets[0] = 0
     np.cumsum(counts, dtype=np.int32, out=offsets[1:])
+    if offsets.min() < 0:  # no count is so large that a sum could wrap past these
+        raise OverflowError(_TOO_MANY)
     return offsets
 
 
 def even_offsets(rows: int, count: int) -> Vector:
+    if rows * count >= 1 << 31:
+        raise OverflowError(_TOO_MANY)
     return np.arange(0, (rows + 1) * count, count, dtype=np.int32)
 
 

@@ -92,15 +92,19 @@ class ArrowParser(StructureParser[Batch]):
 
     def feed(self, chunk: Chunk, **inputs: Any) -> list[Batch]:
         view = chunk if isinstance(chunk, bytes) else memoryview(chunk).cast("B")
-        if len(view) <= _LARGEST_PIECE:
+        # Positions are 32 bits wide, also those among the copies that actions make.
+        copies = max(self._SHAPE.most_submits, self._SHAPE.most_stores)
+        most = _LARGEST_PIECE // (1 + copies // 8)
+        if len(view) <= most:
             return super().feed(view, **inputs)
-        # Positions are 32 bits wide. To the metrics it is still one chunk.
+        # To the metrics it is still one chunk.
         self._set_inputs(inputs)
         view, batches = memoryview(view), []
-        while len(view) > _LARGEST_PIECE:
-            batches += self._advance(view[:_LARGEST_PIECE], False)
-            self._received += _LARGEST_PIECE
-            view = view[_LARGEST_PIECE:]
+        while len(view) > most:
+            batches += self._advance(view[:most], False)
+            self._received += most
+            view = view[most:]
+        self._wanted = 0  # or a record that spans pieces might come late
         return batches + super().feed(view)
 
     def stream(self, chunks: Iterable[Chunk], **inputs: Any) -> Iterator[list[Batch]]:

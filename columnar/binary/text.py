@@ -30,9 +30,13 @@ _STRING = pa.string()
 _NO_PADDING = byte_table(b"")
 
 
-def text_buffers(rows: int, capacity: int) -> tuple[Vector, Vector]:
-    if capacity >= (1 << 31) - _SLACK:
+def check_text_size(size: int) -> None:
+    if size >= (1 << 31) - _SLACK:
         raise OverflowError("one chunk of input gives a column of over 2 GB of text")
+
+
+def text_buffers(rows: int, capacity: int) -> tuple[Vector, Vector]:
+    check_text_size(capacity)
     offsets = allocate(rows + 1, np.int32)
     offsets[0] = 0
     return offsets, allocate(capacity + _SLACK, np.uint8)

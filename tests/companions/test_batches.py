@@ -7,7 +7,8 @@ import pytest
 
 import recordsmith
 
-from support.binary import field, structures, tagged
+from support.agreement import SCALE
+from support.binary import field, structure, structures, tagged
 
 PAIR = b"""<structures><structure name="r">
   <field name="n" type="uint8"/><field name="text" type="rstring" size="4"/>
@@ -116,3 +117,42 @@ def test_a_large_chunk_of_many_rare_structures_gives_each_table_its_rows():
     assert len(data) > 4 << 20
     batches = companion.Parser(order=True).feed(data)
     assert {name: batch.to_pylist() for name, batch in batches} == expected
+
+
+def test_one_feed_of_thousands_of_pieces(readings, monkeypatch):
+    monkeypatch.setattr(readings, "_LARGEST_PIECE", 4)
+    raws, drops = [n % 250 for n in range(1, 2001)], []
+    data = b"".join(bytes([7, raw]) + b"\x08ab" for raw in raws)
+    parser = readings.Parser(structure="reading", order=True, on_drop=drops.append)
+    rows = [row for _, batch in parser.feed(data) for row in batch.to_pylist()]
+    assert [it["raw"] for it in rows] == [*filter(None, raws)]
+    assert rows[-1]["_number"] == 3990
+    assert [it.offset for it in drops] == [*range(5 * 249, len(data), 5 * 250)]
+    metrics = parser.metrics
+    assert (metrics.n_tuples_received, metrics.n_bytes_received) == (1, len(data))
+
+
+@pytest.mark.skipif(SCALE < 2, reason="it takes gigabytes")
+def test_columns_past_32_bits_are_split_or_refused():
+    def submitting(size):
+        action = f"<action>{'<submit/>' * 64}</action>"
+        record = structure("a", action, field("b", "blob", f'size="{size}"'))
+        return parser(record)
+
+    def parser(*parts):
+        document = structures(*parts, attributes=f'maxRecordSize="{256 << 20}"')
+        return recordsmith.load_arrow(document).Parser()
+
+    batches = [batch for _, batch in submitting(4096).feed(bytes(32 << 20))]
+    assert sum(map(len, batches)) == 64 * 8192
+    for batch in batches:
+        batch.validate(full=True)
+    del batches
+    with pytest.raises(OverflowError, match="2 GB of text"):
+        submitting(32 << 20).feed(bytes(32 << 20))
+    for count in f'count="{1 << 24}"', f'count="{1 << 24} + 0 * n"':
+        item = structure("item", field("n", "uint8"), field("b", "boolean", f'bits="1" {count}'))  # fmt: skip
+        lists = field("n", "uint8") + '<field name="l" structure="item" count="n"/>'
+        data = b"".join(bytes([n]) + bytes(n + (n << 21)) for n in (1, 127, 1))
+        with pytest.raises(OverflowError, match="items of lists"):
+            parser(structure("a", lists), item).feed(data)

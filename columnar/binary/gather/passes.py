@@ -11,7 +11,7 @@ import pyarrow as pa
 from ...kernels import Vector, byte_table, kernel, load_word, store_word
 from ...messages import BODY_SIZE_AT, NODES_AT, ROWS_AT, message_header
 from ..found import Chosen, Found
-from ..text import decoded_array, is_utf8
+from ..text import check_text_size, decoded_array, is_utf8
 from .loops import BLOCK_ROWS, gather_columns
 
 _NO_KINDS = np.zeros(0, np.uint16)
@@ -173,6 +173,8 @@ class _Pass:
             self._padded,
             used,
         )
+        if len(text) >> 30:
+            check_text_size(used[:, 0].max())
         return used
 
     def _is_all_utf8(
