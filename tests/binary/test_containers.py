@@ -145,6 +145,12 @@ def test_nothing_is_read_by_a_header_that_was_dropped(back_end):
     check(back_end, document, "09 0703 0703 04", [], lost)
 
 
+@pytest.mark.parametrize("back_end", ["reference", "rows"])
+def test_a_trailer_alone_lacks_its_header(back_end):
+    document = structures(HEAD, tagged("row", 7, V), tagged("foot", 5, attributes='at="end"'))  # fmt: skip
+    check(back_end, document, "05", [("foot", 5)], [(0, 0, "missing-header")])
+
+
 def test_no_sync_structure_stands_in_for_a_header():
     head = structure("head", when("unit", 2), field("unit", "uint8"), attributes='at="start"')  # fmt: skip
     row = tagged("row", 7, V, SCALED)

@@ -304,6 +304,59 @@ def test_the_false_records_of_a_cut_are_named(definition, name):
     assert named >= 0.98 * false > 100
 
 
+N, X = '<length field="n"/>' + field("n", "uint8"), field("x", "uint8")
+EXPECT = '<action><expect structure="item" countField="x"/></action>'
+TAILS = {
+    "fill": (
+        [tagged("a", 1, N, X, attributes='align="8"')],
+        "010407ff00000000 010308",
+        [("a", 1, 4, 7), ("a", 1, 3, 8)],
+        [(3, 1, "unknown-tail")],
+    ),
+    "announcer": (
+        [tagged("a", 1, N, X, EXPECT), structure("item", X)],
+        "010428ff" + "07" * 40 + "010301 08",
+        [("item", 7)] * 40 + [("item", 8)],
+        [(3, 1, "unknown-tail")],
+    ),
+    "raised length of an announcer": (
+        [tagged("a", 1, N, X, EXPECT), structure("item", X)],
+        "010402 0707 010301 08",
+        [],
+        [(0, 4, "bad-length"), (4, 5, "no-match")],
+    ),
+    "announced": (
+        [tagged("a", 1, X, EXPECT), structure("item", N, X)],
+        "0102 0307ff 0308ff",
+        [("item", 3, 7), ("item", 3, 8)],
+        [(4, 1, "unknown-tail"), (7, 1, "unknown-tail")],
+    ),
+    "variable": (
+        [
+            '<variable name="v" type="uint8" value="0"/>',
+            tagged("a", 1, N, X, '<action><store field="x" as="v"/></action>'),
+            structure("b", X, attributes='when="v == 2"'),
+        ],
+        "010402ff 07",
+        [("b", 7)],
+        [(3, 1, "unknown-tail")],
+    ),
+    "long, without its rest": (
+        [tagged("a", 1, N, X, field("r", "blob", 'size="rest" when="x"'))],
+        "012800" + "ff" * 37 + "010300",
+        [("a", 1, 40, 0, None), ("a", 1, 3, 0, None)],
+        [(3, 37, "unknown-tail")],
+    ),
+}
+
+
+@WITHOUT_KERNELS
+@pytest.mark.parametrize("case", TAILS)
+def test_a_tail_costs_only_itself(back_end, case):
+    parts, *expected = TAILS[case]
+    check(back_end, structures(*parts), *expected)
+
+
 def test_a_search_is_bounded_finds_what_follows_and_ignores_chunks():
     module = recordsmith.load(UNTAGGED)
     bodies = (struct.pack("<HI", 8, 0x70707070 + n) for n in range(20_000))

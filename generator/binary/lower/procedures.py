@@ -167,7 +167,12 @@ class _Lowering:
             self._plan.longest_cell is not None
             and self._record in self._plan.unmeasured
         ):
-            yield stop_if(SIZE, ">", Cell(self._plan.longest_cell), Stop("LONG", SIZE))
+            doubts: list[Expression] = [
+                Relation(">", SIZE, Cell(self._plan.longest_cell))
+            ]
+            if length and not length.skip_tails:  # one with a tail has been searched
+                doubts.append(_UNEXCUSED)
+            yield Branch(joined("and", *doubts), [Stop("LONG", SIZE)])
         if item_size := self._plan.held_size(self._record):
             yield from self._hold(item_size)
         for cells in self._plan.blocks:

@@ -96,6 +96,7 @@ class Ending(Bounded[Item]):
     def _report_unfinished(self) -> None:
         pos, name = self._end, self.STRUCTURES[self._TRAILER]
         is_cut = self._is_cut or self._announced()
+        lacks_header = self._announced() and self._last < 0 and not self._is_cut
         self._parse_to_end(pos)
         self._end += self._held
         if not self._held:
@@ -108,6 +109,9 @@ class Ending(Bounded[Item]):
             message = f"the input is cut short, so its last bytes are no `{name}`"
             self._drop(self._damage(pos, self._end, "truncated", message))
         else:
+            if lacks_header:
+                message = f"the input has no header before its trailer `{name}`"
+                self._drop(self._damage(pos, pos, "missing-header", message))
             self._expecting(self._cells)
             self._parse_to_end(pos)
         super()._report_unfinished()

@@ -191,7 +191,7 @@ class Recovering(StructureParser[Item]):
         name, size, used = self.STRUCTURES[stop.kind], stop.size, stop.size - stop.rest
         pos, claimed, allowance = stop.pos, stop.pos + size, self._allowance
         allowance.resume = max(allowance.resume, self.offset + claimed)
-        if self._searcher().lengths_lead_on(claimed, self._cells):
+        if self._searcher().lengths_lead_on(pos, self._cells):
             after = self._accept(pos)
             message = f"`{name}` has {size} bytes, but its fields only {used}"
             self._drop(self._damage(pos + used, claimed, "unknown-tail", message))

@@ -25,6 +25,7 @@ from ..rules import (
 # What a step gives in place of a kind.
 UNCLEAN, AT_END, CUT_SHORT, OUT_OF_REACH = -1, -2, -3, -4
 LONGEST_RUN = 16  # records that a trial follows
+_UNTAGGED_PER_RECORD = 16  # announced ones that it follows in place of one
 _LONGEST_FILL = 1 << 16
 ANY_REACH = 1 << 62
 
@@ -71,7 +72,9 @@ class Trials:
         self._walks: list[int] = []  # the bytes that each step did look at
         self._stop = Stop(DONE, 0, -1)  # of the latest step
 
-    def step(self, start: int, cells: list[Any]) -> tuple[int, int, bool]:
+    def step(
+        self, start: int, cells: list[Any], excused: int = -1
+    ) -> tuple[int, int, bool]:
         """The kind of the clean record here, its end, and whether its fill is too long to follow."""
         if start >= self._end:
             if not self._final:
@@ -80,7 +83,7 @@ class Trials:
         rules, limit = self._rules, start + self._reach
         capped = limit <= self._end
         end, final = (limit, False) if capped else (self._end, self._final)
-        stop = self._stop = self.scan(start, end, final, cells)
+        stop = self._stop = self.scan(start, end, final, cells, excused)
         reason, size = stop.reason, stop.size
         if stop.last >= 0:
             kind, size = rules.kinds[stop.last], stop.pos - start
@@ -103,9 +106,11 @@ class Trials:
             return OUT_OF_REACH, start, False
         return CUT_SHORT, end, False
 
-    def scan(self, start: int, end: int, final: bool, cells: list[Any]) -> Stop:
+    def scan(
+        self, start: int, end: int, final: bool, cells: list[Any], excused: int = -1
+    ) -> Stop:
         """One record, without the doubts and checks that do not make it unclean."""
-        rules, counts, excused = self._rules, self._uncounted, -1
+        rules, counts = self._rules, self._uncounted
         while True:
             stop = rules.scan(
                 self._data,
@@ -135,18 +140,28 @@ class Trials:
                 return stop
 
     def lengths_lead_on(self, pos: int, state: list[Any]) -> bool:
-        """Whether, going by lengths, the end, a clean record or three tails in a row come soon."""
-        cells, tails = self._copy(state), 0
-        for _ in range(LONGEST_RUN):
-            kind = self.step(pos, cells)[0]
+        """Whether the end, a clean record or three tails in a row soon follow the tail here."""
+        cells, tails, left = list(state), 0, LONGEST_RUN * _UNTAGGED_PER_RECORD
+        _, pos, endless = self.step(pos, cells, pos)
+        while left > 0 and not endless:
+            detects = self._detects(cells)
+            kind, after, endless = self.step(pos, cells)
+            if kind >= 0 and not (detects or self._rules.kinds[kind].evidence):
+                pos, tails, left = after, 0, left - 1
+                continue
             if kind != UNCLEAN:
                 return kind != CUT_SHORT
-            reason = self._stop.reason
+            reason, left = self._stop.reason, left - _UNTAGGED_PER_RECORD
             tails = tails + 1 if reason == TAIL else 0
             if tails == 3 or reason not in (TAIL, UNKNOWN):
                 return tails == 3
-            pos += self._stop.size
-        return False
+            if tails:
+                _, pos, endless = self.step(pos, cells, pos)
+            else:
+                pos += self._stop.size
+                if not detects:
+                    cells[self._rules.announced] -= 1
+        return endless
 
     def _detects(self, cells: list[Any]) -> bool:
         """Whether the next record must show what it is. An announced one proves nothing."""

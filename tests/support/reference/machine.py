@@ -82,6 +82,8 @@ class Window:
         if self.is_cut and not Found(trailer, None).evidence:
             self._drop("truncated", trailer.least, accuses=False)
         else:
+            if self.definition.first and len(data) == trailer.least:
+                self._drop("missing-header", 0, accuses=False)
             self.state.announced = [trailer]
             self._records()
 
@@ -182,10 +184,9 @@ class Window:
             self.is_cut = found.problem == "truncated"
             self._drop(found.problem, len(self.data) - self.at, found)
             return
-        if found.problem == "unknown-tail" and not found.is_clean:
-            variables = self.state.variables
-            if not self.search.lengths_lead_on(self.at + found.size, variables):
-                found.problem = "bad-length"
+        has_tail = found.problem == "unknown-tail" and not found.is_clean
+        if has_tail and not self.search.lengths_lead_on(self.at, found, self.state):
+            found.problem = "bad-length"
         if found.is_clean:
             self._process(found, found.size)
         elif found.problem == "unknown-tail":

@@ -139,21 +139,29 @@ class Search:
             return None
         return Found(header.structure, header.data, size=size if after else None)
 
-    def lengths_lead_on(self, at, variables):
+    def lengths_lead_on(self, at, found, before):
         """Whether what follows a record with a tail makes its length believable."""
-        tails = 0
-        for _ in range(16):
+        state, tails, followed = State(before.variables, before.announced), 0, 0
+        while followed < 16:
+            at += found.size
+            if found.problem == "unknown-type":
+                state.announced = state.announced[1:]
+            else:
+                state.take(found, self.definition)
+                at += fill_after(found.structure, self.data[at:], self.offset + at)
             if at == len(self.data):
                 return True
-            found = examine(
-                self.definition, self.output, self.data[at:], State(variables)
-            )
-            tails = tails + 1 if found.problem == "unknown-tail" else 0
-            if found.is_clean or tails == 3:
+            found = examine(self.definition, self.output, self.data[at:], state)
+            if found.is_clean and (found.evidence or not state.announced):
                 return True
-            if found.problem not in ("unknown-tail", "unknown-type"):
-                return False
-            at += found.size
+            tails = tails + 1 if found.problem == "unknown-tail" else 0
+            if tails == 3 or found.problem not in (
+                None,
+                "unknown-tail",
+                "unknown-type",
+            ):
+                return tails == 3
+            followed += 1 / 16 if found.is_clean else 1
         return False
 
     def good_run(self, start, damaged, variables):
