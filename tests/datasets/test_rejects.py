@@ -85,6 +85,19 @@ def test_parse_keeps_drops_whole_and_takes_suspects_out(source):
     check(rejects())
 
 
+def test_suspects_wait_while_the_damage_that_names_them_goes_on(folder):
+    (folder / "s.xml").write_text(
+        """<structures><structure name="n"><length field="size" max="9"/>
+          <field name="size" type="uint8"/><field name="id" type="uint8"/>
+        </structure></structures>"""
+    )
+    # The two suspects and the end of the damage lie in three chunks.
+    chunk = b"\2\1" * (1 << 14)
+    done = parse("-", "--engine", "rows", input=chunk + b"\2\7" + JUNK * 700)
+    assert ids(done.stdout) == [1] * 16383
+    assert [it["record"] for it in rejects() if it["record"]] == ["16384", "16385"]
+
+
 def test_suspects_of_many_chunks_are_all_held_back(folder):
     fields = '<field name="tag" type="uint32"/><field name="id" type="uint32"/>'
     untagged = f'<structures><structure name="n">{fields}</structure></structures>'

@@ -51,6 +51,11 @@ class Recovering(StructureParser[Item]):
         self._allowance, self._waited_at = Allowance(0, self._PACE), 0
         return records
 
+    @property
+    def suspects(self) -> range:
+        """Damage that has not ended is still to be reported, with its own."""
+        return (self._lost and self._lost.suspects) or super().suspects
+
     def _save(self) -> Any:
         it = self._allowance
         allowance = [it.resume, it.short, it.long, it.wasted, it.has_saved]
