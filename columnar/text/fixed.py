@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...runtime.text.fixed import SURE_BUT_FOR_LONE_DIGIT, UNSURE_END
 from ..kernels import inlined, kernel, load_word
 from .arrays import cell_values, field_arrays
 from .blocks import Arrays, ArrowLines, Flags, Part, Positions, Sieve, Target
@@ -204,6 +205,8 @@ class _Cut:
 
 class FixedLines(ArrowLines):
     def _read_parts(self, sieve: Sieve) -> list[Part] | None:
+        if sieve.count == 1:  # it may have no line end
+            return None
         kinds = self._layout.kinds
         sieve.suspect_texts(self._layout.suspects)
         everything = sieve.lines
@@ -236,8 +239,11 @@ class FixedLines(ArrowLines):
         cut = _Cut(sieve, sieve.lines, {kind.full, *edges})
         unsure = cut.is_blank_from(0)
         if (cut.lengths != kind.full).any():
-            is_whole = np.frombuffer(kind.is_whole, bool)
-            unsure |= ~is_whole.take(cut.lengths, mode="clip")
+            ends = np.frombuffer(kind.ends, np.uint8).take(cut.lengths, mode="clip")
+            unsure |= ends == UNSURE_END
+            if SURE_BUT_FOR_LONE_DIGIT in kind.ends:
+                ones, tens = (cut.codes[cut.ends - n] - np.uint8(48) for n in (1, 2))
+                unsure |= (ends == SURE_BUT_FOR_LONE_DIGIT) & (ones < 10) & (tens > 9)
             is_longer = cut.lengths > kind.full
             unsure |= is_longer if kind.length else ~cut.is_blank_from(kind.full)
         if not sieve.is_ascii and kind.unit != "characters":

@@ -84,14 +84,32 @@ def _plan_kind(name: str, record: Node, plan: TextPlan, report: Report) -> Call:
     if record.children and not columns:
         message = f"`{name}` needs a `<field>` that is read from the line"
         report.error("missing-element", message, record.location)
-    places = [Call(FixedColumn, tuple(column)) for column in columns]
+    unit, size = _unit(record, plan.encoding)
+    edges = [tag_start, length or 0, *(edge for it in columns for edge in it[:2])]
+    if any(edge % size for edge in edges):
+        message = f"a column, tag or line ends within a character of {size} bytes"
+        help = f'count the bytes of {plan.encoding}, or set widthsIn="characters"'
+        report.error("bad-value", message, record.location, help)
+    places = [
+        Call(FixedColumn, (start // size, stop // size, *others))
+        for start, stop, *others in columns
+    ]
     record_class = Source(record.type.python) if record.children else None
     return Call(FixedLayout, (name, record_class, fields, places)).add(
-        length=length,
+        length=length and length // size,
         tag=record.literal("tag"),
-        tag_start=tag_start or None,
-        unit=record.get("widthsIn"),
+        tag_start=tag_start // size or None,
+        unit=unit,
     )
+
+
+def _unit(record: Node, encoding: str) -> tuple[str, int]:
+    """What the parser counts, and how many of the definition's places make one."""
+    unit = record.get("widthsIn")
+    wide = {"utf-16": ("code units", 2), "utf-32": ("characters", 4)}.get(encoding[:6])
+    if not wide:
+        return unit, 1
+    return wide if unit == "bytes" else ("characters", 1)
 
 
 def _column(node: Node, record: Node, previous: int, report: Report) -> FixedColumn:
@@ -109,16 +127,18 @@ def _column(node: Node, record: Node, previous: int, report: Report) -> FixedCol
         help = "positions count from 1, and `end` is the last one"
         report.error("bad-value", message, node.location, help)
     is_text = isinstance(node.base, types.String)
-    is_number = isinstance(node.base, Number)
+    has_digits = isinstance(
+        node.base, Number | types.Time | types.Date | types.TimeOfDay
+    )
     for name, applies, what in (
         ("trim", is_text, "strings"),
-        ("align", is_number, "numbers"),
+        ("align", has_digits, "numbers and times"),
     ):
         if name in node.own and not applies:
             message = f"`{node.path}`: `{name}` applies to {what} only"
             report.error("not-applicable", message, node.location)
     trim = not is_text or node.own.get("trim", record.get("trim")) not in ("false", "0")
-    return FixedColumn(start - 1, end, trim, is_number and node.get("align") != "left")
+    return FixedColumn(start - 1, end, trim, has_digits and node.get("align") != "left")
 
 
 def _cell(node: Node, report: Report) -> Call:

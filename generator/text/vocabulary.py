@@ -113,7 +113,7 @@ _COLUMN = {
     "width": Attribute("How many places the column has (ours)."),
     "impliedDecimals": Attribute("How many of the digits are the fraction (ours)."),
     "align": Attribute(
-        "With `left`, a line may end within the number's column (ours).",
+        "With `left`, a line may end within the column of a number or time (ours).",
         choices=("left", "right"),
     ),
     "trim": _flag("Whether to strip spaces around strings (ours)."),

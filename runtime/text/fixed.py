@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import repeat
+from itertools import accumulate, repeat
 from operator import itemgetter, truediv
 from typing import Any, ClassVar, NamedTuple
 
@@ -13,8 +13,12 @@ from ..checkpoints import restored_like
 from ..parser import Item
 from .cells import Cell, Column, require_only
 from .columns import SplitLayout
+from .cut_values import TIME_KINDS, is_cut_at_lone_digits, lacks_digits, may_go_on
 from .lines import LineParser, Mismatch
 from .tagged import TaggedLayout
+
+# What a line's length says of whether it is whole.
+UNSURE_END, SURE_END, SURE_BUT_FOR_LONE_DIGIT = range(3)
 
 
 class ImpliedCell(Cell):
@@ -46,13 +50,14 @@ class FixedColumn(NamedTuple):
     start: int
     stop: int
     trim: bool = True
-    whole: bool = False  # a line that ends within it has lost digits
+    whole: bool = False  # a line that ends within it may have lost digits
 
 
 class FixedLayout(SplitLayout):
     """One type of record. A line has exactly `length` characters, where that is given.
 
-    `unit` is what positions count: "characters", "bytes", or "" where nobody has said.
+    `unit` is what positions count: "characters", "bytes", UTF-16's "code units", or "" where
+    nobody has said.
     """
 
     def __init__(
@@ -70,7 +75,7 @@ class FixedLayout(SplitLayout):
         super().__init__(record, fields, width=len(places))
         self.name, self.places, self.length, self.unit = name, places, length, unit
         self.tag, self.tag_start = tag, tag_start
-        cells = [cell for at, cell in fields if isinstance(at, int)]
+        self._cells = cells = [cell for at, cell in fields if isinstance(at, int)]
         for cell, place in zip(cells, places):
             cell.longest = place.stop - place.start
         self._trims = [it.trim and not cell.trim for it, cell in zip(places, cells)]
@@ -78,11 +83,12 @@ class FixedLayout(SplitLayout):
         self._cutters = lru_cache(4)(self._make_cutters)
         self.tag_pattern = f".{{{tag_start}}}{re.escape(tag)}" if tag else ""
         self.full = length or max([tag_start + len(tag), *(it.stop for it in places)])
-        # Whether a line of each length is whole. Editors strip the spaces at its end.
-        self.is_whole = bytearray([0, *[not length] * (self.full - 1), 1])
-        for start, stop, _, whole in places:
-            if whole:
-                self.is_whole[start + 1 : stop] = bytes(stop - start - 1)
+        # For each length of a line. Editors strip the spaces at its end.
+        self.ends = bytearray([UNSURE_END, *[not length] * (self.full - 1), SURE_END])
+        for (start, stop, _, whole), cell in zip(places, cells):
+            end = SURE_BUT_FOR_LONE_DIGIT if is_cut_at_lone_digits(cell) else UNSURE_END
+            for size in range(start + 1, stop) if whole else ():
+                self.ends[size] = self.ends[size] and end
 
     def columns(self, text: str, count: int, doubts: set[int]) -> list[Column] | None:
         cut = self._cut_even_lines(text, count) or self._cut_lines(text, count, doubts)
@@ -99,7 +105,7 @@ class FixedLayout(SplitLayout):
         step = self.full + 1
         if count < 32 or len(text) != count * step or len(text) > 1 << 16:
             return None
-        if self.unit == "bytes" and not text.isascii():
+        if self.unit not in ("", "characters") and not text.isascii():
             return None
         if text[self.full :: step] != "\n" * count:
             return None
@@ -120,8 +126,14 @@ class FixedLayout(SplitLayout):
         self, text: str, count: int, doubts: set[int]
     ) -> list[Column] | None:
         lines = text.split("\n")[:-1]
-        full, is_whole = self.full, self.is_whole
-        if odd := {n for n in set(map(len, lines)) if n > full or not is_whole[n]}:
+        full, ends, sizes = self.full, self.ends, set(map(len, lines))
+        if odd := {n for n in sizes if n < full and ends[n] == SURE_BUT_FOR_LONE_DIGIT}:
+            doubts.update(
+                index
+                for index, line in enumerate(lines)
+                if len(line) in odd and not line[-2:].isdigit() and line[-1].isdigit()
+            )
+        if odd := {n for n in sizes if n > full or ends[n] == UNSURE_END}:
             doubts.update(
                 index
                 for index, line in enumerate(lines)
@@ -144,7 +156,7 @@ class FixedLayout(SplitLayout):
                 lines[index] = stand_in
         return [list(map(itemgetter(slice(*it[:2])), lines)) for it in self.places]
 
-    def check_length(self, line: str) -> None:
+    def check_length(self, line: str, has_end: bool) -> None:
         size, full = len(line), self.full
         unit = self.unit or "characters"
         if size < full and "\t" in line:
@@ -160,14 +172,17 @@ class FixedLayout(SplitLayout):
                 f"the line to end after {full} {unit} (to allow more, set `length`)"
             )
             raise Mismatch(full, None, expected).because("columns")
-        for source, cell in self.fields:
-            if isinstance(source, int):
-                start, stop, _, whole = self.places[source]
-                if whole and size < stop and line[start:].strip(" "):
-                    expected = (
-                        f'all {stop - start} places of the number (or align="left")'
-                    )
-                    raise Mismatch(start, cell.name, expected).because("columns")
+        for (start, stop, _, whole), cell in zip(self.places, self._cells):
+            if not start < size < stop:
+                continue
+            if whole and lacks_digits(cell, line[start:]):
+                what = "time" if cell.kind in TIME_KINDS else "number"
+                expected = f'all {stop - start} places of the {what} (or align="left")'
+            elif not has_end and may_go_on(cell, line[start:], stop - size):
+                expected = "the rest of the column or a line end (is the input cut?)"
+            else:
+                continue
+            raise Mismatch(start, cell.name, expected).because("columns")
 
 
 _OTHER_BLANKS = "\t\v\f\r\x1c\x1d\x1e\x1f"
@@ -196,6 +211,13 @@ class FixedParser(LineParser[Item]):
         if restored_like(True, state[1]):
             self._begin_rows()
 
+    def _guess(self, text: str, count: int, doubts: set[int]) -> list[Any] | None:
+        """A line without a line end is always a block of its own."""
+        is_last = self._final and count == 1
+        return (
+            None if is_last else self._layout.guess(text, count, doubts, self._inputs)
+        )
+
     def _parse_line(self, line: str) -> Any:
         if self._is_comment(line) or not line.strip(" \t"):
             return None
@@ -213,25 +235,45 @@ class FixedParser(LineParser[Item]):
         return None if all(isinstance(it, str | None) for it in own) else record
 
     def _read_row(self, line: str) -> Any:
-        codec = self._codec if len(self._newline) == 1 else "utf-8"
-        raw = b"" if line.isascii() else line.encode(codec, "surrogateescape")
-        is_wide = len(raw) > len(line)
-        by_bytes = is_wide and self.KINDS[0].unit == "bytes"
-        if by_bytes:
-            line = raw.decode("latin-1")
+        unit = self.KINDS[0].unit
+        units = line if unit == "characters" or line.isascii() else self._as_units(line)
+        if len(units) == len(line) or not unit:
+            return self._read_cells(line, len(units))
+        try:
+            return self._read_cells(units, len(units), is_encoded=True)
+        except Mismatch as error:  # its place counts characters
+            sizes = accumulate(map(len, map(self._as_units, line)))
+            error.at = sum(size <= error.at for size in sizes)
+            raise
+
+    def _as_units(self, line: str) -> str:
+        """A character for each byte or code unit. A BOM does not change what is counted."""
+        if self.ENCODING.startswith("utf-16"):
+            return "".join(map(chr, memoryview(line.encode("utf-16")).cast("H")[1:]))
+        return line.encode(self.ENCODING, "surrogateescape").decode("latin-1")
+
+    def _from_units(self, cell: str, at: int) -> str:
+        try:
+            if self.ENCODING.startswith("utf-16"):
+                return cell.encode("utf-16", "surrogatepass").decode("utf-16")
+            return cell.encode("latin-1").decode(self.ENCODING)
+        except UnicodeDecodeError:
+            raise Mismatch(at, None, "whole characters").because("encoding") from None
+
+    def _read_cells(self, line: str, units: int, is_encoded: bool = False) -> Any:
         kind = self._kind_of(line)
         if kind.record is None:
             return self._note(f"skipped lines of `{kind.name}`")
-        if is_wide and not kind.unit and len(raw) == kind.full:
+        if len(line) < units == kind.full:
             expected = (
                 f'{kind.full} characters (it has so many bytes: set widthsIn="bytes")'
             )
             raise Mismatch(0, None, expected, str(len(line))).because("columns")
-        kind.check_length(line)
+        kind.check_length(line, self._source.endswith(self._newline, 0, self._stop))
         cells = []
         for start, stop, trim, _ in kind.places:
             cell = line[start:stop].strip(" ") if trim else line[start:stop]
-            cells.append(_decoded_cell(cell, codec, start) if by_bytes else cell)
+            cells.append(self._from_units(cell, start) if is_encoded else cell)
         starts = [min(place.start, len(line)) for place in kind.places]
         self._table = self._layout.records.index(kind.record)
         return kind.read(cells, starts, self._inputs)
@@ -243,10 +285,3 @@ class FixedParser(LineParser[Item]):
         tags = ", ".join(f"`{kind.tag}`" for kind in self.KINDS[:12])
         at = min(self.KINDS[0].tag_start, len(line))
         raise Mismatch(at, None, f"one of the tags {tags}")
-
-
-def _decoded_cell(cell: str, codec: str, at: int) -> str:
-    try:
-        return cell.encode("latin-1").decode(codec)
-    except UnicodeDecodeError:
-        raise Mismatch(at, None, "whole characters").because("encoding") from None

@@ -1,6 +1,7 @@
 import random
 import subprocess
 import sys
+from datetime import date
 from decimal import Decimal
 
 import pytest
@@ -58,7 +59,7 @@ def test_a_line_that_may_have_shifted_is_dropped(line, settings, cause, stock, r
     ("text", "settings"),
     [
         ("A001Málaga 00012", {"widthsIn": "bytes"}),
-        ("A001Málaga  12", {"price": {"align": "left"}}),
+        ("A001Málaga  12\n", {"price": {"align": "left"}}),
         ("A001Málaga  00012    rest", {"length": 25}),
         ("ID  NAME    PRICE\nA001Málaga  00012", {"header": "true"}),
         ("A001Málaga  00012", {"header": "true"}),
@@ -154,3 +155,98 @@ def test_an_input_attribute_makes_no_record_of_the_header(define, read):
     settings = {"header": "true", "passAttrs": "k", "s": {"width": 4}}
     definition = define("k:int32 s:rstring", format="fixed", **settings)
     assert read(definition, "name\nabcd\n", input="int32 k") == ([(0, "abcd")], [])
+
+
+def both_engines(definition, text):
+    """The last column's values, which rows and Arrow must agree on, and the drops' lines."""
+    module, data, drops, others = (
+        recordsmith.load_arrow(definition),
+        text.encode(),
+        [],
+        [],
+    )
+    values = [record[-1] for record in module.rows.read(data, on_drop=drops.append)]
+    table = module.read(data, on_drop=others.append).read_all()
+    assert (table.columns[-1].to_pylist(), others) == (values, drops)
+    return values, [drop.line for drop in drops]
+
+
+@pytest.mark.parametrize(
+    ("type", "own", "whole", "cut"),
+    [
+        ("date", {}, "2024-01-31", "2024-01-3"),
+        ("date", {}, "2024-1-3", "2024-01-3"),
+        ("date", {"tsFormat": "%Y-%j"}, "2024-031", "2024-03"),
+        ("time", {"tsFormat": "%H.%M"}, "08.45", "08.4"),
+        ("time", {"tsFormat": "%T.%f"}, "08:00:00.5", "08:00:0"),
+        ("timestamp", {"tsFormat": "epoch"}, "1706688000", "170668"),
+    ],
+)
+def test_a_time_that_lost_a_digit_is_dropped(type, own, whole, cut, define):
+    columns = {"id": {"width": 4}, "at": {"width": 12, **own}}
+    definition = define(f"id:rstring at:{type}", format="fixed", **columns)
+    (padded,), _ = both_engines(definition, f"A001{whole:12}\n")
+    lines = f"A001{whole}\n" * 1000
+    assert both_engines(definition, f"{lines}A001{cut}\n{lines}") == (
+        [padded] * 2000,
+        [1001],
+    )
+
+
+def test_a_time_at_the_left_may_end_in_one_digit(define, read):
+    definition = define("at:date", format="fixed", at={"width": 10, "align": "left"})
+    assert read(definition, "2024-11-3\n") == ([(date(2024, 11, 3),)], [])
+
+
+@pytest.mark.parametrize(
+    ("type", "own", "text"),
+    [
+        ("date", {"width": 12}, "2024-1-31"),
+        ("timestamp", {"width": 29}, "2024-01-31 08:45:15.125+05:30"),
+        ("time", {"width": 8}, "08:45 PM"),
+        ("int32", {"width": 4, "align": "left"}, "1234"),
+        ("optional<int32>", {"width": 4}, "  12"),
+        ("enum{A,AB}", {"width": 4}, "AB"),
+        ("blob", {"width": 4}, "0a0b"),
+    ],
+)
+def test_an_input_that_is_cut_gives_no_other_value(type, own, text, define, read):
+    definition = define(
+        f"id:rstring at:{type}", format="fixed", id={"width": 1}, at=own
+    )
+    (record,), _ = read(definition, f"x{text}\n")
+    assert read(definition, f"x{text}") == ([record], [])
+    for size in range(1, len(text)):
+        records, (drop,) = read(definition, f"x{text}\n" * 40 + f"x{text[:size]}")
+        assert (records, drop.line) == ([record] * 40, 41)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "saved_as", "name"),
+    [
+        ("utf-16", "utf-16", "é😀"),
+        ("utf-16-be", "utf-16-be", "Oslo"),
+        ("utf-32", "utf-32", "é😀"),
+        ("shift_jis", "shift_jis", "東京ｱ"),
+        ("cp037", "cp037", "Málaga"),
+        ("utf-8", "utf-16", "Málaga"),
+    ],
+)
+def test_bytes_are_those_of_the_definitions_encoding(
+    encoding, saved_as, name, define, read
+):
+    def size(text):
+        return len(text.encode(encoding)) - len("".encode(encoding))
+
+    columns = {"name": {"width": 8}, "n": {"width": size("12")}}
+    settings = {"format": "fixed", "widthsIn": "bytes", "encoding": encoding}
+    padded = name + " " * ((8 - size(name)) // size(" "))
+    data = (f"{padded}12\n" * 40 + f"{padded}xx\n").encode(saved_as)
+    records, (drop,) = read(define("name:rstring n:int8", **columns, **settings), data)
+    assert (records, drop.column) == ([(name, 12)] * 40, len(padded) + 1)
+
+
+def test_half_a_character_is_no_width(define):
+    settings = {"format": "fixed", "widthsIn": "bytes", "encoding": "utf-16"}
+    with pytest.raises(recordsmith.DefinitionError, match="character of 2 bytes"):
+        recordsmith.load(define("a:rstring", a={"width": 3}, **settings))
