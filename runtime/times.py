@@ -192,13 +192,18 @@ def to_nanoseconds(moment: datetime) -> int:
 
 def parse_iso_time(text: str) -> Timestamp:
     """Read ISO 8601 with up to nine decimals. A time without an offset is UTC."""
-    text = text.replace("Z", "+00:00")
-    digits = ""
-    if fraction := re.search(r"[.,]([0-9]{1,9})", text):
-        digits = fraction[1].ljust(9, "0")
-        text = f"{text[: fraction.start()]}.{digits[:6]}{text[fraction.end() :]}"
-    moment = Timestamp.fromisoformat(text)
-    if moment.tzinfo is None:
-        moment = moment.replace(tzinfo=timezone.utc)
+    # `fromisoformat` alone takes a date's offset for its hour, and `08:30.5` for 08:30:00.5.
+    found = re.fullmatch(
+        r"([0-9]{4}-?(?:[0-9]{2}-?[0-9]{2}|W[0-9]{2}-?[0-9]?))"
+        r"(?:[^-+0-9]((?:[0-9]{2}:?){1,3})(?:[.,]([0-9]{1,9})0*)?"
+        r" ?([+-][0-9]{2}(?::?[0-5][0-9]){0,2}|Z)?|Z)?",
+        text,
+    )
+    if not found or (found[3] and len(found[2].replace(":", "")) < 6):
+        raise ValueError(f"{text!r} is no ISO 8601 time with up to nine decimals")
+    day, clock, digits, offset = found.groups("")
+    digits = digits and digits.ljust(9, "0")
+    clock = f"{clock}.{digits[:6]}" if digits else clock or "00:00"
+    moment = Timestamp.fromisoformat(f"{day}T{clock}{offset.strip('Z') or '+00:00'}")
     moment.nanosecond = int(digits[6:] or 0)
     return moment
