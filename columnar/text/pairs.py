@@ -92,9 +92,8 @@ def _event_times(
         return pa.nulls(len(texts), type)
     doubt |= as_flags(pc.not_equal(pc.ascii_is_decimal(texts), first.isdigit()))
     if chosen.kind == "epoch":
-        doubt |= as_flags(
-            pc.equal(pc.equal(pc.binary_length(texts), 10), chosen.millis)
-        )
+        digits = 13 if chosen.millis else 10
+        doubt |= as_flags(pc.not_equal(pc.binary_length(texts), digits))
     return cell_values(chosen, texts, type, doubt)
 
 

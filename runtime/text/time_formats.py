@@ -22,7 +22,7 @@ MONTH_NUMBERS = {"sept": 9} | {
     for length in (3, None)
 }
 # Only abbreviations that mean one thing: CST, IST and BST do not.
-_ZONE_HOURS = {
+ZONE_HOURS = {
     **dict.fromkeys(("Z", "z", "UT", "UTC", "GMT", "WET"), 0),
     "WEST": 1,
     "CET": 1,
@@ -70,6 +70,7 @@ PLAIN_DATE_PATTERN = (
     r"|(?P<b_2>[A-Za-z]{3,9})\.? {1,2}(?P<d_2>[0-9]{1,2}),? "
     ")(?P<Y_1>[0-9]{4}))"
 )
+PACKED_TIME = re.compile("(19|20)[0-9]{2}[01][0-9][0-3][0-9]([0-9]{4}|[0-9]{6})?")
 _NUMERIC_DATE = re.compile(
     r"([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})\b"
     r"(?:(,? |T)[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?(\.[0-9]+)?( ?[AaPp][Mm])?)?"
@@ -107,6 +108,8 @@ def _part_pattern(part: str, before: str, after: str) -> str:
     """Where nothing parts two numbers, only their widths do: `1012024` has two readings."""
     if part in _FULL_WIDTHS and not _OF_ANY_WIDTH.isdisjoint((before, after)):
         return f"(?P<{part[1]}>[0-9]{{{_FULL_WIDTHS[part]}}})"
+    if (part, after) == ("%s", "%f"):
+        return "(?P<s>[0-9]{10})"
     if part[0] == "%":
         return _STRPTIME_PARTS[part[1:]]
     return " +" if part == " " else re.escape(part)
@@ -114,8 +117,8 @@ def _part_pattern(part: str, before: str, after: str) -> str:
 
 @lru_cache(256)
 def zone_of(text: str) -> timezone:
-    if text in _ZONE_HOURS:
-        return timezone(timedelta(hours=_ZONE_HOURS[text]))
+    if text in ZONE_HOURS:
+        return timezone(timedelta(hours=ZONE_HOURS[text]))
     if not (found := re.fullmatch("[A-Z]*([+-])([0-9]{2}):?([0-5][0-9])?", text)):
         raise ValueError
     offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
@@ -127,8 +130,8 @@ def format_advice(text: str) -> str:
     if re.fullmatch(r"[0-9]{9,10}(\.[0-9]+)?|[0-9]{13}", text):
         unit = "epochMillis" if text.isdigit() and len(text) == 13 else "epoch"
         return f'for a count from 1970 set tsFormat="{unit}"'
-    if re.fullmatch("(19|20)[0-9]{2}[01][0-9][0-3][0-9]", text):
-        return 'set tsFormat="%Y%m%d"'
+    if PACKED_TIME.fullmatch(text):
+        return f'set tsFormat="{"%Y%m%d%H%M%S"[: len(text) - 2]}"'
     if not (found := _NUMERIC_DATE.match(text)):
         return ""
     first, mark, second, year, gap, seconds, fraction, half = found.groups()

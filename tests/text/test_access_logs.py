@@ -90,3 +90,11 @@ def test_json_escapes(parse):
     format = """log_format j escape=json '{"u":"$remote_user",' '"a":"$http_a","s":$status}';"""
     line = r'{"u":"","a":"\"\u00e9\u001b\\x41\"","s":200}'
     assert parse(format, line)[0] == [(None, '"é\x1b\\x41"', 200)]
+
+
+@pytest.mark.parametrize("format", ['%h %l "%u" %>s', "%h|%l|%u|%>s"])
+@pytest.mark.parametrize("user", ["ann lee", "- ann"])
+def test_a_user_that_no_space_ends_may_hold_any(format, user, parse):
+    line = format.replace("%>s", "200").replace("%u", user).replace("%l", "id")
+    lines = [line.replace("%h", host) for host in ("a", r"\x61")]
+    assert parse(format, "\n".join(lines)) == ([("a", "id", user, 200)] * 2, [])

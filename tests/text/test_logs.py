@@ -180,10 +180,24 @@ def test_leef_times_and_another_delimiter(define, read):
         "1706688000000",
         "Jan 31 2024 08:00:00.000 GMT",
         "31.01.24T09:00 +0100#011devTimeFormat=dd.MM.yy'T'HH:mm Z",
+        "20240131080000#011devTimeFormat=YYYYMMddHHmmss",
+        "2024-01-31T09:00+01:00#011devTimeFormat=uuuu-MM-ddTHH:mmxxx",
     ]
     text = "".join(f"LEEF:1.0|a|b|c|d|devTime={time}\n" for time in times)
     records, _ = read(definition, text)
-    assert [r.devTime for r in records] == [datetime(2024, 1, 31, 8, tzinfo=UTC)] * 4
+    assert [r.devTime for r in records] == [datetime(2024, 1, 31, 8, tzinfo=UTC)] * 6
+
+
+@pytest.mark.parametrize(
+    ("text", "format"), [("20240131", "%Y%m%d"), ("20240131080000", "%Y%m%d%H%M%S")]
+)
+def test_a_packed_date_is_no_count_of_milliseconds(text, format, define):
+    module = recordsmith.load_arrow(define("ts:timestamp(us)", format="logfmt"))
+    good, drops = "ts=1706688000000\n" * 1000, []
+    for data in (f"{good}ts={text}\n", f"ts={text}\n{good}"):
+        times = module.read(data.encode(), on_drop=drops.append).read_all()["ts"]
+        assert times.to_pylist() == [datetime(2024, 1, 31, 8, tzinfo=UTC)] * 1000
+    assert [f'tsFormat="{format}"' in it.message for it in drops] == [True, True]
 
 
 ZEEK = (

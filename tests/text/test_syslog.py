@@ -23,6 +23,13 @@ LINES = {
     f"{AT} box cron.warn crond[1]: x": {
         "facility": 9, "severity": 4, "host": "box", "app": "crond", "pid": "1", "message": "x"},
     "Jan 31 2024 08:00:00 fw : x": {"host": "fw", "message": ": x"},
+    "Jan 31 2024 03:00:00 EST fw : x": {"host": "fw", "message": ": x"},
+    "Jan 31 00:00:00 PST: %SYS-5-X: y": {"app": "%SYS-5-X", "message": "y"},
+    "Jan 31 09:00:00 CET box a[1]: x": {"host": "box", "app": "a", "pid": "1", "message": "x"},
+    "2024-01-31 09:00:00 +0100 box a: x": {"host": "box", "app": "a", "message": "x"},
+    "Jan 31 09:00:00 +01:00 a: x": {"app": "a", "message": "x"},
+    f"{AT} WEST a: b: x": {"host": "WEST", "app": "a", "message": "b: x"},
+    f"{AT} WEST last message repeated": {"host": "WEST", "message": "last message repeated"},
     "Dec  1 08:00:00 box a: x": {
         "time": EIGHT.replace(2023, 12, 1), "host": "box", "app": "a", "message": "x"},
     "2024-01-31T09:00:00.000007+01:00 ::1 postfix/smtpd[3]: x": {

@@ -213,3 +213,10 @@ def test_json_of_any_shape_holds_floats_beside_a_timestamp(define, read):
     definition = define("t:timestamp any:json", format="jsonl")
     (record,), _ = read(definition, '{"t":1.5,"any":{"x":[0.1]}}')
     assert (record.any, record.any.value) == ('{"x":[0.1]}', {"x": [0.1]})
+
+
+def test_seconds_that_run_into_their_fraction_have_ten_digits(define):
+    definition = define("t:timestamp(us)", format="csv", tsFormat="%s%f")
+    assert both_engines(definition, b"t\n1706688000125\n") == [
+        EIGHT.replace(microsecond=125000)
+    ]

@@ -206,10 +206,12 @@ class AccessParser(LineParser[Item]):
             raise
 
     def _check_user(self, cells: list[str]) -> None:
-        """Its name may hold spaces, so it would take up a field too many."""
+        """Its name may hold the space that ends it, and so take up a field too many."""
         named = dict(zip((end.name for end in self.ENDS), cells))
         user = named.get("user", "")
         if " " in user and (named.get("ident", "-") != "-" or user.startswith("- ")):
+            if not self.ENDS[list(named).index("user")].end.pattern.startswith(r"\ "):
+                return
             advice = "another layout needs its own logFormat"
             if user.startswith("- ") and "vhost" not in named:
                 kind = "combined" if re.search(":[0-9]+$", cells[0]) else "common"

@@ -10,11 +10,14 @@ from typing import Any, ClassVar, TypeVar
 from ...parser import Item
 from ..cells import CELL_ERRORS, Cell
 from ..lines import LineParser, Mismatch
-from ..time_formats import strptime_pattern
+from ..time_formats import PACKED_TIME, strptime_pattern
 from ..times import EpochCell, TimeCell
 
-_JAVA_LETTERS = dict(zip("yMdHhmsSaEzZXD", "YmdHIMSfpazzzj"))
-_JAVA_WORDS = {"yy": "%y", "MMM": "%b", "MMMM": "%b"}
+_JAVA_LETTERS = dict(zip("yYuMdHhmsSaEzZXxD", "YYYmdHIMSfpazzzzj"))
+_JAVA_WORDS = {"MMM": "%b", "MMMM": "%b", "T": "T"} | dict.fromkeys(
+    ("yy", "YY", "uu"), "%y"
+)
+_JAVA_YEAR = re.compile("y|YY|uu")
 _Value = TypeVar("_Value")
 
 
@@ -69,7 +72,9 @@ class EventTimeCell(Cell):
 
     def cell_for(self, text: str, format: str = "") -> Cell:
         """`format` is the line's own, in Java's letters. Raises one of CELL_ERRORS."""
-        if text.isdigit() and "y" not in format:
+        if text.isdigit() and not (format and _JAVA_YEAR.search(format)):
+            if len(text) != 13 and PACKED_TIME.fullmatch(text):
+                return self._plain  # which refuses it; as a count it is decades off
             return self._seconds if len(text) == 10 else self._millis
         if format:
             return _java_time(format, *self._settings)

@@ -12,13 +12,16 @@ from ...parser import Item
 from ..cells import Cell, Column, convert_column
 from ..columns import make_records
 from ..lines import LineParser, Mismatch
+from ..time_formats import ZONE_HOURS
 from .pairs import keep_all
 
+_ZONE_NAMES = "|".join(name for name in ZONE_HOURS if len(name) > 2)
 SYSLOG_TIME = (
     "(?:(?P<b>[A-Za-z]{3}) {1,2}(?P<d>[0-9]{1,2})(?: (?P<Y>[0-9]{4}))? "
     "|(?P<Y_1>[0-9]{4})-(?P<m>[0-9]{2})-(?P<d_1>[0-9]{2})[T ])"
     "(?P<H>[0-9]{2}):(?P<M>[0-9]{2}):(?P<S>[0-9]{2})(?:[.,](?P<f>[0-9]{1,9}))?"
-    "(?:(?P<z>Z|[+-][0-9]{2}:?[0-9]{2})| (?P<Y_2>(?:19|20)[0-9]{2}))?"
+    "(?:(?P<z>Z|[+-][0-9]{2}:?[0-9]{2})| (?P<Y_2>(?:19|20)[0-9]{2})"
+    f"| (?P<z_1>[+-][0-9]{{2}}:?[0-9]{{2}}|{_ZONE_NAMES}))?"
 )
 _FACILITIES = (
     *("kern", "user", "mail", "daemon", "auth", "syslog", "lpr", "news"),
@@ -44,7 +47,10 @@ _MODERN = re.compile(
     + rf'(?:-|((?:\[{_DATA_NAME}(?: {_DATA_NAME}="{_DATA_TEXT}")*\])+))(?: |(?=\n)|\Z)'
 )
 _TIME = re.compile(SYSLOG_TIME)
-_TIME_IN_FRONT = re.compile(rf" ?({SYSLOG_TIME})(?::? +|:?\Z)")
+# A host may be named like a zone, so that needs a colon after it, or a host and `app:`.
+_TIME_IN_FRONT = re.compile(
+    rf" ?({SYSLOG_TIME})(?:(?<![A-Z]{{2}})|(?=:| [^ :\[]+ [^ :]*:(?: |\Z)))(?::? +|:?\Z)"
+)
 _ORIGIN = re.compile(
     r"(?:([^ \n]*[^ :\n]|[^ \n]*::)(?: |(?=\n)|\Z))?"
     rf"(?:<?({'|'.join(_FACILITIES)})\.({'|'.join(_SEVERITIES)})(?:ing)?>? )?"
@@ -60,7 +66,7 @@ _MODERN_LINES = re.compile(
 )
 _CLASSIC_LINES = re.compile(
     rf"{_PRIORITY}([A-Z][a-z][a-z] [ 0-9][0-9] [0-9:.]+|[0-9-]{{10}}T[^ ]+) "
-    r"(?![0-9]{4} )([^ ]+)(?<!:) ([^ :\[\n]+)(?:\[([0-9]+)\]|): (.*)\n|.*\n"
+    r"(?![0-9]{4} |[+-][0-9])([^ ]+)(?<!:) ([^ :\[\n]+)(?:\[([0-9]+)\]|): (.*)\n|.*\n"
 )
 
 
