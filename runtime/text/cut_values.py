@@ -14,11 +14,13 @@ LONE_DIGIT = re.compile("(?<![0-9])[0-9](?![0-9])")
 _SEQUELS = ("1", "0", "01", ":01", ".1", " 01", "+01", "PM", " PM", "AAAA")
 
 
+def _is_count(cell: Any) -> bool:
+    return cell.kind == "epoch" or bool(re.search("<s>[^(]*$", cell.pattern))
+
+
 def is_cut_at_lone_digits(cell: Any) -> bool:
     """Whether `lacks_digits` holds only for text that ends in a single digit."""
-    return (
-        cell.kind in TIME_KINDS and cell.kind != "epoch" and "<j>" not in cell.pattern
-    )
+    return cell.kind in TIME_KINDS and not (_is_count(cell) or "<j>" in cell.pattern)
 
 
 def lacks_digits(cell: Any, text: str) -> bool:
@@ -26,8 +28,10 @@ def lacks_digits(cell: Any, text: str) -> bool:
     word = text.lstrip(" ")
     if cell.kind not in TIME_KINDS:
         return bool(word)
-    if cell.kind == "epoch":
-        return word.isdigit() and len(word) < (13 if cell.millis else 10)
+    if _is_count(cell):
+        return word.isdigit() and len(word) < (
+            13 if getattr(cell, "millis", False) else 10
+        )
     last = max(len(text) - 1, 1)
     if is_cut_at_lone_digits(cell) and not LONE_DIGIT.match(text, last):
         return False

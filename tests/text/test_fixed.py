@@ -180,6 +180,7 @@ def both_engines(definition, text):
         ("time", {"tsFormat": "%H.%M"}, "08.45", "08.4"),
         ("time", {"tsFormat": "%T.%f"}, "08:00:00.5", "08:00:0"),
         ("timestamp", {"tsFormat": "epoch"}, "1706688000", "170668"),
+        ("timestamp", {"tsFormat": "%s"}, "1706688000", "170668"),
     ],
 )
 def test_a_time_that_lost_a_digit_is_dropped(type, own, whole, cut, define):
