@@ -154,13 +154,22 @@ SUM = field("sum", "uint8", children='<checksum algorithm="sum" covers="after"/>
 @pytest.mark.parametrize(
     "part, message",
     [
-        ('<action><expect structure="s" countField="n"/></action>', "error: the header `h` has an `<expect>`, so nothing can carry it"),
+        ('<action><expect structure="s" countField="n"/></action>', "error: the header has an `<expect>`, so nothing can carry it"),
         (SUM, "warning: with a carrier, `sum` covers the rest of the payload"),
     ],
 )  # fmt: skip
 def test_a_header_that_a_carrier_reads_otherwise(part, message):
     header = structure("h", part, N, attributes=START)
     assert messages(header, structure("s", X), carrier="pcap") == [message]
+
+
+def test_a_carried_header_beside_a_subtype_or_a_sync():
+    parts = structure("h", N, attributes=START), tagged("s", 1)
+    sync = '<sync><structure name="s"/></sync>'
+    assert messages(*parts, sync, carrier="pcap") == []
+    assert messages(
+        *parts, structure("t", X, attributes='base="h"'), carrier="pcap"
+    ) == ["error: the header is the base of `t`, so nothing can carry it"]
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def _with_header_as_container(root: Element) -> Iterator[Element]:
             yield replace(it, attributes=attributes, children=children)
         elif it.tag == "structure" and not _has_base(it):
             yield replace(it, attributes={**it.attributes, "base": AFTER_HEADER})
-        else:
+        elif it.tag != "sync":  # it plays no part in a payload
             yield it
     yield Element("structure", {"name": AFTER_HEADER}, (), "", header.location)
 

@@ -23,7 +23,7 @@ def before_walk(condition: Condition, layout: Layout) -> Condition:
         if not (isinstance(case, Case) and case.bare.fixed):
             return None
         may_be_bad = case.field.lenient and isinstance(case.field.item, Nested)
-        return None if may_be_bad else substituted(case.test, chosen)
+        return None if may_be_bad else case.test
 
     if isinstance(condition, Logic):
         terms = tuple(before_walk(it, layout) for it in condition.terms)

@@ -206,10 +206,9 @@ def carried(inner: Definition, outer: Definition, stream: str) -> Definition:
         if it.body and it.body.width:
             message = f"`{it.name}` has a `width`, so nothing can carry it"
             raise Problem("not-applicable", message)
-        if it.is_carried_header and it.expect:
-            message = (
-                f"the header `{it.name}` has an `<expect>`, so nothing can carry it"
-            )
+        if it.is_carried_header and (it.expect or it.fields[-1] is not it.body):
+            what = "has an `<expect>`" if it.expect else f"is the base of `{it.name}`"
+            message = f"the header {what}, so nothing can carry it"
             help = 'detect it by a condition, in place of at="start"'
             raise Problem("not-applicable", message, help)
         if it.place:
