@@ -130,6 +130,7 @@ class Coordinator:
             known,
             self._seed,
             len(self.intake),
+            self._decider.has_former_keys,
         )
         numbers = {
             name: facts["version"] for name, facts in self.lookups.current.items()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,8 @@ import pyarrow.compute as pc
 
 from . import kernels
 from .arrays import Vector, to_numpy
+
+_ZEROS = {"s": 9, "ms": 6, "us": 3, "ns": 0}  # that make nanoseconds of a count
 
 
 def hash_values(seed: bytes, *values: bytes) -> Vector:
@@ -71,6 +74,37 @@ def as_text(column: pa.Array) -> pa.Array:
     ):
         column = column.cast(pa.large_string())
     return column.cast(pa.large_binary())
+
+
+def plain(value: object) -> str:
+    """The text of a value that a database gives."""
+    if isinstance(value, Decimal):
+        whole, _, fraction = f"{value:f}".partition(".")
+        return f"{whole}.{fraction}".rstrip("0").rstrip(".")
+    return (
+        bytes(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+    )
+
+
+def by_value(column: pa.Array) -> pa.Array:
+    """The column itself, or texts for it where its unit or scale would shape `as_text`."""
+    type = getattr(column.type, "value_type", column.type)
+    if pa.types.is_nested(column.type):
+        return column
+    if pa.types.is_time(type) and type.unit != "us":
+        texts = column.cast(pa.time64("ns")).cast(pa.string())
+        return pc.replace_substring_regex(texts, "000$", "")
+    if pa.types.is_duration(type):
+        counts = column.cast(type).cast(pa.string())
+        end = "0" * _ZEROS[type.unit] + "ns"  # a bare count may be stored, of any unit
+        return pc.utf8_ltrim(pc.utf8_replace_slice(counts, 99, 99, end), "0")
+    if pa.types.is_decimal(type) and not 0 <= type.scale <= 6:
+        texts = as_text(column).cast(pa.string())
+        has_exponent = pc.match_substring(texts, "E")  # as in 0E-18
+        if len(odd := column.filter(has_exponent).cast(type).dictionary_encode()):
+            spelled = pa.array(map(plain, odd.dictionary.to_pylist()), pa.string())
+            return pc.replace_with_mask(texts, has_exponent, spelled.take(odd.indices))
+    return column
 
 
 def _read_only(array: Vector) -> Vector:

@@ -43,7 +43,12 @@ INSERT OR REPLACE INTO watched SELECT
     CAST(json_extract(places, '$.reprocess') || '/' || name AS BLOB), committed
     FROM files ORDER BY id;
 """
-_MIGRATIONS = (_FORMAT_1, _FORMAT_2)  # each leads from the format before it
+# Some keys of the files up to here were hashed otherwise: see `dedup.hashing`.
+_FORMAT_3 = """
+INSERT INTO facts SELECT 'former_keys', json_array(id, (SELECT max(committed) FROM files))
+    FROM files ORDER BY id DESC LIMIT 1;
+"""
+_MIGRATIONS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)  # each leads from the format before it
 FORMAT = len(_MIGRATIONS)  # of the whole state directory
 _MOST_WATCHED = 100_000
 # By group and key, all as JSON; None for no value.

@@ -51,6 +51,14 @@ class Decider:
         self._config = config
         self._ledger = ledger
         self._store = store
+        self._last_former_id, self._last_former_commit = ledger.fact(
+            "former_keys", (0, 0)
+        )
+
+    @property
+    def has_former_keys(self) -> bool:
+        dedup = self._config.dedup
+        return bool(dedup and self._last_former_commit > time.time() - dedup.keep)
 
     def decide(
         self, file_id: int, folder: Path, prepared: Prepared, earlier: Sequence[Verdict]
@@ -83,6 +91,14 @@ class Decider:
         earlier: Sequence[Verdict],
     ) -> None:
         prepared, decision = verdict.prepared, verdict.decision
+        has_former = False
+        for entries in key_files.blocks(prepared.former):
+            has_former, highs = True, entries[:, HIGH].copy()
+            suspected = entries[store.filter.may_hold(highs, masks_of(highs))]
+            owners = self._owners(store, suspected, decision.names)
+            marks[suspected[:, ROW]] = np.where(
+                owners > self._last_former_id, 0, owners
+            )
         for entries in key_files.blocks(prepared.repeated):
             marks[entries[:, ROW]] = key_files.REPEATED
         for entries in key_files.blocks(prepared.keys):
@@ -93,6 +109,8 @@ class Decider:
                 owners[suspects] = self._owners(
                     store, entries[suspects], decision.names
                 )
+            if has_former:
+                owners = np.where(owners, owners, marks[entries[:, ROW]])
             for other in earlier:
                 suspects = np.flatnonzero(
                     other.filter.may_hold(highs, masks) & (owners == 0)

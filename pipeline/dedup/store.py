@@ -64,9 +64,7 @@ def _options() -> rocksdict.Options:
     merging = rocksdict.UniversalCompactOptions()
     merging.max_size_amplification_percent = 1 << 30  # see `KeyStore.expire`
     options.set_universal_compaction_options(merging)
-    options.set_bytes_per_sync(
-        1 << 20
-    )  # or a commit waits while a whole merge is synced
+    options.set_bytes_per_sync(1 << 20)  # or a commit waits for a whole merge's sync
     options.set_level_zero_file_num_compaction_trigger(_RUNS)
     options.set_max_background_jobs(4)  # small merges go on beside a large one
     options.set_level_zero_slowdown_writes_trigger(48)

@@ -14,8 +14,9 @@ import pyarrow as pa
 from ..arrays import inferred
 from ..config.settings import LookupSource
 from ..errors import BadFile
+from ..keys import plain
 from ..steps.types import exactly, parse_type, type_text
-from .store import PADDED, plain
+from .store import PADDED
 
 _ROWS_IN_A_FETCH = 1 << 15
 _NUMERIC, _CHAR = 1700, 1042

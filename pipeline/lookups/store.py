@@ -20,19 +20,9 @@ from .. import kernels
 from ..arrays import Vector, as_array, inferred, select, to_arrow, to_records
 from ..disk import sync
 from ..errors import BadFile
-from ..keys import as_text, hash_columns, hash_values
+from ..keys import as_text, by_value, hash_columns, hash_values, plain
 
 PADDED = {b"padded": b"true"}  # on a column in which trailing spaces do not count
-
-
-def plain(value: object) -> str:
-    """The text of a value that a database gives."""
-    if isinstance(value, Decimal):
-        whole, _, fraction = f"{value:f}".partition(".")
-        return f"{whole}.{fraction}".rstrip("0").rstrip(".")
-    return (
-        bytes(value).decode() if isinstance(value, bytes | memoryview) else str(value)
-    )
 
 
 def _filler(field: pa.Field) -> str | None:
@@ -46,17 +36,13 @@ def _key_part(array: pa.Array, field: pa.Field) -> pa.Array:
     """Values for that part of a key, so that equal ones have equal texts."""
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
-    for is_kind in (
-        pa.types.is_time,
-        pa.types.is_duration,
-    ):  # their unit shapes the text
+    # The unit of these shapes their text.
+    for is_kind in pa.types.is_time, pa.types.is_duration:
         if is_kind(array.type) and is_kind(field.type):
             alike = array.cast(field.type, safe=False)
             return pc.if_else(pc.equal(alike.cast(array.type), array), alike, None)
-    if pa.types.is_decimal(array.type) and not 0 <= array.type.scale <= 6:
-        # Arrow would spell some of these with an exponent, as in 0E-18.
-        texts = [None if value is None else plain(value) for value in array.to_pylist()]
-        return pa.array(texts, pa.string())
+    if pa.types.is_decimal(array.type):
+        return by_value(array)
     if (filler := _filler(field)) and array.type in (pa.string(), pa.large_string()):
         return pc.replace_substring_regex(array, filler, r"\1")
     return array
@@ -76,9 +62,8 @@ class Lookup:
         self._slots = np.asarray(np.load(folder / "slots.npy", mmap_mode="r"))
         self._values = self.rows.drop_columns(list(self.key)).replace_schema_metadata()
         is_nested = any(type.num_fields for type in self._values.schema.types)
-        self._copy = (
-            deepcopy if is_nested else dict.copy
-        )  # a step may change what it gets
+        # A step may change what it gets.
+        self._copy = deepcopy if is_nested else dict.copy
         self._recent = lru_cache(maxsize=1 << 16, typed=True)(self._get)
 
     def __len__(self) -> int:

@@ -21,7 +21,6 @@ import pyarrow as pa
 from ..arrays import (
     Part,
     Vector,
-    group_names,
     record_numbers,
     select,
     to_arrow,
@@ -29,14 +28,13 @@ from ..arrays import (
 )
 from ..commit.sinks import Widened, write_rejects, write_results
 from ..config.hooks import Hook
-from ..config.settings import Dedup
 from ..dedup import files as key_files
+from ..dedup.hashing import FileKeys
 from ..dedup.store import stage_keys
 from ..disk import sync
-from ..errors import BadFile, PipelineError, blaming_file, describe
+from ..errors import PipelineError, blaming_file, describe
 from ..file import copy_of
 from ..intake.rest import Rest, copy_beginning
-from ..keys import hash_columns, hash_values
 from ..lookups.store import open_lookups
 from ..readers.reading import Reading
 from ..rejects import Rejects
@@ -96,23 +94,23 @@ class _Work:
             return known
         dedup, rows = self._config.dedup, 0
         spool = Spool(self._stem.with_suffix(".records"))
-        sorter = key_files.KeySorter(self._stem)
+        keys = FileKeys(self._order, self._stem)
         for chunk in self._transformed():
             spool.write(chunk)
             for table, batch in chunk:
                 if dedup and dedup.covers(table):
                     self._tally.keyed.add(table)
-                    hashes, has_key = self._keys(dedup, table, batch)
-                    sorter.add(hashes, record_numbers(batch), rows, has_key)
-                    self._tally.null_keys += len(batch) - int(np.count_nonzero(has_key))
+                    keyless = keys.add(table, self.file.group, batch, rows)
+                    self._tally.null_keys += keyless
                 rows += len(batch)
-        sorter.close()
+        keys.close()
         self._rejects.flush()
         file = replace(self.file, lookups={})
         return Prepared(
             spool,
-            sorter.keys,
-            sorter.repeated,
+            keys.sorter.keys,
+            keys.sorter.repeated,
+            keys.former.keys,
             self._rejects.spool,
             rows,
             file,
@@ -178,20 +176,6 @@ class _Work:
         tally.rejected += reading.suspects + reading.drops
         tally.drops, tally.dropped_bytes = reading.drops, reading.dropped_bytes
         check_errors(self.file, reading.records, config.max_errors)
-
-    def _keys(
-        self, dedup: Dedup, table: str, batch: pa.RecordBatch
-    ) -> tuple[Vector, Vector]:
-        group = self._config.group_column
-        for name in (*dedup.key, *([group] if group else [])):
-            if name not in batch.schema.names:
-                raise BadFile(
-                    f"the table `{table}` has no column `{name}` to find duplicates by"
-                )
-        scope = (dedup.history_of(table), self.file.group, *dedup.key)
-        seed = hash_values(self._order.seed, ascii(scope).encode()).tobytes()
-        groups = group_names(batch, group) if group else None
-        return hash_columns(seed, [batch.column(name) for name in dedup.key], groups)
 
     def _unmarked(
         self, spool: Spool, marks: Vector, names: dict[int, str]

@@ -25,6 +25,7 @@ class Order:
     namesakes: Namesakes
     seed: bytes
     waiting: int  # files behind it
+    has_former_keys: bool  # see `dedup.hashing`
     schemas: dict[str, str] = field(default_factory=dict)  # as in the ledger
     delivered: Namesake | None = None  # its beginning, whose records are to be left out
 
@@ -60,6 +61,7 @@ class Prepared:
     records: Spool
     keys: Scratch  # sorted
     repeated: Scratch  # the rows whose key an earlier record of the file has
+    former: Scratch  # keys as they were hashed before, where that may differ
     rejects: Spool
     rows: int
     file: File

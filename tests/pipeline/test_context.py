@@ -275,3 +275,28 @@ def test_keys_are_merged_after_a_backlog_and_dropped_once_they_expire(
     monkeypatch.setattr(time, "time", lambda: now() + 2 * 86400)
     site.run()
     assert setting("max_size_amplification_percent") == 200
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("[Decimal('0'), Decimal('0.01')]", "[Decimal('0'), Decimal('1e-10')]"),
+        ("[Decimal('15e-8'), Decimal(1)]", "[Decimal('15e-8'), Decimal('1e-20')]"),
+        ("pa.array([60, 1], 'time32[s]')", "[clock(0, 1), clock(0, 0, 0, 1)]"),
+        ("[clock(0, 1), clock(0)]", "pa.array([60 * 10**9, 1], 'time64[ns]')"),
+        ("[timedelta(0), timedelta(0, 0, 5)]", "pa.array([0, 5], 'duration[ns]')"),
+        ("pa.array([-2, 7], 'duration[s]')", "pa.array([-2000, 7], 'duration[ms]')"),
+    ],
+)
+def test_a_key_counts_by_its_value_whatever_its_scale_or_unit(site, first, second):
+    steps = f"""
+        from datetime import time as clock, timedelta
+        from decimal import Decimal
+        def read(stream, file):
+            yield pa.table({{"id": {first} if file.name == "a.json" else {second}}})
+    """
+    site.configure(DEDUP, steps, output='format = "none"').put("a.json", [])
+    site.put("b.json", [])
+    site.run()
+    assert site.counts("written") == {"a.json": (2,), "b.json": (1,)}
+    assert site.rejects("b.json", "record") == [("1",)]

@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import tempfile
 from contextlib import closing
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from unittest.mock import ANY
 
@@ -323,3 +324,60 @@ def test_a_time_is_found_whatever_its_unit_and_a_step_cannot_spoil_its_values(
     site.configure(lookup + 'file = "p.parquet"', steps).put("a.json", [])
     site.run()
     assert site.rows("a.json") == [{"tags": ["a", "mine"]}] * 2
+
+
+def shown(site):
+    """The rows that a step sees."""
+    name = f"{len(site.statistics())}.json"
+    site.put(name, [])
+    site.run()
+    return site.rows(name)
+
+
+SHOWN = LOOKUP.replace('transform = "steps:join"', "")
+SHOW = "def read(stream, file): yield file.lookups['plans'].rows"
+
+
+@pytest.mark.parametrize(
+    ("keys", "text"),
+    [
+        ([datetime(2026, 1, 2, 3), datetime(9999, 1, 1)], "2026-01-02 03:00:00"),
+        (pa.array([0, 1], pa.timestamp("ms", "UTC")), "1970-01-01T01:00:00+01:00"),
+        (pa.array([time(1, 2), time(4)], pa.time32("ms")), "01:02"),
+        ([1.5, 2.0], "1.50"),
+        ([True, False], "TRUE"),
+    ],
+)
+def test_csv_deletes_a_key_however_it_is_spelled(site, keys, text):
+    pq.write_table(pa.table({"number": keys, "plan": ["a", "b"]}), site / "p.parquet")
+    site.configure(SHOWN + 'file = "p.parquet"', SHOW)
+    command(site, b"delete", plans_del=f"number\n{text}\n".encode())
+    assert [row["plan"] for row in shown(site)] == ["b"]
+
+
+def test_csv_cannot_name_a_duration(site):
+    pq.write_table(pa.table({"number": [timedelta(1)]}), site / "p.parquet")
+    site.configure(SHOWN + 'file = "p.parquet"', SHOW)
+    command(site, b"delete", plans_del=b"number\n24:00:00\n")
+    assert "`number`, which is duration[us]: use Parquet" in site.run(exits=1)
+
+
+@pytest.mark.parametrize("action", [b"init", b"update"])
+def test_csv_changes_a_query_whose_columns_have_the_types_of_a_table(site, action):
+    sqlite3.connect(site / "crm.db").execute("CREATE TABLE t (a)").connection.close()
+    query = "SELECT 1 AS number, '2026-01-02' AS day, 7 AS rate"
+    columns = 'columns = { number = "string", day = "date32" }'
+    site.configure(SHOWN + f'database = "crm.db"\nquery = "{query}"\n{columns}', SHOW)
+    site.run()
+    data = b"rate,day,number\n,2026-03-04,1\n8,2026-03-04,2"
+    command(site, action + b"\ndelete", plans=data, plans_del=b"number\n2")
+    assert shown(site) == [{"number": "1", "day": date(2026, 3, 4), "rate": None}]
+
+
+def test_an_update_with_floats_keeps_the_decimals(site):
+    rows = {"number": [1], "rate": [Decimal("0.10")]}
+    pq.write_table(pa.table(rows), site / "p.parquet")
+    site.configure(SHOWN + 'file = "p.parquet"', SHOW).put("a.cmd", b"update", "in/cmd")
+    update = pa.table({"rate": [0.3], "number": [2]})
+    pq.write_table(update, site / "in/cmd/plans.parquet")
+    assert [row["rate"] for row in shown(site)] == [Decimal("0.1"), Decimal("0.3")]

@@ -1,3 +1,4 @@
+import gzip
 import shutil
 
 import pytest
@@ -26,3 +27,22 @@ def test_a_file_that_format_1_has_archived_may_turn_out_longer(site):
         upload.write('{"id": 6}')
     assert "only the rest" in site.run()  # as b.json has built on its context
     assert site.ids() == {"a.json": [1, 2, 3], "a.json.1": [6], "b.json": [4]}
+
+
+def test_keys_that_format_2_hashed_otherwise_still_count(site):
+    """It has 5 ms, 00:01:00, the decimals 0 and 1.5, and 1 from a_east.json.gz."""
+    shutil.unpack_archive(ROOT / "tests/stored/pipeline/keys-2.tar.xz", site.folder)
+    old = [{"ms": 5}, {"clock": 60}, {"decimal": "0"}, {"decimal": "1.5"}]
+    site.put("b.json", [*old, {"ms": 5000}, {"clock": 61}, {"int": 2}])
+    site.put("b_east.json.gz", gzip.compress(b'{"int": 1}'))
+    site.run()
+    site.put("c.json", [{"us": 5_000_000}])
+    site.put("c_east.json.gz", gzip.compress(b'{"int": 2}'))  # not b.json's group
+    site.run()
+    assert list(site.counts("written", "duplicates").values())[2:] == [
+        (3, 4),
+        (0, 1),
+        (0, 1),
+        (1, 0),
+    ]
+    assert "b.json lost 4 records" in site.call("forget", "a.json")
