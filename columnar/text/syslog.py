@@ -56,7 +56,7 @@ def _find_classic(
     spans[0, _TIME, line], spans[1, _TIME, line] = at, stop
     at, stop = stop + 1, leap(codes, stop + 1, _BLANK)
     may_be_year = stop - at == 4 and codes[at] <= 57
-    may_be_offset = stop - at > 4 and codes[at] <= _DASH
+    may_be_offset = stop - at > 2 and codes[at] <= _DASH
     if not at < stop < end or codes[stop - 1] == _COLON or may_be_year or may_be_offset:
         return -1
     spans[0, _HOST, line], spans[1, _HOST, line] = at, stop

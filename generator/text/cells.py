@@ -119,10 +119,10 @@ def cell_of(node: Node, times: str = "ISO", vendor: bool = False) -> Call:
             members = {member: member for member in base.members}
             return Call(cells.ChoiceCell, (name, members | enum_aliases(node)))
         case types.Time():
-            return _time_cell(node, base.unit == "ns", times, vendor)
+            return _time_cell(node, base.unit == "ns", times)
         case types.Date() | types.TimeOfDay():
             kind = DateCell if isinstance(base, types.Date) else ClockCell
-            return _written_time(Call(kind, (name, False)), node, vendor)
+            return _written_time(Call(kind, (name, False)), node)
         case types.Blob():
             return Call(cells.BlobCell, (name, node.flag("base64Mode")))
         case _:
@@ -135,7 +135,7 @@ def cell_of(node: Node, times: str = "ISO", vendor: bool = False) -> Call:
     return Call(cells.MarkedCell, (name, number, mark, thousands))
 
 
-def _time_cell(node: Node, precise: bool, times: str, vendor: bool) -> Call:
+def _time_cell(node: Node, precise: bool, times: str) -> Call:
     token = node.literal("tsToken")
     format = node.get("tsFormat").strip() or ("" if token else times)
     head = (node.path, precise)
@@ -150,20 +150,15 @@ def _time_cell(node: Node, precise: bool, times: str, vendor: bool) -> Call:
     if not format:
         pattern = f"(?P<s>[0-9]{{1,12}}){re.escape(token)}(?P<us>[0-9]{{1,6}})"
         return Call(TimeCell, (*head, pattern, f"1706688000{token}250000"))
-    cell = _written_time(Call(TimeCell, head), node, vendor)
-    return cell.add(zone=node.get("timeZone").strip())
+    return _written_time(Call(TimeCell, head), node)
 
 
-def _written_time(cell: Call, node: Node, is_adaptive: bool) -> Call:
+def _written_time(cell: Call, node: Node) -> Call:
     if format := _time_format(node):
         layout = (strptime_pattern(format), f"`{format}`")
         cell = replace(cell, arguments=(*cell.arguments, *layout))
-    elif is_adaptive:  # what follows a space or a comma may be the next field
-        ends = node.literal("suffix") + node.literal("delimiter")
-        if ends[:1] in ("", " "):
-            cell = cell.add(spaces=False, comma=False)
-        elif "," in ends:
-            cell = cell.add(comma=False)
+    if format or cell.function is TimeCell:
+        cell = cell.add(zone=node.get("timeZone").strip())
     return cell.add(year=int(node.get("year") or 0) or None)
 
 

@@ -84,10 +84,7 @@ def plan_json(record: Node, plan: TextPlan, report: Report) -> None:
     has_nanoseconds = types.Time("ns") in kinds  # for which a float has too few digits
     if record.children:
         record = plan.add_record(record.nullable())
-        is_for_times = has_nanoseconds and not has_decimals
-        layout = _shape(
-            record, shapes.AnyFloatsShape if is_for_times else shapes.AnyShape
-        )
+        layout = _shape(record, Source("Decimal") if has_decimals else None)
     else:
         record = plan.add_record(
             record.with_children((plain_node(record, "json", Json()),))
@@ -95,7 +92,9 @@ def plan_json(record: Node, plan: TextPlan, report: Report) -> None:
         layout = Call(shapes.AnyShape, ("json",))
     plan.base = "JsonParser"
     plan.settings |= {"RECORD": Source(record.type.python), "LAYOUT": layout}
-    if has_decimals or has_nanoseconds:
+    if any(isinstance(kind, Json) for kind in kinds):
+        plan.settings["FRACTION"] = Source("str.encode")
+    elif has_decimals or has_nanoseconds:
         plan.settings["FRACTION"] = Source("Decimal")
     if not has_decimals and all(map(_suits_pyarrow, record.walk())):
         plan.arrow = "ObjectLines"
@@ -107,9 +106,9 @@ def _suits_pyarrow(node: Node) -> bool:
     return not is_other and len({it.key for it in node.children}) == len(node.children)
 
 
-def _shape(node: Node, any_shape: type[shapes.AnyShape]) -> Call:
+def _shape(node: Node, fraction: Source | None) -> Call:
     base, name = node.base, node.path
-    parts = [_shape(child, any_shape) for child in node.children]
+    parts = [_shape(child, fraction) for child in node.children]
     match base:
         case types.Tuple():
             members = [(child.key, part) for child, part in zip(node.children, parts)]
@@ -120,7 +119,7 @@ def _shape(node: Node, any_shape: type[shapes.AnyShape]) -> Call:
             collect = Source(base.python.partition("[")[0])
             return Call(shapes.ListShape, (name, parts[0], collect))
         case Json():
-            return Call(any_shape, (name,))
+            return Call(shapes.AnyShape, (name,)).add(fraction=fraction)
         case types.String():
             shape = Call(shapes.StringShape, (name,))
         case types.Boolean():

@@ -38,6 +38,16 @@ ZONE_HOURS = {
     "PST": -8,
     "PDT": -7,
 }
+# The other names of the tz database. Only a definition's own zone tells what they mean.
+LOCAL_ZONE_NAMES = (
+    *("ACDT", "ACST", "ADT", "AEDT", "AEST", "AKDT", "AKST", "AST", "AWDT", "AWST"),
+    *("BST", "CAT", "ChST", "CST", "EAT", "HDT", "HKT", "HST", "IDT", "IST", "KST"),
+    *("MEST", "MET", "MSD", "MSK", "NDT", "NST", "NZDT", "NZST", "PKT", "SAST", "SST"),
+    *("WAT", "WIB", "WIT", "WITA"),
+    # It has given these up for numbers, but devices still write them.
+    *("ART", "BRST", "BRT", "CLST", "CLT", "COT", "GST", "ICT", "MYT", "NPT", "PHT"),
+    *("SGT", "TRT"),
+)
 _OFFSET_PATTERN = "[+-][0-9]{2}(?::?[0-9]{2})?"
 _ZONE_PATTERN = f"(?:GMT|UTC)?{_OFFSET_PATTERN}|[A-Z]{{1,4}}"
 _WEEKDAY_PATTERN = "(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"
@@ -86,16 +96,17 @@ def plain_clock_pattern(spaces: bool = True, comma: bool = True) -> str:
     )
 
 
-def plain_time_pattern(spaces: bool = True, comma: bool = True) -> str:
-    """ISO 8601, and what people write in its place."""
-    clock = f"(?:{plain_clock_pattern(spaces, comma)}|(?P<H_1>[0-9]{{2}}))"
+def plain_time_pattern(spaces: bool, comma: bool, lone_hour: bool) -> str:
+    """ISO 8601, and what people write in its place. Without `lone_hour`, that needs a `T`."""
     zone = (
         f" ?(?P<z>z|{_ZONE_PATTERN})(?: (?:UTC|GMT))?"
         if spaces
         else f"(?P<z>Z|{_OFFSET_PATTERN})"
     )
     gap = "[Tt ]|, " if spaces and comma else "[Tt ]"
-    return f"{PLAIN_DATE_PATTERN}(?:(?:{gap}){clock}(?:{zone})?)?"
+    clock = f"(?:{gap}){plain_clock_pattern(spaces, comma)}"
+    hour = f"(?:{gap if lone_hour else '[Tt]'})(?P<H_1>[0-9]{{2}})"
+    return f"{PLAIN_DATE_PATTERN}(?:(?:{clock}|{hour})(?:{zone})?)?"
 
 
 def strptime_pattern(format: str) -> str:

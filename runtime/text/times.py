@@ -17,6 +17,7 @@ from .cells import CELL_ERRORS, NUMBER_PATTERN, Cell, Column, require_only
 from .time_formats import (
     MONTH_NUMBERS,
     PLAIN_DATE_PATTERN,
+    ZONE_HOURS,
     format_advice,
     plain_clock_pattern,
     plain_time_pattern,
@@ -99,10 +100,11 @@ class TimeCell(Cell):
         year: int = 0,
         spaces: bool = True,
         comma: bool = True,
+        lone_hour: bool = True,
         **options: Any,
     ) -> None:
         self.precise, self.year, self.is_plain = precise, year, not pattern
-        self.pattern = pattern or self._plain_pattern(spaces, comma)
+        self.pattern = pattern or self._plain_pattern(spaces, comma, lone_hour)
         fixed = zone in ("UTC", "Z") or zone[0] in "+-"
         self.zone: tzinfo = zone_of(zone) if fixed else ZoneInfo(zone)
         self.is_utc = self.zone == timezone.utc
@@ -112,8 +114,8 @@ class TimeCell(Cell):
         groups = re.compile(self.pattern).groupindex
         self._letters = [group.partition("_")[0] for group in groups]
 
-    def _plain_pattern(self, spaces: bool, comma: bool) -> str:
-        return plain_time_pattern(spaces, comma)
+    def _plain_pattern(self, spaces: bool, comma: bool, lone_hour: bool) -> str:
+        return plain_time_pattern(spaces, comma, lone_hour)
 
     def expected_for(self, text: str) -> str:
         advice, text = "", text.strip()
@@ -138,13 +140,19 @@ class TimeCell(Cell):
             raise ValueError
         part = {k: v for k, v in zip(self._letters, found.groups()) if v}.get
         nanos = int(part("f", "").ljust(9, "0"))
+        written = part("z", "")
+        is_local = not written or (written.isalpha() and written not in ZONE_HOURS)
+        zone = self.zone if is_local else zone_of(written)
         if seconds := part("s"):
             nanos += int(part("us", 0)) * 1000 + int(part("ns", 0))
             moment = _instant(int(seconds) * 10**9 + nanos, self.precise)
             if isinstance(moment, Timestamp):
                 moment.machine_id = int(part("id", 0))
-            return moment
-        zone = _written_zone(written) if (written := part("z")) else self.zone
+            if self.kind == "time":
+                return moment
+            if written.isalpha():
+                zone = _named_zone(written, moment.astimezone(self.zone))
+            return moment.astimezone(zone)
         hour = int(part("H") or part("I", 0))
         if half := part("p"):
             hour = _hour_of_day(hour, half[0] in "Pp")
@@ -164,7 +172,10 @@ class TimeCell(Cell):
             year = self.year_of((month, day, *clock), zone)
         if ordinal:
             month, day = month_and_day(year, int(ordinal))
-        if not isinstance(zone, timezone):
+        if written.isalpha() and (is_local or isinstance(self.zone, ZoneInfo)):
+            local = datetime(year, month, day, *clock, tzinfo=self.zone)
+            zone = _named_zone(written, local)
+        elif not isinstance(zone, timezone):
             local = datetime(year, month, day, *clock)
             zone = timezone(zone.utcoffset(local) or timedelta())
         if not self.precise:
@@ -282,12 +293,12 @@ class TimeCell(Cell):
 
 
 class DateCell(TimeCell):
-    """The day as it is written. Without a format, a time beside it must be midnight."""
+    """The day as it is written, or a count's in the zone. A plain one's time must be midnight."""
 
     kind = "date"
     _EXPECTED, _EXAMPLE = "a date like {}", "2024-01-31"
 
-    def _plain_pattern(self, spaces: bool, comma: bool) -> str:
+    def _plain_pattern(self, spaces: bool, comma: bool, lone_hour: bool) -> str:
         midnight = r"(?:[T ]0?0:00(?::00(?:\.0+)?)?Z?)?" if spaces else ""
         return PLAIN_DATE_PATTERN + midnight
 
@@ -299,12 +310,12 @@ class DateCell(TimeCell):
 
 
 class ClockCell(TimeCell):
-    """The time of day as it is written."""
+    """The time of day as it is written, or a count's in the zone."""
 
     kind = "clock"
     _EXPECTED, _EXAMPLE = "a time of day like {}", "08:00:00"
 
-    def _plain_pattern(self, spaces: bool, comma: bool) -> str:
+    def _plain_pattern(self, spaces: bool, comma: bool, lone_hour: bool) -> str:
         return plain_clock_pattern(spaces, comma)
 
     def year_of(self, when: tuple[int, ...], zone: tzinfo) -> int:
@@ -323,14 +334,17 @@ class ClockCell(TimeCell):
         return self._read_distinct(cells)
 
 
-def _written_zone(text: str) -> tzinfo:
-    try:
-        return zone_of(text)
-    except ValueError:
-        if not text.isalpha():
-            raise
-    advice = "write it into tsFormat, and set timeZone"
-    raise _KnownCause(f"`{text}` names no single zone: {advice}")
+def _named_zone(name: str, local: datetime) -> timezone:
+    """The definition's zone comes first: `PST` is also Manila's. `local` is in that zone."""
+    for moment in (local, local.replace(fold=1)):
+        if moment.tzname() == name:
+            return timezone(moment.utcoffset() or timedelta())
+    if name in ZONE_HOURS:
+        return zone_of(name)
+    advice = "set a timeZone that has this name at that time"
+    if isinstance(local.tzinfo, ZoneInfo):
+        advice += f"; {local.tzinfo} has `{local.tzname()}`"
+    raise _KnownCause(f"`{name}` names no single zone: {advice}")
 
 
 def _hour_of_day(hour: int, is_afternoon: bool) -> int:

@@ -273,6 +273,21 @@ def test_json_of_any_shape(read):
     assert [drop.line for drop in drops] == [3, 4, 5, 7]
 
 
+@pytest.mark.parametrize("beside", ["float64", "decimal64", "int8", "timestamp"])
+def test_the_type_json_keeps_numbers_as_written(beside, define, read):
+    texts = ["12345678901234567.89", "1e400", "1E-400", "1.50", "-0", "-0.0", "9" * 400]
+    texts += ['{"NaN":["\\"NaN\\\\",0.10,"\\n",2e0],"é":null}', "[1]", '"1.0"']
+    definition = define(f"any:json n:{beside}", format="jsonl")
+    data = "".join(f'{{"any": {it}, "n": 2.0}}\n' for it in texts).encode()
+    two = datetime.fromtimestamp(2, UTC) if beside == "timestamp" else 2
+    for lines, copies in ((data, 1), (data * 50 + b"{", 50)):
+        assert read(definition, lines)[0] == [(it, two) for it in texts] * copies
+    value = read(definition, data)[0][3].any.value
+    assert str(value) == ("1.50" if beside == "decimal64" else "1.5")
+    table = recordsmith.load_arrow(definition).read(data * 50).read_all()
+    assert table["any"].to_pylist() == texts * 50
+
+
 def test_json_numbers_in_other_spellings(define, read):
     records, (drop,) = read(
         define("n:int8 x:float64 t:timestamp(us)", format="jsonl"),

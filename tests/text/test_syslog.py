@@ -30,6 +30,14 @@ LINES = {
     "Jan 31 09:00:00 +01:00 a: x": {"app": "a", "message": "x"},
     f"{AT} WEST a: b: x": {"host": "WEST", "app": "a", "message": "b: x"},
     f"{AT} WEST last message repeated": {"host": "WEST", "message": "last message repeated"},
+    f"{AT} CST sshd[1]: error: x": {"host": "CST", "app": "sshd", "pid": "1", "message": "error: x"},
+    f"{AT} IST cron.warn a: x": {"facility": 9, "severity": 4, "host": "IST", "app": "a", "message": "x"},
+    f"{AT} CRON: x": {"app": "CRON", "message": "x"},
+    f"{AT} CAT[7]: x": {"app": "CAT", "pid": "7", "message": "x"},
+    f"{AT} NAS disk full: x": {"host": "NAS", "message": "disk full: x"},
+    f"{AT} UTC box CEF:0|a": {"host": "box", "message": "CEF:0|a"},
+    "Jan 31 11:00:00 +03 a: x": {"app": "a", "message": "x"},
+    "Jan 31 16:00:00 GMT+08:00 box a: x": {"host": "box", "app": "a", "message": "x"},
     "Dec  1 08:00:00 box a: x": {
         "time": EIGHT.replace(2023, 12, 1), "host": "box", "app": "a", "message": "x"},
     "2024-01-31T09:00:00.000007+01:00 ::1 postfix/smtpd[3]: x": {
@@ -62,6 +70,8 @@ def test_fields_in_both_engines(line, define):
     [
         ("  File x.py, line 1", "recordStart"),
         (f"<192>{AT} box a: x", "0 to 191"),
+        (f"{AT} CST box a: x", "`CST` names no single zone"),
+        (f"<189>{AT} AEDT: %SYS-5-X: y", "`AEDT` names no single zone"),
         ("Apr 31 08:00:00 box a: x", "a time like"),
         ('<1>1 - h a - - [x a="1] y', "RFC 5424"),
         ("2024-01-31 08:00:00 status installed libc6:amd64", "its own definition"),
@@ -70,6 +80,35 @@ def test_fields_in_both_engines(line, define):
 def test_other_lines_are_dropped(line, cause, read):
     records, (drop,) = read("syslog", f"-- Boot 5f --\n{line}")
     assert not records and cause in drop.message
+
+
+@pytest.mark.parametrize(
+    ("zone", "line", "utc", "host", "app"),
+    [
+        ("America/Chicago", f"{AT} CST box a: x", "2024-01-31 14:00", "box", "a"),
+        ("America/Chicago", f"{AT} CST: %S-5-X: x", "2024-01-31 14:00", None, "%S-5-X"),
+        ("America/Chicago", f"{AT} CST box x", "2024-01-31 14:00", "box", None),
+        ("America/Chicago", f"{AT} CST a: x", "2024-01-31 14:00", "CST", "a"),
+        ("America/Chicago", f"{AT} CST 2019 box a: x", "2019-01-31 14:00", "box", "a"),
+        ("America/Chicago", f"{AT} 2019 CST box a: x", "2019-01-31 14:00", "box", "a"),
+        ("America/Chicago", "Nov  5 01:30:00 CST: a: x", "2023-11-05 07:30", None, "a"),
+        ("America/Chicago", "Jul  5 01:30:00 CST: a: x", None, None, None),
+        ("Asia/Shanghai", f"{AT} CST box user.err a: x", "2024-01-31 00:00", "box", "a"),
+        ("Asia/Manila", f"{AT} PST box a: x", "2024-01-31 00:00", "box", "a"),
+    ],
+)  # fmt: skip
+def test_the_definitions_zone_explains_a_name(zone, line, utc, host, app, define):
+    module = recordsmith.load_arrow(define(format="syslog", timeZone=zone))
+    data, drops = f"{line}\n".encode() * 300, []
+    module.Parser.SMALL_BLOCK = 0
+    options = {"file_time": WRITTEN, "on_drop": drops.append}
+    rows = [record._asdict() for record in module.rows.read(data, **options)]
+    assert module.read(data, **options).read_all().to_pylist() == rows
+    found = {(it["time"], it["host"], it["app"], it["message"]) for it in rows}
+    if utc:
+        assert found == {(datetime.fromisoformat(f"{utc}Z"), host, app, "x")}
+    else:
+        assert not found and "America/Chicago has `CDT`" in drops[0].message
 
 
 def test_local_times_in_arrow_follow_the_clock_change(define):

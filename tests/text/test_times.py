@@ -220,3 +220,52 @@ def test_seconds_that_run_into_their_fraction_have_ten_digits(define):
     assert both_engines(definition, b"t\n1706688000125\n") == [
         EIGHT.replace(microsecond=125000)
     ]
+
+
+@pytest.mark.parametrize(
+    ("type", "format", "text", "value"),
+    [
+        ("date", "%s", "1706659200", date(2024, 1, 30)),
+        ("time", "%s", "1706659200", time(18)),
+        ("time", "%s %z", "1706659200 +0100", time(1)),
+        ("date", "%F %R %z", "2024-01-31 00:30 +0100", date(2024, 1, 31)),
+        ("timestamp(us)", "%F %T %Z", "2024-01-31 02:00:00 CST", EIGHT),
+    ],
+)
+def test_the_zone_places_counts_and_names(type, format, text, value, define):
+    zone = {"timeZone": "America/Chicago", "t": {"tsFormat": format}}
+    definition = define(f"t:{type}", format="csv", **zone)
+    assert both_engines(definition, ("t\n" + f"{text}\n" * 9).encode()) == [value] * 9
+
+
+DAY, LATER = EIGHT.replace(hour=0), EIGHT.replace(microsecond=978000)
+COUNTED = "t:timestamp(us) n:int32 s:rstring"
+
+
+@pytest.mark.parametrize(
+    ("fields", "directives", "line", "record"),
+    [
+        (COUNTED, {}, "2024-01-31 12 items", (DAY, 12, "items")),
+        (COUNTED, {"globalDelimiter": " "}, "2024-01-31 123 a", (DAY, 123, "a")),
+        (COUNTED, {}, "2024-01-31T08 12 a", (EIGHT, 12, "a")),
+        (COUNTED, {"globalDelimiter": ";"}, "2024-01-31 08;1;a", (EIGHT, 1, "a")),
+        (COUNTED, {"globalSkipper": "tab"}, "2024-01-31 08\t1\ta", (EIGHT, 1, "a")),
+        (COUNTED, {"n": {"prefix": "n="}}, "2024-01-31 08 n=1 a", (EIGHT, 1, "a")),
+        ("t:timestamp(us)", {}, "2024-01-31 08", (EIGHT,)),
+        ("t:timestamp(us)", {"parsingMode": "partial"}, "2024-01-31 08 a", (DAY,)),
+        (COUNTED, {}, "2024-01-31 08:00:00,978 1 a", (LATER, 1, "a")),
+        ("t:time n:int32", {}, "08:00:00,978 1", (LATER.time(), 1)),
+        ("t:time n:int32", {"globalDelimiter": ","}, "08:00:00,978", (time(8), 978)),
+        ("t:time n:int32", {"n": {"prefix": ","}}, "08:00:00,978", (time(8), 978)),
+        ("t:time n:int32", {"t": {"skipCountAfter": 1}}, "08:00:00,978", (time(8), 978)),
+        ("t:time n:int32", {"globalDelimiter": ",", "t": {"suffix": "]"}},
+         "08:00:00,978],1", (LATER.time(), 1)),
+    ],
+)  # fmt: skip
+def test_where_an_adaptive_time_ends(fields, directives, line, record, define):
+    module = recordsmith.load_arrow(define(fields, tsFormat="ISO", **directives))
+    module.Parser.SMALL_BLOCK = 0
+    data = f"{line}\n".encode() * 9
+    assert list(module.rows.read(data)) == [record] * 9
+    rows = module.read(data).read_all().to_pylist()
+    assert [tuple(it.values()) for it in rows] == [record] * 9

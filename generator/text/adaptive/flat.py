@@ -15,7 +15,7 @@ from ..cells import Call, Source, absent_of, cell_of, fixed_width, when_empty
 from ..nodes import Node
 from ..steps import Step, steps_pattern
 from ..vocabulary import STRICT
-from .places import in_columns, is_key, may_be_missing, skipper_of, wrapper_of
+from .places import Place, in_columns, is_key, may_be_missing, skipper_of, wrapper_of
 
 _BEYOND_LAYOUTS = (
     *("startFrom", "skipCountBefore", "skipCountAfter", "parseToState", "bound"),
@@ -129,11 +129,11 @@ def _require_flat(record: Node, read: list[Node]) -> None:
                 raise NotFlat(f"it uses `{name}`")
 
 
-def _characters_of(node: Node) -> set[str]:
+def _characters_of(node: Node, call: Call) -> set[str]:
     """All that the text of a value might hold, if it is no string."""
     if isinstance(node.base, types.String):
         return set()
-    cell = cell_of(node, times="seconds", vendor=True).make()
+    cell = call.make()
     if cell.kind == "choice":
         return set("".join(cell.choices))
     if cell.kind == "integer":
@@ -147,6 +147,7 @@ def _characters_of(node: Node) -> set[str]:
     written = {"SPL": "(, )", "": node.literal("tsToken")}.get(format, format)
     if cell.is_plain:
         written = " ." if cell.kind == "time" else "."
+        written += "," if cell.kind != "date" and "comma" not in call.keywords else ""
     spaced = any(f"%{code}" in format for code in "ceklnrt")
     blanks = " \t" if spaced else ""
     return set(f"{string.ascii_letters}{string.digits}+-:/{written}{blanks}")
@@ -156,6 +157,10 @@ class _Steps:
     def __init__(self, record: Node, read: list[Node]) -> None:
         self.steps: list[Step] = []
         self.cells: list[Call] = []
+        places = Place.of_record(record, "utf-8").children()
+        self._calls = {it.node.name: it.cell for it in places if it.node in read}
+        if any("lone_hour" in call.keywords for call in self._calls.values()):
+            raise NotFlat("a time could hold what follows it")
         self.skipper = skipper_of(record).replace("\n", "")
         self.rest = _rest_of_line(record, read)
         self._closing = wrapper_of(record, "suffix")
@@ -227,8 +232,7 @@ class _Steps:
         else:
             blanks |= dict.fromkeys(node.undefined, absent_of(node))
             trim = self._unquoted(node, suffix or delimiter, following)
-        cell = cell_of(node, times="seconds", vendor=True)
-        self.cells.append(cell.add(trim=trim, blanks=blanks))
+        self.cells.append(self._calls[node.name].add(trim=trim, blanks=blanks))
         self._literal(suffix)
         if following:
             self._literal(delimiter)
@@ -254,7 +258,7 @@ class _Steps:
             following or (is_text and self._closing)
         ):
             raise NotFlat(f"nothing ends `{node.path}`")
-        if _characters_of(node) & set(ends):
+        if _characters_of(node, self._calls[node.name]) & set(ends):
             is_time = isinstance(node.base, types.Time)
             width = fixed_width(node.get("tsFormat")) if is_time else 0
             is_open = following and following is self.rest and not terminator

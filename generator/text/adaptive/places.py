@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ....runtime.text.times import TimeCell
 from ... import types
 from ...frozen import frozen
-from ..cells import may_lack_value
+from ..cells import Call, cell_of, may_lack_value
 from ..nodes import Node, unescape_literal
 from ..vocabulary import KEYED, SKIPPERS, STRICT
 from . import patterns
@@ -70,12 +71,15 @@ class Place:
     openers: tuple[bytes, ...] = ()  # the literals that start anything in the record
     column: bool | None = None  # see `in_columns`
     is_counted: bool = False  # a count of bytes, not a separator, ends it
+    is_closed: bool = False  # only a literal, or the end of the record, can come next
 
     @classmethod
     def of_record(cls, node: Node, codec: str) -> Place:
         openers = {wrapper_of(it, "prefix") for it in node.walk()} - {""}
         encoded = (it.encode(codec, "surrogateescape") for it in sorted(openers))
-        return cls(node, codec, skipper_of(node).encode(), openers=tuple(encoded))
+        is_closed = node.get("parsingMode") != "partial" and not node.flag("batch")
+        skipper = skipper_of(node).encode()
+        return cls(node, codec, skipper, openers=tuple(encoded), is_closed=is_closed)
 
     def encode(self, text: str) -> bytes:
         return text.encode(self.codec, "surrogateescape")
@@ -130,11 +134,33 @@ class Place:
         return [*(bytes([byte]) for byte in self.skipper), self.closing], b""
 
     @property
-    def cut(self) -> str:
-        """A look ahead that fails at all that may follow a value at once."""
+    def separators(self) -> list[bytes]:
+        """All that may follow a value at once."""
         blanks = (bytes([byte]) for byte in self.skipper + self.outer_skipper)
-        ends = [*self.terminators, *self.openers, *sorted(blanks)]
-        return f"(?!{patterns.longest_of(ends)})" if ends else ""
+        return [*self.terminators, *self.openers, *sorted(blanks)]
+
+    @property
+    def cut(self) -> str:
+        """A look ahead that fails at each of those."""
+        return f"(?!{patterns.longest_of(self.separators)})" if self.separators else ""
+
+    @property
+    def cell(self) -> Call:
+        """A time without a format leaves alone what may be the next field."""
+        call = cell_of(self.node, times="seconds", vendor=True)
+        if not (isinstance(made := call.make(), TimeCell) and made.is_plain):
+            return call
+        own = self.suffix or self.delimiter
+        has_end = own[:1] not in (b"", b" ")
+        starts = {it[:1] for it in self.separators}
+        takes_comma = b"," not in own if has_end else b"," not in starts
+        takes_hour = self.is_closed or bool(self.skipper and b" " not in starts)
+        if self.is_counted and not has_end:
+            takes_comma = takes_hour = False
+        takes_hour |= bool(own.strip(b" ") or self.node.get("cutStringDelim"))
+        takes_hour |= made.kind != "time"
+        flags = {"spaces": has_end, "comma": takes_comma, "lone_hour": takes_hour}
+        return call.add(**{name: False for name, it in flags.items() if not it})
 
     @property
     def next_pair(self) -> str:
@@ -165,6 +191,7 @@ class Place:
             is_due=is_strict,
             key_end=b"",
             column=None,
+            is_closed=False,
         )
         if isinstance(node.base, types.Map):
             key = replace(inner, node=_as_key(nodes.pop(0)))
@@ -179,8 +206,25 @@ class Place:
             is_counted = "skipCountAfter" in child.own or bool(
                 following and "skipCountBefore" in following.own
             )
-            column = columns.get(child.name)
-            yield replace(inner, node=child, column=column, is_counted=is_counted)
+            is_closed = (
+                _starts_with_literal(following)
+                if following
+                else self.is_closed or bool((self.suffix or self.delimiter).strip(b" "))
+            )
+            yield replace(
+                inner,
+                node=child,
+                column=columns.get(child.name),
+                is_counted=is_counted,
+                is_closed=is_strict and is_closed,
+            )
+
+
+def _starts_with_literal(node: Node) -> bool:
+    is_quoted = isinstance(node.base, types.String) and node.flag("quotedStrings")
+    is_marked = is_quoted or bool(wrapper_of(node, "prefix").strip(" "))
+    is_read = not (may_be_missing(node) or "asIs" in node.own)
+    return is_marked and is_read and "parseToState" not in node.own
 
 
 def _as_key(node: Node) -> Node:

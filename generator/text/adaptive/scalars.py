@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from ....runtime.text.cells import Cell
 from ... import types
 from ...code import Block, Code
 from ...spl import PRIMITIVES
-from ..cells import absent_of, cell_of, source_of, when_empty
+from ..cells import absent_of, source_of, when_empty
 from ..nodes import Node
 from . import patterns
 from .places import Place, may_be_missing
@@ -137,7 +138,7 @@ class ScalarCode:
                 f"stop = advance({word}.size, at, {self._end}, None)",
                 f"({target},) = {word}.unpack_from(data, at)",
             ]
-        call = cell_of(node, times="seconds", vendor=True)
+        call = replace(self._place, node=node).cell
         cell = self._program.constant(source_of(call), "cell", node.path)
         self._expected = f"{cell}.expected"
         if hasattr(call.function, "expected_ahead"):

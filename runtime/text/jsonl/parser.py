@@ -21,6 +21,7 @@ from .nesting import DEEPEST_JSON, deep_lines, is_too_deep
 from .shapes import json_text
 
 _DOCUMENT_LINE = re.compile(r'\s*(?:[\[{]+|[]}]+,?|"[^"]*": .*)')
+_MINUS_ZERO = re.compile(r"-0(?![0-9.eE])")
 _JSON_ERRORS = (ValueError, ArithmeticError, RecursionError)
 
 
@@ -41,6 +42,10 @@ def _refuse_constant(word: str) -> NoReturn:
     )
 
 
+def _signed_integer(text: str) -> int | bytes:
+    return text.encode() if text == "-0" else int(text)
+
+
 class JsonParser(LineParser[Item]):
     """`LAYOUT` is an ObjectShape, or an AnyShape to keep each line as it is."""
 
@@ -49,8 +54,19 @@ class JsonParser(LineParser[Item]):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._decoder = partial(json.JSONDecoder, parse_float=type(self).FRACTION)
-        self._load_line = self._decoder(parse_constant=_refuse_constant).decode
+        self._load_line = self._decoder(None, _refuse_constant).decode
+
+    def _decoder(
+        self, text: str | None, constant: Callable[[str], Any]
+    ) -> json.JSONDecoder:
+        """For this text, or for any. An `int` would lose the sign of `-0`."""
+        fraction = type(self).FRACTION
+        is_signed = fraction is str.encode and (not text or _MINUS_ZERO.search(text))
+        return json.JSONDecoder(
+            parse_float=fraction,
+            parse_int=_signed_integer if is_signed else int,
+            parse_constant=constant,
+        )
 
     def _reset(self) -> None:
         super()._reset()
@@ -151,7 +167,7 @@ class JsonParser(LineParser[Item]):
         """
         mark = object()
         marks = iter([mark] * (count + 1))
-        decoder = self._decoder(parse_constant=partial(next, marks))
+        decoder = self._decoder(text, partial(next, marks))
         with suppress(*_JSON_ERRORS):
             values: list[Any] = decoder.decode(
                 "[" + text.replace("\n", "\n,NaN,") + "0]"
@@ -162,7 +178,7 @@ class JsonParser(LineParser[Item]):
 
     def _load_each(self, text: str, doubts: set[int]) -> list[Any]:
         values: list[Any] = []
-        scan = self._decoder(parse_constant=_refuse_constant).scan_once  # type: ignore[attr-defined]
+        scan = self._decoder(text, _refuse_constant).scan_once  # type: ignore[attr-defined]
         for line in text.split("\n")[:-1]:
             try:
                 value, end = scan(line, 0)

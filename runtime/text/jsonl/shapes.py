@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from itertools import chain, islice, repeat
@@ -16,6 +17,9 @@ from ..lines import Mismatch
 
 _NULL = type(None)
 _COUNT = re.compile(r"[0-9]{9,10}(?:\.[0-9]+)?")
+_UP_TO_NAN = re.compile(r'([^"N]*(?:"[^"\\]*(?:\\.[^"\\]*)*"[^"N]*)*)NaN')
+# Beside a field of type `json`, fractions come as the bytes that were written.
+_NUMBERS = frozenset([int, float, Decimal, bytes])
 
 
 class JsonText(str):
@@ -28,12 +32,6 @@ def json_text(text: str, value: Any) -> JsonText:
     result = JsonText(text)
     result.value = value
     return result
-
-
-def _dump_json(value: Any) -> str:
-    return json.dumps(
-        value, ensure_ascii=False, separators=(",", ":"), allow_nan=False, default=float
-    )
 
 
 class Shape:
@@ -86,7 +84,7 @@ class BooleanShape(Shape):
 
 
 class IntegerShape(Shape):
-    kinds = frozenset([int, float, Decimal, str])
+    kinds = _NUMBERS | {str}
 
     def __init__(self, name: str, low: int, high: int, absent: Any = None) -> None:
         super().__init__(name, absent)
@@ -104,7 +102,7 @@ class IntegerShape(Shape):
 def _unquoted(number: Any) -> Any:
     """Many programs write numbers as strings."""
     if type(number) is not str:
-        return number
+        return Decimal(number.decode()) if type(number) is bytes else number
     if not re.fullmatch(NUMBER_PATTERN, number):
         raise ValueError
     return Decimal(number)
@@ -122,7 +120,7 @@ def _whole_number(number: Any) -> int:
 
 class FloatShape(Shape):
     kind = "float"
-    kinds = frozenset([float, int, Decimal, str])
+    kinds = _NUMBERS | {str}
     expected = "a number"
 
     def __init__(self, name: str, bits: int, absent: Any = None) -> None:
@@ -146,7 +144,7 @@ class CellShape(Shape):
     ) -> None:
         super().__init__(text.name, absent)
         self.text, self.number = text, number
-        self.kinds = frozenset([str, int, float, Decimal] if number else [str])
+        self.kinds = _NUMBERS | {str} if number else frozenset([str])
         self.expected = text.expected
         if number and number.expected != text.expected:
             self.expected += f", or {number.expected}"
@@ -157,6 +155,8 @@ class CellShape(Shape):
     def _convert(self, values: Column, found: set[type]) -> Column:
         if self.number is None:
             return self.text.read_all(values)
+        if bytes in found:
+            values = [_unquoted(it) if type(it) is bytes else it for it in values]
         if found == {str}:
             with suppress(*CELL_ERRORS):
                 return self.text.read_all(values)
@@ -173,19 +173,33 @@ class CellShape(Shape):
 
 
 class AnyShape(Shape):
+    """The text has numbers as they were written. `fraction` makes those of its `value`."""
+
     kind = "any"
-    kinds = frozenset([dict, list, str, int, float, bool, Decimal])
+    kinds = _NUMBERS | {dict, list, str, bool}
     expected = "JSON whose numbers are in range"
 
-    def _convert(self, values: Column, found: set[type]) -> Column:
-        return [json_text(_dump_json(value), value) for value in values]
-
-
-class AnyFloatsShape(AnyShape):
-    """Its `value` holds floats, although the parser reads fractions as decimals."""
+    def __init__(self, name: str, fraction: Callable[[str], Any] = float) -> None:
+        super().__init__(name)
+        self._load = json.JSONDecoder(parse_float=fraction).raw_decode
 
     def _convert(self, values: Column, found: set[type]) -> Column:
-        return [json_text(text, json.loads(text)) for text in map(_dump_json, values)]
+        numbers: list[str] = []
+
+        def hold_place(number: bytes) -> float:
+            """The encoder writes no text as it is, but no value has a NaN of its own."""
+            numbers.append(number.decode())
+            return math.nan
+
+        dump = json.JSONEncoder(
+            ensure_ascii=False, separators=(",", ":"), default=hold_place
+        ).encode
+        text = "\n".join(map(dump, values))
+        if not numbers:
+            return list(map(json_text, text.split("\n"), values))
+        parts = _UP_TO_NAN.findall(text + "NaN")
+        text = "".join(map(str.__add__, parts, [*numbers, ""]))
+        return [json_text(it, self._load(it)[0]) for it in text.split("\n")]
 
 
 class ListShape(Shape):

@@ -4,24 +4,27 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import compress, repeat
 from typing import Any
 
 from ...parser import Item
-from ..cells import Cell, Column, convert_column
+from ..cells import CELL_ERRORS, Cell, Column, convert_column
 from ..columns import make_records
 from ..lines import LineParser, Mismatch
-from ..time_formats import ZONE_HOURS
+from ..time_formats import LOCAL_ZONE_NAMES, ZONE_HOURS
 from .pairs import keep_all
 
-_ZONE_NAMES = "|".join(name for name in ZONE_HOURS if len(name) > 2)
+_ZONE_NAMES = "|".join(it for it in (*ZONE_HOURS, *LOCAL_ZONE_NAMES) if len(it) > 2)
 SYSLOG_TIME = (
     "(?:(?P<b>[A-Za-z]{3}) {1,2}(?P<d>[0-9]{1,2})(?: (?P<Y>[0-9]{4}))? "
     "|(?P<Y_1>[0-9]{4})-(?P<m>[0-9]{2})-(?P<d_1>[0-9]{2})[T ])"
     "(?P<H>[0-9]{2}):(?P<M>[0-9]{2}):(?P<S>[0-9]{2})(?:[.,](?P<f>[0-9]{1,9}))?"
-    "(?:(?P<z>Z|[+-][0-9]{2}:?[0-9]{2})| (?P<Y_2>(?:19|20)[0-9]{2})"
-    f"| (?P<z_1>[+-][0-9]{{2}}:?[0-9]{{2}}|{_ZONE_NAMES}))?"
+    "(?:(?P<z>Z|[+-][0-9]{2}:?[0-9]{2})|(?: (?P<Y_2>(?:19|20)[0-9]{2}))?"
+    "(?: (?:(?P<z_1>[+-][0-9]{2}(?::?[0-9]{2})?)"
+    f"|(?P<z_name>{_ZONE_NAMES}|(?:GMT|UTC)[+-][0-9:]*[0-9]))"
+    "(?: (?P<Y_3>(?:19|20)[0-9]{2}))?)?)"
 )
 _FACILITIES = (
     *("kern", "user", "mail", "daemon", "auth", "syslog", "lpr", "news"),
@@ -47,13 +50,15 @@ _MODERN = re.compile(
     + rf'(?:-|((?:\[{_DATA_NAME}(?: {_DATA_NAME}="{_DATA_TEXT}")*\])+))(?: |(?=\n)|\Z)'
 )
 _TIME = re.compile(SYSLOG_TIME)
-# A host may be named like a zone, so that needs a colon after it, or a host and `app:`.
-_TIME_IN_FRONT = re.compile(
-    rf" ?({SYSLOG_TIME})(?:(?<![A-Z]{{2}})|(?=:| [^ :\[]+ [^ :]*:(?: |\Z)))(?::? +|:?\Z)"
+_TIME_IN_FRONT = re.compile(rf" ?({SYSLOG_TIME})(?::? +|:?\Z)")
+_LEVEL = rf"<?({'|'.join(_FACILITIES)})\.({'|'.join(_SEVERITIES)})(?:ing)?>? "
+_AFTER_HOST = re.compile(
+    rf" +(?:{_LEVEL}|[^ :\[]+(?:\[|:(?:\s|\Z))|last message repeated)"
 )
+_AFTER_ZONE = re.compile(rf":| +[^ ]+(?: :(?: |\Z)|{_AFTER_HOST.pattern})")
 _ORIGIN = re.compile(
     r"(?:([^ \n]*[^ :\n]|[^ \n]*::)(?: |(?=\n)|\Z))?"
-    rf"(?:<?({'|'.join(_FACILITIES)})\.({'|'.join(_SEVERITIES)})(?:ing)?>? )?"
+    f"(?:{_LEVEL})?"
     r"(?:([^ :\[\n]+)(?:\[([^] \n]+)\](?::? |:|\Z)|:(?: |(?=\n)|\Z)))?"
 )
 _JOURNAL_REMARK = re.compile(r"-- .* --")
@@ -142,6 +147,22 @@ class SyslogLayout:
 
 
 class SyslogParser(LineParser[Item]):
+    def _find_time(self, line: str, at: int) -> re.Match[str] | None:
+        """A host may be named like a zone. What follows tells, or else the definition's zone."""
+        stamp = _TIME_IN_FRONT.match(line, at)
+        if not (stamp and stamp["z_name"]):
+            return stamp
+        start, stop = stamp.span("z_name")
+        if not _AFTER_HOST.match(line, stop):
+            if _AFTER_ZONE.match(line, stamp.end(1)):
+                return stamp
+            if (cell := self._layout.cells[0]).kind == "time":
+                with suppress(*CELL_ERRORS):
+                    local = cell.convert(stamp[1]).astimezone(cell.zone)
+                    if local.tzname() == stamp["z_name"]:
+                        return stamp
+        return _TIME_IN_FRONT.match(line, at, start)
+
     def _parse_line(self, line: str) -> Any:
         start = _LINE_START.match(line)
         assert start
@@ -160,7 +181,7 @@ class SyslogParser(LineParser[Item]):
                 raise Mismatch(at + 2, None, expected)
             spans, at = list(map(found.span, range(1, 6))), found.end()
             data = found[6] and _structured_data(found[6])
-        elif stamp := _TIME_IN_FRONT.match(line, at):
+        elif stamp := self._find_time(line, at):
             origin = _ORIGIN.match(line, stamp.end())
             assert origin
             if stamp["Y_1"] and " " in stamp[1] and not (origin[4] or start[1]):
