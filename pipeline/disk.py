@@ -137,6 +137,8 @@ def append_once(path: Path, offset: int, text: bytes) -> None:
         file.write(text[max(file.tell() - offset, 0) :])
         file.flush()
         _flush(file.fileno())
+    if not offset:
+        sync(path.parent)
 
 
 class Locked(PipelineError):

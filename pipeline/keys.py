@@ -61,6 +61,9 @@ def as_text(column: pa.Array) -> pa.Array:
         raise TypeError(f"a key cannot be a {type}: compute a plain column from it")
     if of.is_timestamp(type):  # equal instants, whatever their unit and zone
         column = column.cast(pa.timestamp("ns", type.tz), safe=False).view(pa.int64())
+    elif getattr(type, "extension_name", None) == "arrow.uuid":
+        texts = [value and str(value) for value in column.to_pylist()]
+        column = pa.array(texts, pa.string())
     elif of.is_floating(type):  # a whole number may have passed through a float column
         whole = pc.and_(
             pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**63)

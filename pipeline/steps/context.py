@@ -88,6 +88,11 @@ class State(MutableMapping[Any, Any]):
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
+    def clear(self) -> None:
+        """The inherited one would list all keys again for each of them."""
+        for key in self:
+            del self[key]
+
     def keep(self) -> None:
         texts = [
             None if v is _ABSENT else _text_of(v) for _, v in self._touched.values()

@@ -246,6 +246,22 @@ def test_a_total_under_a_number_is_refused_where_it_would_be_lost(site):
     assert site.state() == {("default", "ann"): [{"12": 0, "7": 2}]}
 
 
+def test_a_state_can_be_cleared(site):
+    steps = """
+        def add(record, state, file):
+            state.clear()
+            state.update({(record["id"], n): n for n in range(500)} | {"last": 1})
+            if record["id"] == 3:
+                state.clear()
+                state["left"] = len(state)
+    """
+    site.configure(SUMS, steps).put("a.json", [1])
+    site.run()
+    site.put("b.json", [2, 3])
+    site.run()
+    assert site.state() == {("default", "left"): 0}
+
+
 def test_a_packed_file_has_the_group_and_the_time_of_a_plain_one(site):
     time = "[[ingest.time]]\npattern = '(\\d+)_\\w+\\.json$'\nformat = '%Y'\n"
     site.configure(DEDUP + time + "[groups]\npattern = '_(\\w+)\\.json$'")
@@ -282,6 +298,7 @@ def test_keys_are_merged_after_a_backlog_and_dropped_once_they_expire(
     [
         ("[Decimal('0'), Decimal('0.01')]", "[Decimal('0'), Decimal('1e-10')]"),
         ("[Decimal('15e-8'), Decimal(1)]", "[Decimal('15e-8'), Decimal('1e-20')]"),
+        ("[UUID(int=255), UUID(int=0)]", "[str(UUID(int=255)), '0']"),
         ("pa.array([60, 1], 'time32[s]')", "[clock(0, 1), clock(0, 0, 0, 1)]"),
         ("[clock(0, 1), clock(0)]", "pa.array([60 * 10**9, 1], 'time64[ns]')"),
         ("[timedelta(0), timedelta(0, 0, 5)]", "pa.array([0, 5], 'duration[ns]')"),
@@ -292,6 +309,7 @@ def test_a_key_counts_by_its_value_whatever_its_scale_or_unit(site, first, secon
     steps = f"""
         from datetime import time as clock, timedelta
         from decimal import Decimal
+        from uuid import UUID
         def read(stream, file):
             yield pa.table({{"id": {first} if file.name == "a.json" else {second}}})
     """

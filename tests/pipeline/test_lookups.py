@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import subprocess
 import tempfile
+import uuid
 from contextlib import closing
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -346,6 +347,7 @@ SHOW = "def read(stream, file): yield file.lookups['plans'].rows"
         (pa.array([time(1, 2), time(4)], pa.time32("ms")), "01:02"),
         ([1.5, 2.0], "1.50"),
         ([True, False], "TRUE"),
+        ([uuid.UUID(UUID), uuid.UUID(int=0)], UUID),
     ],
 )
 def test_csv_deletes_a_key_however_it_is_spelled(site, keys, text):
