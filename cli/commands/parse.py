@@ -144,5 +144,7 @@ def command(
     except Misfit as error:
         problem = f"{format} cannot hold a record, though jsonl can: {error}"
         raise click.ClickException(printable(problem)) from None
+    except OverflowError as error:  # of Arrow's 32-bit offsets
+        raise click.ClickException(f"{error}: try --engine rows") from None
     if summary.unreadable or (summary.drops and not allow_drops):
         raise SystemExit(1)

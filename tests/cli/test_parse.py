@@ -18,6 +18,7 @@ import pytest
 import recordsmith
 
 from support import run
+from support.agreement import SCALE
 
 MAPPED = ("parse", "s.xml", "-m", "m.xml")
 RECORDS = [
@@ -412,3 +413,18 @@ def test_a_misspelt_column_is_refused(folder):
     done = run(*MAPPED, "a.bin", "--columns", "secnds")
     assert (done.returncode, done.stdout) == (2, "")
     assert "no column is named `secnds`; did you mean `seconds`?" in done.stderr
+
+
+@pytest.mark.skipif(SCALE < 2, reason="it takes gigabytes")
+def test_a_record_that_is_too_large_for_arrow(folder):
+    blob = f'<field name="b" type="blob" size="{32 << 20}"/>'
+    record = (
+        f'<structure name="a"><action>{"<submit/>" * 64}</action>{blob}</structure>'
+    )
+    (folder / "big.xml").write_text(
+        f'<structures maxRecordSize="{32 << 20}">{record}</structures>'
+    )
+    (folder / "big.bin").write_bytes(bytes(32 << 20))
+    done = run("parse", "big.xml", "big.bin", "-o", "big.arrow", "--engine", "arrow")
+    assert done.stderr.endswith("over 2 GB of text: try --engine rows\n")
+    assert done.returncode == 1 and not (folder / "big.arrow").exists()
