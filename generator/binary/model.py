@@ -120,6 +120,8 @@ class Field(Placed):
     lenient: bool = False  # an item that is bad is None
     description: str = field(default="", compare=False)
     records: str = field(default="", kw_only=True)  # the stream that its bytes are
+    # The switch that `value` copies: to expressions, that is the stored value of its case.
+    copied: Formula | None = field(default=None, compare=False, kw_only=True)
     # Of a line of records: its full size, and the byte that it is filled up with.
     width: tuple[int, int] | None = field(default=None, kw_only=True)
 

@@ -1,6 +1,7 @@
 """Features that are each right alone, and were read wrongly together."""
 
 import struct
+from datetime import UTC, datetime
 
 import pytest
 
@@ -373,3 +374,86 @@ def test_a_switch_on_a_boolean_that_is_none():
         f'<field name="u" switch="b">{cases}</field>',
     )
     assert rows("010107 0007", structure("s", *fields)) == [(1, True, 7), "bad-value"]
+
+
+def enum(attributes, **members):
+    names = (f'<enum value="{it}" name="{name}"/>' for name, it in members.items())
+    return f"{attributes}>{''.join(names)}</case>"
+
+
+def copied(*cases):
+    listed = "".join(f'<case value="{n}" {it}' for n, it in enumerate(cases, 1))
+    copies = computed("c", "u"), computed("d", "c if n == 1 else None")
+    return N, f'<field name="u" switch="n">{listed}</field>', *copies
+
+
+SIDE, LETTER = enum('type="uint8"', buy=1, sell=2), 'type="rstring" size="1"'
+UNLIKE = {
+    "storage": ([SIDE, enum('type="uint16"', buy=1, sell=2)], "0101 020200 020001", ["buy", "sell", "256"]),
+    "members": ([SIDE, enum('type="int8"', up=1, buy=-1, far=9)], "0101 0201 0109 0209 0202 02ff", ["buy", "up", "9", "far", "2", "buy"]),
+    "letters": ([enum(LETTER, buy="B", sell="S", hold="H"), enum(LETTER, bid="B"), LETTER + "/>"], "0142 0148 0143 0242 0342", ["buy", "hold", "C", "bid", "B"]),
+    "ipv4": (['type="ipv4"/>', 'type="ipv4" endian="little"/>'], "0101020201 0203040403", ["1.2.2.1", "3.4.4.3"]),
+    "seconds": (['type="uint8" unit="s"/>', 'type="int16" unit="s"/>'], "0101 020200", [datetime(1970, 1, 1, 0, 0, it, tzinfo=UTC) for it in (1, 2)]),
+    "units": (['type="uint8" unit="d" epoch="2000-01-01"/>', 'type="uint8" unit="ms"/>'], "0101 0202", [datetime(2000, 1, 2, tzinfo=UTC), datetime(1970, 1, 1, 0, 0, 0, 2000, UTC)]),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", UNLIKE)
+def test_a_copy_of_a_switch_whose_cases_differ(name):
+    cases, data, values = UNLIKE[name]
+    found = rows(data, structure("s", *copied(*cases)))
+    assert [it.c for it in found] == values
+    assert [it.d for it in found] == [it.u if it.n == 1 else None for it in found]
+
+
+def test_such_a_copy_is_the_number_of_its_case_to_expressions():
+    fields = *copied(*UNLIKE["members"][0]), computed("e", "c + u")
+    assert rows("0209", structure("s", *fields)) == [(2, "far", "far", None, 18)]
+
+
+def test_a_copy_of_a_switch_between_an_address_and_an_enum():
+    document = structure("s", *copied(SIDE, 'type="ipv4"/>')[:-1])
+    assert rows("0101 0201020304", document) == [(1, "buy", "buy"), "bad-value"]
+    assert messages(document) == [
+        "warning: no one field can copy both `u.1` and `u.2`, so the second is a bad value here"
+    ]
+
+
+@pytest.mark.parametrize(
+    "tested",
+    [
+        field("y", "uint8", 'valid="y > 5"'),
+        field("y", "ascii", 'size="1"'),
+        nested("digit"),
+        field("y", "uint8") + computed("z", "1 // y"),
+    ],
+)
+def test_an_item_of_a_view_that_is_bad_is_none(tested):
+    view = '<field name="u"><view name="l" structure="o" count="2" bad="null"/></field>'
+    texts = "u.l[0].x", "u.l[1].x", "u.l[0] is None"
+    reads = (computed(f"c{n}", it) for n, it in enumerate(texts))
+    parts = [structure("o", X, tested), structure("s", view, *reads)]
+    if "digit" in tested:
+        parts.append(structure("digit", field("y", "ascii", 'size="1"')))
+    found = rows("0700 0831 0731 0800", *parts)
+    assert [it[1:] for it in found] == [(None, 8, True), (7, None, False)]
+
+
+def test_equality_sees_the_fill_of_a_plain_field():
+    fields = (
+        field("x", "uint8", 'nullFill="0xFF"'),
+        field("y", "uint8", 'nullFill="0xFF" when="x is None"'),
+    )
+    tests = "x == 255", "x in (1, 255)", "x & 1 == 1", "x != 1", "x > 1", "y == 255"
+    results = (computed(f"t{n}", it) for n, it in enumerate(tests))
+    (record,) = rows("ffff", structure("s", *fields, *results))
+    assert record == (None, None, True, True, True, False, False, False)
+
+
+def test_a_value_that_fails_its_valid_is_not_summed():
+    parts = (
+        tagged("s", 1, field("x", "uint8", 'valid="5 > x" bad="null"')),
+        tagged("end", 2, N),
+        '<block trailer="end"><sum field="n" value="x"/></block>',
+    )
+    assert rows("0102 0109 0103 0205", *parts) == [(1, 2), (1, 3), (2, 5), "bad-value"]

@@ -39,6 +39,7 @@ class Formula(Placed):
     present: Guard = None  # it needs no operand that is None
     sound: Guard = None  # no overflow, division by zero, bad index or bad digit
     text: str = field(default="", compare=False)
+    is_switch: bool = field(default=False, compare=False)  # its value, and no more
 
     @property
     def domain(self) -> Domain:

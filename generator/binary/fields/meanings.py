@@ -110,7 +110,7 @@ class Enumerated(Meaning):
         return cls(tuple(members.items()))
 
     @cached_property
-    def _names(self) -> dict[int | str, str]:
+    def names(self) -> dict[int | str, str]:
         """Also for each unknown text that would pass for a member's name."""
         names = dict(self.members)
         taken = set(names.values())
@@ -137,10 +137,10 @@ class Enumerated(Meaning):
         return storage.literal(values.get(text, text), what)
 
     def meant(self, plain: int | str) -> str:
-        return self._names.get(plain, str(plain))
+        return self.names.get(plain, str(plain))
 
     def value(self, plain: str, storage: Storage) -> str:
-        names, values = f"{CHARACTERS.EnumNames}({self._names!r})", storage.range
+        names, values = f"{CHARACTERS.EnumNames}({self.names!r})", storage.range
         if isinstance(storage, Int | Bits) and values.start == 0 and values.stop <= 256:
             # A tuple is indexed several times as fast as a subclass of `dict`.
             names = f"tuple(map({names}.__getitem__, range({values.stop})))"
@@ -148,7 +148,7 @@ class Enumerated(Meaning):
 
     def array(self, plain: str, storage: Storage) -> str:
         kind = SPELLING.NumberNames if storage.domain == "int" else SPELLING.TextNames
-        return f"{constant('NAMES', f'{kind}({self._names!r})')}.apply({plain})"
+        return f"{constant('NAMES', f'{kind}({self.names!r})')}.apply({plain})"
 
     def writer(self, plain: Writer, storage: Storage) -> Writer:
-        return Writer.made(enum_writer, plain, self._names)
+        return Writer.made(enum_writer, plain, self.names)

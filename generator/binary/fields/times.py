@@ -56,15 +56,15 @@ class Counted(Meaning):
         return made
 
     @property
-    def _step(self) -> int:
+    def step(self) -> int:
         return _NANOSECONDS[self.unit]
 
     @property
     def _counts(self) -> range:
         """Those that the result's type can hold."""
         span = _INT64 if self.unit == "ns" else _YEARS_1_TO_9999
-        first = -((self.epoch - span[0]) // self._step)
-        return range(first, (span[-1] - self.epoch) // self._step + 1)
+        first = -((self.epoch - span[0]) // self.step)
+        return range(first, (span[-1] - self.epoch) // self.step + 1)
 
     def valid(self, storage: Storage) -> range | None:
         both = overlap(storage.range, self._counts)
@@ -83,10 +83,10 @@ class Counted(Meaning):
     def meant(self, plain: int) -> datetime:
         if self.unit == "ns":
             return from_nanoseconds(plain + self.epoch)
-        return UNIX_EPOCH + timedelta(0, 0, (plain * self._step + self.epoch) // 1000)
+        return UNIX_EPOCH + timedelta(0, 0, (plain * self.step + self.epoch) // 1000)
 
     def sampler(self, random: Random, values: range) -> Sampler:
-        ends = ((it * 10**9 - self.epoch) // self._step for it in _THE_2020S)
+        ends = ((it * 10**9 - self.epoch) // self.step for it in _THE_2020S)
         return super().sampler(random, overlap(values, range(*ends)) or values)
 
     def value(self, plain: str, storage: Storage) -> str:
@@ -98,18 +98,18 @@ class Counted(Meaning):
             epoch = constant(
                 "EPOCH", f"{epoch} + {span}(microseconds={self.epoch // 1000})"
             )
-        tick = constant("TICK", f"{span}(microseconds={self._step // 1000})")
+        tick = constant("TICK", f"{span}(microseconds={self.step // 1000})")
         return f"{epoch} + {tick} * {plain}"
 
     def array(self, plain: str, storage: Storage) -> str:
         tick = 1 if self.unit == "ns" else 1000
-        form = f"{arrow_type(self.type(storage))}, {self._step // tick}, {self.epoch // tick}"
+        form = f"{arrow_type(self.type(storage))}, {self.step // tick}, {self.epoch // tick}"
         return f"{NUMBERS.counted_time_array}({plain}, {form})"
 
     def writer(self, plain: Writer, storage: Storage) -> Writer:
         if (valid := self.valid(storage)) and not storage.writes_bytes:
             plain = Writer.made(integer_writer, valid[0], valid[-1])
-        return Writer.made(counted_writer, plain, self.unit, self._step, self.epoch)
+        return Writer.made(counted_writer, plain, self.unit, self.step, self.epoch)
 
 
 @frozen

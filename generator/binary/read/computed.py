@@ -25,6 +25,7 @@ from .codec import read_meaning, read_variable_codec
 from .conditions import read_when
 from .formulas import read_formula, read_test
 from .formulas.comparisons import as_formula, junction
+from .formulas.copies import as_copy
 from .formulas.names import Place
 from .scope import Scope
 
@@ -45,10 +46,20 @@ def read_computed(element: Element, scope: Scope, report: Report) -> Field:
         help = "a field with a `value` takes no bytes; `valid` tests the bytes of one"
         raise Problem("not-applicable", message, help)
     written = read_formula(element, "value", scope)
-    formula = _as_declared(written, element)
-    if condition := read_when(element, scope, report):
-        formula = formula.given(as_formula(condition).value)
-        formula = replace(formula, sound=every(soundness(condition), formula.sound))
+    condition = read_when(element, scope, report)
+
+    def declared(it: Formula) -> Formula:
+        it = _as_declared(it, element)
+        if not condition:
+            return it
+        it = it.given(as_formula(condition).value)
+        return replace(it, sound=every(soundness(condition), it.sound))
+
+    formula, copied = declared(written), None
+    if {"type", "scale", "unit"} & element.attributes.keys() or element.all("enum"):
+        formula = replace(formula, is_switch=False)
+    elif written.is_switch:
+        formula, copied = declared(as_copy(written, element, report)), formula
     if formula.sound == FALSE:
         message = f"`{written.text}` is never a `{formula.codec.type.spl}`"
         raise Problem("out-of-range", message)
@@ -57,6 +68,7 @@ def read_computed(element: Element, scope: Scope, report: Report) -> Field:
         element.get("name"),
         formula.codec,
         value=replace(formula, text=written.text + when, location=element.location),
+        copied=copied,
         description=element.get("description"),
         location=element.location,
     )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from ....diagnostics import suggest
@@ -126,7 +127,8 @@ class Place:
             if self.index:
                 message = "a computed field of a list's items can only be output"
                 raise Problem("unusable-field", message)
-            return self._unless_bad(field.value.inside(self.path[:-1], self.up))
+            value = field.copied or field.value
+            return self._unless_bad(value.inside(self.path[:-1], self.up))
         reference = FieldRef(self.path, field.item, self.up)
         return self._unless_bad(
             operand(Item(reference, self.index.value) if self.index else reference)
@@ -175,7 +177,7 @@ class Place:
             bare = replace(case, condition=None, lenient=case.lenient or spoils)
             test = operate.typed(Fact("has", path, self.up))
             value = operate.chosen(test, Place(bare, path, self.up).value(), value)
-        return self._unless_bad(value)
+        return self._unless_bad(replace(value, is_switch=True))
 
     def _require_fixed(self) -> None:
         if self.must_lead and not self.leads:
@@ -254,7 +256,31 @@ class Place:
             )
             raise Problem("unusable-field", message)
         index = checked_index(index, self.count())
-        return replace(self, index=index, list_path=self.path, is_item=True)
+        item = replace(self, index=index, list_path=self.path, is_item=True)
+        if not (self.field.lenient and isinstance(self.field.item, Nested)):
+            return item
+        # What lies in an item that is bad is None.
+        good = every(*item._tests(self.field.item, self.path))
+        return replace(item, index=replace(index, present=every(index.present, good)))
+
+    def _tests(self, nested: Nested, path: tuple[str, ...]) -> Iterator[Guard]:
+        """Those that this item's fields must pass, as far as an expression can say them."""
+        for field in (it for it in nested.fields if it.name and not it.lenient):
+            own = replace(self, field=field, path=(*path, field.name))
+            tests = [field.value and field.value.sound]
+            if field.valid:
+                tests.append(field.valid.expression)
+            if isinstance(field.item, Nested) and not field.count:
+                if not isinstance(field.item, Union):
+                    yield from self._tests(field.item, own.path)
+            elif isinstance(field.item, Codec) and not (field.count or field.value):
+                with suppress(Problem):
+                    it = operand(FieldRef((field.name,), field.item))
+                    is_time = implied(it.present, own._is_time(it))
+                    tests.insert(0, every(it.sound, is_time))
+            for test in filter(None, tests):
+                with suppress(Problem):
+                    yield substituted(inside(test, path, self.up), self._of_item)
 
 
 def checked_index(index: Formula, count: Formula) -> Formula:
