@@ -72,9 +72,9 @@ def load_arrow(definition: Definition, **options: Any) -> ModuleType:
 
 def migrate_checkpoint(checkpoint: bytes, module: ModuleType) -> bytes:
     """For the same definition, where a release has corrected how it is read. Raises ValueError."""
-    from .runtime.checkpoints import with_fingerprint
+    from .runtime.checkpoints import migrated_for
 
-    migrated = with_fingerprint(module.Parser.FINGERPRINT, checkpoint)
+    migrated = migrated_for(module.Parser, checkpoint)
     module.Parser.restore(migrated)
     return migrated
 

@@ -36,10 +36,19 @@ def load_checkpoint(fingerprint: str, checkpoint: bytes) -> Any:
     return document["state"]
 
 
-def with_fingerprint(fingerprint: str, checkpoint: bytes) -> bytes:
+def migrated_for(parser: Any, checkpoint: bytes) -> bytes:
     own = re.search(rb'"definition": "(\w*)"', checkpoint)
     state = load_checkpoint(own[1].decode() if own else "", checkpoint)
-    return dump_checkpoint(fingerprint, state)
+    fresh = getattr(getattr(parser, "RULES", None), "cells", ())
+    cells: Any = restored_like({}, state["format"]).get("cells", fresh) if fresh else ()
+    if len(cells) < len(fresh):
+        cells = [*fresh[: getattr(parser, "_ADDED_CELLS", 0)], *cells]
+        # More values may now be bad. Their counters come last, and start again.
+        counters = len(fresh) - len(getattr(parser, "_NULLS", ()))
+        if counters <= len(cells) < len(fresh):
+            cells[counters:] = fresh[counters:]
+        state["format"]["cells"] = cells
+    return dump_checkpoint(parser.FINGERPRINT, state)
 
 
 def restored_like(model: Any, value: Any) -> Any:

@@ -342,6 +342,16 @@ class Structure(Placed):
         """It holds the rest of its payload, but its fill and `align` know nothing of that."""
         return bool(self.body and self.body.records == AFTER_HEADER)
 
+    @property
+    def is_header(self) -> bool:
+        return self.place == "start" or self.is_carried_header
+
+    @property
+    def declared(self) -> Structure:
+        """Without the field that a carrier adds to a header."""
+        is_added = self.is_carried_header
+        return replace(self, fields=self.fields[:-1]) if is_added else self
+
     @cached_property
     def fixed(self) -> bool:
         return all(it.fixed for it in self.fields)

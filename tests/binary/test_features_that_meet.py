@@ -156,6 +156,7 @@ SUM = field("sum", "uint8", children='<checksum algorithm="sum" covers="after"/>
     "part, message",
     [
         ('<action><expect structure="s" countField="n"/></action>', "error: the header has an `<expect>`, so nothing can carry it"),
+        (field("r", "blob", 'size="rest"'), "error: the header has a field with `rest` or `records`, so nothing can carry it"),
         (SUM, "warning: with a carrier, `sum` covers the rest of the payload"),
     ],
 )  # fmt: skip
@@ -164,13 +165,54 @@ def test_a_header_that_a_carrier_reads_otherwise(part, message):
     assert messages(header, structure("s", X), carrier="pcap") == [message]
 
 
-def test_a_carried_header_beside_a_subtype_or_a_sync():
+def test_a_carried_header_beside_a_sync():
     parts = structure("h", N, attributes=START), tagged("s", 1)
     sync = '<sync><structure name="s"/></sync>'
     assert messages(*parts, sync, carrier="pcap") == []
-    assert messages(
-        *parts, structure("t", X, attributes='base="h"'), carrier="pcap"
-    ) == ["error: the header is the base of `t`, so nothing can carry it"]
+
+
+def capture(*payloads):
+    data = struct.pack("<IHH8xII", 0xA1B2C3D4, 2, 4, 65535, 101)
+    for it in map(bytes.fromhex, payloads):
+        ip = struct.pack(">BxH5xB10x4xH2x", 0x45, 28 + len(it), 17, 8 + len(it)) + it
+        data += struct.pack("<8xII", len(ip), len(ip)) + ip
+    return data
+
+
+HEADER = structure("h", N, attributes=START)
+
+
+@pytest.mark.parametrize(
+    "parts, payloads, found",
+    [
+        ([structure("h", N, attributes=f'{START} size="1"'), structure("s", X)], ["0102"], [(1,), (2,)]),
+        ([HEADER], ["01", "0203"], [(1,), (2,), "no-match"]),
+        ([HEADER, structure("s", X, nested("h"))], ["010203"], [(1,), (2, (3,))]),
+        (
+            [HEADER, structure("t", X, attributes='base="h" when="n == 9"'), structure("s", X, computed("c", "h.n"))],
+            ["01 02 0903 04", "09 06"],
+            [(1,), (2, 1), (9, 3), (4, 9), (9,), (6, 9)],
+        ),
+    ],
+)  # fmt: skip
+def test_a_carried_header_is_read_as_in_a_file(parts, payloads, found):
+    assert rows(capture(*payloads).hex(), *parts, carrier="pcap") == found
+
+
+@pytest.mark.parametrize(
+    "fields, reason",
+    [
+        (N + field("text", "blob", 'size="n" max="3"'), "bad-length"),
+        (field("n", "uint8", 'valid="3 > n"'), "bad-value"),
+    ],
+)
+def test_no_header_is_found_within_a_payload(fields, reason):
+    when = f'{START} when="mark == 0x0D0C0B0A"'
+    header = structure(
+        "h", "<action/>", field("mark", "uint32"), fields, attributes=when
+    )
+    data = capture("0a0b0c0d09 0a0b0c0d00 07", "0a0b0c0d00 08")
+    assert rows(data.hex(), header, structure("s", X), carrier="pcap") == [(8,), reason]
 
 
 @pytest.mark.parametrize(
@@ -185,11 +227,7 @@ def test_fill_beside_a_carried_header(action, own, others, payload):
     header = structure("h", action, N, attributes=f"{START} {own}")
     document = structures(header, structure("s", X, attributes=others))
     module = recordsmith.load(document, carrier="pcap", encoder=True)
-    data = bytes.fromhex(payload)
-    ip = struct.pack(">BxH5xB10x4xH2x", 0x45, 28 + len(data), 17, 8 + len(data)) + data
-    packet = struct.pack("<8xII", len(ip), len(ip)) + ip
-    capture = struct.pack("<IHH8xII", 0xA1B2C3D4, 2, 4, 65535, 101) + packet * 2
-    records = list(module.read(capture))
+    records = list(module.read(capture(payload, payload)))
     assert records == [(1,), (7,), (8,)] * 2
     assert list(module.read(module.encode_all(records))) == records
 
@@ -214,10 +252,10 @@ def test_a_mac_address_in_expressions():
     check("rows", document, "001b44113ab7 0001 ff0000000001 0200", records)
 
 
-def rows(data, *parts):
+def rows(data, *parts, **options):
     """With the reasons of the drops among them."""
     drops = []
-    module = recordsmith.load(structures(*parts))
+    module = recordsmith.load(structures(*parts), **options)
     records = list(module.read(bytes.fromhex(data), on_drop=drops.append))
     return records + [it.reason for it in drops]
 
@@ -270,17 +308,36 @@ def test_two_containers_in_one_another_share_a_base():
         structure("sub", body(1, "z"), attributes='base="s" when="n == 2"'),
     )
     assert rows("09 01 0207 01", *parts, structure("z", X)) == [(1, 9), (7,), (1, 9)]
-    assert messages(*parts, structure("z", X, OUTER)) == [
-        "error: `chunk` means both `box` and the `sub` in it"
+    found = rows("09 01 0207 01", *parts, structure("z", X, OUTER))
+    assert found == [(1, 9), (7, 2), (1, 9)]
+
+
+LENDER = (
+    structure("base", X, computed("c", "box.n if x else 0")),
+    structure("o", attributes='base="base"'),
+    tagged("box", 2, N, '<action/><field size="1" records="inner"/>'),
+)
+
+
+def test_a_nested_structure_reads_a_container_that_is_absent():
+    parts = *LENDER, tagged("around", 1, nested("o")), structure("inner", nested("o"))
+    assert rows("020908 0107 0100", *parts) == [((8, 9),), (1, (0, 0)), "bad-value"]
+    assert messages(*parts) == [
+        "warning: a `around` can come without a `box`, and what reads its fields is then a bad value"
     ]
 
 
-def test_a_nested_structure_reads_no_container_that_may_be_absent():
-    lender = structure("base", X, computed("c", "box.n"))
-    parts = lender, structure("o", attributes='base="base"'), AROUND
-    assert messages(*parts, box(N), structure("s", X)) == [
-        "error: a `around` can come without a `box`, so it cannot read its fields"
-    ]
+@pytest.mark.parametrize(
+    "between",
+    [
+        [structure("inner", nested("o"))],
+        [structure("inner", '<action/><field size="1" records="s"/>'), structure("s", nested("o"))],
+    ],
+)  # fmt: skip
+def test_a_nested_structure_reads_one_of_two_containers(between):
+    bag = tagged("bag", 3, '<action/><field size="1" records="inner"/>')
+    found = rows("020908 0307 0300 020508", *LENDER, bag, *between)
+    assert found == [((8, 9),), ((0, 0),), ((8, 5),), "bad-value"]
 
 
 def test_an_items_field_that_fails_its_valid_is_none():

@@ -73,6 +73,12 @@ CORRECTED = {
     "item": [([(None,)], None)],
     "boolean": ["bad-value"],
     "nested record": [(7, 9)],
+    "copy": [(2, "up", "up")],
+    "view": [(([None],), None)],
+    "two depths": [(1, 8), (7, 2), (1, 8)],
+    "two containers": [((8, 5),), "bad-value"],
+    "two containers, or None": [((8, 5),), ((7, None),)],
+    "carried subtype": [(1,), (9, 3)],
 }
 
 

@@ -352,8 +352,9 @@ class Plan:
 
     @cached_property
     def entry_search(self) -> Search:
-        """For the start of any record that has evidence."""
-        evident = filter(self.evidence, self.detected)
+        """For the start of any record that has evidence, and no place of its own."""
+        anywhere = (it for it in self.detected if not it.structure.is_carried_header)
+        evident = filter(self.evidence, anywhere)
         return any_of([record_pins(it.structure, it.layout) for it in evident])
 
     @cached_property

@@ -10,7 +10,7 @@ from ...diagnostics import Location, Report
 from ...document import Element
 from ..conditions import operands
 from ..literals import Problem, integer_attribute, reporting
-from ..model import Definition, Stream, Structure, Variable
+from ..model import AFTER_HEADER, Definition, Stream, Structure, Variable
 from .scope import look_up
 
 MAX_DEPTH = 8
@@ -76,13 +76,14 @@ def in_streams(
         for name, location in _streams_of(it):
             with reporting(report, location):
                 named.add(look_up(structures, name, "structure").name)
-    return {
-        name: it
-        and replace(
-            it, stream=next(filter(named.__contains__, ancestry(name, bases)), "")
-        )
-        for name, it in structures.items()
-    }
+
+    def placed(it: Structure) -> Structure:
+        # The subtypes of a carried header come after it, like all other records.
+        other = AFTER_HEADER if AFTER_HEADER in named and not it.is_header else ""
+        streams = filter(named.__contains__, ancestry(it.name, bases))
+        return replace(it, stream=next(streams, other))
+
+    return {name: it and placed(it) for name, it in structures.items()}
 
 
 def _streams_of(it: Structure) -> Iterator[tuple[str, Location]]:
@@ -200,17 +201,20 @@ def _check_announcers(definition: Definition, report: Report) -> None:
                 announcing.add(stream)
 
 
+def uncarriable(part: str) -> Problem:
+    message = f"the header has {part}, so nothing can carry it"
+    help = 'detect it by a condition, in place of at="start"'
+    return Problem("not-applicable", message, help)
+
+
 def carried(inner: Definition, outer: Definition, stream: str) -> Definition:
     """`outer`, with all of `inner` in place of its structure `stream`. No names may clash."""
     for it in inner.structures:
         if it.body and it.body.width:
             message = f"`{it.name}` has a `width`, so nothing can carry it"
             raise Problem("not-applicable", message)
-        if it.is_carried_header and (it.expect or it.fields[-1] is not it.body):
-            what = "has an `<expect>`" if it.expect else f"is the base of `{it.name}`"
-            message = f"the header {what}, so nothing can carry it"
-            help = 'detect it by a condition, in place of at="start"'
-            raise Problem("not-applicable", message, help)
+        if it.is_carried_header and it.expect:
+            raise uncarriable("an `<expect>`")
         if it.place:
             message = (
                 f"`{it.name}` is at the {it.place} of a file, so nothing can carry it"

@@ -12,12 +12,12 @@ from ..fields.bit_lists import BitItem
 from ..fields.codec import Codec
 from ..fields.integers import Bits
 from ..literals import Problem, reporting
-from ..model import Field, Nested, Union
+from ..model import AFTER_HEADER, Field, Nested, Union
 from .checksums import read_checksum
 from .codec import as_bit_item, read_field_codec
 from .computed import read_computed, with_valid
 from .conditions import read_when
-from .containers import read_width
+from .containers import read_width, uncarriable
 from .endings import read_extents, without_list_size
 from .extents import folded
 from .orders import read_switched
@@ -101,6 +101,10 @@ class FieldReader:
             )
         else:
             field = self._field(element, item, scope, before)
+        if field.records == AFTER_HEADER and any(
+            it.rest or it.records for it in before
+        ):
+            raise uncarriable("a field with `rest` or `records`")
         varying = (it for it in reversed(before) if not it.fixed)
         if not field.fixed and any(it.rest for it in islice(varying, 1)):
             raise Problem(

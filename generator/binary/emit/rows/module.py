@@ -54,6 +54,7 @@ def render_module(program: Program, general: bool = False) -> str:
         fleeting=len(
             list(takewhile(lambda it: not it.lasts, plan.definition.variables))
         ),
+        relayed=sum(it.is_hidden and not it.lasts for it in plan.definition.variables),
         faults={constant_text(n): call_source(it) for it, n in program.faults.items()},
         required=list(map(constant_text, program.required)),
         chunk_size=_chunk_size(plan),

@@ -62,7 +62,8 @@ class Roles:
             detected = bool(tested) or not (it.name in lenders or it.name in announced)
             # A stream without subtypes has only its base.
             detected |= it.name == it.stream and it.name not in self._bases.values()
-            detected &= not it.place
+            detected |= it.is_carried_header
+            detected &= not it.place and it.name != model.AFTER_HEADER
             settled.append(replace(it, detected=detected))
             if (detected or it.name in announced) and not self._report.errors:
                 with reporting(self._report, it.location):

@@ -96,7 +96,7 @@ class StructureReader:
         name = it.structure.name
         if name not in self._bound:
             return self._structure(element)
-        if not (it.structure.place or name in self._streams):
+        if not (it.structure.place or it.structure.is_header or name in self._streams):
             return it
         known = {*self._python_names.values(), *identifiers(self._variables)}
         unknown = it.scope.unbound - known - {"variables", "true", "false"}
@@ -172,7 +172,9 @@ class StructureReader:
             settings, self._nested, self._max_record, self._report, scope
         )
         own = [as_filler(it, self._report) for it in element.all("field")]
-        fields = reader.read(own, base.structure.fields if base else (), broken)
+        fields = reader.read(
+            own, base.structure.declared.fields if base else (), broken
+        )
         inner = [
             self._nestable[f.item.name]
             for f in leaves(fields)
@@ -214,7 +216,7 @@ class StructureReader:
                 if not (fields or structure.name in self._streams):
                     message = f"the structure `{structure.name}` has no field"
                     raise Problem("bad-size", message)
-                check_size(element, structure, self._max_record)
+                check_size(element, structure.declared, self._max_record)
                 check_orders(structure)
         is_open = may_be_open and bool(scope.unbound)
         return _Read(structure, scope, settings, broken, depth, weight, is_open)
@@ -224,12 +226,12 @@ class StructureReader:
         read = look_up(self._read, name, "structure")
         if not outer:
             return read
-        if not (read.is_open or has_any(outer, read.scope.unbound)):
-            top = outer.outwards[-1]
-            top.unbound.update(read.scope.unbound)
-            lenders = ancestry(name, self.bases)
+        if not read.is_open:
+            top, lenders = outer.outwards[-1], ancestry(name, self.bases)
             self.enclosing.lend(lenders, top.name, self._elements[top.name].location)
-            return read
+            if not has_any(outer, read.scope.unbound):
+                top.unbound.update(read.scope.unbound)
+                return read
         self._bound.add(name)
         self._weight += len(self._elements[name].children)
         check_nesting(len(outer.outwards) + 1)
@@ -242,6 +244,7 @@ class StructureReader:
 
     def _nested(self, name: str, outer: Scope) -> model.Nested:
         read = self._within(name, outer)
+        read = replace(read, structure=read.structure.declared)
         if read.broken or not read.structure.fields:
             raise Problem()
         if any(field.checksum for field in read.structure.fields):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ....diagnostics import Report
@@ -14,6 +15,7 @@ from ...expressions import (
     Expression,
     FieldRef,
     Formula,
+    Not,
     parts,
 )
 from ...expressions import operations as operate
@@ -24,7 +26,7 @@ from ...fields.ip import Spelled
 from ...fields.meanings import Enumerated, Scaled
 from ...fields.text import Text
 from ...fields.times import Counted
-from ...literals import encode_text
+from ...literals import Problem, encode_text
 from .names import operand
 
 _Convert = Callable[[FieldRef], Formula]
@@ -42,7 +44,7 @@ def as_copy(it: Formula, element: Element, report: Report) -> Formula:
         both = f"both `{cases[0].name}` and `{other.name}`"
         message = f"no one field can copy {both}, so the second is a bad value here"
         help = "name the cases, and copy each"
-        report.warning("unusable-field", message, element.location, help)
+        report.warning("uncomputable-value", message, element.location, help)
     codec, convert = _in_common(alike)
 
     def rebuilt(part: Expression) -> Formula:
@@ -103,18 +105,32 @@ def _as_time(case: FieldRef) -> Formula:
     return operate.calculated("+", count, epoch)
 
 
+def _encoded(text: str, storage: Text) -> bytes | None:
+    """None if its encoding lacks a letter."""
+    with suppress(Problem):
+        return encode_text(text, storage.encoding)
+    return None
+
+
 def _as_text(case: FieldRef) -> Formula:
     storage = case.codec.storage
     assert isinstance(storage, Text)
 
-    def named(members: Sequence[tuple[int | str, str]]) -> Expression:
+    def named(members: Sequence[tuple[bytes, bytes]]) -> Expression:
         """By halves, lest a long enum nest too deeply."""
         if not members:
             return case
         half = members[: (len(members) + 1) // 2]
-        stored = tuple(encode_text(str(it), storage.encoding) for it, _ in half)
-        name = Constant(encode_text(half[0][1], storage.encoding))
-        then = named(half) if len(half) > 1 else name
-        return Conditional(Among(case, stored), then, named(members[len(half) :]))
+        is_in_half = Among(case, tuple(stored for stored, _ in half))
+        then = named(half) if len(half) > 1 else Constant(half[0][1])
+        return Conditional(is_in_half, then, named(members[len(half) :]))
 
-    return operate.typed(named(_members(case)))
+    spelled, unspelled = [], []
+    for value, name in _members(case):
+        match _encoded(str(value), storage), _encoded(name, storage):
+            case bytes(stored), bytes(text):
+                spelled.append((stored, text))
+            case bytes(stored), None:
+                unspelled.append(stored)
+    is_spelled = Not(Among(case, tuple(unspelled))) if unspelled else None
+    return operate.typed(named(spelled)).requiring(is_spelled)

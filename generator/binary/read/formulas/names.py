@@ -267,7 +267,7 @@ class Place:
         """Those that this item's fields must pass, as far as an expression can say them."""
         for field in (it for it in nested.fields if it.name and not it.lenient):
             own = replace(self, field=field, path=(*path, field.name))
-            tests = [field.value and field.value.sound]
+            tests = [field.value.sound if field.value else None]
             if field.valid:
                 tests.append(field.valid.expression)
             if isinstance(field.item, Nested) and not field.count:
