@@ -91,9 +91,8 @@ class Decider:
         earlier: Sequence[Verdict],
     ) -> None:
         prepared, decision = verdict.prepared, verdict.decision
-        has_former = False
-        for entries in key_files.blocks(prepared.former):
-            has_former, highs = True, entries[:, HIGH].copy()
+        for entries in key_files.blocks(prepared.former) if prepared.former else ():
+            highs = entries[:, HIGH].copy()
             suspected = entries[store.filter.may_hold(highs, masks_of(highs))]
             owners = self._owners(store, suspected, decision.names)
             marks[suspected[:, ROW]] = np.where(
@@ -109,7 +108,7 @@ class Decider:
                 owners[suspects] = self._owners(
                     store, entries[suspects], decision.names
                 )
-            if has_former:
+            if prepared.former:
                 owners = np.where(owners, owners, marks[entries[:, ROW]])
             for other in earlier:
                 suspects = np.flatnonzero(

@@ -23,7 +23,9 @@ class FileKeys:
     def __init__(self, order: Order, stem: Path) -> None:
         self._order = order
         self.sorter = KeySorter(stem)
-        self.former = KeySorter(stem.with_name(f"{stem.name}-former"))
+        self.former: KeySorter | None = None
+        if order.has_former_keys:
+            self.former = KeySorter(stem.with_name(f"{stem.name}-former"))
         pattern = order.config.group_pattern
         self._was_default = pattern and not pattern.search(order.file.name)
 
@@ -49,13 +51,11 @@ class FileKeys:
         hashes, has_key = hashed(group, parts)
         self.sorter.add(hashes, numbers, first_row, has_key)
         former_group = "default" if self._was_default else group
-        if self._order.has_former_keys and not (
-            former_group == group and all(map(is_, given, parts))
-        ):
+        if self.former and not (former_group == group and all(map(is_, given, parts))):
             self.former.add(hashed(former_group, given)[0], numbers, first_row, has_key)
         return len(batch) - int(np.count_nonzero(has_key))
 
     def close(self) -> None:
         self.sorter.close()
-        if self._order.has_former_keys:
+        if self.former:
             self.former.close()

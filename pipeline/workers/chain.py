@@ -110,7 +110,7 @@ class _Work:
             spool,
             keys.sorter.keys,
             keys.sorter.repeated,
-            keys.former.keys,
+            keys.former.keys if keys.former else None,
             self._rejects.spool,
             rows,
             file,

@@ -61,7 +61,7 @@ class Prepared:
     records: Spool
     keys: Scratch  # sorted
     repeated: Scratch  # the rows whose key an earlier record of the file has
-    former: Scratch  # keys as they were hashed before, where that may differ
+    former: Scratch | None  # keys as they were hashed before, where that may differ
     rejects: Spool
     rows: int
     file: File

@@ -271,6 +271,17 @@ def test_what_a_module_implies_holds_wherever_its_types_are_used(site):
     assert site.rows("a.ber") == [{"l": [{"a": 1}], "id": 2}]
 
 
+def test_a_parameter_is_the_type_of_the_module_that_gives_it(site):
+    (site / "calls.asn").write_text(
+        """M DEFINITIONS ::= BEGIN IMPORTS Pair{} FROM N;
+        Event ::= SEQUENCE { id INTEGER, pair Pair{V} } V ::= INTEGER END
+        N DEFINITIONS ::= BEGIN Pair{T} ::= SEQUENCE { a T, b V } V ::= BOOLEAN END"""
+    )
+    site.put("a.ber", bytes.fromhex("300b 020101 3006 020105 0101ff"))
+    site.run()
+    assert site.rows("a.ber") == [{"id": 1, "pair": {"a": 5, "b": True}}]
+
+
 def test_records_are_numbered_in_the_order_of_the_file(site):
     site.put("a.ber", BARE + SMS + BARE + SMS)
     site.run()

@@ -71,6 +71,9 @@ class Grammar:
         for node, module, _ in self._nodes():
             if "members" in node:
                 node["members"] = list(self._components(node, module))
+            for actual in node.get("actual-parameters", ()):
+                if isinstance(actual, dict):  # it may be given to another module's type
+                    actual.setdefault("module-name", module)
         for node, _, parameters in self._nodes():
             if node.get("automatic"):  # extensions get the last numbers
                 in_order = sorted(members(node), key=lambda pair: pair[1])
