@@ -86,4 +86,4 @@ def test_a_state_from_a_later_release_is_refused(site):
     ledger = sqlite3.connect(site / "state/ledger.sqlite")
     ledger.execute("PRAGMA user_version = 99")
     ledger.close()
-    assert "has format 99, and this release reads up to 2" in site.run(exits=1)
+    assert "has format 99, and this release reads up to 3" in site.run(exits=1)
