@@ -136,7 +136,7 @@ class Step:
             for row, record in enumerate(to_records(piece)):
                 result, error = self._call(record, state)
                 if error is None:
-                    results.append(result)
+                    results.append(result if result is record else _copied(result))
                 else:
                     failures[start + row] = self._blame(error)
                     passed[row] = False
@@ -247,6 +247,13 @@ def named_records(result: Any, table: str) -> list[tuple[str, dict[str, Any]]]:
             raise TypeError(f"expected a record or a list of records, not {item!r}")
         pairs.append((str(name), record))
     return pairs
+
+
+def _copied(result: Any) -> Any:
+    """Its records, which the function may fill anew in its next call."""
+    if type(result) in (list, tuple):
+        return type(result)(map(_copied, result))
+    return dict(result) if isinstance(result, dict) else result
 
 
 def _gathered(table: str, piece: pa.RecordBatch, results: list[Any]) -> list[Part]:

@@ -116,6 +116,20 @@ def test_polars_text_may_be_nested_or_categorical(site):
     ]
 
 
+@pytest.mark.parametrize("result", ["ROW", "[ROW]", "('Record', ROW)"])
+def test_a_step_may_fill_one_dict_anew(site, result):
+    steps = f"""
+        ROW = {{}}
+        def f(record, file):
+            ROW["id"] = 2 * record["id"]
+            return {result}
+    """
+    site.configure('[steps]\ntransform = { records = "steps:f" }', steps)
+    site.put("a.json", [1, 2, 3])
+    site.run()
+    assert site.ids() == {"a.json": [2, 4, 6]}
+
+
 def test_one_record_gives_rows_in_several_tables(site):
     site.configure(
         '[steps]\ntransform = { records = "steps:f" }\n[dedup]\nkey = "id"',

@@ -6,7 +6,7 @@ import pytest
 from support import ROOT
 
 
-@pytest.mark.parametrize("format", [1, 2])
+@pytest.mark.parametrize("format", [1, 2, 3])
 def test_a_state_of_each_format_goes_on(site, format):
     """It has a.json (1, 2, 3) and an updated look-up, and died at the commit of b.json (3, 4)."""
     archive = ROOT / f"tests/stored/pipeline/state-{format}.tar.xz"
