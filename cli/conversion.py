@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from typing import IO, Any
 
 from ..datasets.engines import Engine
@@ -13,6 +12,7 @@ from ..datasets.runs import BatchRun, RowRun, Run
 from ..datasets.scanning import Scan
 from ..datasets.threads import WORTH_THREADS
 from ..datasets.urls import without_secrets
+from ..generator.frozen import frozen
 from ..runtime.drops import DataError
 from ..writers.base import shared_crew
 from .engines import check_columns
@@ -24,7 +24,7 @@ from .summary import Result
 _ROWS_HELD = 16 << 20  # bytes of input, however few records they are
 
 
-@dataclass(frozen=True)
+@frozen
 class Conversion:
     engine: Engine
     out: Output

@@ -8,11 +8,11 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, cast
 
 from ..generator.files import replacing
+from ..generator.frozen import frozen
 from ..runtime.compression import COMPRESSIONS, import_codec
 from ..writers.formats import FORMATS, format_of_suffix
 from .messages import usage_error
@@ -29,7 +29,7 @@ def format_of(output: str) -> str:
     return format_of_suffix(path.suffix)
 
 
-@dataclass(frozen=True)
+@frozen
 class Destination:
     name: str
     format: str

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from importlib.util import find_spec
 from types import ModuleType
 
+from ..generator.frozen import frozen
 from ..generator.loading import ParserFiles
 
 # The input, in bytes, from which the compiled path wins back the time that it takes to start:
@@ -16,13 +16,13 @@ WORTH_COMPILING, WORTH_LOADING = 16 << 20, 3 << 20
 _COST_OF_A_FILE = 12 << 10
 
 
-@dataclass(frozen=True)
+@frozen
 class Engine:
     rows: ModuleType
     arrow: ModuleType | None = None  # if it does the reading
 
 
-@dataclass(frozen=True)
+@frozen
 class Workload:
     """A job that can use rows as well as batches."""
 

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import compress
 from typing import TYPE_CHECKING, Any
+
+from ..generator.frozen import frozen
 
 if TYPE_CHECKING:
     import pyarrow as pa
     from numpy.typing import NDArray
 
 
-@dataclass(frozen=True)
+@frozen
 class RowRun:
     """Named tuples, of any classes."""
 
@@ -39,7 +40,7 @@ class RowRun:
         return (RowRun(*group) for group in groups.values())
 
 
-@dataclass(frozen=True)
+@frozen
 class BatchRun:
     table: str
     batch: pa.RecordBatch

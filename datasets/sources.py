@@ -9,10 +9,11 @@ import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime, timezone
 from typing import IO, Any, cast
 
+from ..generator.frozen import frozen
 from ..runtime.compression import COMPRESSIONS
 from .inputs import Pieces, suffix_of
 from .urls import RemoteFile, remote_files, without_secrets
@@ -21,7 +22,7 @@ Sources = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 _TAIL = 4096
 
 
-@dataclass(frozen=True)
+@frozen
 class LocalFile:
     name: str  # as the user would write it
     path: str

@@ -7,10 +7,11 @@ import glob
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime
 from typing import IO, Any
 
+from ..generator.frozen import frozen
 from .inputs import suffix_of
 
 # What stores call the facts that change when a file does.
@@ -27,7 +28,7 @@ def without_secrets(text: str) -> str:
     return re.sub(_SECRETS, r"\1\2***", text, flags=re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@frozen
 class RemoteFile:
     name: str  # without secrets
     path: str = field(repr=False)

@@ -1,4 +1,4 @@
-"""`@frozen`: the compiler's `@dataclass(frozen=True)`, at a third of the cost.
+"""`@frozen`: our own classes' `@dataclass(frozen=True)`, at a third of the cost.
 
 That compiles six methods for each class, which for the compiler's classes is a third of a
 command's start-up. This compiles only `__init__`, and leaves it to mypy to refuse an assignment.

@@ -12,17 +12,18 @@ import os
 import sys
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 from threading import RLock
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from .builtin import locate
 from .files import replacing
+from .frozen import frozen
 from .options import Document, Options
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ _IMPORTING = RLock()
 OWN_PART = "# What is particular to this definition."  # all above it is copied
 
 
-@dataclass(frozen=True)
+@frozen
 class ParserFiles:
     """A generated module on disk. It can be pickled and sent to another process."""
 
@@ -75,7 +76,8 @@ class ParserFiles:
                 spec.submodule_search_locations = [str(folder)]
                 sys.modules[package] = module_from_spec(spec)
             if name not in sys.modules:
-                loader = _CheckingLoader(name, str(folder / path.name))
+                loading = _CacheLoader if self.cached else _CheckingLoader
+                loader = loading(name, str(folder / path.name))
                 module = module_from_spec(spec_from_loader(name, loader))  # type: ignore[arg-type]
                 if kernels:  # see columnar/caching.py
                     source = path.read_bytes()
@@ -102,6 +104,17 @@ class _CheckingLoader(SourceFileLoader):
 
     def set_data(self, path: str, data: Any, **options: Any) -> None:
         super().set_data(path, _sealed(bytes(data)), **options)
+
+
+class _CacheLoader(_CheckingLoader):
+    """Keeps bytecode even under PYTHONDONTWRITEBYTECODE, which images set to spare their source."""
+
+    def get_code(self, fullname: str) -> CodeType | None:
+        setting, sys.dont_write_bytecode = sys.dont_write_bytecode, False
+        try:
+            return super().get_code(fullname)
+        finally:
+            sys.dont_write_bytecode = setting
 
 
 def _sealed(data: bytes) -> bytes:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from ..generator.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Format:
     suffix: str  # of the files that we name
     chosen_by: tuple[str, ...] = ()  # suffixes of the files that users name

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from json.encoder import encode_basestring
 
 from ..generator import types
+from ..generator.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class LineLayout:
     type: types.Tuple
     before: tuple[str, ...]  # each value

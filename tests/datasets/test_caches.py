@@ -30,7 +30,7 @@ DAMAGE = {
 
 def test_damaged_modules_are_generated_again(tmp_path, monkeypatch):
     monkeypatch.setenv("RECORDSMITH_CACHE", str(tmp_path / "cache"))
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # it is not meant for our cache
     (tmp_path / "t.xml").write_text(DEFINITION)
 
     def parse():
