@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from ...generator.binary.carrier.pcap import without_carrier
+from ...generator.binary.lower.procedures import lower
 from ...generator.binary.plan.records import Plan, Record
 from ...generator.diagnostics import counted
 from ...runtime.binary.rules import CHECK, DISCARD, HELD, NO_MATCH, TAIL, UNKNOWN
@@ -27,10 +28,11 @@ _MOST_ADVISED = 10  # drops
 class BinaryInspector:
     def __init__(self, plan: Plan, data: Data, longest: int) -> None:
         """A value is cut after `longest` characters."""
-        self.parser = parser_class(plan)
+        program = lower(plan)
+        self.parser = parser_class(program)
         self._plan = plan
         self._data = data
-        self._probe = Probe(plan)
+        self._probe = Probe(program)
         self._longest = longest
         self._own = own = without_carrier(plan).by_name
         self._advisers = {  # a carrier's structures are not the user's to mend

@@ -140,10 +140,6 @@ def select(spans: Iterable[_Span], view: View) -> list[_Span]:
     return []
 
 
-def _processed(parser: Parser) -> int:
-    return sum(parser.metrics.record_counts_total.values())
-
-
 def position(parser: Parser) -> int:
     """The offset of the next byte to feed."""
     return parser.offset + parser.metrics.n_bytes_buffered
@@ -173,29 +169,26 @@ def approach(
     drops: list[Drop] = []
     parser = kind.restore(start, on_drop=drops.append)
     mark = latest = start
-    reported = 0
-    while to_drop or position(parser) + step <= offset:
-        if parser.metrics.n_bytes_buffered <= BLOCK:
+    reported, at, metrics = 0, position(parser), parser.metrics
+    while to_drop or at + step <= offset:
+        if metrics.n_bytes_buffered <= BLOCK:
             latest = parser.checkpoint()
-        records, piece = _processed(parser), data.piece(position(parser))[:step]
-        if piece:
+        if piece := data.piece(at)[:step]:
             parser.feed(piece)
         else:
             parser.finish()
+        at, before, metrics = at + len(piece), metrics, parser.metrics
         if to_drop:
             for drop in drops:
                 if reaches(drop.offset, drop.offset + drop.length, offset):
                     return mark, drop.offset
             reported += sum(drop.length for drop in drops)
-            if (
-                parser.metrics.n_bytes_dropped_total > reported
-                and parser.offset > offset
-            ):
+            if metrics.n_bytes_dropped_total > reported and parser.offset > offset:
                 return mark, parser.offset - 1  # inside one that has not ended
         if not piece:
             return mark, None if to_drop else offset
         drops.clear()
-        if _processed(parser) > records:
+        if metrics.record_counts_total != before.record_counts_total:
             mark = latest
     return mark, offset
 

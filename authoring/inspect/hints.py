@@ -9,6 +9,7 @@ from typing import Any
 from ...generator.binary import model
 from ...generator.binary.conditions import operands
 from ...generator.binary.fields.endings import Measurable
+from ...generator.binary.lower.procedures import lower
 from ...generator.binary.plan.layout import Slot
 from ...generator.binary.plan.records import Plan, Record
 from ...generator.diagnostics import counted
@@ -72,7 +73,7 @@ class Adviser:
         return [hint] if hint else []
 
     def _rules_of(self, variant: Plan) -> Rules:
-        return rules_at(parser_class(variant), self._level)
+        return rules_at(parser_class(lower(variant)), self._level)
 
     def _culprit(self, scene: Scene) -> Record | None:
         return None if scene.status == NO_MATCH else self._plan.records[scene.kind]

@@ -22,7 +22,6 @@ from ...generator.binary.expressions import (
 )
 from ...generator.binary.fields.orders import Switched
 from ...generator.binary.fields.storage import Fallible
-from ...generator.binary.lower.procedures import lower
 from ...generator.binary.plan.layout import (
     Case,
     Derived,
@@ -50,6 +49,7 @@ from ...generator.binary.program import (
     Maybe,
     Measure,
     Procedure,
+    Program,
     Require,
     Step,
     Stop,
@@ -63,10 +63,10 @@ MOST_ITEMS = 16  # of a list
 _MOST_PIECES = 2000
 
 
-def parser_class(plan: Plan) -> type[StructureParser[Any]]:
+def parser_class(program: Program) -> type[StructureParser[Any]]:
     """Load the whole generated module, on the installed runtime in place of a copy."""
     module: dict[str, Any] = {"__name__": "parser"}
-    source = render_module(lower(plan), general=True)
+    source = render_module(program, for_tools=True)
     source = f"from __future__ import annotations\n{source}"  # as a bundle starts
     exec(compile(source, "<parser>", "exec", dont_inherit=True), module)
     made: type[StructureParser[Any]] = module["Parser"]
@@ -351,9 +351,8 @@ class Walk:
 class Probe:
     """`data` starts with the record, and `cells` are the parser's state before it."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        self._program = lower(plan)
+    def __init__(self, program: Program) -> None:
+        self.plan, self._program = program.plan, program
 
     def walk(self, record: Record, data: bytes, cells: Sequence[Any]) -> Walk:
         walk = Walk(self.plan, record, data, cells)

@@ -360,7 +360,7 @@ class Structure(Placed):
     def min_size(self) -> int:
         return min_size(self.fields)
 
-    @property
+    @cached_property
     def has_rest(self) -> bool:
         return any(it.rest for it in self.fields)
 

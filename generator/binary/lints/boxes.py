@@ -111,9 +111,13 @@ def can_be(value: Value, storage: Storage, mask: int | None) -> bool:
 
 @lru_cache(1024)
 def _matching_bytes(comparison: Compare, storage: Storage) -> int:
-    return sum(
-        1 << b for b in range(256) if holds(comparison, storage.read(bytes([b])))
-    )
+    values = _byte_values(storage)
+    return sum(1 << byte for byte, it in enumerate(values) if holds(comparison, it))
+
+
+@lru_cache(64)
+def _byte_values(storage: Storage) -> list[Value]:
+    return [storage.read(bytes([byte])) for byte in range(256)]
 
 
 def _is_byte(operand: Operand, storage: Storage) -> bool:

@@ -186,7 +186,7 @@ class Record:
     def emits(self) -> int:
         return self.structure.submits if self.table else 0
 
-    @property
+    @cached_property
     def doubt(self) -> int | None:
         if self.is_sealed:
             return 0

@@ -29,8 +29,8 @@ _LONGEST_SCAN = 500
 _FEW_COUNTERS = 3
 
 
-def render_module(program: Program, general: bool = False) -> str:
-    """With `general`, its parser is a `StructureParser` even where less would do."""
+def render_module(program: Program, for_tools: bool = False) -> str:
+    """A tool's parser is a `StructureParser` even where less would do, and stores no checkpoints."""
     plan = program.plan
     variables = [it for it in plan.definition.variables if not it.is_hidden]
     functions: list[str] = []
@@ -58,7 +58,8 @@ def render_module(program: Program, general: bool = False) -> str:
         faults={constant_text(n): call_source(it) for it, n in program.faults.items()},
         required=list(map(constant_text, program.required)),
         chunk_size=_chunk_size(plan),
-        uniform=is_uniform(program) and not general,
+        uniform=is_uniform(program) and not for_tools,
+        fingerprint="" if for_tools else plan.fingerprint,
         **recovery(plan),
     )
     return link(text)

@@ -103,7 +103,7 @@ def convert_runs(body: Body, parts: Sequence[Step]) -> None:
         elif it not in filled_in and len(it.codec.storage.codes) > 1:
             # It is split by masks, which a narrow NumPy integer would refuse.
             value = body.local("f", it)
-            with body.branch(Local(f"type({value.name}) is not int")):
+            with body.branch(Local(f"{value.name}.__class__ is not int")):
                 body.let(value, call(it.codec.writer, value))
     for part in parts:
         if isinstance(part, Slot) and _is_measured(part) and part not in filled_in:
