@@ -26,7 +26,8 @@ NOTE = (
     f" {SUBSCRIBERS:,} subscribers. Ids are random, and 1% repeat those of the file before. The"
     f" pipeline takes {FILES} files with dedup and {REPEATS * FILES} without, on two chains, and"
     " syncs all it writes. Its wall time runs from its start, with loading the look-up, to its last commit, with compiled"
-    " kernels cached. The script is one process with a struct loop, a dict, a set and pyarrow, and"
+    " kernels cached. Merges of keys that the backlog has put off come later, and are not counted."
+    " The script is one process with a struct loop, a dict, a set and pyarrow, and"
     f" keeps nothing across runs. It takes the first {SCRIPT_FILES} files, and its start-up is not"
     " counted. Their outputs are checked equal."
 )
