@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...runtime.text.cells import CELL_ERRORS
+from ..kernels import allocate
 from .arrays import as_flags, cell_values, with_absent
 from .blocks import Arrays, Flags, Positions, Sieve, Target
 from .pair_kernels import find_events, find_key, find_logfmt, resolve_quoted
@@ -32,7 +33,8 @@ class PairLines(KernelLines):
         *fields, rest = target.schema
         width = len(fields) - len(self.KEYS)
         spans = np.empty((2, width, sieve.count), np.int32)
-        pairs = np.empty((4, len(sieve.data) // 2 + 1), np.int32)  # most is untouched
+        most = len(sieve.data) // 2 + 1  # few of their pages are touched
+        pairs = allocate(4 * most, np.int32).reshape(4, most)
         counts = np.zeros(sieve.count + 1, np.int32)
         codes = self._scan(sieve, spans, pairs, counts)
         columns = {
