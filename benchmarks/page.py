@@ -9,6 +9,8 @@ import subprocess
 from dataclasses import dataclass
 from importlib import metadata
 
+from recordsmith import __version__
+
 from .harness import BUILD, ROOT, Row
 
 RESULTS = BUILD / "results"
@@ -261,7 +263,8 @@ def _machine() -> list[list[str]]:
             f"{os.cpu_count()} cores, {memory:.0f} GiB, {platform.system()}",
         ],
         ["Python", f"{platform.python_implementation()} {platform.python_version()}"],
-        ["Libraries", _versions(["recordsmith", "numba", "numpy", "pyarrow"])],
+        ["recordsmith", __version__],
+        ["Libraries", _versions(["numba", "numpy", "pyarrow"])],
         ["Peers", _versions(peers)],
     ]
 
