@@ -82,7 +82,8 @@ Contestants take turns on the same generated, seeded input, and each one's best 
 against each other. Times are CPU time, or wall time where threads or other processes take part, and leave out
 generating and compiling unless the case says so. The package's bytecode is cached, as after an install.
 A slow peer may get a slice of the input, so figures are per record.
-A speed-up under 1x means that recordsmith is the slower one. Ratios carry over to other machines better than times do."""
+A speed-up under 1x means that recordsmith is the slower one. Ratios carry over to other machines better than times do.
+Cases that wait for memory differ by up to a quarter from run to run, and the grouped sums over 2 GB by a factor of two."""
 
 
 _OBSTACLES = """\
