@@ -59,9 +59,7 @@ class _Commands(click.Group):
             message = "out of memory: a record or the definition is too large for it"
             raise click.ClickException(message) from error
         except KeyboardInterrupt:
-            ctx.exit(
-                130
-            )  # as shells have it: 1 would pass for a finished run with drops
+            ctx.exit(130)  # as shells have it: 1 would pass for a run with drops
         except OSError as error:
             if isinstance(error, BrokenPipeError) and not _is_pipeline(ctx):
                 abandon(sys.stdout)  # the reader has enough, as with `| head`

@@ -248,13 +248,19 @@ def test_rows_and_arrow_give_the_same_files_and_keys(
     assert written == null_keys < first[0][1]
 
 
-def test_a_backlog_of_small_files_goes_to_the_companion_at_once(site, monkeypatch):
+def engines_wanted(monkeypatch, few_bytes):
+    """A list that gets each file's choice. All are read by rows, so nothing compiles."""
     wanted, choose = [], definitions.choose_engine
     monkeypatch.setattr(definitions, "_bytes_read", Counter())
-    monkeypatch.setattr(definitions, "_FEW_BYTES", 50)
+    monkeypatch.setattr(definitions, "_FEW_BYTES", few_bytes)
     monkeypatch.setattr(
         definitions, "choose_engine", lambda f, w: wanted.append(w) or choose(f, "rows")
     )
+    return wanted
+
+
+def test_a_backlog_of_small_files_goes_to_the_companion_at_once(site, monkeypatch):
+    wanted = engines_wanted(monkeypatch, few_bytes=50)
     for number in range(6):
         site.put(f"{number}.csv", b"id,name\n1,a\n")
     site.configure(CSV).run()
@@ -262,12 +268,7 @@ def test_a_backlog_of_small_files_goes_to_the_companion_at_once(site, monkeypatc
 
 
 def test_a_compressed_file_is_small_by_what_it_unpacks_to(site, monkeypatch):
-    wanted, choose = [], definitions.choose_engine
-    monkeypatch.setattr(definitions, "_bytes_read", Counter())
-    monkeypatch.setattr(definitions, "_FEW_BYTES", 1000)
-    monkeypatch.setattr(
-        definitions, "choose_engine", lambda f, w: wanted.append(w) or choose(f, "rows")
-    )
+    wanted = engines_wanted(monkeypatch, few_bytes=1000)
     site.put("a.csv.gz", gzip.compress(b"id,name\n" + b"1,a\n" * 300))
     site.configure(CSV).run()
     assert wanted == ["arrow"]
